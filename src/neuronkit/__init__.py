@@ -1,0 +1,1 @@
+"""Threshold neurons, perceptrons and scorecards."""

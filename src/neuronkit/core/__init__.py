@@ -1,0 +1,1 @@
+"""The Network: its parts, its evaluation and its file."""

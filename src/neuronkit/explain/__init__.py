@@ -1,0 +1,1 @@
+"""A Network in words, metrics and geometry."""

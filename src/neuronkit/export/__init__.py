@@ -1,0 +1,1 @@
+"""A Network as code for other systems."""

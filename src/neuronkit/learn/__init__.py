@@ -1,0 +1,1 @@
+"""Learners: examples in, a Network out."""

@@ -1,0 +1,1 @@
+"""Proofs, minimal neurons and exact networks."""
