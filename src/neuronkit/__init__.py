@@ -1,1 +1,68 @@
-"""Threshold neurons, perceptrons and scorecards."""
+"""Threshold neurons, perceptrons and scorecards: set, learn, prove, watch and export them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from neuronkit.core import gates
+    from neuronkit.core.errors import NeuronkitError, NeuronkitWarning
+    from neuronkit.core.layers import Fatigue
+    from neuronkit.core.model_file import load
+    from neuronkit.core.network import Network
+    from neuronkit.core.neuron import MCPNeuron
+    from neuronkit.core.wiring import Delayed, Neuron, wire
+    from neuronkit.estimators.checklist import ChecklistClassifier
+    from neuronkit.estimators.hebb import HebbClassifier
+    from neuronkit.estimators.mlp import MLPClassifier, MLPRegressor
+    from neuronkit.estimators.mp_neuron import MPNeuronClassifier
+    from neuronkit.estimators.perceptron import Perceptron
+    from neuronkit.estimators.scorecard import ScorecardClassifier
+    from neuronkit.learn.cards.typed import card
+    from neuronkit.logic import circuits
+    from neuronkit.logic import timed as nets_in_time
+    from neuronkit.logic.minimal import minimal_neuron
+    from neuronkit.logic.separability import separable
+    from neuronkit.logic.synthesis.search import synthesize
+
+# Names load on first use, since scikit-learn and Numba take over a second to import.
+_MODULES = {"gates": "core.gates", "circuits": "logic.circuits", "nets_in_time": "logic.timed"}
+_HOMES = {
+    "ChecklistClassifier": "estimators.checklist",
+    "Delayed": "core.wiring",
+    "Fatigue": "core.layers",
+    "HebbClassifier": "estimators.hebb",
+    "MCPNeuron": "core.neuron",
+    "MLPClassifier": "estimators.mlp",
+    "MLPRegressor": "estimators.mlp",
+    "MPNeuronClassifier": "estimators.mp_neuron",
+    "Network": "core.network",
+    "Neuron": "core.wiring",
+    "NeuronkitError": "core.errors",
+    "NeuronkitWarning": "core.errors",
+    "Perceptron": "estimators.perceptron",
+    "ScorecardClassifier": "estimators.scorecard",
+    "card": "learn.cards.typed",
+    "load": "core.model_file",
+    "minimal_neuron": "logic.minimal",
+    "separable": "logic.separability",
+    "synthesize": "logic.synthesis.search",
+    "wire": "core.wiring",
+}
+__all__ = [
+    "ChecklistClassifier", "Delayed", "Fatigue", "HebbClassifier", "MCPNeuron", "MLPClassifier",
+    "MLPRegressor", "MPNeuronClassifier", "Network", "Neuron", "NeuronkitError",
+    "NeuronkitWarning", "Perceptron", "ScorecardClassifier", "card", "circuits", "gates", "load",
+    "minimal_neuron", "nets_in_time", "separable", "synthesize", "wire",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"neuronkit.{_MODULES[name]}")
+    if name in _HOMES:
+        return getattr(import_module(f"neuronkit.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'neuronkit' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

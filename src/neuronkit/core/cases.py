@@ -1,0 +1,109 @@
+"""Whatever a caller passes as rows, in one of the two forms that evaluation takes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from neuronkit.core.arrays import FloatArray, Matrix, is_sparse, require_finite
+from neuronkit.core.columns import Columns, TextColumn
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.inputs import Inputs, numbered
+from neuronkit.core.naming import counted, text_key
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Typed columns, or else a matrix of the inputs themselves. `single` marks one bare row."""
+
+    columns: Columns | None
+    matrix: Matrix
+    single: bool = False
+
+    def encoded(self, inputs: Inputs) -> FloatArray:
+        """A dense matrix of the inputs, for uses in which every row must have an answer."""
+        if self.columns is None:
+            require_finite(self.matrix)
+            return np.asarray(
+                self.matrix.toarray() if is_sparse(self.matrix) else self.matrix, float
+            )
+        answered = inputs.answerable(self.columns)
+        if not answered.all():
+            raise NeuronkitError(f"Case {answered.argmin() + 1} has blanks, so it has no answer.")
+        return inputs.encode(self.columns)
+
+
+def is_frame(data: object) -> bool:
+    return hasattr(data, "columns")
+
+
+def as_cases(data: Any, inputs: Inputs, *, nan_is_blank: bool) -> Cases:
+    """Take a frame, a matrix, one row as a list, or a dictionary of values or of columns."""
+    if is_frame(data):
+        return Cases(_frame_columns(data, inputs), None)
+    if hasattr(data, "keys") and not is_sparse(data):
+        single = all(np.ndim(data[name]) == 0 for name in data.keys())  # noqa: SIM118
+        frame = {name: [value] if single else value for name, value in data.items()}
+        return Cases(_frame_columns(frame, inputs), None, single)
+    matrix = data.tocsr() if is_sparse(data) else _as_array(data)
+    single = matrix.ndim == 1
+    if single:
+        matrix = matrix.reshape(1, -1)
+    if matrix.ndim != 2:
+        raise NeuronkitError("Give one row of inputs, a matrix of rows or a data frame.")
+    if matrix.shape[1] != inputs.width:
+        raise NeuronkitError(
+            f"The model takes {counted(inputs.width, 'input')}, but got {matrix.shape[1]}."
+        )
+    numeric = matrix.dtype.kind in "biuf"
+    if numeric and inputs.plain and not nan_is_blank:
+        return Cases(None, matrix, single)
+    return Cases(_matrix_columns(matrix, inputs, nan_is_blank), None, single)
+
+
+def _as_array(data: Any) -> Matrix:
+    try:
+        array = np.asarray(data)
+    except ValueError:
+        raise NeuronkitError("The rows do not all have the same number of inputs.") from None
+    # NumPy would turn the numbers in a mixed row into text.
+    return np.asarray(data, object) if array.dtype.kind == "U" else array
+
+
+def _matrix_columns(matrix: Matrix, inputs: Inputs, nan_is_blank: bool) -> Columns:
+    wanted = inputs.specs or inputs.order[:1]
+    places = {name: at for at, name in enumerate(inputs.order) if name in wanted}
+    numeric = matrix.dtype.kind in "biuf"
+    if numeric:
+        require_finite(matrix, allow_nan=nan_is_blank)
+    cells = {
+        name: matrix[:, [at]].toarray()[:, 0] if is_sparse(matrix) else matrix[:, at]
+        for name, at in places.items()
+    }
+    if numeric and not any(isinstance(column, TextColumn) for column in inputs.columns):
+        return {name: values.astype(np.float64) for name, values in cells.items()}
+    return _frame_columns(cells, inputs)
+
+
+def _frame_columns(frame: Any, inputs: Inputs) -> Columns:
+    from neuronkit.tables.cells import model_columns
+    from neuronkit.tables.frames import frame_table
+
+    table = frame_table(frame)
+    if not inputs.columns:
+        return {"": np.zeros(table.n_rows)}
+    if not isinstance(frame, Mapping) and _by_position(table.names, inputs):
+        frame = {name: frame[own] for name, own in zip(inputs.order, frame.columns, strict=True)}
+        table = frame_table(frame)
+    return model_columns(table, inputs.columns)
+
+
+def _by_position(names: tuple[str, ...], inputs: Inputs) -> bool:
+    """A model that never had column names takes a frame of the right width as a matrix."""
+    return (
+        len(names) == inputs.width
+        and inputs.order[0] == "x1"
+        and inputs.order == numbered(inputs.width)
+        and set(inputs.order).isdisjoint(map(text_key, names))
+    )

@@ -1,0 +1,48 @@
+"""Logic gates of any width, each of them one McCulloch–Pitts neuron.
+
+>>> NAND(3).activate([[1, 1, 0], [1, 1, 1]]).tolist()
+[1, 0]
+"""
+
+from numbers import Integral
+
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.neuron import MCPNeuron
+
+
+def AND(width: int = 2) -> MCPNeuron:
+    return _gate(width, 1, width)
+
+
+def OR(width: int = 2) -> MCPNeuron:
+    return _gate(width, 1, 1)
+
+
+def NOT() -> MCPNeuron:
+    return _gate(1, -1, 0)
+
+
+def NAND(width: int = 2) -> MCPNeuron:
+    return _gate(width, -1, 1 - width)
+
+
+def NOR(width: int = 2) -> MCPNeuron:
+    return _gate(width, -1, 0)
+
+
+def majority(width: int = 3) -> MCPNeuron:
+    """Fires when more than half of the inputs do."""
+    return _gate(width, 1, width // 2 + 1)
+
+
+def at_least(k: int, width: int) -> MCPNeuron:
+    """Fires when `k` or more of the inputs do."""
+    if not 0 <= k <= width:
+        raise NeuronkitError(f"At least {k} of {width} inputs: k must be from 0 to {width}.")
+    return _gate(width, 1, k)
+
+
+def _gate(width: int, weight: int, threshold: int) -> MCPNeuron:
+    if not isinstance(width, Integral) or width < 1:
+        raise NeuronkitError(f"A gate needs a whole number of inputs, 1 or more, not {width!r}.")
+    return MCPNeuron([weight] * width, threshold)

@@ -1,0 +1,177 @@
+"""A network's inputs: the columns it reads and the features it makes of them."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from neuronkit.core.arrays import BoolArray, FloatArray
+from neuronkit.core.columns import (
+    Categories,
+    Column,
+    Columns,
+    ColumnSpec,
+    NumberColumn,
+    TextColumn,
+    blanks,
+    spec_of,
+)
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.features import Band, Blank, Feature, Number, OneOf, category_keys
+from neuronkit.core.naming import category_key, listed, made_unique
+
+# In `covering`, rarer categories than these share one input.
+MAX_CATEGORY_INPUTS = 256
+
+
+class Inputs:
+    """`columns` keeps only those that a feature reads.
+
+    `order` names the columns of a bare matrix, used or not. It defaults to all the columns given.
+    """
+
+    def __init__(
+        self,
+        columns: Iterable[ColumnSpec],
+        features: Iterable[Feature],
+        order: Iterable[str] | None = None,
+    ) -> None:
+        offered = tuple(columns)
+        self.features = tuple(features)
+        read = {feature.column for feature in self.features}
+        self.columns = tuple(column for column in offered if column.name in read)
+        self.order = tuple(column.name for column in offered) if order is None else tuple(order)
+        self._check()
+        self._count, self.width = len(self.features), len(self.order)
+        # The inputs are a bare matrix's own columns, so it needs no encoding.
+        self.plain = self._count == self.width and all(
+            isinstance(feature, Number) and feature.column == name
+            for feature, name in zip(self.features, self.order, strict=True)
+        )
+
+    @staticmethod
+    def numbers(names: int | Sequence[str]) -> "Inputs":
+        """One input per column of numbers. Given a count, they are called x1, x2 and so on."""
+        if isinstance(names, int):
+            return _NumberedInputs(names)
+        return Inputs(map(NumberColumn, names), map(Number, names))
+
+    @staticmethod
+    def covering(columns: Columns, order: Iterable[str] | None = None) -> "Inputs":
+        """Inputs that carry all of these columns: numbers as they are, categories as 0 or 1.
+
+        A blank counts as the column's mean or commonest category, and raises a flag of its
+        own if training had any.
+        """
+        return Inputs(
+            [spec_of(name, column) for name, column in columns.items()],
+            [feature for name, column in columns.items() for feature in _cover(name, column)],
+            order,
+        )
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __repr__(self) -> str:
+        return f"Inputs({listed(self.names)})"
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return made_unique(map(str, self.features))
+
+    @cached_property
+    def specs(self) -> dict[str, ColumnSpec]:
+        return {column.name: column for column in self.columns}
+
+    def encode(self, columns: Columns, rows: slice = slice(None)) -> FloatArray:
+        """One row per case and one column per input, in Fortran order."""
+        used = {name: columns[name][rows] for name in self.specs}
+        encoded = np.empty((len(self), len(range(row_count(columns))[rows])))
+        for line, feature in zip(encoded, self.features, strict=True):
+            values, spec = used[feature.column], self.specs[feature.column]
+            match feature, values, spec:
+                case Blank() as flag, _, _:
+                    line[:] = flag.encode(values)
+                case OneOf() as group, Categories() as text, TextColumn() as seen:
+                    line[:] = group.encode(text, seen)
+                case (Number() | Band()) as numeric, np.ndarray() as numbers, _:
+                    line[:] = numeric.encode(numbers)
+                case _:
+                    raise NeuronkitError(f'Column "{spec.name}" mixes up numbers and categories.')
+        return encoded.T
+
+    def answerable(self, columns: Columns) -> BoolArray:
+        """False where every used column is blank, or one is that has no rule for a blank."""
+        any_given = np.full(row_count(columns), not self.columns)
+        needed_given = np.ones_like(any_given)
+        needed = {f.column for f in self.features if isinstance(f, Number) and f.blank is None}
+        for name in self.specs:
+            given = ~blanks(columns[name])
+            any_given |= given
+            if name in needed:
+                needed_given &= given
+        return any_given & needed_given
+
+    def _check(self) -> None:
+        if len(self.specs) < len(self.columns) or len(set(self.order)) < len(self.order):
+            raise NeuronkitError("Two columns have the same name.")
+        if absent := self.specs.keys() - set(self.order):
+            raise NeuronkitError(f"The order of the columns leaves out {listed(sorted(absent))}.")
+        for feature in self.features:
+            spec = self.specs.get(feature.column)
+            if spec is None:
+                raise NeuronkitError(f'Input "{feature}" reads a column that is not declared.')
+            if isinstance(spec, NumberColumn):
+                if isinstance(feature, OneOf):
+                    raise NeuronkitError(f'Input "{feature}" needs a column of text.')
+            elif isinstance(feature, Number | Band):
+                raise NeuronkitError(f'Input "{feature}" needs a column of numbers.')
+            elif isinstance(feature, OneOf):
+                seen = category_keys(spec.categories)
+                if new := [name for name in feature.categories if category_key(name) not in seen]:
+                    raise NeuronkitError(f'Column "{spec.name}" does not list {listed(new)}.')
+
+
+class _NumberedInputs(Inputs):
+    """Naming 50,000 sparse columns takes as long as learning from them, so it is put off."""
+
+    def __init__(self, count: int) -> None:
+        self._count = self.width = count
+        self.plain = True
+
+    def __getattr__(self, name: str) -> object:
+        if name not in ("order", "columns", "features"):
+            raise AttributeError(name)
+        self.order = numbered(self.width)
+        self.columns = tuple(map(NumberColumn, self.order))
+        self.features = tuple(map(Number, self.order))
+        return getattr(self, name)
+
+
+def numbered(count: int) -> tuple[str, ...]:
+    """The names of columns that came without any."""
+    return tuple(f"x{number}" for number in range(1, count + 1))
+
+
+def row_count(columns: Columns) -> int:
+    return len(next(iter(columns.values())))
+
+
+def _cover(name: str, column: Column) -> list[Feature]:
+    blank = blanks(column)
+    if blank.all():
+        return []
+    flag: list[Feature] = [Blank(name)] if blank.any() else []
+    if not isinstance(column, Categories):
+        return [Number(name, blank=float(f"{column[~blank].mean():.12g}")), *flag]
+    counts = column.counts()
+    by_frequency = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    commonest, rare = by_frequency[0], by_frequency[MAX_CATEGORY_INPUTS:]
+    own = sorted(by_frequency[:MAX_CATEGORY_INPUTS])
+    features: list[Feature] = [
+        OneOf(name, (column.names[at],), at == commonest, at == commonest and not len(rare))
+        for at in (own[1:] if len(own) == 2 else own)
+    ]
+    if len(rare):
+        features.append(OneOf(name, tuple(column.names[at] for at in sorted(rare)), unseen=True))
+    return features + flag

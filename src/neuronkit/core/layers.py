@@ -1,0 +1,117 @@
+"""A layer: units that read the same signals and share an activation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from neuronkit.core.activations import ACTIVATIONS, Activation
+from neuronkit.core.arrays import BoolArray, FloatArray, IntArray, Matrix
+from neuronkit.core.columns import Record
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.naming import listed
+
+MAX_DELAY = 100_000
+
+
+class Fatigue(Record, frozen=True):
+    """Firing raises a unit's threshold by `rise`; each quiet tick takes `recovery` off again."""
+
+    rise: float
+    recovery: float
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.rise < np.inf and 0 <= self.recovery < np.inf):
+            raise NeuronkitError("Fatigue's rise and recovery must be finite and not negative.")
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Layer:
+    """`sources` index the network's signals: its inputs, then its units in order.
+
+    `weights` and `vetoes` have a row per unit and a column per source. A source is read
+    `delays` ticks late. A vetoing source that is not 0 silences the unit, whatever its sum.
+
+    A step unit fires when sum + tolerance × (the sum of the terms' sizes) ≥ threshold.
+    Learners pass 0. None stands for numbers typed by a person; see `Network.tolerances`.
+    """
+
+    units: tuple[str, ...]
+    sources: IntArray
+    weights: FloatArray
+    thresholds: FloatArray
+    activation: Activation
+    tolerance: float | None
+    vetoes: BoolArray | None
+    delays: IntArray | None
+    fatigue: Fatigue | None
+
+    def __init__(
+        self,
+        units: Sequence[str],
+        sources: ArrayLike,
+        weights: ArrayLike,
+        thresholds: ArrayLike,
+        activation: Activation = "step",
+        tolerance: float | None = None,
+        vetoes: ArrayLike | None = None,
+        delays: ArrayLike | None = None,
+        fatigue: Fatigue | None = None,
+    ) -> None:
+        vars(self).update(
+            units=tuple(units),
+            sources=_frozen(sources, np.intp),
+            weights=_frozen(weights, np.float64),
+            thresholds=_frozen(thresholds, np.float64),
+            activation=activation,
+            tolerance=None if tolerance is None else float(tolerance),
+            vetoes=_frozen(vetoes, np.bool_) if vetoes is not None and np.any(vetoes) else None,
+            delays=_frozen(delays, np.intp) if delays is not None and np.any(delays) else None,
+            fatigue=fatigue,
+        )
+        self._check()
+
+    @property
+    def connected(self) -> BoolArray:
+        """Which sources can affect which units."""
+        weighted: BoolArray = self.weights != 0
+        return weighted if self.vetoes is None else weighted | self.vetoes
+
+    def respond(
+        self, values: Matrix, tolerance: float, tiredness: FloatArray | None = None
+    ) -> tuple[FloatArray, FloatArray]:
+        """The units' weighted sums and outputs, from rows of their sources' values."""
+        sums = values @ self.weights.T
+        margins = sums - (self.thresholds if tiredness is None else self.thresholds + tiredness)
+        if tolerance:
+            margins += tolerance * (abs(values) @ np.abs(self.weights).T)
+        outputs = ACTIVATIONS[self.activation](margins)
+        if self.vetoes is not None:
+            outputs[(values != 0) @ self.vetoes.T] = 0.0
+        return sums, outputs
+
+    def _check(self) -> None:
+        shape = (len(self.units), len(self.sources))
+        problem = None
+        if not self.units or self.weights.shape != shape or self.thresholds.shape != shape[:1]:
+            problem = "each unit needs one threshold and one weight per source"
+        elif not (np.isfinite(self.weights).all() and np.isfinite(self.thresholds).all()):
+            problem = "weights and thresholds must be finite numbers"
+        elif self.activation not in ACTIVATIONS:
+            problem = f'the activation "{self.activation}" is not one of {listed(ACTIVATIONS)}'
+        elif self.activation != "step" and (self.vetoes is not None or self.fatigue):
+            problem = "only step units can have vetoes or fatigue"
+        elif self.tolerance is not None and not 0 <= self.tolerance < 1:
+            problem = "the tolerance must be at least 0 and below 1"
+        elif self.delays is not None and (self.delays.min() < 0 or self.delays.max() > MAX_DELAY):
+            problem = f"a delay must be from 0 to {MAX_DELAY:,} ticks"
+        if problem:
+            raise NeuronkitError(f"Unit {listed(self.units, most=3)}: {problem}.")
+
+
+def _frozen(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
+    array = np.array(values, dtype)
+    array.flags.writeable = False
+    return array

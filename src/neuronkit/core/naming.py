@@ -1,0 +1,67 @@
+"""How names are compared, and how names and numbers are spelled."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+from neuronkit.core.errors import NeuronkitError
+
+# The text_key of each usual way to write "no value".
+MISSING = frozenset(
+    {"", "?", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n"}
+)
+_PADDED_DECIMAL = re.compile(r"(-?[0-9]+)(?:\.0+|(\.[0-9]*[1-9])0+)")
+
+
+def text_key(text: str) -> str:
+    """The form in which headers are compared: spacing and letter case do not count."""
+    return " ".join(text.split()).lower()
+
+
+def category_key(text: str) -> str:
+    """The form in which categories are compared: nor do a decimal's trailing zeros."""
+    key = text_key(text)
+    padded = _PADDED_DECIMAL.fullmatch(key)
+    return padded[1] + (padded[2] or "") if padded else key
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as exactly this number: 2, 0.1, 1e-07."""
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def find_name(wanted: str, names: Iterable[str], what: str) -> str:
+    """The name that the user means by `wanted`, or an error that offers the nearest."""
+    known = list(names)
+    if wanted in known:
+        return wanted
+    by_key = {category_key(name): name for name in known}
+    if category_key(wanted) in by_key:
+        return by_key[category_key(wanted)]
+    nearest = difflib.get_close_matches(text_key(wanted), by_key, n=1)
+    hint = f'Did you mean "{by_key[nearest[0]]}"?' if nearest else f"Choose from {listed(known)}."
+    raise NeuronkitError(f'There is no {what} "{wanted}". {hint}')
+
+
+def listed(names: Iterable[object], most: int = 12) -> str:
+    """Quote names for a message, abbreviating a long list."""
+    quoted = [f'"{name}"' for name in names]
+    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """`1 row`, `1,200 rows`."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def made_unique(names: Iterable[str]) -> tuple[str, ...]:
+    """Number each repeat of an earlier name."""
+    unique: dict[str, None] = {}
+    for name in names:
+        candidate, repeat = name, 1
+        while candidate in unique:
+            repeat += 1
+            candidate = f"{name} ({repeat})"
+        unique[candidate] = None
+    return tuple(unique)

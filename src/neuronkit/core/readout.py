@@ -1,0 +1,85 @@
+"""How a network's units become an answer: bits, a label or a number."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TypeAlias
+
+import numpy as np
+
+from neuronkit.core.arrays import BoolArray, FloatArray
+from neuronkit.core.columns import Record
+from neuronkit.core.errors import NeuronkitError
+
+LabelValue: TypeAlias = str | bool | int | float
+
+
+class Bits(Record, frozen=True):
+    """The values of the chosen signals, each under its output's name."""
+
+    names: tuple[str, ...]
+    signals: tuple[int, ...]
+
+
+class RiskTable(Record, frozen=True):
+    """The chance of the positive class at each total.
+
+    `fitted_to` is the card's fingerprint at calibration, which an edit changes.
+    """
+
+    totals: tuple[float, ...]
+    risks: tuple[float, ...]
+    fitted_to: str
+
+    def __post_init__(self) -> None:
+        rising = all(low < high for low, high in pairwise((-np.inf, *self.totals, np.inf)))
+        if not rising or not self.totals or len(self.totals) != len(self.risks):
+            raise NeuronkitError("A risk table needs rising totals and one risk for each.")
+        if not all(0 <= risk <= 1 for risk in self.risks):
+            raise NeuronkitError("A risk must be from 0 to 1.")
+
+    def at(self, totals: FloatArray) -> FloatArray:
+        return np.asarray(np.interp(totals, self.totals, self.risks))
+
+
+class Label(Record, frozen=True, tag="label"):
+    """With two labels, the last layer is one unit, which fires for the second, positive label.
+
+    With more, it has a unit for each; the largest sum minus threshold wins, the first on a tie.
+    `shares` are the labels' shares of the training rows.
+    """
+
+    target: str
+    labels: tuple[LabelValue, ...]
+    shares: tuple[float, ...] = ()
+    risks: RiskTable | None = None
+
+    def __post_init__(self) -> None:
+        if len(self.labels) < 2 or len(set(self.labels)) < len(self.labels):
+            raise NeuronkitError(f'"{self.target}" needs two or more different labels.')
+        if len(self.shares) not in (0, len(self.labels)):
+            raise NeuronkitError(f'"{self.target}" needs one share for each label.')
+
+    @property
+    def positive(self) -> LabelValue | None:
+        return self.labels[1] if len(self.labels) == 2 else None
+
+
+class Quantity(Record, frozen=True, tag="number"):
+    """The output of the last layer's one unit."""
+
+    target: str
+
+
+Readout: TypeAlias = Bits | Label | Quantity
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The weighted sums and outputs of the output units, one row per case.
+
+    Where `answered` is False the row gets no prediction, and its numbers mean nothing.
+    """
+
+    sums: FloatArray
+    outputs: FloatArray
+    answered: BoolArray

@@ -1,0 +1,161 @@
+"""Connecting named neurons into a Network."""
+
+import graphlib
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from neuronkit.core.activations import Activation
+from neuronkit.core.columns import Record
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.inputs import Inputs
+from neuronkit.core.layers import Fatigue, Layer
+from neuronkit.core.naming import find_name
+from neuronkit.core.network import Kind, Network
+from neuronkit.core.readout import Bits
+
+
+class Delayed(Record, frozen=True):
+    """A path that delivers its source's value `delay` ticks late, as a weight or a veto."""
+
+    source: str
+    weight: float = 0.0
+    delay: int = 1
+    veto: bool = False
+
+
+class Neuron(Record, frozen=True):
+    """A unit, with the weight of each input or neuron that it reads, by name."""
+
+    name: str
+    weights: Mapping[str, float] = {}
+    threshold: float = 0.0
+    veto: Sequence[str] = ()
+    delayed: Sequence[Delayed] = ()
+    activation: Activation = "step"
+    fatigue: Fatigue | None = None
+
+
+class _Path(NamedTuple):
+    unit: int
+    delay: int
+    signal: int
+    weight: float
+    veto: bool
+
+
+def wire(
+    inputs: Sequence[str],
+    neurons: Sequence[Neuron],
+    outputs: Sequence[str] | Mapping[str, str] | None = None,
+    *,
+    kind: Kind = "network",
+    remark: str = "",
+) -> Network:
+    """Connect neurons, given in any order. Paths may skip layers, and loop if they have a delay.
+
+    `outputs` lists inputs or neurons, or maps each output's name to one. It defaults to the last
+    neuron.
+
+    >>> both = Neuron("both", {"a": 1, "b": 1}, threshold=2)
+    >>> xor = wire(["a", "b"], [both, Neuron("xor", {"a": 1, "b": 1, "both": -2}, threshold=1)])
+    >>> xor.activate([[0, 0], [0, 1], [1, 0], [1, 1]]).tolist()
+    [0, 1, 1, 0]
+    """
+    signal_numbers([*inputs, *(neuron.name for neuron in neurons)])
+    groups = _layered(neurons)
+    signals = signal_numbers([*inputs, *(neuron.name for group in groups for neuron in group)])
+    if outputs is None:
+        outputs = [neuron.name for neuron in neurons[-1:]]
+    named = outputs if isinstance(outputs, Mapping) else {name: name for name in outputs}
+    layers = tuple(layer_of(group, signals) for group in groups)
+    return Network(Inputs.numbers(list(inputs)), layers, bits_of(named, signals), kind, remark)
+
+
+def signal_numbers(names: Sequence[str]) -> dict[str, int]:
+    numbers: dict[str, int] = {}
+    for name in names:
+        if name in numbers:
+            raise NeuronkitError(f'Two inputs or neurons are called "{name}". Rename one.')
+        numbers[name] = len(numbers)
+    return numbers
+
+
+def bits_of(outputs: Mapping[str, str], signals: Mapping[str, int]) -> Bits:
+    return Bits(tuple(outputs), tuple(_signal(name, signals) for name in outputs.values()))
+
+
+def layer_of(
+    neurons: Sequence[Neuron], signals: Mapping[str, int], tolerance: float | None = None
+) -> Layer:
+    """One layer of neurons that share an activation and a fatigue."""
+    paths = [path for at, neuron in enumerate(neurons) for path in _paths(at, neuron, signals)]
+    sources = sorted({(path.delay, path.signal) for path in paths})
+    places = {source: at for at, source in enumerate(sources)}
+    weights = np.zeros((len(neurons), len(sources)))
+    vetoes = np.zeros(weights.shape, bool)
+    for path in paths:
+        weights[path.unit, places[path.delay, path.signal]] += path.weight
+        vetoes[path.unit, places[path.delay, path.signal]] |= path.veto
+    return Layer(
+        [neuron.name for neuron in neurons],
+        [signal for _, signal in sources],
+        weights,
+        [neuron.threshold for neuron in neurons],
+        neurons[0].activation,
+        tolerance,
+        vetoes,
+        [delay for delay, _ in sources],
+        neurons[0].fatigue,
+    )
+
+
+def _paths(unit: int, neuron: Neuron, signals: Mapping[str, int]) -> list[_Path]:
+    for path in neuron.delayed:
+        if path.delay != int(path.delay) or path.delay < 1:
+            raise NeuronkitError(
+                f'A delay of neuron "{neuron.name}" must be 1 or more whole ticks.'
+            )
+    named = [
+        *((name, weight, 0, False) for name, weight in neuron.weights.items()),
+        *((name, 0.0, 0, True) for name in _vetoes(neuron)),
+        *((path.source, path.weight, path.delay, path.veto) for path in neuron.delayed),
+    ]
+    return [
+        _Path(unit, delay, _signal(name, signals), weight, veto)
+        for name, weight, delay, veto in named
+    ]
+
+
+def _vetoes(neuron: Neuron) -> Sequence[str]:
+    return [neuron.veto] if isinstance(neuron.veto, str) else neuron.veto
+
+
+def _signal(name: str, signals: Mapping[str, int]) -> int:
+    if name in signals:
+        return signals[name]
+    find_name(name, signals, "input or neuron")
+    raise NeuronkitError(f'There is no input or neuron "{name}". Check its letter case and spaces.')
+
+
+def _layered(neurons: Sequence[Neuron]) -> list[list[Neuron]]:
+    """Each neuron goes into the first layer that comes after all it reads within one tick."""
+    names = {neuron.name for neuron in neurons}
+    reads = {
+        neuron.name: [name for name in (*neuron.weights, *_vetoes(neuron)) if name in names]
+        for neuron in neurons
+    }
+    depths: dict[str, int] = {}
+    try:
+        for name in graphlib.TopologicalSorter(reads).static_order():
+            depths[name] = 1 + max((depths[source] for source in reads[name]), default=0)
+    except graphlib.CycleError as loop:
+        raise NeuronkitError(
+            f"The loop {' -> '.join(loop.args[1])} has no delay. Make one of its paths Delayed."
+        ) from None
+    groups: dict[object, list[Neuron]] = {}
+    for neuron in sorted(neurons, key=lambda neuron: depths[neuron.name]):
+        alike = (depths[neuron.name], neuron.activation, neuron.fatigue)
+        groups.setdefault(alike, []).append(neuron)
+    return list(groups.values())

@@ -1,0 +1,205 @@
+"""What the scikit-learn classes share: X and y in, predictions from `network_` out."""
+
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import check_array
+
+from neuronkit.core.arrays import FloatArray, Matrix
+from neuronkit.core.cases import as_cases, is_frame
+from neuronkit.core.columns import Columns
+from neuronkit.core.errors import NeuronkitError, NeuronkitWarning
+from neuronkit.core.features import Number
+from neuronkit.core.inputs import row_count
+from neuronkit.core.network import Network
+from neuronkit.core.readout import Label, LabelValue, Outcome
+from neuronkit.estimators.targets import as_numbers, as_vector, code_labels, positions_in
+from neuronkit.learn.examples import Examples, row_weights
+
+
+class NetworkEstimator(BaseEstimator):
+    """A subclass's `fit` calls `_examples`, then a learner, and sets `network_`."""
+
+    network_: Network
+    _takes_sparse = False
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "network_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = self._takes_sparse
+        return tags
+
+    def _data(self, X: Any, reset: bool) -> tuple[Columns | Matrix, int, tuple[str, ...] | None]:
+        """Typed columns or a matrix, its number of rows, and a frame's column names.
+
+        With `reset` off, X is read as the fitted network reads it.
+        """
+        if not reset:
+            rows = X if is_frame(X) else self._matrix(X, self.n_features_in_)
+            cases = as_cases(rows, self.network_.inputs, nan_is_blank=False)
+            if cases.columns is None:
+                return cases.matrix, cases.matrix.shape[0], None
+            return cases.columns, row_count(cases.columns), None
+        if is_frame(X):
+            return self._frame(X)
+        matrix = self._matrix(X)
+        self.n_features_in_ = matrix.shape[1]
+        vars(self).pop("feature_names_in_", None)
+        self.left_out_: dict[str, str] = {}
+        return matrix, matrix.shape[0], None
+
+    def _frame(self, frame: Any) -> tuple[Columns, int, tuple[str, ...]]:
+        from neuronkit.tables.frames import frame_table
+        from neuronkit.tables.inference import infer_columns
+
+        table = frame_table(frame)
+        if not table.n_rows:
+            raise NeuronkitError("X has no rows.")
+        typed = infer_columns(table)
+        reasons = [f'"{name}" ({reason})' for name, reason in typed.left_out.items()]
+        if not typed.columns:
+            raise NeuronkitError(f"X has no column to learn from. Left out: {', '.join(reasons)}.")
+        if reasons:
+            self._warn([f"Left out: {', '.join(reasons)}."])
+        self.left_out_ = dict(typed.left_out)
+        self.n_features_in_ = len(table.names)
+        self.feature_names_in_ = np.array(table.names, object)
+        return typed.columns, table.n_rows, tuple(table.names)
+
+    def _matrix(self, X: Any, width: int | None = None) -> Matrix:
+        ready = (
+            type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in (np.float64, np.float32)
+        )
+        if not ready:
+            X = check_array(
+                X,
+                accept_sparse="csr" if self._takes_sparse else False,
+                dtype=[np.float64, np.float32],
+                ensure_all_finite=False,
+                input_name="X",
+            )
+        if width is not None and X.shape[1] != width:
+            raise NeuronkitError(
+                f"X has {X.shape[1]} features, but {type(self).__name__} is expecting {width} "
+                "features as input."
+            )
+        return X
+
+    def _outcome(self, X: Any) -> Outcome:
+        if not hasattr(self, "network_"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        named = is_frame(X) or type(X) is dict
+        return self.network_.run(X if named else self._matrix(X, self.n_features_in_))
+
+    def _input_weights(self) -> FloatArray:
+        """The first layer's weights, a row per unit, for `coef_`.
+
+        There is a column for each of X's if all inputs are plain numbers, and otherwise for each
+        of `network_.inputs.names`.
+        """
+        inputs, weights = self.network_.inputs, self.network_.layers[0].weights
+        if inputs.plain or not all(isinstance(feature, Number) for feature in inputs.features):
+            return weights
+        spread = np.zeros((len(weights), inputs.width))
+        spread[:, [inputs.order.index(feature.column) for feature in inputs.features]] = weights
+        return spread
+
+    @staticmethod
+    def _warn(notes: Iterable[str], category: type[Warning] = NeuronkitWarning) -> None:
+        for note in notes:
+            warnings.warn(note, category, stacklevel=3)
+
+
+class NetworkClassifier(ClassifierMixin, NetworkEstimator):
+    """A row that is too blank to answer gets the training majority and the base rate."""
+
+    def _examples(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        classes: Any = None,
+        positive: LabelValue | None = None,
+        reset: bool = True,
+    ) -> Examples:
+        """For `partial_fit`, give `classes` with the first batch and `reset=False` after it."""
+        data, n_rows, order = self._data(X, reset)
+        present, answers = code_labels(as_vector(y, n_rows))
+        if reset:
+            self.classes_ = present if classes is None else np.unique(classes)
+        if len(self.classes_) < 2:
+            raise NeuronkitError(
+                f'y has only one class, "{self.classes_[0]}". Learning needs two or more.'
+            )
+        if self.classes_ is not present:
+            answers = positions_in(self.classes_, present)[answers]
+        labels = tuple(self.classes_.tolist())
+        if positive is not None and len(labels) == 2:
+            (place,) = positions_in(self.classes_, np.array([positive], object))
+            if place == 0:
+                labels, answers = labels[::-1], 1 - answers
+        weights = row_weights(sample_weight, n_rows)
+        return Examples(data, answers, labels, _target_name(y), weights, order)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        outcome = self._outcome(X)
+        chosen = self.network_.classes(outcome)
+        if not outcome.answered.all():
+            chosen[~outcome.answered] = np.argmax(self._readout().shares or [0])
+        labels: NDArray[Any] = self.classes_[:: self._direction()][chosen]
+        return labels
+
+    def _probabilities(self, X: Any) -> FloatArray:
+        """For `predict_proba`: a column for each of `classes_`."""
+        outcome = self._outcome(X)
+        chances = self.network_.chances(outcome)
+        assert chances is not None
+        if not outcome.answered.all():
+            chances[~outcome.answered] = self._readout().shares
+        return chances[:, :: self._direction()]
+
+    def _margins(self, X: Any) -> FloatArray:
+        """For `decision_function`: sum minus threshold, above 0 where `classes_[1]` is chosen."""
+        margins = self._outcome(X).sums - self.network_.layers[-1].thresholds
+        if margins.shape[1] > 1:
+            return margins
+        # A neuron fires at 0, where scikit-learn expects the first class.
+        return np.where(margins[:, 0] == 0, 1e-300, margins[:, 0]) * self._direction()
+
+    def _readout(self) -> Label:
+        assert isinstance(self.network_.readout, Label)
+        return self.network_.readout
+
+    def _direction(self) -> int:
+        """-1 if the positive class is the first of `classes_`."""
+        return 1 if self._readout().labels[0] == self.classes_[0] else -1
+
+
+class NetworkRegressor(RegressorMixin, NetworkEstimator):
+    """A row that is too blank to answer gets NaN."""
+
+    def _examples(
+        self, X: Any, y: Any, sample_weight: Any = None, *, reset: bool = True
+    ) -> Examples:
+        data, n_rows, order = self._data(X, reset)
+        answers = as_numbers(as_vector(y, n_rows))
+        return Examples(
+            data, answers, (), _target_name(y), row_weights(sample_weight, n_rows), order
+        )
+
+    def predict(self, X: Any) -> FloatArray:
+        outcome = self._outcome(X)
+        return np.where(outcome.answered, outcome.outputs[:, 0], np.nan)
+
+
+def _target_name(y: Any) -> str:
+    name = getattr(y, "name", None)
+    return name if isinstance(name, str) and name else "y"
