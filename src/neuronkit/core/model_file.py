@@ -28,7 +28,7 @@ VERSION = 1
 class _Unit(Record, frozen=True):
     name: str
     threshold: float
-    weights: dict[str, float] = {}
+    weights: dict[str, float] = msgspec.field(default_factory=dict)
     veto: tuple[str, ...] = ()
     delayed: tuple[Delayed, ...] = ()
 

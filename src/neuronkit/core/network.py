@@ -226,6 +226,11 @@ class Network:
     def output_names(self) -> tuple[str, ...]:
         return self.readout.names if isinstance(self.readout, Bits) else self.layers[-1].units
 
+    @property
+    def answer_name(self) -> str:
+        """What a single answer is called."""
+        return self.readout.names[0] if isinstance(self.readout, Bits) else self.readout.target
+
     @cached_property
     def is_bit(self) -> BoolArray:
         """Which signals are always 0 or 1. The inputs of a logic network are meant to be."""
@@ -304,7 +309,7 @@ class Network:
             )
             if ((layer.sources < 0) | (layer.sources >= end)).any():
                 raise NeuronkitError(
-                    f'The layer of unit "{layer.units[0]}" reads itself or a later one with no delay.'
+                    f'The layer of "{layer.units[0]}" reads itself or a later one with no delay.'
                 )
 
     def _check_readout(self) -> None:

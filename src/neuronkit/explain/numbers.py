@@ -1,0 +1,19 @@
+"""Numbers as a reader wants to see them."""
+
+from neuronkit.core.naming import number_text
+
+
+def short(value: float, digits: int = 6) -> str:
+    """A typed number in full; a computed one to a few significant digits."""
+    exact = number_text(value)
+    return exact if len(exact.strip("-0.")) <= 12 else number_text(float(f"{value:.{digits}g}"))
+
+
+def percent(share: float, decimals: int = 1) -> str:
+    """Never rounds up to a certainty or down to an impossibility."""
+    least = 10.0**-decimals
+    if 0 < share * 100 < least:
+        return f"<{least:g}%"
+    if 100 - least < share * 100 < 100:
+        return f">{100 - least:g}%"
+    return f"{share:.{decimals}%}"
