@@ -1,0 +1,1 @@
+"""Scorecards and checklists: neurons that a person can add up by hand."""

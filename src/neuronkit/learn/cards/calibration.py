@@ -1,0 +1,142 @@
+"""The risk at each total of a card."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from neuronkit.core.arrays import FloatArray, IntArray
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.evaluation import run_columns
+from neuronkit.core.naming import listed
+from neuronkit.core.network import CARDS, Network
+from neuronkit.core.readout import Label
+from neuronkit.learn.examples import Examples
+
+# A card with more totals than this gets an even grid, between whose points risks are interpolated.
+MAX_TOTALS = 2001
+# No table shows that an outcome is impossible or certain.
+_MOST_LOG_ODDS = math.log(1e6)
+
+
+def calibrate(network: Network, examples: Examples) -> Network:
+    """The card with a risk for every total that it can reach. Its threshold stays as it is."""
+    if network.kind not in CARDS or not isinstance(network.readout, Label):
+        raise NeuronkitError("Only a scorecard or a checklist has risks to calibrate.")
+    examples.require_two_classes("a card")
+    outcome = run_columns(network, examples.columns())
+    rows = outcome.answered
+    swapped = examples.labels == network.readout.labels[::-1]
+    answers = 1 - examples.answers[rows] if swapped else examples.answers[rows]
+    weights = as_counts(examples.weights)
+    totals = reachable_totals(_choices(network))
+    positives, negatives = rows_by_total(
+        totals, outcome.sums[rows, 0], answers, None if weights is None else weights[rows]
+    )
+    if not (positives.any() and negatives.any()):
+        raise NeuronkitError(f"Fitting risks needs rows of both {listed(network.readout.labels)}.")
+    return network.with_risks(totals, fit_risks(totals, positives, negatives))
+
+
+def as_counts(weights: FloatArray | None) -> FloatArray | None:
+    """Whole weights count repeated rows. Others are relative, so they are scaled to average 1."""
+    if weights is None or not (weights % 1).any():
+        return weights
+    scaled: FloatArray = weights / weights[weights > 0].mean()
+    return scaled
+
+
+def reachable_totals(choices: Iterable[Iterable[float]]) -> FloatArray:
+    """Every sum of one choice from each group, rising."""
+    totals = {0.0}
+    for group in map(set, choices):
+        totals = {total + points for total in totals for points in group}
+        if len(totals) > MAX_TOTALS:
+            totals = set(np.linspace(min(totals), max(totals), MAX_TOTALS).tolist())
+    return np.array(sorted({round(total, 9) for total in totals}))
+
+
+def rows_by_total(
+    totals: FloatArray, scored: FloatArray, answers: IntArray, weights: FloatArray | None
+) -> tuple[FloatArray, FloatArray]:
+    """The positive and the negative rows that scored each of `totals`."""
+    nearest = np.searchsorted((totals[1:] + totals[:-1]) / 2, scored)
+    cells = np.bincount(2 * nearest + answers, weights, 2 * len(totals)).astype(np.float64)
+    return cells[1::2], cells[::2]
+
+
+def fit_risks(totals: FloatArray, positives: FloatArray, negatives: FloatArray) -> FloatArray:
+    """A rising logistic curve, bent towards the observed rates as far as they show it is wrong."""
+    lowest_positive, highest_negative = totals[positives > 0][0], totals[negatives > 0][-1]
+    if lowest_positive > highest_negative:
+        # No curve fits best, so take even odds mid-gap and Laplace's rule at the gap's edges.
+        edge = math.log(min(positives.sum(), negatives.sum()) + 1)
+        across = (totals - highest_negative) / (lowest_positive - highest_negative)
+        return _risks(edge * (2 * across - 1))
+    curve = _logistic_curve(totals, positives, negatives)
+    rows = positives + negatives
+    # The misfit beyond chance gives the beta-binomial estimate of how many rows the curve is worth.
+    expected = rows * curve
+    misfit = ((positives - expected) ** 2 / (expected * (1 - curve) + 1)).sum()
+    seen = np.count_nonzero(rows)
+    excess = misfit - seen - 2 * math.sqrt(2 * seen)
+    if excess <= 0:
+        return curve
+    worth = max(rows.sum() / excess, 2.0)
+    bent = _never_falling((positives + worth * curve) / (rows + worth), rows + worth)
+    # A trace of the curve keeps a higher total ahead of a lower one with the same rate.
+    return bent + 1e-3 * (curve - bent)
+
+
+def _logistic_curve(totals: FloatArray, positives: FloatArray, negatives: FloatArray) -> FloatArray:
+    """Platt's fit, whose softened answers keep the slope finite. It is flat rather than falling."""
+    n_positive, n_negative, rows = positives.sum(), negatives.sum(), positives + negatives
+    softened = positives * ((n_positive + 1) / (n_positive + 2)) + negatives / (n_negative + 2)
+    centred = totals - totals @ rows / rows.sum()
+    rate = softened.sum() / rows.sum()
+    log_odds = np.full(len(totals), math.log(rate / (1 - rate)))
+    if centred @ softened <= 1e-9:
+        return _risks(log_odds)
+    for _ in range(100):
+        risks = _risks(log_odds)
+        errors, spread = softened - rows * risks, rows * risks * (1 - risks)
+        shifted = centred - centred @ spread / spread.sum()
+        step = errors.sum() / spread.sum() + shifted * (errors @ shifted / (spread @ shifted**2))
+        size = np.abs(step[rows > 0]).max()
+        log_odds += step / max(1.0, size / 3)
+        if size < 1e-3:
+            break
+    return _risks(log_odds)
+
+
+def _risks(log_odds: FloatArray) -> FloatArray:
+    """Extremes are squeezed, not clipped, so that they keep their order."""
+    beyond = np.maximum(np.abs(log_odds) - _MOST_LOG_ODDS, 0)
+    squeezed = log_odds - np.copysign(beyond * beyond / (1 + beyond), log_odds)
+    risks: FloatArray = 1 / (1 + np.exp(-squeezed))
+    return risks
+
+
+def _never_falling(rates: FloatArray, rows: FloatArray) -> FloatArray:
+    """Pool adjacent violators. SciPy has this, but takes longer to import than a card to learn."""
+    pools: list[tuple[float, float, int]] = []
+    for rate, weight in zip(rates.tolist(), rows.tolist(), strict=True):
+        length = 1
+        while pools and pools[-1][0] > rate:
+            last_rate, last_weight, last_length = pools.pop()
+            rate = (rate * weight + last_rate * last_weight) / (weight + last_weight)
+            weight, length = weight + last_weight, length + last_length
+        pools.append((rate, weight, length))
+    return np.repeat([rate for rate, _, _ in pools], [length for _, _, length in pools])
+
+
+def _choices(network: Network) -> Iterable[list[float]]:
+    """A scorecard's row takes one band of each column; a checklist's item holds or does not."""
+    points = network.weights.tolist()
+    if network.kind == "checklist":
+        return [[0.0, worth] for worth in points]
+    by_column = defaultdict(list)
+    for feature, worth in zip(network.inputs.features, points, strict=True):
+        by_column[feature.column].append(worth)
+    return by_column.values()

@@ -1,0 +1,96 @@
+"""What the user insists on in a card."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from neuronkit.core.columns import Categories, Columns
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.naming import counted, find_name, listed
+
+# "up": a larger value never lowers the score. "down": it never raises it.
+Direction: TypeAlias = Literal["up", "down"]
+MAX_OWN_CUTS = 200
+
+
+@dataclass(frozen=True)
+class Controls:
+    """A column in `cuts` is split only at those numbers, as `value >= cut`, if it is used."""
+
+    required: Sequence[str] = ()
+    forbidden: Sequence[str] = ()
+    directions: Mapping[str, Direction] = field(default_factory=dict)
+    cuts: Mapping[str, Sequence[float]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name, direction in self.directions.items():
+            if direction not in ("up", "down"):
+                raise NeuronkitError(
+                    f'The direction of "{name}" is {direction!r}. Use "up" if larger values mean '
+                    'more risk, or "down" if they mean less.'
+                )
+        vars(self).update(
+            required=_names(self.required),
+            forbidden=_names(self.forbidden),
+            cuts={name: _rising(name, cuts) for name, cuts in self.cuts.items()},
+        )
+
+    def resolved(
+        self, columns: Columns, order: Iterable[str] | None = None, most_columns: int | None = None
+    ) -> "Controls":
+        """The same controls in the table's own spelling, checked for clashes.
+
+        `order` also names the columns that were left out of `columns` as unusable.
+        """
+        known = list(dict.fromkeys([*columns, *(order or ())]))
+
+        def spelled(name: str) -> str:
+            return find_name(str(name), known, "column")
+
+        controls = Controls(
+            [*map(spelled, self.required)],
+            [*map(spelled, self.forbidden)],
+            {spelled(name): direction for name, direction in self.directions.items()},
+            {spelled(name): cuts for name, cuts in self.cuts.items()},
+        )
+        controls._check(columns, most_columns)
+        return controls
+
+    def allowed(self, columns: Columns) -> Columns:
+        return {name: column for name, column in columns.items() if name not in self.forbidden}
+
+    def _check(self, columns: Columns, most_columns: int | None) -> None:
+        if both := [name for name in self.required if name in self.forbidden]:
+            raise NeuronkitError(f"{listed(both)} cannot be both required and forbidden.")
+        if unusable := [name for name in self.required if name not in columns]:
+            raise NeuronkitError(
+                f"{listed(unusable)} is required, but was left out as nothing can be learned from it."
+            )
+        if most_columns is not None and len(self.required) > most_columns:
+            raise NeuronkitError(
+                f"{listed(self.required)} are required, but the card has room for only "
+                f"{counted(most_columns, 'column')}. Require fewer, or allow a larger card."
+            )
+        if not self.allowed(columns):
+            raise NeuronkitError("Every usable column is forbidden. Allow at least one.")
+        for what, names in (("a direction", self.directions), ("cuts", self.cuts)):
+            if text := [name for name in names if isinstance(columns.get(name), Categories)]:
+                raise NeuronkitError(
+                    f"{listed(text)} holds categories, which have no order, so it cannot have {what}."
+                )
+
+
+def _names(names: Iterable[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
+
+
+def _rising(name: str, cuts: Iterable[float] | float) -> tuple[float, ...]:
+    try:
+        listing = cuts if isinstance(cuts, Iterable) and not isinstance(cuts, str) else [cuts]
+        numbers = sorted({float(cut) for cut in listing})
+    except (TypeError, ValueError):
+        numbers = []
+    if not 0 < len(numbers) <= MAX_OWN_CUTS or not all(map(math.isfinite, numbers)):
+        raise NeuronkitError(f'The cuts of "{name}" must be 1 to {MAX_OWN_CUTS} finite numbers.')
+    return tuple(numbers)
