@@ -65,7 +65,7 @@ class Controls:
             raise NeuronkitError(f"{listed(both)} cannot be both required and forbidden.")
         if unusable := [name for name in self.required if name not in columns]:
             raise NeuronkitError(
-                f"{listed(unusable)} is required, but was left out as nothing can be learned from it."
+                f"{listed(unusable)} is required, but was left out as unusable."
             )
         if most_columns is not None and len(self.required) > most_columns:
             raise NeuronkitError(
@@ -77,7 +77,7 @@ class Controls:
         for what, names in (("a direction", self.directions), ("cuts", self.cuts)):
             if text := [name for name in names if isinstance(columns.get(name), Categories)]:
                 raise NeuronkitError(
-                    f"{listed(text)} holds categories, which have no order, so it cannot have {what}."
+                    f"{listed(text)} holds unordered categories, so it cannot have {what}."
                 )
 
 
