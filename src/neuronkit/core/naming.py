@@ -9,6 +9,7 @@ from neuronkit.core.errors import NeuronkitError
 # The text_key of each usual way to write "no value".
 MISSING = frozenset(
     {"", "?", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n"}
+    | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
 _PADDED_DECIMAL = re.compile(r"(-?[0-9]+)(?:\.0+|(\.[0-9]*[1-9])0+)")
 

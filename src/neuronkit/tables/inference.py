@@ -1,0 +1,87 @@
+"""Decide, once and before learning, which columns are numbers, categories or of no use."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from neuronkit.core.columns import Column
+from neuronkit.tables.cells import read_categories
+from neuronkit.tables.numerals import is_number
+from neuronkit.tables.scanning import Scan, certain_numbers, scan_numbers
+from neuronkit.tables.screening import DATE, lack_of_variety, reason_to_leave_out
+from neuronkit.tables.table import Table, shortened
+
+# Up to this many distinct numbers may be codes, as in 0, 1, 2, 3+.
+FEW_VALUES = 10
+
+
+@dataclass(frozen=True)
+class TypedColumns:
+    columns: dict[str, Column]
+    left_out: dict[str, str]  # the reason for each
+
+
+def infer_columns(
+    table: Table, exclude: Iterable[str] = (), categorical: Iterable[str] = ()
+) -> TypedColumns:
+    """Type each column that is not excluded. A `categorical` one is kept whatever it holds."""
+    typed = TypedColumns({}, {})
+    for name, forced in wanted_columns(table, exclude, categorical).items():
+        found = type_column(table, name, forced)
+        if isinstance(found, str):
+            typed.left_out[name] = found
+        elif reason := lack_of_variety(found):
+            typed.left_out[name] = reason
+        else:
+            typed.columns[name] = found
+    return typed
+
+
+def wanted_columns(
+    table: Table, exclude: Iterable[str], categorical: Iterable[str]
+) -> dict[str, bool]:
+    """The names to type, each with whether the user calls it categorical."""
+    excluded, forced = set(map(table.find, exclude)), set(map(table.find, categorical))
+    return {name: name in forced for name in table.names if name not in excluded}
+
+
+def type_column(table: Table, name: str, categorical: bool = False) -> Column | str:
+    """A typed column, or the reason to leave it out."""
+    if categorical:
+        return read_categories(table, name)
+    cells, header = table.cells(name), table.headers[table.position(name)]
+    if cells.kind == "date":
+        return DATE
+    if cells.kind != "category":
+        scan = scan_numbers(table, cells)
+        if cells.kind == "number" or _holds_numbers(scan):
+            reason = reason_to_leave_out(header, scan.values)
+            return reason or certain_numbers(table, name, scan, category_fix(table, name))
+    column = read_categories(table, name)
+    return reason_to_leave_out(header, column) or column
+
+
+def _holds_numbers(scan: Scan) -> bool:
+    """Whether the strays are slips in a column of numbers, rather than categories."""
+    n_strays, words = len(scan.stray_rows), scan.strays.texts
+    if not n_strays:
+        return not np.isnan(scan.values).all()
+    if all(map(is_number, words)):
+        return True
+    numbers = scan.values[~np.isnan(scan.values)]
+    share = n_strays / (n_strays + len(numbers))
+    if len(words) > FEW_VALUES and share > 0.1:
+        return False
+    if len(np.unique(numbers)) > FEW_VALUES:
+        return True
+    return share < 0.02 or (share < 0.5 and len(words) == n_strays)
+
+
+def category_fix(table: Table, name: str) -> str:
+    if table.is_frame:
+        return "If the column holds categories, give it a categorical dtype."
+    return (
+        "If that word means unknown, pass it to --missing; if the column holds categories, "
+        f'pass --categorical "{shortened(name)}".'
+    )

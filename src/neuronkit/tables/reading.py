@@ -1,0 +1,161 @@
+"""Read a table from a file, standard input, an upload or a set of parts, whole or in batches."""
+
+import glob
+import io
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO, TypeAlias
+
+import numpy as np
+
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.naming import listed
+from neuronkit.tables.delimited import text_batches
+from neuronkit.tables.options import ReadOptions
+from neuronkit.tables.storage import PolarsCells
+from neuronkit.tables.table import Table, join_tables
+from neuronkit.tables.trimming import trimmed
+
+__all__ = ["ReadOptions", "Source", "Upload", "read_batches", "read_table", "source_paths"]
+
+PARQUET_BATCH_CELLS = 4_000_000
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_DEFAULTS = ReadOptions()
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file's content, and the name that messages call it by."""
+
+    content: bytes
+    name: str
+
+
+# A path, a pattern such as "parts/*.csv", "-" for standard input, or an upload.
+Source: TypeAlias = str | os.PathLike[str] | Upload
+
+
+def read_table(source: Source, options: ReadOptions = _DEFAULTS) -> Table:
+    """The whole table. The content tells the format, whatever the file is called."""
+    return join_tables(_name_of(source), list(read_batches(source, options)))
+
+
+def read_batches(source: Source, options: ReadOptions = _DEFAULTS) -> Iterator[Table]:
+    """The table in consecutive batches with the same columns, in memory that does not grow.
+
+    There is always a batch, though it may have no rows. Each note comes once.
+    """
+    first: Table | None = None
+    told: set[str] = set()
+    for part in source_paths(source) or [source]:
+        for batch in _part_batches(part, options):
+            notes = tuple(note for note in batch.notes if note not in told)
+            told.update(notes)
+            batch = replace(batch, notes=notes, missing=options.missing, decimal=options.decimal)
+            if first is None:
+                first = replace(batch, columns=[])
+                yield batch
+            elif batch.n_rows or notes:
+                yield _aligned(batch, first)
+
+
+def source_paths(source: Source) -> list[Path]:
+    """The files that a source stands for; none for standard input or an upload."""
+    if isinstance(source, Upload) or source == "-":
+        return []
+    path = Path(source).expanduser()
+    if path.is_dir():
+        raise NeuronkitError(
+            f'{source} is a folder. Name a file, or its parts in quotes, as in "{path / "*.csv"}".'
+        )
+    if path.exists():
+        return [path]
+    parts = sorted(filter(Path.is_file, map(Path, glob.glob(str(path), recursive=True))))
+    if not parts:
+        raise NeuronkitError(f"There is no file {source}.")
+    return parts
+
+
+def _name_of(source: Source) -> str:
+    if isinstance(source, Upload):
+        return source.name
+    return "standard input" if source == "-" else os.fspath(source)
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator[IO[bytes]]:
+    if isinstance(source, Upload):
+        yield io.BytesIO(source.content)
+    elif source == "-":
+        yield sys.stdin.buffer
+    else:
+        with open(source, "rb") as stream:
+            yield stream
+
+
+def _part_batches(source: Source, options: ReadOptions) -> Iterator[Table]:
+    name = _name_of(source)
+    try:
+        with _opened(source) as stream:
+            buffered = io.BufferedReader(stream)  # type: ignore[type-var]
+            try:
+                yield from _stream_batches(name, source, buffered, options)
+            finally:
+                buffered.detach()  # leaves standard input open
+    except OSError as error:
+        raise NeuronkitError(f"{name} cannot be read: {error.strerror or error}.") from None
+
+
+def _stream_batches(
+    name: str, source: Source, stream: io.BufferedReader, options: ReadOptions
+) -> Iterator[Table]:
+    signature = stream.peek(5)[:5]
+    if signature == b"PAR1\x15":
+        on_disk = isinstance(source, Path) and source.is_file()
+        yield from _parquet_batches(name, Path(name) if on_disk else stream.read(), options)
+        return
+    if signature.startswith(_WORKBOOK_SIGNATURES):
+        from neuronkit.tables.workbooks import sheet_table
+
+        batches = iter([sheet_table(name, stream.read(), options)])
+    else:
+        batches = text_batches(name, stream, options)
+    batch, first = next(batches), True
+    for following in batches:
+        yield trimmed(batch, options, first=first, last=False)
+        batch, first = following, False
+    yield trimmed(batch, options, first=first, last=True)
+
+
+def _parquet_batches(name: str, source: Path | bytes, options: ReadOptions) -> Iterator[Table]:
+    import polars as pl
+
+    try:
+        rows = pl.scan_parquet(source, glob=False)
+        n_rows = rows.select(pl.len()).collect().item()
+        size = max(1, PARQUET_BATCH_CELLS // max(1, len(rows.collect_schema())))
+        for start in range(0, max(1, n_rows), size):
+            frame = rows.slice(start, size).collect()
+            numbers = np.arange(start + 1, start + 1 + frame.height)
+            batch = Table(name, tuple(frame.columns), list(map(PolarsCells, frame)), numbers)
+            yield batch.take(~np.isin(numbers, options.skip_rows)) if options.skip_rows else batch
+    except pl.exceptions.PolarsError as error:
+        raise NeuronkitError(f"{name} is a damaged Parquet file: {error}") from None
+
+
+def _aligned(batch: Table, first: Table) -> Table:
+    """A later part with its columns in the order of the first."""
+    if batch.headers == first.headers:
+        return batch
+    odd = [name for name in first.names if not batch.has(name)]
+    odd += [name for name in batch.names if not first.has(name)]
+    if odd:
+        raise NeuronkitError(
+            f"{batch.name} and {first.name} do not have the same columns: only one has "
+            f"{listed(odd)}.\nNarrow the pattern, or give all parts the same columns."
+        )
+    return replace(batch, headers=first.headers, columns=list(map(batch.cells, first.names)))

@@ -1,0 +1,106 @@
+"""Columns that a model should not learn from, and why."""
+
+import re
+
+import numpy as np
+
+from neuronkit.core.arrays import FloatArray
+from neuronkit.core.columns import Categories, Column, blanks
+
+IDENTIFIER = "an identifier"
+FREE_TEXT = "free text"
+DATE = "dates or times"
+UNREPEATED = "text that hardly ever repeats"
+WITH_UNITS = "numbers with units; remove the units to use it"
+CONSTANT = "the same in every row"
+EMPTY = "empty"
+
+# With fewer values than this, it says little that none repeats.
+_ENOUGH_VALUES = 20
+_ENTITY = (
+    "(account|applicant|application|case|client|customer|employee|encounter|invoice|loan|member"
+    "|order|participant|passenger|patient|person|phone|policy|record|respondent|row|sample"
+    "|serial|student|subject|transaction|user)"
+)
+_ID_NAME = re.compile(
+    rf"(.* )?(id|uid|uuid|guid|mrn|ssn|identifier)|id .*|unnamed \d+|index level \d+"
+    rf"|(.* )?{_ENTITY} ?(id|no|nr|nbr|num|number|code|key|code number)"
+)
+_COUNTER_NAME = re.compile(
+    rf"|(.* )?(index|idx|no|nr|num|number|obs|rownames|key|{_ENTITY})|.*id|s n|(sl|sr|s)no"
+)
+_PERSON_NAME = re.compile(r"(.* )?(name|surname|firstname|lastname|fullname|email|e mail)")
+_DATE_NAME = re.compile(r"(.* )?(date|dob|timestamp|datetime)( .*)?")
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[-+]\d\d(:?\d\d)?)?"
+_DAY = (
+    r"\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){1,2}|(19|20)\d\d-(0\d|1[012])"
+    rf"|(\w+, )?(\d\d?(st|nd|rd|th|\.)?[- ]{_MONTH}|{_MONTH}( \d\d?(st|nd|rd|th)?)?),?[- ]\d{{2,4}}"
+)
+_DATE = re.compile(rf"({_DAY})(,?[ t]{_TIME})?|{_TIME}")
+_CODE = re.compile(r"\S*\d\S*")
+_MEASURE = re.compile(r"-?[\d.,]+ ?[^\d\s.,]{1,8}")
+
+
+def reason_to_leave_out(header: str, column: Column) -> str | None:
+    """Why a column is of no use whatever the other rows hold; see also `lack_of_variety`."""
+    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", header))).lower()
+    if isinstance(column, Categories):
+        return _text_reason(words, column)
+    return _number_reason(words, column)
+
+
+def lack_of_variety(column: Column) -> str | None:
+    """One value among blanks, like a column of ticks, is variety enough."""
+    values = column.codes if isinstance(column, Categories) else column
+    if len(values) > 1 and abs(values[0] - values[len(values) // 2]) > 0:
+        return None
+    blank = blanks(column)
+    if blank.all():
+        return EMPTY
+    return CONSTANT if not blank.any() and (values == values[0]).all() else None
+
+
+def _number_reason(words: str, column: FloatArray) -> str | None:
+    """Distinct values alone never make an identifier: the name has to agree."""
+    named_id, named_date = _ID_NAME.fullmatch(words), _DATE_NAME.fullmatch(words)
+    if not (named_id or named_date or _COUNTER_NAME.fullmatch(words)):
+        return None
+    values = column[~np.isnan(column)]
+    if len(values) < 3 or (values % 1).any():
+        return None
+    if named_date:  # 20240131, a Unix time or a spreadsheet's day number
+        return DATE if values.min() > 20_000 else None
+    n_distinct = len(np.unique(values))
+    if named_id:
+        return IDENTIFIER if n_distinct > min(_ENOUGH_VALUES, len(values) - 1) else None
+    counts_rows = not words or (np.ptp(values) < 1.2 * len(values) and len(values) > 4)
+    return IDENTIFIER if n_distinct == len(values) and counts_rows else None
+
+
+def _text_reason(words: str, column: Categories) -> str | None:
+    n_distinct, n_values = len(column.names), int(np.count_nonzero(column.codes >= 0))
+    sample = [name.lower() for name in column.names[:: max(1, n_distinct // 200)]]
+    if _mostly(_DATE, sample):
+        return DATE
+    if n_distinct < 3:
+        return None
+    all_distinct, many = n_distinct == n_values, n_distinct > _ENOUGH_VALUES
+    if _ID_NAME.fullmatch(words) and (all_distinct or many):
+        return IDENTIFIER
+    if all_distinct and (_PERSON_NAME.fullmatch(words) or _COUNTER_NAME.fullmatch(words)):
+        return IDENTIFIER
+    wordy = sum(name.count(" ") + 1 for name in sample) >= 5 * len(sample)
+    if wordy and (all_distinct or (many and n_distinct > n_values / 5)):
+        return FREE_TEXT
+    if not many:
+        return None
+    if _mostly(_MEASURE, sample) and len({name.lstrip("-0123456789., ") for name in sample}) < 3:
+        return WITH_UNITS
+    if n_distinct > n_values / 2:
+        return IDENTIFIER if all_distinct and _mostly(_CODE, sample) else UNREPEATED
+    return None
+
+
+def _mostly(pattern: re.Pattern[str], texts: list[str]) -> bool:
+    return sum(1 for text in texts if pattern.fullmatch(text)) > 0.8 * len(texts)

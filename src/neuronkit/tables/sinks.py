@@ -1,0 +1,70 @@
+"""Write batches of cells as Parquet or as a workbook."""
+
+import re
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.tables.storage import Cells
+
+_MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_575, 16_384, 32_767
+# Leading zeros and more than 15 digits mark a code, which a spreadsheet's number would spoil.
+_SAFE_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?(e[-+][0-9]{1,2})?")
+
+
+def write_parquet(path: Path, names: Sequence[str], batches: Iterable[list[Cells]]) -> None:
+    import polars as pl
+
+    # polars cannot append to a Parquet file, but it can stream many into one.
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".parts") as folder:
+        parts = []
+        for number, columns in enumerate(batches):
+            part = Path(folder, f"{number}.parquet")
+            series = {name: cells.to_series() for name, cells in zip(names, columns, strict=True)}
+            pl.DataFrame(series).write_parquet(part, compression="lz4")
+            parts.append(pl.scan_parquet(part, glob=False))
+        pl.concat(parts, how="vertical_relaxed").sink_parquet(path)
+
+
+def write_workbook(
+    path: Path, headers: Sequence[str], batches: Iterable[list[Cells]], marks: frozenset[str]
+) -> None:
+    """Text is stored as text, so it needs no apostrophe."""
+    import xlsxwriter
+
+    with path.open("wb") as stream, xlsxwriter.Workbook(stream, {"constant_memory": True}) as book:
+        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        sheet.freeze_panes(1, 0)
+        for position, header in enumerate(headers):
+            sheet.write_string(0, position, header, bold)
+        n_rows = 0
+        for columns in batches:
+            _require(n_rows + len(columns[0]), _MOST_ROWS, "rows")
+            _require(len(columns), _MOST_COLUMNS, "columns")
+            for row in zip(*(_values(cells, marks) for cells in columns), strict=True):
+                n_rows += 1
+                for position, value in enumerate(row):
+                    if isinstance(value, float):
+                        sheet.write_number(n_rows, position, value)
+                    elif value:
+                        _require(len(value), _MOST_CHARACTERS, "characters in a cell")
+                        sheet.write_string(n_rows, position, value)
+
+
+def _values(cells: Cells, marks: frozenset[str]) -> list[float | str]:
+    distinct = cells.distinct()
+    plain = [text.strip() for text in distinct.texts]
+    if "," in marks and cells.kind != "number":
+        point = "." if marks == {","} else ","
+        plain = [text.replace(".", "?").replace(",", point) for text in plain]
+    values = [
+        float(number) if _SAFE_NUMBER.fullmatch(number) else text
+        for number, text in zip(plain, distinct.texts, strict=True)
+    ]
+    return [values[code] for code in distinct.codes.tolist()]
+
+
+def _require(count: int, most: int, what: str) -> None:
+    if count > most:
+        raise NeuronkitError(f"A workbook holds at most {most:,} {what}. Write CSV or Parquet.")

@@ -1,0 +1,210 @@
+"""The three ways a table holds the cells of a column, just as they came.
+
+Frames and small files stay in NumPy and Python: polars takes longer to import than such a file
+takes to read, and its threads do not survive a fork.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
+from neuronkit.core.naming import number_text
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# What the source says that a column holds. Only "text" is left to guess about.
+Kind: TypeAlias = Literal["text", "number", "category", "date"]
+
+
+@dataclass(frozen=True)
+class TextCells:
+    """Row i holds `texts[codes[i]]`, and some row holds each text."""
+
+    codes: IntArray
+    texts: Sequence[str]
+    kind: Kind = "text"
+
+    @classmethod
+    def of(cls, cells: Sequence[str], kind: Kind = "text") -> "TextCells":
+        texts = list(dict.fromkeys(cells))
+        code_of = dict(zip(texts, range(len(texts)), strict=True))
+        return cls(np.fromiter(map(code_of.__getitem__, cells), np.int64, len(cells)), texts, kind)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def take(self, rows: IntArray) -> "TextCells":
+        used, codes = np.unique(self.codes[rows], return_inverse=True)
+        return TextCells(codes, [self.texts[code] for code in used.tolist()], self.kind)
+
+    def distinct(self) -> "TextCells":
+        return self
+
+    def plain_numbers(self, mark: str) -> FloatArray:
+        """The cells that are bare numbers with this decimal mark, and NaN for the others."""
+        texts: Iterable[str] = self.texts
+        if mark == ",":
+            texts = (text.replace(".", "?").replace(",", ".") for text in texts)
+        return np.array([_plain_number(text) for text in texts], np.float64)[self.codes]
+
+    def equal_to(self, text: str) -> BoolArray:
+        """Where a cell is this text, stray spaces aside."""
+        return np.array([own.strip() == text for own in self.texts], bool)[self.codes]
+
+    def to_list(self) -> list[str]:
+        return [self.texts[code] for code in self.codes.tolist()]
+
+    def to_series(self) -> "pl.Series":
+        import polars as pl
+
+        return pl.Series([text or None for text in self.texts], dtype=pl.String).gather(self.codes)
+
+
+@dataclass(frozen=True)
+class NumberCells:
+    """Integers or floats of any width, never copied from the frame that holds them."""
+
+    values: NDArray[Any]
+    kind: Kind = "number"
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: IntArray) -> "NumberCells":
+        return NumberCells(self.values[rows])
+
+    def distinct(self) -> TextCells:
+        values, codes = np.unique(self.values, return_inverse=True)
+        return TextCells(codes, [cell_text(value) for value in values])
+
+    def plain_numbers(self, mark: str) -> FloatArray:
+        return self.values.astype(np.float64, copy=False)
+
+    def equal_to(self, text: str) -> BoolArray:
+        return self.distinct().equal_to(text)
+
+    def to_series(self) -> "pl.Series":
+        import polars as pl
+
+        return pl.Series(self.values, nan_to_null=True)
+
+
+@dataclass(frozen=True)
+class PolarsCells:
+    """A column of a large text file or of a Parquet file."""
+
+    series: "pl.Series"
+
+    @property
+    def kind(self) -> Kind:
+        return polars_kind(self.series)
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether polars can spell the cells as text."""
+        import polars as pl
+
+        dtype = self.series.dtype
+        return not dtype.is_nested() and dtype not in (pl.Binary, pl.Duration)
+
+    @cached_property
+    def bare_numbers(self) -> "pl.Series":
+        """Null wherever a cell is no bare number. Kept, since reading and writing both ask."""
+        return _as_floats(self.series)
+
+    def __len__(self) -> int:
+        return len(self.series)
+
+    def take(self, rows: IntArray) -> "PolarsCells":
+        return PolarsCells(self.series.gather(rows))
+
+    def distinct(self) -> TextCells:
+        import polars as pl
+
+        if self.kind == "number":
+            return NumberCells(self.series.to_numpy()).distinct()
+        if not self.is_flat:
+            return TextCells.of([cell_text(cell) for cell in self.series.to_list()])
+        cells = self.series.cast(pl.String).fill_null("")
+        texts = cells.unique()
+        codes = cells.cast(pl.Enum(texts)).to_physical().to_numpy().astype(np.int64)
+        return TextCells(codes, texts.to_list())
+
+    def plain_numbers(self, mark: str) -> FloatArray:
+        import polars as pl
+
+        cells = self.series
+        if cells.dtype != pl.String:
+            if self.kind != "number":
+                return self.distinct().plain_numbers(mark)
+            if cells.dtype.is_decimal():  # by way of text, to get the nearest float
+                cells = cells.cast(pl.String)
+            return cells.cast(pl.Float64).to_numpy()
+        if mark == ".":
+            return self.bare_numbers.to_numpy()
+        cells = cells.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
+        return _as_floats(cells).to_numpy()
+
+    def equal_to(self, text: str) -> BoolArray:
+        return (self.series.str.strip_chars() == text).fill_null(not text).to_numpy()
+
+    def to_series(self) -> "pl.Series":
+        return self.series
+
+
+Cells: TypeAlias = TextCells | NumberCells | PolarsCells
+
+
+def polars_kind(series: "pl.Series") -> Kind:
+    import polars as pl
+
+    if series.dtype.is_numeric():
+        return "number"
+    if series.dtype.is_temporal():
+        return "date"
+    return "category" if series.dtype in (pl.Categorical, pl.Enum) else "text"
+
+
+def cell_text(cell: object) -> str:
+    """A Python value as a CSV file would spell it."""
+    if isinstance(cell, str):
+        return str(cell)
+    if isinstance(cell, float | np.floating):
+        # By way of str(), a float32 keeps its short spelling.
+        return "" if math.isnan(cell) else number_text(float(str(cell)))
+    return "" if cell is None else str(cell)
+
+
+def join_cells(parts: Sequence[Cells]) -> Cells:
+    """One column from consecutive batches of it."""
+    import polars as pl
+
+    series = [part.to_series() for part in parts]
+    if len({part.dtype for part in series}) > 1:
+        series = [part.cast(pl.String) for part in series]
+    return PolarsCells(pl.concat(series))
+
+
+def _as_floats(texts: "pl.Series") -> "pl.Series":
+    import polars as pl
+
+    numbers = texts.cast(pl.Float64, strict=False)
+    if numbers.null_count() > texts.null_count():
+        return texts.str.strip_chars().cast(pl.Float64, strict=False)
+    return numbers
+
+
+def _plain_number(text: str) -> float:
+    if not text or "_" in text:  # float() would read 1_0 as ten
+        return math.nan
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan

@@ -1,0 +1,153 @@
+"""A table as it was read: named columns of untyped cells, and where each row came from."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from neuronkit.core.arrays import BoolArray, IntArray
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.naming import listed, text_key
+from neuronkit.tables.storage import Cells, join_cells
+
+
+class CellsByPosition(Protocol):
+    def __getitem__(self, position: int, /) -> Cells: ...
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    """A file, a batch of one, or a data frame. Build it with `read_table` or `frame_table`."""
+
+    name: str
+    headers: tuple[str, ...]  # as written; `names` tidies them
+    columns: CellsByPosition
+    row_numbers: IntArray  # as a spreadsheet shows them; in a frame, positions from 0
+    notes: tuple[str, ...] = ()  # what to tell the user about rows that were passed over
+    missing: tuple[str, ...] = ()  # the user's own spellings of a blank
+    decimal: str | None = None  # the user's word on the decimal mark
+    likely_marks: frozenset[str] = frozenset()  # the decimal marks that the top of the file allows
+    delimiter: str = ","
+    is_frame: bool = False
+    parts: tuple[tuple[str, ...], IntArray] | None = None  # file names, and each row's file
+
+    def __repr__(self) -> str:
+        return f"Table({self.name!r}, {self.n_rows} rows, columns {list(self.names)})"
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.row_numbers)
+
+    @property
+    def marks(self) -> frozenset[str]:
+        """The decimal marks to reckon with."""
+        return frozenset(self.decimal) if self.decimal else self.likely_marks
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The headers without stray spaces; an empty one is named by its position."""
+        return tuple(
+            " ".join(header.split()) or f"column_{number}"
+            for number, header in enumerate(self.headers, 1)
+        )
+
+    def has(self, name: str) -> bool:
+        return bool(self._positions(name))
+
+    def find(self, name: str) -> str:
+        """The table's own spelling of a column's name, whatever its letter case and spacing."""
+        return self.names[self.position(name)]
+
+    def position(self, name: str) -> int:
+        positions = self._positions(name)
+        if not positions:
+            raise NeuronkitError(f'{self.name} has no column "{name}".\n{self.suggest(name)}')
+        if len(positions) > 1:
+            raise NeuronkitError(
+                f"{self.name}: columns {positions[0] + 1} and {positions[1] + 1} are both named "
+                f'"{name}".\nRename or delete one of them.'
+            )
+        return positions[0]
+
+    def suggest(self, name: str, taken: Iterable[str] = ()) -> str:
+        """A sentence that helps someone who asked for a column that is not there."""
+        by_key = {text_key(own): own for own in self.names}
+        free = by_key.keys() - set(map(text_key, taken))
+        close = difflib.get_close_matches(text_key(name), free, n=1, cutoff=0.7)
+        if close:
+            return f'Did you mean "{by_key[close[0]]}"?'
+        return f"Its columns are {listed(map(shortened, self.names), most=20)}."
+
+    def cells(self, name: str) -> Cells:
+        return self.columns[self.position(name)]
+
+    def text(self, row: int, position: int) -> str:
+        """One cell as it was written."""
+        return self.columns[position].take(np.array([row])).distinct().texts[0]
+
+    def place(self, row: int, column: str | None = None) -> str:
+        """Where the row at this index is, for a message: `patients.csv, row 14, column "age"`."""
+        source = self.parts[0][self.parts[1][row]] if self.parts else self.name
+        place = f"{source}, row {self.row_numbers[row]}"
+        if self.is_frame:
+            place += " (counting from 0)"
+        return place if column is None else f'{place}, column "{column}"'
+
+    def take(self, rows: IntArray | BoolArray) -> "Table":
+        """The rows at these indices, or under this mask, still under their own row numbers."""
+        indices = np.arange(self.n_rows)[rows]
+        return replace(
+            self,
+            columns=[self.columns[position].take(indices) for position in range(len(self.names))],
+            row_numbers=self.row_numbers[indices],
+            parts=self.parts and (self.parts[0], self.parts[1][indices]),
+        )
+
+    def _positions(self, name: str) -> list[int]:
+        return self._by_name.get(name) or self._by_key.get(text_key(name), [])
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[int]]:
+        return _index(self.names)
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[int]]:
+        return _index(map(text_key, self.names))
+
+
+def join_tables(name: str, batches: Sequence[Table]) -> Table:
+    """One table from batches that have the same columns."""
+    first = batches[0]
+    if len(batches) == 1:
+        return first
+    sources = tuple(batch.name for batch in batches)
+    source_of_row = np.repeat(np.arange(len(batches)), [batch.n_rows for batch in batches])
+    several = len(set(sources)) > 1
+    return replace(
+        first,
+        name=name if several else first.name,
+        columns=[
+            join_cells([batch.columns[position] for batch in batches])
+            for position in range(len(first.names))
+        ],
+        row_numbers=np.concatenate([batch.row_numbers for batch in batches]),
+        notes=tuple(note for batch in batches for note in batch.notes),
+        likely_marks=frozenset().union(*(batch.likely_marks for batch in batches)),
+        parts=(sources, source_of_row) if several else None,
+    )
+
+
+def shortened(text: str, most: int = 60) -> str:
+    """A cell fit for a message: one printable line."""
+    line = "".join(letter if letter.isprintable() else " " for letter in text.strip()[: most + 1])
+    return line if len(line) <= most else line[: most - 1] + "…"
+
+
+def _index(keys: Iterable[str]) -> dict[str, list[int]]:
+    positions: dict[str, list[int]] = {}
+    for position, key in enumerate(keys):
+        positions.setdefault(key, []).append(position)
+    return positions

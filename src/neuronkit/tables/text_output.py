@@ -1,0 +1,103 @@
+"""Write cells as CSV that a spreadsheet can open without running any of it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from typing import IO
+
+import numpy as np
+
+from neuronkit.tables.numerals import is_number
+from neuronkit.tables.storage import Cells, PolarsCells, TextCells
+
+# A sign on its own, or the dashes that stand for a blank, are no formula.
+_FORMULA_START = r"^(?:[\t\r]|\s*(?:[=@]|[-+]+[^-+]))"
+_FORMULA = re.compile(_FORMULA_START)
+# The csv module writes this many cells in less time than polars takes to import.
+_FEW_CELLS = 300_000
+
+
+def write_text(
+    stream: IO[bytes],
+    headers: Sequence[str],
+    batches: Iterable[list[Cells]],
+    delimiter: str,
+    decimal_comma: bool,
+    raw: bool,
+) -> int:
+    """Returns how many cells got an apostrophe."""
+    n_guarded = 0 if raw else sum(map(_is_formula, headers))
+    _write_rows(stream, [headers if raw else list(map(_guarded_text, headers))], delimiter)
+    for columns in batches:
+        if not raw:
+            guarded = list(map(_guarded, columns))
+            columns = [cells for cells, _ in guarded]
+            n_guarded += sum(count for _, count in guarded)
+        large = len(columns[0]) * len(columns) > _FEW_CELLS
+        if large or isinstance(columns[0], PolarsCells):
+            _write_with_polars(stream, columns, delimiter, decimal_comma)
+        else:
+            texts = [_texts(cells, decimal_comma) for cells in columns]
+            _write_rows(stream, zip(*texts, strict=True), delimiter)
+    return n_guarded
+
+
+def _is_formula(text: str) -> bool:
+    return bool(_FORMULA.match(text)) and not is_number(text)
+
+
+def _guarded_text(text: str) -> str:
+    return f"'{text}" if _is_formula(text) else text
+
+
+def _guarded(cells: Cells) -> tuple[Cells, int]:
+    if cells.kind in {"number", "date"} or (isinstance(cells, PolarsCells) and _harmless(cells)):
+        return cells, 0
+    cells = cells.distinct()
+    formulas = np.array(list(map(_is_formula, cells.texts)), bool)
+    if not formulas.any():
+        return cells, 0
+    guarded = TextCells(cells.codes, list(map(_guarded_text, cells.texts)))
+    return guarded, int(formulas[cells.codes].sum())
+
+
+def _harmless(cells: PolarsCells) -> bool:
+    """Clear a large column without a look at each cell from Python."""
+    import polars as pl
+
+    if cells.series.dtype != pl.String:
+        return cells.series.dtype == pl.Boolean
+    if is_number(str(cells.series.first())) and cells.bare_numbers.count() == cells.series.count():
+        return True
+    suspects = cells.series.filter(cells.series.str.contains(_FORMULA_START))
+    suspects = suspects.filter(~suspects.str.contains(r"^ *[-+][0-9]+([.,][0-9]+)?$"))
+    return not any(map(_is_formula, suspects.unique()))
+
+
+def _texts(cells: Cells, decimal_comma: bool) -> list[str]:
+    texts = cells.distinct().to_list()
+    comma = decimal_comma and cells.kind == "number"
+    return [text.replace(".", ",") for text in texts] if comma else texts
+
+
+def _write_rows(stream: IO[bytes], rows: Iterable[Sequence[str]], delimiter: str) -> None:
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(rows)
+    stream.write(text.getvalue().encode())
+
+
+def _write_with_polars(
+    stream: IO[bytes], columns: list[Cells], delimiter: str, decimal_comma: bool
+) -> None:
+    import polars as pl
+
+    flat = [
+        cells.distinct() if isinstance(cells, PolarsCells) and not cells.is_flat else cells
+        for cells in columns
+    ]
+    frame = pl.DataFrame({str(position): cells.to_series() for position, cells in enumerate(flat)})
+    # By way of memory, so that a full disk or a closed pipe raises Python's own error.
+    text = io.BytesIO()
+    frame.write_csv(text, include_header=False, separator=delimiter, decimal_comma=decimal_comma)
+    stream.write(text.getbuffer())
