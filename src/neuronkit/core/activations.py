@@ -19,7 +19,7 @@ def step(margins: FloatArray) -> FloatArray:
 
 def sigmoid(margins: FloatArray) -> FloatArray:
     # The largest exponent that does not overflow.
-    return 1 / (1 + np.exp(np.minimum(np.negative(margins), 709.0)))
+    return np.asarray(1 / (1 + np.exp(np.minimum(np.negative(margins), 709.0))))
 
 
 def softmax(margins: FloatArray) -> FloatArray:

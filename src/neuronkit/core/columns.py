@@ -9,9 +9,7 @@ import msgspec
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
-from neuronkit.core.naming import MISSING, category_key, text_key
-
-__all__ = ["MISSING", "category_key", "text_key"]
+from neuronkit.core.naming import category_key
 
 
 @dataclass(frozen=True, eq=False)

@@ -102,7 +102,7 @@ class Inputs:
 
     def answerable(self, columns: Columns) -> BoolArray:
         """False where every used column is blank, or one is that has no rule for a blank."""
-        any_given = np.full(row_count(columns), not self.columns)
+        any_given: BoolArray = np.full(row_count(columns), not self.columns)
         needed_given = np.ones_like(any_given)
         needed = {f.column for f in self.features if isinstance(f, Number) and f.blank is None}
         for name in self.specs:

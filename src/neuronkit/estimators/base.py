@@ -26,6 +26,7 @@ class NetworkEstimator(BaseEstimator):
     """A subclass's `fit` calls `_examples`, then a learner, and sets `network_`."""
 
     network_: Network
+    n_features_in_: int
     _takes_sparse = False
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -51,7 +52,7 @@ class NetworkEstimator(BaseEstimator):
             return self._frame(X)
         matrix = self._matrix(X)
         self.n_features_in_ = matrix.shape[1]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         self.left_out_: dict[str, str] = {}
         return matrix, matrix.shape[0], None
 

@@ -59,7 +59,7 @@ def auc(
     if not values:
         return None
     rarer = min(
-        np.count_nonzero(_by_group(weights * side, groups)) for side in (positive, ~positive)
+        int(np.count_nonzero(_by_group(weights * side, groups))) for side in (positive, ~positive)
     )
     return _wilson(
         float(np.mean(values)), pulls / len(values), groups, fallback_rows=rarer, most_rows=np.inf

@@ -34,10 +34,10 @@ class TruthTable:
 
     def __repr__(self) -> str:
         network, inputs = self.network, self.inputs[:MAX_PRINTED_ROWS]
-        header, parts = list(network.inputs.names), [inputs]
+        header, parts = list(network.inputs.names), [inputs.astype(float)]
         if network.n_neurons == 1:
             header.append("sum")
-            parts.append(shown_signals(network, inputs.astype(float))[0][:, -1:])
+            parts.append(shown_signals(network, parts[0])[0][:, -1:])
         outputs = self.outputs[: len(inputs)].reshape(len(inputs), -1)
         header += network.output_names if outputs.shape[1] > 1 else [network.answer_name]
         rows = [
