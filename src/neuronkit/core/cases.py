@@ -81,7 +81,7 @@ def _matrix_columns(matrix: Matrix, inputs: Inputs, nan_is_blank: bool) -> Colum
         name: matrix[:, [at]].toarray()[:, 0] if is_sparse(matrix) else matrix[:, at]
         for name, at in places.items()
     }
-    if numeric and not any(isinstance(column, TextColumn) for column in inputs.columns):
+    if numeric and not any(isinstance(c, TextColumn) or c.missing for c in inputs.columns):
         return {name: values.astype(np.float64) for name, values in cells.items()}
     return _frame_columns(cells, inputs)
 

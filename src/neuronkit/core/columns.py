@@ -44,11 +44,15 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
 
 
 class NumberColumn(Record, frozen=True, tag="number"):
-    """A column of numbers, with the range seen in training if there was any."""
+    """A column of numbers, with the range seen in training if there was any.
+
+    In both kinds of column, `missing` holds the user's own spellings of a blank, such as 999.
+    """
 
     name: str
     low: float | None = None
     high: float | None = None
+    missing: tuple[str, ...] = ()
 
 
 class TextColumn(Record, frozen=True, tag="text"):
@@ -56,6 +60,7 @@ class TextColumn(Record, frozen=True, tag="text"):
 
     name: str
     categories: tuple[str, ...]
+    missing: tuple[str, ...] = ()
 
 
 ColumnSpec: TypeAlias = NumberColumn | TextColumn

@@ -45,7 +45,7 @@ class Inputs:
         self._count, self.width = len(self.features), len(self.order)
         # The inputs are a bare matrix's own columns, so it needs no encoding.
         self.plain = self._count == self.width and all(
-            isinstance(feature, Number) and feature.column == name
+            isinstance(feature, Number) and feature.column == name and not self.specs[name].missing
             for feature, name in zip(self.features, self.order, strict=True)
         )
 
