@@ -1,0 +1,129 @@
+"""The linear program behind minimal neurons and separability.
+
+It finds the weights of least total size whose sums reach the threshold on rows that must fire,
+and fall at least 1 short on the others. Few rows decide that, so the solver starts from a handful
+and is given those that its answer gets most wrong, until none is.
+"""
+
+import threading
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import highspy
+import numpy as np
+from numpy.typing import NDArray
+
+from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
+
+_SLACK = 1e-5
+# Programs with fewer coefficients than this end too soon to be worth watching for Ctrl-C.
+_BRIEF = 20_000
+_OPTIONS = {"output_flag": False, "presolve": "off", "mip_rel_gap": 0.0}
+_idle = threading.local()
+
+
+@dataclass(frozen=True)
+class Plane:
+    weights: FloatArray
+    threshold: float
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """Rows that no plane separates, as far as floating point can tell."""
+
+    rows: IntArray
+
+
+class MarginProgram:
+    """Use it in a `with` block, which hands the solver on to the next program of the thread."""
+
+    def __init__(self, rows: NDArray[Any], fires: BoolArray, time_limit: float = np.inf) -> None:
+        self.rows, self.fires = rows, fires
+        self.width = rows.shape[1]
+        self.deadline = time.monotonic() + time_limit
+        self.taken = np.empty(0, np.intp)
+        self.whole = False
+        # Making a solver costs more than a small solve.
+        self.solver = vars(_idle).pop("solver", None) or _new_solver()
+        # The variables: each weight's positive part, each one's negative part, the threshold.
+        self.variables = np.arange(2 * self.width + 1, dtype=np.int32)
+        cost, lower = np.ones(len(self.variables)), np.zeros(len(self.variables))
+        cost[-1], lower[-1] = 0, -np.inf
+        self.solver.addVars(len(lower), lower, np.full(len(lower), np.inf))
+        self.solver.changeColsCost(len(cost), self.variables, cost)
+        towards = np.where(fires, 1 / max(fires.sum(), 1), -1 / max((~fires).sum(), 1))
+        sums = rows @ (towards @ rows)
+        self._take(np.arange(len(rows)), np.where(fires, -sums, sums))
+
+    def __enter__(self) -> "MarginProgram":
+        return self
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        if error_type is None:
+            self.solver.clearModel()
+            _idle.solver = self.solver
+
+    def require_whole_numbers(self) -> None:
+        self.whole = True
+        kinds = np.full(len(self.variables), int(highspy.HighsVarType.kInteger), np.uint8)
+        self.solver.changeColsIntegrality(len(kinds), self.variables, kinds)
+
+    def solve(self) -> Plane | Conflict | None:
+        """None if time runs out or the solver loses its way in rounding errors."""
+        while (status := self._run()) == highspy.HighsModelStatus.kOptimal:
+            values = np.array(self.solver.getSolution().col_value)
+            plane = Plane(values[: self.width] - values[self.width : -1], values[-1])
+            excess = self.rows @ plane.weights - plane.threshold
+            errors = np.where(self.fires, -excess, excess + 1)
+            errors[self.taken] = 0
+            wrong = np.flatnonzero(errors > _SLACK)
+            if not len(wrong):
+                return plane
+            self._take(wrong, errors[wrong])
+        if status != highspy.HighsModelStatus.kInfeasible or self.whole:
+            return None
+        _, found, shares = self.solver.getDualRay()
+        return Conflict(np.sort(self.taken[shares != 0])) if found else None
+
+    def _take(self, candidates: IntArray, errors: FloatArray) -> None:
+        """Give the solver the worst candidates of each side."""
+        count, chosen = self.width + 8, []
+        for side in (self.fires[candidates], ~self.fires[candidates]):
+            own = candidates[side]
+            worst = np.argpartition(-errors[side], count)[:count] if len(own) > count else ...
+            chosen.append(own[worst])
+        new = np.concatenate(chosen)
+        rows, fires = self.rows[new], self.fires[new]
+        block = np.hstack([rows, -rows, np.full((len(new), 1), -1.0)])
+        lines, places = block.nonzero()
+        self.solver.addRows(
+            len(new),
+            np.where(fires, 0.0, -np.inf),
+            np.where(fires, np.inf, -1.0),
+            len(lines),
+            np.searchsorted(lines, np.arange(len(new))),
+            places,
+            block[lines, places],
+        )
+        self.taken = np.concatenate([self.taken, new])
+
+    def _run(self) -> highspy.HighsModelStatus:
+        if not self.whole and len(self.taken) * self.width < _BRIEF:
+            self.solver.run()
+        else:
+            # Python notices Ctrl-C only while it runs, so the solver calls back as it works.
+            hook = self.solver.cbMipInterrupt if self.whole else self.solver.cbSimplexInterrupt
+            hook.subscribe(lambda event: event.interrupt(time.monotonic() > self.deadline))
+            self.solver.run()
+            hook.clear()
+        status: highspy.HighsModelStatus = self.solver.getModelStatus()
+        return status
+
+
+def _new_solver() -> Any:
+    solver = highspy.Highs()
+    for option, value in _OPTIONS.items():
+        solver.setOptionValue(option, value)
+    return solver

@@ -1,0 +1,77 @@
+"""The smallest neuron for a Boolean function, or the proof that there is none."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.naming import listed, made_unique
+from neuronkit.core.neuron import MCPNeuron
+from neuronkit.logic.balancing import exact_proof
+from neuronkit.logic.cubes import first_row, packed, rows_where_set
+from neuronkit.logic.function import BooleanFunction, input_rows
+from neuronkit.logic.proof import Proof, Verdict
+from neuronkit.logic.sources import as_function
+from neuronkit.logic.weights import WholeNeuron, least_weights_or_conflict
+
+_rows_where_set = cache(rows_where_set)
+
+
+def minimal_neuron(
+    source: Any, inputs: Sequence[str] | None = None, output: str | None = None
+) -> Verdict:
+    """The neuron whose whole weights have the least total size, or a proof that none will do.
+
+    `source` is an expression, a truth table with don't-cares, a Python function or a path.
+    `inputs` names or orders its inputs, and `output` picks one of several outputs.
+
+    >>> minimal_neuron("a & (b | c)").neuron
+    MCPNeuron({'a': 2, 'b': 1, 'c': 1}, threshold=3)
+    >>> minimal_neuron([0, 1, 1, 0]).proof.point.tolist()
+    [0.5, 0.5]
+    """
+    function = as_function(source, inputs, None if output is None else [output])
+    if function.n_outputs > 1:
+        raise NeuronkitError(
+            f"A neuron has one output, and this function has {listed(function.output_names)}. "
+            "Pick one with output=, or use synthesize for all of them."
+        )
+    if not function.n_inputs:
+        raise NeuronkitError("The function has no inputs, and a neuron needs at least one.")
+    if proof := _both_ways(function):
+        return Verdict(proof=proof)
+    cared = np.flatnonzero(function.care[0])
+    rows, fires = input_rows(function.n_inputs), function.values[0]
+    found = least_weights_or_conflict(rows[cared], fires[cared])
+    if isinstance(found, WholeNeuron):
+        weights = dict(zip(function.input_names, found.weights.tolist(), strict=True))
+        name = made_unique([*function.input_names, *function.output_names])[-1]
+        return Verdict(MCPNeuron(weights, found.threshold, name=name))
+    if found and (proof := exact_proof(rows, fires, cared[found.rows], function.input_names)):
+        return Verdict(proof=replace(proof, target=function.output_names[0]))
+    return Verdict(notes=("The solver's answer did not pass the exact check.",))
+
+
+def _both_ways(function: BooleanFunction) -> Proof | None:
+    """An input that turns the output on in one place and off in another can have no weight."""
+    on = packed(function.values[0])
+    off = packed(function.care[0]) ^ on
+    for at, is_set in enumerate(_rows_where_set(function.n_inputs)):
+        step = 1 << (function.n_inputs - at - 1)
+        rises, falls = off & (on & is_set) >> step, on & (off & is_set) >> step
+        if rises and falls:
+            rise, fall = first_row(rises), first_row(falls)
+            rows = sorted([rise, rise + step, fall, fall + step])
+            proof = Proof(
+                tuple(rows),
+                tuple(function.values[0, rows].tolist()),
+                tuple(map(tuple, input_rows(function.n_inputs)[rows].view(np.uint8).tolist())),
+                (1, 1, 1, 1),
+                function.input_names,
+                function.output_names[0],
+            )
+            return proof if proof.holds() else None
+    return None

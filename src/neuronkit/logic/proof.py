@@ -1,0 +1,208 @@
+"""The proof that one neuron is not enough, and the answer that carries it or the neuron."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from neuronkit.core.arrays import FloatArray
+from neuronkit.core.naming import counted
+from neuronkit.core.network import Network
+from neuronkit.explain.numbers import short
+from neuronkit.explain.text_table import printable, text_table
+
+# Past these sizes, the words give an outline and `as_dict` gives everything.
+MOST_ROWS = 24
+MOST_COLUMNS = 8
+_SMALL = 99
+
+Exact = int | Fraction
+
+
+@dataclass(frozen=True, repr=False)
+class Proof:
+    """Rows of the two classes whose weighted averages are the same point.
+
+    A neuron that fires on some rows fires on every average of them, and one that is quiet on some
+    rows is quiet on every average of them. At this point it would have to do both.
+
+    Each of the first four fields has an entry per row. `rows` are positions from 0, `values` are
+    exact, and `multiples` are whole weights with the same total in each class.
+    """
+
+    rows: tuple[int, ...]
+    fires: tuple[bool, ...]
+    values: tuple[tuple[Exact, ...], ...]
+    multiples: tuple[int, ...]
+    input_names: tuple[str, ...]
+    target: str = "output"
+    labels: tuple[str, str] = ("0", "1")
+    # How the user's file numbers the rows, if they come from one.
+    row_numbers: tuple[int, ...] | None = None
+
+    def holds(self) -> bool:
+        """Check the proof in exact arithmetic."""
+        signed = [count if fires else -count for count, fires in self._counted_sides()]
+        return min(self.multiples) > 0 and sum(signed) == 0 and not any(self._combined(signed))
+
+    @cached_property
+    def weights(self) -> tuple[Fraction, ...]:
+        """Each row's share of its class's average."""
+        total = sum(self.multiples) // 2
+        return tuple(Fraction(count, total) for count in self.multiples)
+
+    @property
+    def points(self) -> FloatArray:
+        """The rows' values, as a matrix to plot."""
+        return np.array(self.values, float)
+
+    @cached_property
+    def point(self) -> FloatArray:
+        """The average that the classes share."""
+        sums = self._combined([count * fires for count, fires in self._counted_sides()])
+        total = sum(self.multiples) // 2
+        return np.array([value / total for value in sums], float)
+
+    def as_dict(self) -> dict[str, Any]:
+        """Plain data for JSON. The weights are rounded to floats."""
+        rows = zip(
+            self.row_numbers or self.rows, self.fires, self.weights, self.points, strict=True
+        )
+        return {
+            "inputs": list(self.input_names),
+            "rows": [
+                {
+                    "row": row,
+                    "label": self.labels[fires],
+                    "fires": fires,
+                    "weight": float(weight),
+                    "values": values.tolist(),
+                }
+                for row, fires, weight, values in rows
+            ],
+            "point": self.point.tolist(),
+        }
+
+    def __repr__(self) -> str:
+        return f"<Proof: {counted(len(self.rows), 'row')}>"
+
+    def __str__(self) -> str:
+        quiet, firing = (f"{self.target} = {label}" for label in self.labels)
+        if len(self.rows) == 2:
+            opening = f"Two rows have the same inputs, but one has {firing} and one has {quiet}."
+            return f"{_paragraph(opening)}\n\n{self._table()}"
+        opening = (
+            f"The {self._side(True)} with {firing} and the {self._side(False)} with {quiet} "
+            "below have the same weighted average."
+        )
+        closing = (
+            "A neuron that fires on some rows also fires on their average, and one that is quiet "
+            "on some rows is quiet on their average. No neuron can do both at one point."
+        )
+        parts = [_paragraph(opening), self._table(), self._equation(), _paragraph(closing)]
+        return "\n\n".join(filter(None, parts))
+
+    def _counted_sides(self) -> list[tuple[int, bool]]:
+        return list(zip(self.multiples, self.fires, strict=True))
+
+    def _combined(self, factors: Sequence[int]) -> list[Exact]:
+        """The sum of the rows, each times its factor."""
+        sums: list[Exact] = []
+        for column in zip(*self.values, strict=True):
+            whole, scale = over_one_denominator(column)
+            total = sum(factor * value for factor, value in zip(factors, whole, strict=True))
+            sums.append(total if scale == 1 else Fraction(total, scale))
+        return sums
+
+    def _side(self, fires: bool) -> str:
+        count = self.fires.count(fires)
+        return "row" if count == 1 else f"{count} rows"
+
+    def _in_order(self, fires: bool) -> list[int]:
+        return [at for at, own in enumerate(self.fires) if own == fires]
+
+    def _table(self) -> str:
+        points = self.points
+        # Where there are too many columns, those in which the rows differ come first.
+        columns = np.arange(points.shape[1])
+        if len(columns) > 2 * MOST_COLUMNS or len(self.rows) > MOST_ROWS:
+            columns = np.sort(np.argsort(np.ptp(points, axis=0) == 0, kind="stable")[:MOST_COLUMNS])
+        shown = [at for side in (True, False) for at in self._in_order(side)[: MOST_ROWS // 2]]
+        lines = [
+            [
+                (self.row_numbers or self.rows)[at],
+                self.labels[self.fires[at]],
+                _share(self.weights[at]),
+                *map(short, points[at, columns]),
+            ]
+            for at in shown
+        ]
+        if len(self.rows) > 2:
+            lines.append(["average", "", "", *(short(value, 4) for value in self.point[columns])])
+        header = ["row", self.target, "weight", *(self.input_names[at] for at in columns)]
+        hidden = [(len(points) - len(shown), "row"), (points.shape[1] - len(columns), "input")]
+        rest = " and ".join(counted(count, f"more {noun}") for count, noun in hidden if count)
+        return text_table(header, lines, "  ") + (f"\n  ... and {rest}" if rest else "")
+
+    def _equation(self) -> str:
+        if max(self.multiples) > _SMALL:
+            return ""
+        sides = (
+            " + ".join(
+                ("" if self.multiples[at] == 1 else f"{self.multiples[at]} × ")
+                + f"({', '.join(short(float(value)) for value in self.values[at])})"
+                for at in self._in_order(side)
+            )
+            for side in (True, False)
+        )
+        equation = "  " + " = ".join(sides)
+        return equation if len(equation) <= 100 else ""
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict:
+    """True with a `neuron`, or false with a `proof`. With neither, `notes` say why."""
+
+    neuron: Network | None = None
+    proof: Proof | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def status(self) -> Literal["separable", "not separable", "unknown"]:
+        if self.neuron is not None:
+            return "separable"
+        return "unknown" if self.proof is None else "not separable"
+
+    def __bool__(self) -> bool:
+        return self.neuron is not None
+
+    def __repr__(self) -> str:
+        evidence = self.neuron or self.proof
+        return f"<Verdict: {self.status}{'' if evidence is None else f', {evidence!r}'}>"
+
+    def __str__(self) -> str:
+        if self.neuron is not None:
+            parts = ["One neuron can do this.", str(self.neuron)]
+        elif self.proof is not None:
+            parts = ["No single neuron can do this.", str(self.proof)]
+        else:
+            parts = ["It is unknown whether one neuron can do this."]
+        return "\n\n".join([*parts, *map(_paragraph, self.notes)])
+
+
+def over_one_denominator(values: Sequence[Exact]) -> tuple[list[int], int]:
+    scale = math.lcm(*(value.denominator for value in values))
+    return [value.numerator * (scale // value.denominator) for value in values], scale
+
+
+def _share(weight: Fraction) -> str:
+    return str(weight) if weight.denominator <= 100 * _SMALL else f"{float(weight):.4g}"
+
+
+def _paragraph(text: str) -> str:
+    return textwrap.fill(printable(text), 88)

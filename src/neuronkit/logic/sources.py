@@ -1,0 +1,214 @@
+"""Every way to state a Boolean function, brought to one form."""
+
+import inspect
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neuronkit.core.cases import is_frame
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.inputs import numbered
+from neuronkit.core.naming import counted, find_name
+from neuronkit.core.network import Network
+from neuronkit.logic.blif import parse_blif
+from neuronkit.logic.expressions import parse_expression
+from neuronkit.logic.function import BooleanFunction, input_rows, require_size
+from neuronkit.logic.pla import parse_pla
+from neuronkit.logic.truth_tables import symbol_of, table_function
+from neuronkit.tables.frames import frame_table
+from neuronkit.tables.reading import ReadOptions, read_table
+from neuronkit.tables.storage import cell_text
+from neuronkit.tables.table import Table, shortened
+
+Names = Sequence[str] | None
+
+_CIRCUIT_PARSERS = {".pla": parse_pla, ".blif": parse_blif}
+# No expression ends in a file's suffix, outside a comment.
+_PATH = re.compile(r"[^\n]*\.[A-Za-z]\w*|-|/dev/\S+")
+# x1 and x10 are names.
+_OUTPUT_COLUMN = re.compile(r"(?![xX][01]{0,2}\s*$)[01xX?,\s-]+")
+_AS_FOUND = ReadOptions()
+
+
+def as_function(
+    source: Any, inputs: Names = None, outputs: Names = None, options: ReadOptions = _AS_FOUND
+) -> BooleanFunction:
+    """An expression, a truth table, a Python function, a Network, or a table, PLA or BLIF file.
+
+    `inputs` picks a table's input columns, orders an expression's inputs, or names those that
+    have no names. `outputs` picks outputs by name. Text that ends in a suffix is a path, so give
+    text from strangers to `parse_expression` instead.
+
+    >>> as_function("011-").care.astype(int).tolist()
+    [[1, 1, 1, 0]]
+    """
+    inputs, outputs = ([names] if isinstance(names, str) else names for names in (inputs, outputs))
+    if is_path(source):
+        parse = _CIRCUIT_PARSERS.get(Path(source).suffix.lower())
+        source = parse(_file_text(source), str(source)) if parse else read_table(source, options)
+    elif isinstance(source, Mapping) and not all(isinstance(key, str) for key in source):
+        source = list(source.items())
+    elif isinstance(source, Mapping) or is_frame(source):
+        source = frame_table(source, "The table")
+    if isinstance(source, Table):
+        return table_function(source, inputs, outputs)
+    return _picked(_function(source, inputs), outputs)
+
+
+def is_path(source: object) -> bool:
+    if not isinstance(source, str):
+        return isinstance(source, os.PathLike)
+    return bool(_PATH.fullmatch(source)) and ("#" not in source or os.path.isfile(source))
+
+
+def _file_text(path: str | os.PathLike[str]) -> str:
+    try:
+        return Path(path).expanduser().read_text("utf-8-sig", errors="replace")
+    except OSError as error:
+        raise NeuronkitError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def _function(source: Any, inputs: Names) -> BooleanFunction:
+    if isinstance(source, str):
+        if _OUTPUT_COLUMN.fullmatch(source) and source.strip():
+            return _from_column(re.findall(r"[^,\s]", source), inputs)
+        return parse_expression(source, inputs)
+    if isinstance(source, Network):
+        source = _from_network(source)
+    if isinstance(source, BooleanFunction):
+        if inputs is not None and tuple(inputs) != source.input_names:
+            raise NeuronkitError("This source names and orders its own inputs.")
+        return source
+    if callable(source):
+        return _from_callable(source, inputs)
+    if not isinstance(source, Iterable):
+        raise NeuronkitError(
+            f"Give an expression, a truth table, a Python function or a path, not {source!r}."
+        )
+    items = source.tolist() if isinstance(source, np.ndarray) else list(source)
+    if items and isinstance(items[0], list | tuple | np.ndarray):
+        return _from_rows(items, inputs)
+    return _from_column(items, inputs)
+
+
+def _picked(function: BooleanFunction, outputs: Names) -> BooleanFunction:
+    if outputs is None:
+        return function
+    names = tuple(find_name(name, function.output_names, "output") for name in outputs)
+    places = [function.output_names.index(name) for name in names]
+    return BooleanFunction(
+        function.input_names, names, function.values[places], function.care[places]
+    )
+
+
+def _from_network(network: Network) -> BooleanFunction:
+    require_size(len(network.inputs))
+    values = network.run(input_rows(len(network.inputs))).outputs.T
+    if not np.isin(values, (0, 1)).all():
+        raise NeuronkitError("This network gives numbers other than 0 and 1.")
+    return BooleanFunction(
+        network.inputs.names, network.output_names, values == 1, np.ones(values.shape, bool)
+    )
+
+
+def _from_column(cells: Sequence[object], inputs: Names) -> BooleanFunction:
+    """The outputs alone, for the rows 0...00, 0...01, 0...10 and so on."""
+    n_inputs = max(len(cells) - 1, 0).bit_length()
+    require_size(n_inputs)
+    if len(cells) != 2**n_inputs:
+        raise NeuronkitError(
+            f"A truth table has 2, 4, 8, 16, ... rows, not {len(cells)}. Write - for a don't-care."
+        )
+    return _from_outputs(_input_names(inputs, n_inputs), {"output": cells})
+
+
+def _from_outputs(
+    inputs: tuple[str, ...], outputs: Mapping[str, Sequence[object]]
+) -> BooleanFunction:
+    lines = []
+    for name, cells in outputs.items():
+        texts = list(map(cell_text, cells))
+        symbol_for = {text: symbol_of(text) or "!" for text in set(texts)}
+        lines.append("".join(map(symbol_for.__getitem__, texts)))
+        if (row := lines[-1].find("!")) >= 0:
+            raise NeuronkitError(
+                f'For the inputs {row:0{len(inputs)}b}, "{name}" is {shortened(texts[row])}. '
+                "It must be 0, 1, or None for a don't-care."
+            )
+    symbols = np.frombuffer("".join(lines).encode(), "S1").reshape(-1, 2 ** len(inputs))
+    return BooleanFunction(inputs, tuple(outputs), symbols == b"1", symbols != b"-")
+
+
+def _from_rows(items: Sequence[Any], inputs: Names) -> BooleanFunction:
+    """Each row is its inputs and then its output, or the pair (inputs, outputs)."""
+    rows = [[cell for part in _as_list(item) for cell in _as_list(part)] for item in items]
+    for number, row in enumerate(rows):
+        if len(row) != len(rows[0]):
+            raise NeuronkitError(
+                f"Row {number} has {len(row)} values, but row 0 has {len(rows[0])}."
+            )
+    if len(rows[0]) < 2:
+        return _from_column([cell for row in rows for cell in row], inputs)
+    if len(items[0]) == 2:
+        n_inputs = len(_as_list(items[0][0]))
+    else:
+        n_inputs = len(rows[0]) - 1 if inputs is None else len(inputs)
+    names = _input_names(inputs, n_inputs)
+    require_size(n_inputs, len(rows[0]) - n_inputs)
+    headers = (*names, *_output_names(len(rows[0]) - n_inputs))
+    if len(set(headers)) < len(headers):
+        raise NeuronkitError(f"Two columns have the same name: {', '.join(headers)}.")
+    columns = dict(zip(headers, map(list, zip(*rows, strict=True)), strict=True))
+    return table_function(frame_table(columns, "The table"), names)
+
+
+def _from_callable(function: Callable[..., Any], inputs: Names) -> BooleanFunction:
+    """It takes a 0 or 1 per input, and returns one output, a tuple or a dictionary of them."""
+    names = _parameter_names(function) if inputs is None else tuple(inputs)
+    require_size(len(names))
+    answers = [function(*row) for row in product((0, 1), repeat=len(names))]
+    named = [answer if isinstance(answer, Mapping) else _by_name(answer) for answer in answers]
+    outputs = max(named, key=len).keys()
+    if any(
+        answer is not None and given.keys() != outputs
+        for answer, given in zip(answers, named, strict=True)
+    ):
+        raise NeuronkitError("The function must return the same outputs for every row.")
+    return _from_outputs(names, {str(key): [given.get(key) for given in named] for key in outputs})
+
+
+def _parameter_names(function: Callable[..., Any]) -> tuple[str, ...]:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+        if all(one.kind != one.VAR_POSITIONAL for one in parameters):
+            positional = (one for one in parameters if one.kind <= one.POSITIONAL_OR_KEYWORD)
+            return tuple(one.name for one in positional if one.default is one.empty)
+    except ValueError:  # Some built-in functions have no signature.
+        pass
+    raise NeuronkitError('The function takes any number of inputs. Name them: inputs=["a", "b"].')
+
+
+def _by_name(answer: object) -> dict[str, object]:
+    values = _as_list(answer)
+    return dict(zip(_output_names(len(values)), values, strict=True))
+
+
+def _as_list(value: Any) -> Sequence[Any]:
+    if isinstance(value, np.ndarray):
+        return list(np.atleast_1d(value))
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _input_names(inputs: Names, count: int) -> tuple[str, ...]:
+    if inputs is not None and len(inputs) != count:
+        raise NeuronkitError(f"The table has {counted(count, 'input')}, not {len(inputs)}.")
+    return numbered(count) if inputs is None else tuple(inputs)
+
+
+def _output_names(count: int) -> tuple[str, ...]:
+    return ("output",) if count == 1 else tuple(f"output{at + 1}" for at in range(count))

@@ -1,0 +1,48 @@
+"""The least whole weights that separate rows of 0s and 1s."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from neuronkit.core.arrays import BoolArray, IntArray
+from neuronkit.logic.margin_program import Conflict, MarginProgram, Plane
+
+
+class WholeNeuron(NamedTuple):
+    weights: IntArray
+    threshold: int
+
+
+def least_weights(on_rows: BoolArray, off_rows: BoolArray) -> WholeNeuron | None:
+    """The neuron with the least sum of |weight| that fires on `on_rows` and not on `off_rows`."""
+    fires = np.arange(len(on_rows) + len(off_rows)) < len(on_rows)
+    found = least_weights_or_conflict(np.concatenate([on_rows, off_rows]), fires)
+    return found if isinstance(found, WholeNeuron) else None
+
+
+def least_weights_or_conflict(rows: BoolArray, fires: BoolArray) -> WholeNeuron | Conflict | None:
+    """The neuron is checked on every row. None means that the solver failed."""
+    if fires.all() or not fires.any():
+        return WholeNeuron(np.zeros(rows.shape[1], np.int64), int(not fires.all()))
+    with MarginProgram(rows.astype(np.float64), fires) as program:
+        found = program.solve()
+        if not isinstance(found, Plane):
+            return found
+        # Fractional weights set a floor, so whole ones that reach it are the least.
+        floor = np.ceil(abs(found.weights).sum() - 1e-4)
+        neuron = _rounded(found, program)
+        if neuron is not None and abs(neuron.weights).sum() <= floor:
+            return neuron
+        program.require_whole_numbers()
+        found = program.solve()
+        return _rounded(found, program) if isinstance(found, Plane) else None
+
+
+def _rounded(plane: Plane, program: MarginProgram) -> WholeNeuron | None:
+    """Whole numbers of this size add up exactly in floating point."""
+    weights = np.rint(plane.weights)
+    sums = program.rows @ weights
+    lowest, highest = int(sums[~program.fires].max()) + 1, int(sums[program.fires].min())
+    if lowest > highest:
+        return None
+    return WholeNeuron(weights.astype(np.int64), min(max(0, lowest), highest))
