@@ -2,11 +2,11 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from neuronkit.core.arrays import FloatArray
+from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.columns import Categories, Column, ColumnSpec, NumberColumn
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import category_key, listed, number_text, text_key
@@ -52,14 +52,9 @@ def read_categories(table: Table, name: str, known: Sequence[str] = ()) -> Categ
     keys = list(map(category_key, spellings))
     names = _known_names(known, set(keys)) if known else {}
     blank = blanks_among_categories(set(keys), table.missing)
-    counts: Counter[tuple[str, str]] = Counter()
-    for key, spelling, count in zip(
-        keys, spellings, np.bincount(cells.codes).tolist(), strict=True
-    ):
-        if key not in blank:
-            counts[key, key if text_key(spelling) != key else spelling] += count
-    for key, spelling in sorted(counts, key=lambda pair: (-counts[pair], pair)):
-        names.setdefault(key, spelling)
+    for key, spelling in _commonest_first(keys, spellings, cells.codes):
+        if key not in blank and key not in names:
+            names[key] = spelling if spelling.lower() == key else key  # 1.0 is called 1
     ordered = in_order(set(names.values()))
     code_of = {name: code for code, name in enumerate(ordered)}
     codes = np.array([code_of[names[key]] if key in names else -1 for key in keys], np.int32)
@@ -71,8 +66,20 @@ def in_order(names: set[str]) -> tuple[str, ...]:
     return tuple(sorted(names, key=_sort_key))
 
 
+def _commonest_first(
+    keys: list[str], spellings: list[str], codes: IntArray
+) -> Iterable[tuple[str, str]]:
+    pairs = zip(keys, spellings, strict=True)
+    if len(set(keys)) == len(keys):
+        return pairs
+    counts: Counter[tuple[str, str]] = Counter()
+    for pair, count in zip(pairs, np.bincount(codes).tolist(), strict=True):
+        counts[pair] += count
+    return sorted(counts, key=lambda pair: (-counts[pair], pair))
+
+
 def _sort_key(name: str) -> tuple[float, str]:
-    return number_readings(name).get(".", np.inf), category_key(name)
+    return number_readings(name).get(".", np.inf), name.lower()
 
 
 def _tidy(text: str, decimal_comma: bool) -> str:
@@ -81,7 +88,7 @@ def _tidy(text: str, decimal_comma: bool) -> str:
         text = unicodedata.normalize("NFC", text).replace("\u200b", "").replace("\ufeff", "")
     if decimal_comma and "," in text and "," in (readings := number_readings(text)):
         return number_text(readings[","])
-    return " ".join(text.split())
+    return " ".join(text.rstrip("\0").split())
 
 
 def _known_names(known: Sequence[str], keys: set[str]) -> dict[str, str]:

@@ -11,7 +11,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
-from typing import IO
 
 import numpy as np
 
@@ -23,59 +22,56 @@ from neuronkit.tables.options import ReadOptions
 from neuronkit.tables.storage import PolarsCells
 from neuronkit.tables.table import Table
 
-BLOCK_BYTES = 8 << 20
+BLOCK_BYTES = 4 << 20
 # The csv module reads this much in less time than polars takes to import.
 SMALL_BYTES = 512 << 10
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 
 
-def text_batches(name: str, stream: IO[bytes], options: ReadOptions) -> Iterator[Table]:
+def text_batches(name: str, stream: io.BufferedIOBase, options: ReadOptions) -> Iterator[Table]:
     blocks = _decoded_blocks(name, stream, options.encoding)
-    first = next(blocks, "")
-    if "\0" in first[:1000]:
+    text = next(blocks, "").removeprefix("\ufeff")
+    if text.count("\0", 0, 100) > min(len(text), 100) // 10:
         raise NeuronkitError(
             f"{name} is not a CSV, TSV, Excel or Parquet table.\n"
             "If it is text, name its encoding, as in --encoding utf-16-le."
         )
-    dialect, first = find_dialect(first.removeprefix("\ufeff"), options.delimiter)
-    head = _Records(name, first, dialect, 0)
-    rows = list(islice(head, HEAD_ROWS + (options.header_row or 0)))
-    while head.unfinished and (more := next(blocks, None)):  # a quoted cell crosses the block's end
-        first += more
-        head = _Records(name, first, dialect, 0)
-        rows = list(islice(head, HEAD_ROWS + (options.header_row or 0)))
-    head.require_finished()
-    grid = Grid.under(name, rows, options, dialect.delimiter)
+    dialect, text = find_dialect(text, options.delimiter)
+    head = list(islice(_Records(name, text, dialect, 0), HEAD_ROWS + (options.header_row or 0)))
+    if not head and text:
+        raise _open_quote(name, 1)
+    grid = Grid.under(name, head, options, dialect.delimiter)
     n_read = grid.layout.header_row
-    head = _Records(name, first, dialect, 0)
-    pending = first[head.length_of(n_read) :]
-    small = len(first) < SMALL_BYTES
-    del first, head
+    pending = _Records(name, text, dialect, 0).after(n_read)
+    small = len(text) < SMALL_BYTES
     for block in chain([""], blocks):
         text, pending = _whole_records(pending + block)
-        batch = None if small else _regular_batch(text, dialect, grid, n_read)
-        if batch is None:
+        regular = None if small else _regular_batch(text, dialect, grid, n_read)
+        if regular is None:
             records = _Records(name, text + pending, dialect, n_read)
             batch = grid.table(list(records), n_read)
             n_read, pending = records.n_read, records.unfinished
         else:
-            n_read += batch.n_rows
+            batch, n_read = regular
         yield batch
     if pending:
         records = _Records(name, pending, dialect, n_read)
         batch = grid.table(list(records), n_read)
-        records.require_finished()
+        if records.unfinished:
+            raise _open_quote(name, records.n_read + 1)
         yield batch
 
 
-def _decoded_blocks(name: str, stream: IO[bytes], encoding: str | None) -> Iterator[str]:
+def _decoded_blocks(name: str, stream: io.BufferedIOBase, encoding: str | None) -> Iterator[str]:
     """Text that ends at the end of a line. ASCII reads the same in any of the usual encodings."""
     decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
     rest, n_lines = "", 0
     block = stream.read(BLOCK_BYTES)
     while block:
         ahead = stream.read(BLOCK_BYTES)
-        if len(ahead) < BLOCK_BYTES:  # the last block is never a scrap, so a footer has company
+        if (
+            len(ahead) < BLOCK_BYTES // 8
+        ):  # the last block is never a scrap, so a footer has company
             block, ahead = block + ahead, b""
         if decoder is None and not block.isascii():
             encoding = _detect_encoding(block + ahead[:4])
@@ -114,8 +110,10 @@ def _whole_records(text: str) -> tuple[str, str]:
     return (text[:end], text[end:]) if len(text) - end < 100_000 else (text, "")
 
 
-def _regular_batch(text: str, dialect: Dialect, grid: Grid, n_read: int) -> Table | None:
-    """The rows by way of polars; None if they are ragged, oddly quoted or end in a lone CR."""
+def _regular_batch(
+    text: str, dialect: Dialect, grid: Grid, n_read: int
+) -> tuple[Table, int] | None:
+    """The rows and the last one's number; None if they are ragged, oddly quoted or end in CR."""
     import polars as pl
 
     if dialect.padded or not text or ("\r" in text and re.search(r"\r(?!\n)", text)):
@@ -129,21 +127,31 @@ def _regular_batch(text: str, dialect: Dialect, grid: Grid, n_read: int) -> Tabl
         )
     except pl.exceptions.PolarsError:
         return None
-    columns = frame.get_columns()
     margins = set(range(grid.n_fields)).difference(grid.layout.positions)
-    if any(columns[position].count() for position in margins):
+    if any(frame.to_series(position).count() for position in margins):
         return None
-    if columns[-1].has_nulls():  # polars pads a short row without a word
+    last = n_read + frame.height
+    numbers = np.arange(n_read + 1, last + 1)
+    # polars pads a short row or an empty line without a word, but the delimiters tell.
+    if grid.n_fields > 1 and frame.to_series(grid.n_fields - 1).has_nulls():
         n_delimiters = text.count(dialect.delimiter)
         if '"' in text:
             inside = pl.all().str.count_matches(dialect.delimiter, literal=True).sum()
             n_delimiters -= sum(frame.select(inside).row(0))
         if n_delimiters != frame.height * (grid.n_fields - 1):
-            return None
-    return replace(
-        grid.empty,
-        columns=[PolarsCells(columns[position]) for position in grid.layout.positions],
-        row_numbers=np.arange(n_read + 1, n_read + 1 + frame.height),
+            filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+            frame, numbers = frame.filter(filled), numbers[filled.to_numpy()]
+            if n_delimiters != frame.height * (grid.n_fields - 1):
+                return None
+    columns = [PolarsCells(frame.to_series(position)) for position in grid.layout.positions]
+    return replace(grid.empty, columns=columns, row_numbers=numbers), last
+
+
+def _open_quote(name: str, number: int) -> NeuronkitError:
+    return NeuronkitError(
+        f"{name}, row {number}: a cell opens with a quotation mark that is not closed, or is over "
+        f"the limit of {csv.field_size_limit():,} characters.\n"
+        'Close or remove the mark. Inside a quoted cell, write " as "".'
     )
 
 
@@ -170,19 +178,15 @@ class _Records:
                     self.unfinished = "".join(record)
                     return
                 if len(record) > 1 or "limit" in str(error):
-                    raise self._open_quote() from None
+                    raise _open_quote(self._name, self.n_read + 1) from None
                 row = next(self._reader(iter(record), strict=False))  # as in `"a" ,b`
             self.n_read += 1
             yield row
 
-    def length_of(self, n_rows: int) -> int:
-        """The number of characters in the first rows."""
+    def after(self, n_rows: int) -> str:
+        """The text that follows the first rows."""
         list(islice(self, n_rows))
-        return self._lines.tell()
-
-    def require_finished(self) -> None:
-        if self.unfinished:
-            raise self._open_quote()
+        return self._lines.read()
 
     def _remembered(self, record: list[str]) -> Iterator[str]:
         for line in self._lines:
@@ -193,11 +197,4 @@ class _Records:
         dialect = self._dialect
         return csv.reader(
             lines, delimiter=dialect.delimiter, skipinitialspace=dialect.padded, strict=strict
-        )
-
-    def _open_quote(self) -> NeuronkitError:
-        return NeuronkitError(
-            f"{self._name}, row {self.n_read + 1}: a cell opens with a quotation mark that is not "
-            f"closed, or is over the limit of {csv.field_size_limit():,} characters.\n"
-            'Close or remove the mark. Inside a quoted cell, write " as "".'
         )

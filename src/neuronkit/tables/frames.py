@@ -1,7 +1,7 @@
 """Data frames as tables, without importing pandas and without starting polars' threads."""
 
 from collections.abc import Callable, Mapping, Sequence, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -45,9 +45,12 @@ def frame_table(frame: Any, name: str = "the data frame") -> Table:
 class _OnDemand:
     sources: Sequence[Any]
     convert: Callable[[Any], Cells]
+    converted: dict[int, Cells] = field(default_factory=dict)
 
     def __getitem__(self, position: int) -> Cells:
-        return self.convert(self.sources[position])
+        if position not in self.converted:
+            self.converted[position] = self.convert(self.sources[position])
+        return self.converted[position]
 
 
 def _dict_columns(frame: Mapping[Any, Any]) -> tuple[CellsByPosition, int]:
@@ -116,7 +119,7 @@ def _pandas_cells(series: Any) -> Cells:
         codes, values = series.array.factorize()
     except (TypeError, NotImplementedError):  # cells such as lists
         return _python_cells(series.tolist())
-    texts = [cell_text(value) for value in (values.astype(str) if kind == "date" else values)]
+    texts = list(map(cell_text, np.asarray(values, None if kind == "date" else object)))
     if len(codes) and codes.min() < 0:
         codes = np.where(codes < 0, len(texts), codes)
         texts.append("")

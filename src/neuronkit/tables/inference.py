@@ -10,6 +10,7 @@ from neuronkit.tables.cells import read_categories
 from neuronkit.tables.numerals import is_number
 from neuronkit.tables.scanning import Scan, certain_numbers, scan_numbers
 from neuronkit.tables.screening import DATE, lack_of_variety, reason_to_leave_out
+from neuronkit.tables.storage import TextCells
 from neuronkit.tables.table import Table, shortened
 
 # Up to this many distinct numbers may be codes, as in 0, 1, 2, 3+.
@@ -53,7 +54,8 @@ def type_column(table: Table, name: str, categorical: bool = False) -> Column | 
     cells, header = table.cells(name), table.headers[table.position(name)]
     if cells.kind == "date":
         return DATE
-    if cells.kind != "category":
+    wordy = isinstance(cells, TextCells) and not any(map(is_number, cells.texts))
+    if cells.kind != "category" and not wordy:
         scan = scan_numbers(table, cells)
         if cells.kind == "number" or _holds_numbers(scan):
             reason = reason_to_leave_out(header, scan.values)

@@ -75,11 +75,12 @@ def header_index(rows: Sequence[Row]) -> int:
 
 
 def likely_marks(body: Sequence[Row], delimiter: str) -> frozenset[str]:
-    """The decimal marks that these rows show. A semicolon hints that either is possible."""
+    """The decimal marks that these rows show, or both if the delimiter casts doubt on that."""
     n_rows = _MOST_SAMPLED_CELLS // max(1, max(map(len, body), default=1))
     cells = {cell for row in body[: max(n_rows, 5)] for cell in row if "." in cell or "," in cell}
     shown = frozenset(marks_shown(map(number_readings, cells)))
-    return shown or frozenset(".," if delimiter == ";" else "")
+    doubtful = (delimiter == ";" and not shown) or (delimiter == "," and "," in shown)
+    return frozenset(".,") if doubtful else shown
 
 
 def n_filled(row: Row) -> int:

@@ -15,7 +15,10 @@ _DIGITS = {
     ",": re.compile(r"(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d+)?"),
 }
 _TO_PLAIN = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
-_LOOKALIKES = str.maketrans("−–’\u00a0\u202f\u2009", "--'   ", "\u200b\u200e\u200f\ufeff")
+_LOOKALIKES = str.maketrans("−–’\u00a0\u202f\u2009", "--'   ", "\u200b\u200e\u200f\ufeff") | {
+    wide: wide - 0xFEE0
+    for wide in range(0xFF01, 0xFF1A)  # full-width digits and signs
+}
 
 Readings = dict[str, float]
 

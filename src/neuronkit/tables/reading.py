@@ -1,14 +1,16 @@
 """Read a table from a file, standard input, an upload or a set of parts, whole or in batches."""
 
 import glob
+import gzip
 import io
 import os
 import sys
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO, TypeAlias, cast
 
 import numpy as np
 
@@ -51,7 +53,8 @@ def read_batches(source: Source, options: ReadOptions = _DEFAULTS) -> Iterator[T
     """
     first: Table | None = None
     told: set[str] = set()
-    for part in source_paths(source) or [source]:
+    parts: Sequence[Source] = source_paths(source) or [source]
+    for part in parts:
         for batch in _part_batches(part, options):
             notes = tuple(note for note in batch.notes if note not in told)
             told.update(notes)
@@ -101,13 +104,14 @@ def _part_batches(source: Source, options: ReadOptions) -> Iterator[Table]:
     name = _name_of(source)
     try:
         with _opened(source) as stream:
-            buffered = io.BufferedReader(stream)  # type: ignore[type-var]
+            buffered: io.BufferedReader = io.BufferedReader(cast(io.RawIOBase, stream))
             try:
                 yield from _stream_batches(name, source, buffered, options)
             finally:
                 buffered.detach()  # leaves standard input open
-    except OSError as error:
-        raise NeuronkitError(f"{name} cannot be read: {error.strerror or error}.") from None
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise NeuronkitError(f"{name} cannot be read: {cause}.") from None
 
 
 def _stream_batches(
@@ -123,7 +127,8 @@ def _stream_batches(
 
         batches = iter([sheet_table(name, stream.read(), options)])
     else:
-        batches = text_batches(name, stream, options)
+        zipped = signature.startswith(b"\x1f\x8b")
+        batches = text_batches(name, gzip.GzipFile(fileobj=stream) if zipped else stream, options)
     batch, first = next(batches), True
     for following in batches:
         yield trimmed(batch, options, first=first, last=False)

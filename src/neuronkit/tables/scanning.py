@@ -29,9 +29,13 @@ class Scan:
 
 
 def scan_numbers(table: Table, cells: Cells) -> Scan:
+    marks = table.marks
+    if len(marks) == 2 and cells.kind != "number":
+        top = cells.take(np.arange(min(len(cells), 100))).distinct()
+        marks = frozenset(marks_shown(map(number_readings, top.texts))) or marks
     scan = None
-    if cells.kind == "number" or len(table.marks) < 2:
-        scan = _scan_plain(table, cells, "," if "," in table.marks else ".")
+    if cells.kind == "number" or len(marks) < 2:
+        scan = _scan_plain(table, cells, "," if "," in marks else ".")
     if scan is None:
         scan = _scan_styled(table, cells.distinct())
     if not table.missing:
@@ -103,6 +107,11 @@ def _are_blank(table: Table, texts: Iterable[str]) -> BoolArray:
     return np.array([category_key(text) in blanks for text in texts], bool)
 
 
+def _starts_with_words(table: Table) -> bool:
+    cells = (table.text(0, position) for position in range(len(table.names)))
+    return not table.is_frame and table.n_rows > 1 and not any(map(number_readings, cells))
+
+
 def _stray_error(table: Table, name: str, scan: Scan, other_fix: str) -> NeuronkitError:
     row = int(scan.stray_rows[0])
     text = shortened(scan.strays.texts[scan.strays.codes[0]])
@@ -123,7 +132,7 @@ def _stray_error(table: Table, name: str, scan: Scan, other_fix: str) -> Neuronk
         problem = "is not a number"
         if text[0] in "<>≤≥":
             fix = "Replace it with the number that should stand for it, or leave it empty."
-        if row == 0 and len(scan.stray_rows) == 1 < table.n_rows and not table.is_frame:
+        if row == 0 and _starts_with_words(table):
             number = table.row_numbers[0]
             fix += (
                 f"\nIf the row holds units, pass --skip-row {number}; "

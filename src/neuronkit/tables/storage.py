@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 # What the source says that a column holds. Only "text" is left to guess about.
 Kind: TypeAlias = Literal["text", "number", "category", "date"]
 
+# A row of nothing else is empty or a ruled line.
+FILLER = " \t\u00a0-"
+
 
 @dataclass(frozen=True)
 class TextCells:
@@ -55,8 +58,8 @@ class TextCells:
         return np.array([_plain_number(text) for text in texts], np.float64)[self.codes]
 
     def equal_to(self, text: str) -> BoolArray:
-        """Where a cell is this text, stray spaces aside."""
-        return np.array([own.strip() == text for own in self.texts], bool)[self.codes]
+        """Where a cell is this text, spaces and dashes around it aside."""
+        return np.array([own.strip(FILLER) == text for own in self.texts], bool)[self.codes]
 
     def to_list(self) -> list[str]:
         return [self.texts[code] for code in self.codes.tolist()]
@@ -153,7 +156,7 @@ class PolarsCells:
         return _as_floats(cells).to_numpy()
 
     def equal_to(self, text: str) -> BoolArray:
-        return (self.series.str.strip_chars() == text).fill_null(not text).to_numpy()
+        return (self.series.str.strip_chars(FILLER) == text).fill_null(not text).to_numpy()
 
     def to_series(self) -> "pl.Series":
         return self.series

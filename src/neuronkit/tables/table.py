@@ -1,6 +1,7 @@
 """A table as it was read: named columns of untyped cells, and where each row came from."""
 
 import difflib
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -50,7 +51,7 @@ class Table:
     def names(self) -> tuple[str, ...]:
         """The headers without stray spaces; an empty one is named by its position."""
         return tuple(
-            " ".join(header.split()) or f"column_{number}"
+            unicodedata.normalize("NFC", " ".join(header.split())) or f"column_{number}"
             for number, header in enumerate(self.headers, 1)
         )
 

@@ -4,12 +4,15 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
 
 from neuronkit.tables.numerals import is_number
-from neuronkit.tables.storage import Cells, PolarsCells, TextCells
+from neuronkit.tables.storage import Cells, NumberCells, PolarsCells, TextCells
+
+if TYPE_CHECKING:
+    import polars as pl
 
 # A sign on its own, or the dashes that stand for a blank, are no formula.
 _FORMULA_START = r"^(?:[\t\r]|\s*(?:[=@]|[-+]+[^-+]))"
@@ -92,12 +95,21 @@ def _write_with_polars(
 ) -> None:
     import polars as pl
 
-    flat = [
-        cells.distinct() if isinstance(cells, PolarsCells) and not cells.is_flat else cells
-        for cells in columns
-    ]
-    frame = pl.DataFrame({str(position): cells.to_series() for position, cells in enumerate(flat)})
+    frame = pl.DataFrame(
+        {str(position): _series(cells, decimal_comma) for position, cells in enumerate(columns)}
+    )
     # By way of memory, so that a full disk or a closed pipe raises Python's own error.
     text = io.BytesIO()
-    frame.write_csv(text, include_header=False, separator=delimiter, decimal_comma=decimal_comma)
+    frame.write_csv(text, include_header=False, separator=delimiter)
     stream.write(text.getbuffer())
+
+
+def _series(cells: Cells, decimal_comma: bool) -> "pl.Series":
+    """Spelled as `_texts` would."""
+    import polars as pl
+
+    if isinstance(cells, NumberCells) and cells.values.dtype.kind == "f":
+        texts = cells.to_series().cast(pl.String).str.strip_suffix(".0")
+        return texts.str.replace(".", ",", literal=True) if decimal_comma else texts
+    flat = not isinstance(cells, PolarsCells) or cells.is_flat
+    return (cells if flat else cells.distinct()).to_series()

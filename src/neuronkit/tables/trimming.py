@@ -12,17 +12,18 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.tables.numerals import is_number
 from neuronkit.tables.options import ReadOptions
 from neuronkit.tables.scanning import scan_numbers
+from neuronkit.tables.storage import FILLER
 from neuronkit.tables.table import Table, shortened
 
 _MOST_FOOTER_ROWS = 20
 _FOOTER = re.compile(
-    r"[#*†©]|\(?[\d,]+ (rows?|records?)\b|(sources?|notes?) ?:"
+    r"(?P<remark>(sources?|notes?) ?:|# \w+ \w+)|[#*†©`\x1a]|\(?[\d,]+ (rows?|records?)\b"
     r"|(generated|exported|printed|created|downloaded|end of|page \d)\b",
     re.IGNORECASE,
 )
 _SUMMARY = re.compile(
     r"((grand|sub|column) ?)?(totals?|totale|totaal|sum|summe|somme|suma|gesamt\w*|all"
-    r"|average|avg|mean|mittelwert|moyenne)\b\W*",
+    r"|average|avg|mean|mittelwert|moyenne)\b.*",
     re.IGNORECASE,
 )
 
@@ -33,7 +34,7 @@ def trimmed(table: Table, options: ReadOptions, *, first: bool, last: bool) -> T
     if options.skip_rows:
         wanted &= ~np.isin(table.row_numbers, options.skip_rows)
     if len(table.names) > 1:
-        wanted[_rows_equal_to(table, [header.strip() for header in table.headers])] = False
+        wanted[_rows_equal_to(table, [header.strip(FILLER) for header in table.headers])] = False
     filled = wanted.copy()
     filled[_rows_equal_to(table, [""] * len(table.names))] = False
     if last:
@@ -71,12 +72,12 @@ def _footer_length(table: Table, rows: IntArray) -> int:
     length = 0
     for index in range(len(rows) - 1, 0, -1):
         line, *rest = texts[index]
-        marked = bool(_FOOTER.match(line)) and line[:1] != texts[0][0][:1]
-        n_more = sum(map(bool, rest))
-        if not line or is_number(line) or (n_more and not (marked and " " in line and n_more < 3)):
+        marked = _FOOTER.match(line) if line[:1] != texts[0][0][:1] else None
+        # A remark's own commas may have split it over several cells.
+        if not line or is_number(line) or (any(rest) and not (marked and marked["remark"])):
             break
         set_apart = numbers[index] > numbers[index - 1] + 1
-        sentence = line.count(" ") > max(2, 2 * max(row[0].count(" ") for row in texts[:1]))
+        sentence = line.count(" ") > max(2, 2 * texts[0][0].count(" "))
         if marked or sentence or (set_apart and len(table.names) > 2):
             length = len(rows) - index
     return length
@@ -86,40 +87,40 @@ def _refuse_totals(table: Table, rows: IntArray, whole: bool) -> None:
     """Check the last three rows, the earliest first, since Total may be followed by Average."""
     ends = range(max(2, len(rows) - 3), len(rows))
     for end, texts in zip(ends, _texts(table, rows[ends.start :]), strict=True):
-        words = [text for text in texts if text and not is_number(text) and text not in "-–—"]
-        labelled = len(words) == 1 and _SUMMARY.fullmatch(words[0])
-        if not labelled and (words or end < len(rows) - 1):
+        numbers = [at for at, text in enumerate(texts) if is_number(text)]
+        words = [at for at, text in enumerate(texts) if text.strip(FILLER) and at not in numbers]
+        if len(words) == 1 and _SUMMARY.fullmatch(label := texts[words[0]]):
+            if table.columns[words[0]].equal_to(label).sum() > 1:
+                continue  # a category, such as the grade "Average"
+            agreeing = [_sums_up(table, at, rows[: end + 1], whole, True) for at in numbers]
+            totals = 2 * sum(agreeing) >= len(numbers) > 0
+        elif not words and end == len(rows) - 1:
+            telling = len(numbers) < len(texts) or (len(numbers) > 1 and end >= 10)
+            totals = telling and all(_sums_up(table, at, rows, whole, False) for at in numbers)
+        else:
             continue
-        if labelled and table.columns[texts.index(words[0])].equal_to(words[0]).sum() > 1:
-            continue
-        agreeing = (
-            _sums_up(table, position, rows[:end], rows[end], bool(labelled), whole)
-            for position, text in enumerate(texts)
-            if is_number(text)
-        )
-        position = next((at for at, text in enumerate(texts) if is_number(text)), None)
-        if position is not None and (any(agreeing) if labelled else all(agreeing)):
-            position = texts.index(words[0]) if labelled else position
+        if totals and numbers:
+            position = (words or numbers)[0]
             raise NeuronkitError(
                 f'{table.place(rows[end], table.names[position])}: "{shortened(texts[position])}" '
-                "starts a row that sums up the rows above it.\n"
+                "is in a row that sums up the rows above it.\n"
                 f"Delete the row, or pass --skip-row {table.row_numbers[rows[end]]}."
             )
 
 
-def _sums_up(
-    table: Table, position: int, above: IntArray, row: int, labelled: bool, whole: bool
-) -> bool:
-    """Without a label it takes an exact sum of many values, which no truth table has by chance."""
-    column = scan_numbers(table, table.columns[position]).values
-    values, claimed = column[above][~np.isnan(column[above])], float(column[row])
-    if len(values) < 2 or (not labelled and np.count_nonzero(values) < 3):
+def _sums_up(table: Table, position: int, rows: IntArray, whole: bool, labelled: bool) -> bool:
+    """Whether the last of the rows holds the total of the others or, if labelled, their mean."""
+    column = scan_numbers(table, table.columns[position]).values[rows]
+    values, claimed = column[:-1][~np.isnan(column[:-1])], float(column[-1])
+    # Fewer values than these add up to the last by chance, as in a truth table.
+    if np.count_nonzero(values) < (2 if labelled else 3) or claimed == 0:
         return False
     total = float(values.sum())
-    if not whole:  # the earlier batches are gone, and they could only have added to the total
-        return labelled or (claimed >= total > 100 * values.max() > 0)
-    if labelled:
-        return claimed > values.max() or any(
-            math.isclose(claimed, value, rel_tol=0.01) for value in (total, total / len(values))
-        )
-    return len(values) > 3 and claimed != 0 and math.isclose(claimed, total, rel_tol=1e-4)
+    if not whole and claimed >= total > 100 * values.max() > 0:
+        return True  # the rest of the total is in the earlier batches
+    if not labelled:
+        return len(values) > 3 and math.isclose(claimed, total, rel_tol=1e-4)
+    over_subtotals, mean = total / 2, total / len(values)
+    return any(
+        math.isclose(claimed, value, rel_tol=0.01) for value in (total, over_subtotals, mean)
+    )

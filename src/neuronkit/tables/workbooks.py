@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import fastexcel
 import polars as pl
@@ -19,7 +20,16 @@ def sheet_table(name: str, content: bytes, options: ReadOptions) -> Table:
     try:
         book = fastexcel.read_excel(content)
         title, texts = _chosen_sheet(name, book, options.sheet)
-        numbers = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="float").to_polars()
+        numbers = _load(book, title, "float").to_polars()
+        columns = [_exact_texts(*pair) for pair in zip(texts, numbers, strict=True)]
+        commas = [options.decimal == "," or _shows_decimal_comma(column) for column in texts]
+        if any(commas) and options.decimal != ".":
+            # Beside a typed "2,5", the number 1.234 must not pass for a thousand and more.
+            # Only cells that are stored as numbers can be read as booleans.
+            stored = _load(book, title, "boolean").to_polars()
+            for cells, truths in compress(zip(columns, stored, strict=True), commas):
+                for row in truths.is_not_null().arg_true():
+                    cells[row] = cells[row].replace(".", ",")
     except fastexcel.FastExcelError:
         raise NeuronkitError(
             f"{name} cannot be opened as a workbook: it is damaged, locked by a password or "
@@ -29,12 +39,16 @@ def sheet_table(name: str, content: bytes, options: ReadOptions) -> Table:
     if len(book.sheet_names) > 1:
         notes = () if options.sheet else (f'{name}: read the sheet "{title}".',)
         name = f'{name}, sheet "{title}"'
-    columns = [_cell_texts(*pair, options.decimal) for pair in zip(texts, numbers, strict=True)]
     rows = list(zip(*columns, strict=True))
     grid = Grid.under(name, rows[: HEAD_ROWS + (options.header_row or 0)], options, ",")
     table = grid.table(rows[grid.layout.header_row :], grid.layout.header_row)
     # A sheet's own numbers come with a point, and say nothing about a "1,234" typed as text.
-    return replace(table, notes=notes + table.notes, likely_marks=frozenset())
+    marks = frozenset(".," if any(commas) else "")
+    return replace(table, notes=notes + table.notes, likely_marks=marks)
+
+
+def _load(book: fastexcel.ExcelReader, title: str, dtype: fastexcel.DType) -> fastexcel.ExcelSheet:
+    return book.load_sheet(title, header_row=None, skip_rows=0, dtypes=dtype)
 
 
 def _chosen_sheet(
@@ -46,9 +60,7 @@ def _chosen_sheet(
         if wanted not in titles and wanted.isdecimal() and 0 < int(wanted) <= len(titles):
             wanted = titles[int(wanted) - 1]
         titles = [find_name(wanted, titles, f"sheet in {name} named")]
-    sheets = [
-        book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string") for title in titles
-    ]
+    sheets = [_load(book, title, "string") for title in titles]
     visible = [sheet for sheet in sheets if sheet.visible == "visible" and sheet.width]
     tables = [sheet for sheet in visible if sheet.width > 1 and sheet.height > 1] or visible
     if len(tables) > 1:
@@ -60,16 +72,14 @@ def _chosen_sheet(
     return chosen.name, chosen.to_polars()
 
 
-def _cell_texts(texts: pl.Series, numbers: pl.Series, decimal: str | None) -> list[str]:
-    """A column as text, from fastexcel's two readings of it."""
+def _exact_texts(texts: pl.Series, numbers: pl.Series) -> list[str]:
+    """fastexcel's text of a number stops at nine decimals, so put the rest back."""
     cells: list[str] = texts.str.strip_suffix(" 00:00:00").fill_null("").to_list()
-    shown = texts.cast(pl.Float64, strict=False)
-    rounded = (shown != numbers).fill_null(False)  # fastexcel's text stops at nine decimals
+    rounded = (texts.cast(pl.Float64, strict=False) != numbers).fill_null(False)
     for row, value in zip(rounded.arg_true(), numbers.filter(rounded), strict=True):
         cells[row] = number_text(value)
-    typed = texts.filter(texts.str.contains(",", literal=True)).unique()
-    if decimal == "," or (not decimal and "," in marks_shown(map(number_readings, typed))):
-        # Beside a typed "2,5", the number 1.234 must not pass for a thousand and more.
-        for row in shown.is_not_null().arg_true():
-            cells[row] = cells[row].replace(".", ",")
     return cells
+
+
+def _shows_decimal_comma(texts: pl.Series) -> bool:
+    return "," in marks_shown(map(number_readings, texts.filter(texts.str.contains(",")).unique()))
