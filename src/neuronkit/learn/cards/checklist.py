@@ -1,0 +1,208 @@
+"""Learn "positive if at least M of these N hold", and prove that no list does better."""
+
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+
+import numpy as np
+
+from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
+from neuronkit.core.columns import Columns, spec_of
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.evaluation import run_columns
+from neuronkit.core.inputs import Inputs
+from neuronkit.core.layers import Layer
+from neuronkit.core.naming import counted
+from neuronkit.core.network import Network
+from neuronkit.explain.numbers import percent, short
+from neuronkit.kernels.checklist import Objective
+from neuronkit.learn.cards.calibration import as_counts, fit_risks, rows_by_total
+from neuronkit.learn.cards.checklist_items import Item, candidate_items, lookalike_groups
+from neuronkit.learn.cards.checklist_search import ChecklistSearch
+from neuronkit.learn.cards.controls import Controls
+from neuronkit.learn.cards.decision import DecisionRule
+from neuronkit.learn.examples import Examples, Progress
+
+MAX_ITEMS = 30
+WORK_LIMIT = 2e9
+
+
+@dataclass(frozen=True)
+class ChecklistSettings:
+    """A step of `work_limit` checks one item on 64 rows."""
+
+    max_items: int = 5
+    controls: Controls = field(default_factory=Controls)
+    decision: DecisionRule = field(default_factory=DecisionRule)
+    work_limit: float = WORK_LIMIT
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.max_items, Integral) or not 1 <= self.max_items <= MAX_ITEMS:
+            raise NeuronkitError(
+                f"max_items is {self.max_items!r}. A checklist has 1 to {MAX_ITEMS} items."
+            )
+        if not isinstance(self.work_limit, Real) or not 1 <= self.work_limit < np.inf:
+            raise NeuronkitError(
+                f"work_limit is {self.work_limit!r}. Give a number of steps, such as 1e10."
+            )
+
+
+@dataclass(frozen=True)
+class ChecklistFit:
+    """`cost` is the training errors, by row weight and price. No list is below `lower_bound`.
+
+    Under a minimum sensitivity it is the false positives; under only a minimum specificity, the
+    false negatives. `history` has the cost after each improvement. `proof` says it all in words.
+    """
+
+    network: Network
+    cost: float
+    lower_bound: float
+    optimal: bool
+    proof: str
+    candidates: tuple[Item, ...]
+    history: tuple[float, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def gap(self) -> float:
+        """The share of the cost that a better list might save."""
+        return 0.0 if self.optimal else 1 - self.lower_bound / max(self.cost, 1e-300)
+
+
+def learn_checklist(
+    examples: Examples, settings: ChecklistSettings, progress: Progress | None = None
+) -> ChecklistFit:
+    examples.require_two_classes("a checklist")
+    if not examples.class_weights().all():
+        raise NeuronkitError("The rows that have any weight are of only one class.")
+    if examples.weights is not None and not examples.weights.all():
+        examples = examples.take(np.flatnonzero(examples.weights))
+    columns, positive = examples.columns(), examples.answers == 1
+    weights = np.ones(len(examples)) if examples.weights is None else examples.weights
+    controls = settings.controls.resolved(columns, examples.order, settings.max_items)
+    candidates = candidate_items(columns, positive, examples.weights, controls)
+
+    prices = _prices(settings.decision)
+    objective = _objective(settings.decision, prices, positive, weights)
+    search = ChecklistSearch(
+        candidates.packed, objective, int(settings.max_items), int(settings.work_limit), progress
+    )
+    best = search.run()
+    items = [candidates.items[item] for item in best.items]
+    network = _network(items, best.threshold, examples, columns)
+    outcome = run_columns(network, columns)
+    fires = outcome.outputs[:, 0] == 1
+    errors = np.array([weights[fires & ~positive].sum(), weights[~fires & positive].sum()])
+    if best.cost >= objective.penalty:
+        raise _unmet(settings, errors / examples.class_weights(), search.finished)
+
+    cost = lower_bound = float(prices @ errors)
+    if not search.finished:
+        groups = lookalike_groups(columns, candidates.items)
+        lower_bound = _unavoidable_cost(groups, positive, weights, prices)
+    optimal = lower_bound >= cost * (1 - 1e-9)
+    proof = _proof(search, cost, lower_bound, optimal)
+    notes = [] if optimal else [proof]
+    constant_costs = prices * examples.class_weights()
+    if not settings.decision.has_minimum and cost >= constant_costs.min():
+        notes.append(
+            f'This checklist does no better than always answering "'
+            f'{examples.labels[1 - constant_costs.argmin()]}". If one kind of error matters more, '
+            "give costs or a minimum sensitivity."
+        )
+    if unanswered := int((~outcome.answered).sum()):
+        notes.append(
+            f"Every column of the checklist is blank in {counted(unanswered, 'training row')}. "
+            "Such rows get no prediction."
+        )
+    totals = np.arange(len(items) + 1.0)
+    rows = rows_by_total(totals, outcome.sums[:, 0], examples.answers, as_counts(examples.weights))
+    return ChecklistFit(
+        network.with_risks(totals, fit_risks(totals, *rows)),
+        cost,
+        min(lower_bound, cost),
+        optimal,
+        proof,
+        tuple(candidates.items),
+        tuple(search.history),
+        tuple(notes),
+    )
+
+
+def _prices(decision: DecisionRule) -> FloatArray:
+    """Of a false positive and a false negative. A minimum leaves the other measure to improve."""
+    if decision.min_sensitivity is not None:
+        return np.array([1.0, 0.0])
+    if decision.min_specificity is not None:
+        return np.array([0.0, 1.0])
+    return np.array([decision.false_positive_cost, decision.false_negative_cost], np.float64)
+
+
+def _objective(
+    decision: DecisionRule, prices: FloatArray, positive: BoolArray, weights: FloatArray
+) -> Objective:
+    negatives, positives = float(weights[~positive].sum()), float(weights[positive].sum())
+    # Errors without a price only break ties: all of them cost less than one row.
+    tie_break = weights.min() / (2 * weights.sum())
+    false_alarm_cost, miss_cost = np.where(prices > 0, prices, tie_break).tolist()
+    return Objective(
+        miss_cost=miss_cost,
+        false_alarm_cost=false_alarm_cost,
+        most_misses=positives * (1 - (decision.min_sensitivity or 0) + 1e-10),
+        most_false_alarms=negatives * (1 - (decision.min_specificity or 0) + 1e-10),
+        penalty=2 * (miss_cost * positives + false_alarm_cost * negatives),
+    )
+
+
+def _network(items: list[Item], threshold: int, examples: Examples, columns: Columns) -> Network:
+    by_column = {item.column: item for item in items}
+    used = [name for name in columns if name in by_column]
+    inputs = Inputs(
+        [spec_of(name, columns[name]) for name in used],
+        [by_column[name] for name in used],
+        examples.order or tuple(columns),
+    )
+    sources = np.arange(len(items))
+    layer = Layer([examples.target], sources, np.ones((1, len(items))), [threshold], tolerance=0)
+    return Network(inputs, (layer,), examples.readout(), "checklist")
+
+
+def _unavoidable_cost(
+    groups: IntArray, positive: BoolArray, weights: FloatArray, prices: FloatArray
+) -> float:
+    """Rows that look alike get one answer, so one of their classes is wrong."""
+    by_class = np.bincount(2 * groups + positive, weights, 2 * groups.max() + 2).reshape(-1, 2)
+    return float((by_class * prices).min(axis=1).sum())
+
+
+def _proof(search: ChecklistSearch, cost: float, lower_bound: float, optimal: bool) -> str:
+    candidates = counted(len(search.items.columns), "candidate item")
+    if optimal:
+        return (
+            f"Proven optimal: no checklist of up to {search.max_items} of the {candidates} does "
+            "better on the training rows."
+        )
+    covered = (
+        f" No better list uses only the {search.columns_covered} most promising columns."
+        if search.columns_covered > search.max_items
+        else ""
+    )
+    return (
+        f"Not proven optimal: the search of {candidates} reached its work limit. This checklist's "
+        f"training errors cost {short(cost)} and none can cost less than {short(lower_bound)}, a "
+        f"gap of {percent(1 - lower_bound / cost, 0)}.{covered} For a proof, allow fewer items or "
+        "columns, or raise the work limit."
+    )
+
+
+def _unmet(settings: ChecklistSettings, error_rates: FloatArray, proven: bool) -> NeuronkitError:
+    decision = settings.decision
+    minimums = {"sensitivity": decision.min_sensitivity, "specificity": decision.min_specificity}
+    wanted = " and ".join(f"{name} {least:g}" for name, least in minimums.items() if least)
+    specificity, sensitivity = 1 - error_rates
+    return NeuronkitError(
+        f"No checklist of up to {counted(settings.max_items, 'item')} "
+        f"{'has' if proven else 'found within the work limit has'} {wanted}: the nearest has "
+        f"sensitivity {sensitivity:.3f} and specificity {specificity:.3f}. Lower a minimum, or "
+        "allow more items or columns."
+    )

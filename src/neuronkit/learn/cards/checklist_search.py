@@ -1,0 +1,191 @@
+"""Find the cheapest checklist among packed items: a local search, then branch and bound."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from neuronkit.kernels.checklist import Objective, PackedItems, Stack, descend
+from neuronkit.learn.examples import Progress
+
+# Words of work between two looks at Ctrl-C and the progress bar.
+SLICE = 20_000_000
+# Costs closer than this share of the largest possible cost are ties.
+TIE = 1e-11
+# What a call from Python costs, in words.
+CALL_OVERHEAD = 50_000
+
+
+@dataclass(frozen=True)
+class Checklist:
+    """Positive when at least `threshold` of `items` hold."""
+
+    items: tuple[int, ...]
+    threshold: int
+    cost: float
+
+
+NOTHING = Checklist((), 0, np.inf)
+
+
+class ChecklistSearch:
+    """After `run`, `best` is the cheapest list found and `finished` says whether that is proven.
+
+    Work is counted in 64-row words, not seconds, so a result is the same on every machine.
+    """
+
+    def __init__(
+        self,
+        items: PackedItems,
+        objective: Objective,
+        max_items: int,
+        work_limit: int,
+        progress: Progress | None = None,
+    ) -> None:
+        self.items = items
+        self.objective = objective
+        self.max_items = min(max_items, int(items.columns.max()) + 1)
+        self.work_limit = work_limit
+        self.progress = progress
+        self.work = 0
+        self.best = NOTHING
+        self.history: list[float] = []
+        self.finished = False
+        # No list made of only the first so many columns is better than `best`.
+        self.columns_covered = 0
+        self._cut_off = False
+        self._slack = TIE * objective.penalty
+        count, words = items.harms.shape
+        self._stack = Stack(
+            within=np.zeros((self.max_items, self.max_items + 1, words), np.uint64),
+            candidates=np.zeros((self.max_items, count), np.int64),
+            counts=np.zeros(self.max_items, np.int64),
+            cursors=np.zeros(self.max_items, np.int64),
+            best=np.zeros(self.max_items, np.int64),
+        )
+        self._in_column_order = np.argsort(items.columns, kind="stable")
+
+    def run(self) -> Checklist:
+        starts = self._grow()
+        starts.sort(key=lambda start: start.cost)
+        self._promote_columns(starts)
+        for start in starts:
+            self._consider(self._exchange(start, 2, self.work_limit // 3))
+        self.finished = self._exhaust()
+        if not self.finished:
+            self._consider(self._exchange(self.best, 1, None))
+        return self.best
+
+    def _grow(self) -> list[Checklist]:
+        """A good list of every size and threshold, each grown from the lists one item shorter."""
+        grown: list[Checklist] = []
+        shorter = [NOTHING]
+        for size in range(1, self.max_items + 1):
+            lists = []
+            for threshold in range(1, size + 1):
+                extended = [
+                    self._complete(parent.items, size, threshold, np.inf, None)
+                    for parent in shorter
+                    if threshold - parent.threshold in (0, 1)
+                ]
+                start = min(extended, key=lambda checklist: checklist.cost)
+                lists.append(self._exchange(start, 1, self.work_limit))
+            shorter = lists
+            if size >= self.items.required_columns:
+                grown += lists
+        for checklist in grown:
+            self._consider(checklist)
+        return grown
+
+    def _exchange(self, checklist: Checklist, count: int, limit: int | None) -> Checklist:
+        """Replace `count` items by the best ones possible until that no longer helps."""
+        size = len(checklist.items)
+        tried: set[frozenset[int]] = set()
+        while count < size and (limit is None or self.work < limit):
+            choices = map(frozenset, combinations(checklist.items, size - count))
+            kept = next((choice for choice in choices if choice not in tried), None)
+            if kept is None:
+                break
+            tried.add(kept)
+            bound = checklist.cost - self._slack
+            better = self._complete(tuple(kept), size, checklist.threshold, bound, limit)
+            checklist = better if better.items else checklist
+        return checklist
+
+    def _promote_columns(self, starts: Sequence[Checklist]) -> None:
+        """Number the columns of the best lists first, so that a cut-off search has covered them."""
+        columns = self.items.columns
+        order = dict.fromkeys(range(self.items.required_columns))
+        order |= dict.fromkeys(int(columns[item]) for start in starts for item in start.items)
+        order |= dict.fromkeys(columns.tolist())
+        self.items = self.items._replace(columns=np.argsort(list(order))[columns])
+        self._in_column_order = np.argsort(self.items.columns, kind="stable")
+
+    def _exhaust(self) -> bool:
+        """Try every list whose last column is the first, then the second, and so on."""
+        for last_column in range(int(self.items.columns.max()) + 1):
+            longest = min(self.max_items, last_column + 1)
+            for size in range(max(1, self.items.required_columns), longest + 1):
+                for threshold in range(1, size + 1):
+                    bound = self._to_beat(size)
+                    if bound < 0:
+                        continue
+                    self._consider(
+                        self._complete((), size, threshold, bound, self.work_limit, last_column)
+                    )
+                    if self._cut_off:
+                        return False
+            self.columns_covered = last_column + 1
+        return True
+
+    def _consider(self, checklist: Checklist) -> None:
+        if checklist.cost < self._to_beat(len(checklist.items)):
+            self.best = checklist
+            self.history.append(checklist.cost)
+
+    def _to_beat(self, size: int) -> float:
+        """A shorter list wins a tie."""
+        return self.best.cost + (self._slack if size < len(self.best.items) else -self._slack)
+
+    def _complete(
+        self,
+        kept: tuple[int, ...],
+        size: int,
+        threshold: int,
+        bound: float,
+        limit: int | None,
+        last_column: int | None = None,
+    ) -> Checklist:
+        """The cheapest list of `size` that holds `kept` and costs under `bound`, or NOTHING."""
+        items, stack, slots = self.items, self._stack, size - len(kept)
+        within = stack.within[0]
+        within[:] = 0
+        within[size - threshold + 1 :, : items.positive_words] = ~np.uint64(0)
+        within[threshold:, items.positive_words :] = ~np.uint64(0)
+        for item in kept:
+            within[:-1] |= within[1:] & items.harms[item]
+        taken = items.columns[list(kept)]
+        candidates = self._in_column_order
+        columns = items.columns[candidates]
+        if last_column is None:
+            candidates = candidates[(columns[:, None] != taken).all(axis=1)]
+            stack.cursors[0], stack.counts[0] = 0, len(candidates)
+        else:
+            stack.cursors[0], stack.counts[0] = np.searchsorted(
+                columns, [last_column, last_column + 1]
+            )
+        stack.candidates[0, : len(candidates)] = candidates
+        required = items.required_columns - int((taken < items.required_columns).sum())
+        depth, lowered = 0, bound
+        while depth >= 0 and (limit is None or self.work < limit):
+            depth, lowered, work = descend(
+                items, self.objective, stack, slots, required, depth, lowered, self._slack, SLICE
+            )
+            self.work += work + CALL_OVERHEAD + 8 * len(items.columns)
+            if self.progress:
+                self.progress(min(self.work, self.work_limit), self.work_limit)
+        self._cut_off = depth >= 0
+        if lowered == bound:
+            return NOTHING
+        return Checklist((*kept, *stack.best[:slots].tolist()), threshold, lowered + self._slack)
