@@ -40,7 +40,8 @@ def run_commands(block):
         )
         assert "Traceback" not in done.stdout, done.stdout
         if shown.strip():
-            same = doctest.OutputChecker().check_output(shown, done.stdout, FLAGS)
+            printed = re.sub(r"Compiling for this machine.*\n", "", done.stdout)
+            same = doctest.OutputChecker().check_output(shown, printed, FLAGS)
             assert same, f"$ {command}\n{done.stdout}"
         else:
             assert done.returncode == 0, f"$ {command}\n{done.stdout}"

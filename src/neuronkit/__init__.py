@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from neuronkit.logic.minimal import minimal_neuron
     from neuronkit.logic.separability import separable
     from neuronkit.logic.synthesis.search import synthesize
+    from neuronkit.workflow.fitting import fit_table
 
 # Names load on first use, since scikit-learn and Numba take over a second to import.
 _MODULES = {"gates": "core.gates", "circuits": "logic.circuits", "nets_in_time": "logic.timed"}
@@ -42,6 +43,7 @@ _HOMES = {
     "Perceptron": "estimators.perceptron",
     "ScorecardClassifier": "estimators.scorecard",
     "card": "learn.cards.typed",
+    "fit_table": "workflow.fitting",
     "load": "core.model_file",
     "minimal_neuron": "logic.minimal",
     "separable": "logic.separability",
@@ -51,8 +53,8 @@ _HOMES = {
 __all__ = [
     "ChecklistClassifier", "Delayed", "Fatigue", "HebbClassifier", "MCPNeuron", "MLPClassifier",
     "MLPRegressor", "MPNeuronClassifier", "Network", "Neuron", "NeuronkitError",
-    "NeuronkitWarning", "Perceptron", "ScorecardClassifier", "card", "circuits", "gates", "load",
-    "minimal_neuron", "nets_in_time", "separable", "synthesize", "wire",
+    "NeuronkitWarning", "Perceptron", "ScorecardClassifier", "card", "circuits", "fit_table",
+    "gates", "load", "minimal_neuron", "nets_in_time", "separable", "synthesize", "wire",
 ]  # fmt: skip
 
 

@@ -3,12 +3,12 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
-from neuronkit.explain.metrics import auc, rate, roc
+from neuronkit.explain.metrics import Sample, auc, rate, roc
 
 
 @pytest.mark.parametrize(("hits", "rows"), [(0, 7), (3, 10), (80, 100), (12, 12)])
 def test_rate_has_wilsons_interval(hits, rows):
-    estimate = rate(np.arange(rows) < hits, np.ones(rows))
+    estimate = rate(np.arange(rows) < hits, Sample(np.ones(rows)))
     expected = binomtest(hits, rows).proportion_ci(method="wilson")
     assert (estimate.low, estimate.high) == pytest.approx(tuple(expected))
 
@@ -20,7 +20,7 @@ def test_auc_and_roc_agree_with_scikit_learn_on_ties_and_weights(seed):
     scores = np.round(random.normal(positive) * 2)
     expected = roc_auc_score(positive, scores, sample_weight=weights)
     curve = roc(scores, positive, weights)
-    assert auc(scores, positive, weights).value == pytest.approx(expected)
+    assert auc(scores, positive, Sample(weights)).value == pytest.approx(expected)
     area = np.trapezoid(curve.true_positive_rates, curve.false_positive_rates)
     assert area == pytest.approx(expected)
 
@@ -29,10 +29,10 @@ def test_repeating_a_patients_rows_does_not_narrow_the_intervals():
     random = np.random.default_rng(0)
     positive = random.random(60) < 0.5
     scores, copies = random.normal(positive), np.repeat(np.arange(60), 5)
-    once = auc(scores, positive, np.ones(60)), rate(positive, np.ones(60))
+    once = auc(scores, positive, Sample(np.ones(60))), rate(positive, Sample(np.ones(60)))
     repeated = (
-        auc(scores[copies], positive[copies], np.ones(300), copies),
-        rate(positive[copies], np.ones(300), copies),
+        auc(scores[copies], positive[copies], Sample(np.ones(300), copies)),
+        rate(positive[copies], Sample(np.ones(300), copies)),
     )
     for single, grouped in zip(once, repeated, strict=True):
         assert (grouped.low, grouped.high) == pytest.approx((single.low, single.high))
@@ -41,5 +41,5 @@ def test_repeating_a_patients_rows_does_not_narrow_the_intervals():
 def test_auc_interval_covers_the_truth_about_95_times_in_100():
     random, truth = np.random.default_rng(0), 0.7602  # Two unit normals, one apart.
     positive = np.arange(150) < 40
-    estimates = [auc(random.normal(positive), positive, np.ones(150)) for _ in range(1000)]
+    estimates = [auc(random.normal(positive), positive, Sample(np.ones(150))) for _ in range(1000)]
     assert 930 <= sum(one.low <= truth <= one.high for one in estimates) <= 975

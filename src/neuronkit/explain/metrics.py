@@ -22,6 +22,37 @@ class Estimate:
 
 
 @dataclass(frozen=True)
+class Sample:
+    """The rows' weights. Rows of one group are not independent of each other.
+
+    With `counts`, an entry stands for that many like rows, and its weight is their total.
+    """
+
+    weights: FloatArray
+    groups: IntArray | None = None
+    counts: FloatArray | None = None
+
+    def __getitem__(self, rows: BoolArray | slice) -> "Sample":
+        groups = None if self.groups is None else self.groups[rows]
+        return Sample(
+            self.weights[rows], groups, None if self.counts is None else self.counts[rows]
+        )
+
+    @property
+    def n_rows(self) -> float:
+        return len(self.weights) if self.counts is None else float(self.counts.sum())
+
+    @property
+    def independent_rows(self) -> float:
+        return 1 / self.variance(self.weights / self.weights.sum())
+
+    def variance(self, pulls: FloatArray) -> float:
+        if self.groups is not None:
+            return float((np.bincount(self.groups, pulls) ** 2).sum())
+        return float((pulls**2 / (1 if self.counts is None else self.counts)).sum())
+
+
+@dataclass(frozen=True)
 class Curve:
     """The ROC curve's corners, from (0, 0) to (1, 1)."""
 
@@ -29,49 +60,43 @@ class Curve:
     true_positive_rates: tuple[float, ...]
 
 
-def rate(holds: BoolArray, weights: FloatArray, groups: IntArray | None = None) -> Estimate | None:
+def rate(holds: BoolArray, sample: Sample) -> Estimate | None:
     """The weighted share of rows that hold, or None where there are no rows."""
-    total = weights.sum()
+    total = sample.weights.sum()
     if not total:
         return None
-    value = float(weights[holds].sum() / total)
-    most_rows = total**2 / (_by_group(weights, groups) ** 2).sum()
-    pulls = weights * (holds - value) / total
-    return _wilson(value, pulls, groups, fallback_rows=most_rows, most_rows=len(holds))
+    value = float(sample.weights[holds].sum() / total)
+    variance = sample.variance(sample.weights * (holds - value) / total)
+    rows = _equivalent_rows(value, variance) or sample.independent_rows
+    return _wilson(value, min(rows, sample.n_rows))
 
 
 def auc(
-    scores: FloatArray,
-    positive: BoolArray,
-    weights: FloatArray,
-    groups: IntArray | None = None,
-    folds: IntArray | None = None,
+    scores: FloatArray, positive: BoolArray, sample: Sample, folds: IntArray | None = None
 ) -> Estimate | None:
     """The chance that a positive row outscores a negative one, as a mean over the folds.
 
     Scores are compared only within a fold, since each fold's model has its own scale.
     """
-    pulls, values = np.zeros(len(scores)), []
+    pulls, values, weights = np.zeros(len(scores)), [], sample.weights
     for rows in [slice(None)] if folds is None else [folds == fold for fold in np.unique(folds)]:
         if weights[rows][positive[rows]].any() and weights[rows][~positive[rows]].any():
             value, pulls[rows] = _auc_and_pulls(scores[rows], positive[rows], weights[rows])
             values.append(value)
     if not values:
         return None
-    rarer = min(
-        int(np.count_nonzero(_by_group(weights * side, groups))) for side in (positive, ~positive)
-    )
-    return _wilson(
-        float(np.mean(values)), pulls / len(values), groups, fallback_rows=rarer, most_rows=np.inf
-    )
+    mean = float(np.mean(values))
+    rarer = min(sample[positive].independent_rows, sample[~positive].independent_rows)
+    return _wilson(mean, _equivalent_rows(mean, sample.variance(pulls / len(values))) or rarer)
 
 
 def roc(scores: FloatArray, positive: BoolArray, weights: FloatArray, most: int = 200) -> Curve:
     _, positives, negatives = weight_by_score(scores, positive, weights)
-    keep = np.unique(np.linspace(0, len(positives), most).round().astype(int))
     false, true = (
         np.append(0, side[::-1].cumsum()) / side.sum() for side in (negatives, positives)
     )
+    spaced = np.searchsorted(false + true, np.linspace(0, 2, most)[:-1])
+    keep = np.unique([*spaced, len(true) - 1]) if len(true) > most else slice(None)
     return Curve(tuple(false[keep].tolist()), tuple(true[keep].tolist()))
 
 
@@ -97,16 +122,12 @@ def _auc_and_pulls(
     )
 
 
-def _by_group(values: FloatArray, groups: IntArray | None) -> FloatArray:
-    return values if groups is None else np.bincount(groups, values).astype(np.float64)
+def _equivalent_rows(value: float, variance: float) -> float:
+    """0 where there is no spread to measure, as when every row is right."""
+    return value * (1 - value) / variance if variance > 1e-24 else 0.0
 
 
-def _wilson(
-    value: float, pulls: FloatArray, groups: IntArray | None, fallback_rows: float, most_rows: float
-) -> Estimate:
-    variance = float((_by_group(pulls, groups) ** 2).sum())
-    # With no spread to measure, as when every row is right, the count of rows has to serve.
-    rows = min(value * (1 - value) / variance, most_rows) if variance > 1e-24 else fallback_rows
+def _wilson(value: float, rows: float) -> Estimate:
     pad = Z_95**2 / rows
     centre = (value + pad / 2) / (1 + pad)
     half = np.sqrt(pad * value * (1 - value) + pad**2 / 4) / (1 + pad)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-_NUMERIC = re.compile(r"[-+<>]?[\d.,]+(e[-+]?\d+)?%?|-|\.\.\.|")
+_NUMERIC = re.compile(r"[-+<>]?[\d.,]+(e?[-+]?[\d.]+)?%?|-|\.\.\.|")
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 

@@ -22,10 +22,10 @@ _CONDITION_WIDTH = 56
 _TITLES = {"mp-neuron": "MP neuron", "mlp": "Multilayer perceptron", "logic": "Threshold network"}
 
 
-def describe(network: Network, most: int | None = MOST_LINES) -> str:
+def describe(network: Network, most: int | None = MOST_LINES, *, risks: bool = True) -> str:
     """The model's title, its parts and its rule. Long lists stop at `most` lines."""
     if network.kind in CARDS:
-        paragraphs = [_card_table(network), rule(network), _risk_text(network)]
+        paragraphs = [_card_table(network), rule(network), _risk_text(network) if risks else ""]
     elif network.n_neurons == 1 and not network.runs_in_time:
         paragraphs = [_weight_table(network, most), rule(network)]
     elif len(network.layers) == 1 and isinstance(network.readout, Label) and network.chained:

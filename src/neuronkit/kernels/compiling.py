@@ -1,9 +1,11 @@
 """The one way a function becomes a kernel."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,3 +29,22 @@ def kernel(
         return cast(Function, compiled)
 
     return compile_lazily
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the wait, once. Loading a kernel from the cache is no compile event."""
+
+    told = False
+
+    def on_start(self, compiling: Any) -> None:
+        if not self.told and compiling.data["dispatcher"].__module__.startswith("neuronkit."):
+            self.told = True
+            logging.getLogger("neuronkit").warning(
+                "Compiling for this machine; later runs skip this."
+            )
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

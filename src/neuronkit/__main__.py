@@ -1,0 +1,3 @@
+from neuronkit.cli.app import main
+
+main()

@@ -1,0 +1,77 @@
+"""The `neuronkit` command: its subcommands, and a user's mistake as one short message."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from neuronkit.cli.evaluate import evaluate
+from neuronkit.cli.fit import fit
+from neuronkit.cli.neuron import neuron
+from neuronkit.cli.predict import predict
+from neuronkit.cli.sample import sample
+from neuronkit.cli.show import show
+from neuronkit.cli.terminal import note, say
+from neuronkit.core.errors import NeuronkitError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+COMMANDS = [
+    sample,
+    fit,
+    predict,
+    evaluate,
+    show,
+    neuron,
+]
+for command in COMMANDS:
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        say(f"neuronkit {version('neuronkit')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Threshold neurons, perceptrons and scorecards.
+
+    \b
+    Start with:
+      neuronkit sample breast-cancer -o biopsies.csv
+      neuronkit fit biopsies.csv --target diagnosis -o card.json
+      neuronkit predict card.json biopsies.csv
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="neuronkit")
+    except NeuronkitError as error:
+        _fail(str(error))
+    except OSError as error:
+        place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        _fail(f"{place}{error.strerror or error}.")
+    except MemoryError:
+        _fail("There is not enough memory for this.")
+
+
+def _fail(message: str) -> None:
+    note(f"Error: {message}")
+    sys.exit(1)

@@ -1,0 +1,148 @@
+"""`neuronkit fit`."""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+from neuronkit.cli.options import (
+    Group,
+    Json,
+    RowWeight,
+    SaveModel,
+    TableArgument,
+    check_outputs,
+    parse_number,
+    parse_pairs,
+    parse_weights,
+    reads_table,
+)
+from neuronkit.cli.terminal import note, progress_bar, say, say_json
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.tables.options import ReadOptions
+
+
+def _columns(help: str, metavar: str = "COLUMN") -> Any:
+    return Option(metavar=metavar, help=f"{help} Repeatable.")
+
+
+@reads_table
+def fit(
+    table: TableArgument,
+    target: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")],
+    model: Annotated[
+        str | None,
+        Option(
+            help="scorecard (the default for two classes), checklist, mp-neuron, "
+            "perceptron (the default for more) or mlp."
+        ),
+    ] = None,
+    output: SaveModel = None,
+    positive: Annotated[str | None, Option(metavar="VALUE", help="The class to catch.")] = None,
+    regress: Annotated[bool, Option("--regress", help="Predict a number, with an MLP.")] = False,
+    ignore: Annotated[list[str] | None, _columns("Leave a column out.")] = None,
+    categorical: Annotated[list[str] | None, _columns("Its numbers are codes.")] = None,
+    group: Group = None,
+    row_weight: RowWeight = None,
+    validate: Annotated[bool, Option(help="Measure the model on held-out rows.")] = True,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="For the folds and any shuffling.")] = 0,
+    json: Json = False,
+    max_columns: Annotated[
+        int | None, Option(min=0, help="Scorecard: 5 by default, 0 for any.")
+    ] = None,
+    max_points: Annotated[int | None, Option(help="Scorecard: for one band, 9 by default.")] = None,
+    runners_up: Annotated[int | None, Option(help="Scorecard: show this many other cards.")] = None,
+    max_items: Annotated[int | None, Option(help="Cards: the most cuts, or items.")] = None,
+    require: Annotated[list[str] | None, _columns("Cards: use this column.")] = None,
+    forbid: Annotated[list[str] | None, _columns("Cards: do not use this column.")] = None,
+    direction: Annotated[
+        list[str] | None, _columns("Cards: which way risk goes.", "COLUMN=up|down")
+    ] = None,
+    cuts: Annotated[list[str] | None, _columns("Cards: cut only here.", "COLUMN=50,65")] = None,
+    false_negative_cost: Annotated[float | None, Option(help="Cards: the cost of a miss.")] = None,
+    false_positive_cost: Annotated[float | None, Option(help="Cards: of a false alarm.")] = None,
+    min_sensitivity: Annotated[
+        float | None, Option(help="Cards: catch this share, as 0.8.")
+    ] = None,
+    min_specificity: Annotated[float | None, Option(help="Cards: clear this share.")] = None,
+    sizes: Annotated[bool, Option("--sizes", help="Cards: show quality against size.")] = False,
+    work_limit: Annotated[float | None, Option(help="Checklist: steps of search.")] = None,
+    weights: Annotated[str | None, Option(help="MP neuron: 1,1,0,1 or NAME=WEIGHT,...")] = None,
+    textbook: Annotated[bool, Option("--textbook", help="Perceptron: the classroom rule.")] = False,
+    trace: Annotated[bool, Option("--trace", help="With --textbook: print every step.")] = False,
+    margin: Annotated[float | None, Option(help="Perceptron: also learn from near misses.")] = None,
+    epochs: Annotated[int | None, Option(help="Perceptron, MLP: the most passes.")] = None,
+    learning_rate: Annotated[float | None, Option(help="Perceptron, MLP: the step size.")] = None,
+    hidden: Annotated[str | None, Option(metavar="SIZES", help="MLP: such as 32,16.")] = None,
+    activation: Annotated[
+        str | None, Option(help="MLP: relu, leaky_relu, tanh, sigmoid or identity.")
+    ] = None,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Learn a model from a table, explain it and validate it."""
+    from neuronkit.workflow.fitting import fit_table
+
+    check_outputs([output], [table])
+    if trace and not textbook:
+        raise NeuronkitError("--trace shows the classroom rule's steps, so it needs --textbook.")
+    options: dict[str, Any] = {
+        "max_points": max_points,
+        "runners_up": runners_up,
+        "max_items": max_items,
+        "required": require,
+        "forbidden": forbid,
+        "directions": direction and parse_pairs(direction, "--direction", "COLUMN=up"),
+        "cuts": cuts and _parse_cuts(cuts),
+        "false_negative_cost": false_negative_cost,
+        "false_positive_cost": false_positive_cost,
+        "min_sensitivity": min_sensitivity,
+        "min_specificity": min_specificity,
+        "work_limit": work_limit,
+        "weights": None if weights is None else parse_weights(weights),
+        "textbook": textbook or None,
+        "margin": margin,
+        "epochs": epochs,
+        "learning_rate": learning_rate,
+        "hidden_layer_sizes": None if hidden is None else _parse_sizes(hidden),
+        "activation": activation,
+    }
+    options = {name: value for name, value in options.items() if value is not None}
+    if max_columns is not None:
+        options["max_columns"] = max_columns or None
+    with progress_bar() as status:
+        result = fit_table(
+            table,
+            target,
+            model=model or ("perceptron" if textbook else None),
+            positive=positive,
+            regress=regress,
+            ignore=ignore or (),
+            categorical=categorical or (),
+            group=group,
+            row_weight=row_weight,
+            validate=validate,
+            sizes=sizes,
+            seed=seed,
+            reading=reading,
+            status=status,
+            **options,
+        )
+    if output is not None:
+        result.save(output)  # First, so that a closed pipe cannot lose the model.
+    if json:
+        say_json(result.as_json())
+    else:
+        working = getattr(result.fit, "trace" if trace else "work", None)
+        say(result if working is None else f"{working}\n\n{result}")
+    note(*result.notes, f"Saved {output}." if output else "Add -o model.json to keep this model.")
+
+
+def _parse_cuts(texts: list[str]) -> dict[str, list[float]]:
+    pairs = parse_pairs(texts, "--cuts", "COLUMN=50,65").items()
+    return {name: [parse_number(cut, "--cuts") for cut in cuts.split(",")] for name, cuts in pairs}
+
+
+def _parse_sizes(text: str) -> tuple[int, ...]:
+    if not all(size.strip().isdecimal() for size in text.split(",")):
+        raise NeuronkitError(f'--hidden: "{text}" is not a list of whole numbers, such as 32,16.')
+    return tuple(map(int, text.split(",")))

@@ -1,0 +1,87 @@
+"""Results as tables of words and numbers, for the terminal, the report and the playground."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from neuronkit.core.naming import counted
+from neuronkit.explain.metrics import Estimate
+from neuronkit.explain.numbers import percent, short
+from neuronkit.explain.results import ClassResults, NumberResults, Observed, Results
+from neuronkit.explain.text_table import text_table
+
+MOST_CONFUSION_CLASSES = 12
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading, with a table under it if it has rows."""
+
+    heading: str
+    header: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()
+
+    def __str__(self) -> str:
+        return "\n".join(filter(None, [self.heading, text_table(self.header, self.rows, "  ")]))
+
+
+def measures(heading: str, results: Results) -> Section:
+    if results.unanswered:
+        heading += f"; {counted(results.unanswered, 'row')} too blank to predict not included"
+    if isinstance(results, NumberResults):
+        return Section(heading, ["", "value", ""], _number_rows(results))
+    positive = results.labels[-1]
+    rates = [
+        ("sensitivity", results.sensitivity, f"of the {positive} rows are caught"),
+        ("specificity", results.specificity, f"of the {results.labels[0]} rows are cleared"),
+        ("precision", results.precision, f"of the predictions of {positive} are right"),
+        ("accuracy", results.accuracy, f"majority baseline: {percent(results.baseline)}"),
+    ]
+    rows = [[name, percent(one.value), interval(one), gloss] for name, one, gloss in rates if one]
+    if area := results.auc:
+        rows.insert(
+            0, ["AUC", f"{area.value:.3f}", f"{area.low:.3f}-{area.high:.3f}", "chance: 0.5"]
+        )
+    return Section(heading, ["", "value", "95% interval", ""], rows)
+
+
+def confusion(results: ClassResults) -> Section:
+    labels, counts = [str(label) for label in results.labels], results.confusion
+    if len(labels) <= MOST_CONFUSION_CLASSES:
+        rows = [[label, *map(_count, row)] for label, row in zip(labels, counts, strict=True)]
+        return Section("True class (down) against predicted (across)", ["", *labels], rows)
+    rows = [
+        [label, _count(sum(counts[at])), _count(counts[at][at])] for at, label in enumerate(labels)
+    ]
+    return Section("By class", ["class", "rows", "right"], rows)
+
+
+def totals(heading: str, observed: Sequence[Observed]) -> Section:
+    rows = [
+        [
+            short(line.total or 0),
+            _count(line.rows),
+            percent(line.rate.value, 0),
+            interval(line.rate, 0),
+            *([] if line.risk is None else [percent(line.risk, 0)]),
+        ]
+        for line in observed
+    ]
+    header = ["total", "rows", "observed", "95% interval", "card's risk"]
+    return Section(heading, header[: len(rows[0])], rows)
+
+
+def interval(estimate: Estimate, decimals: int = 1) -> str:
+    return f"{estimate.low * 100:.{decimals}f}-{estimate.high:.{decimals}%}"
+
+
+def _number_rows(results: NumberResults) -> list[list[str]]:
+    baseline = f"always guessing the mean: {results.baseline:.4g}"
+    rows = [
+        ["root mean squared error", f"{results.root_mean_squared_error:.4g}", baseline],
+        ["mean absolute error", f"{results.mean_absolute_error:.4g}", ""],
+    ]
+    return rows if results.r_squared is None else [*rows, ["R²", f"{results.r_squared:.3f}", ""]]
+
+
+def _count(weight: float) -> str:
+    return f"{weight:,.1f}".removesuffix(".0")

@@ -1,0 +1,164 @@
+"""Everything that fitting a table found, as data and in words."""
+
+import json
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from neuronkit.core.model_file import dumps
+from neuronkit.core.naming import counted
+from neuronkit.core.network import Network
+from neuronkit.core.readout import Label
+from neuronkit.explain import result_tables
+from neuronkit.explain.numbers import percent
+from neuronkit.explain.result_tables import Section
+from neuronkit.explain.results import ClassResults, Observed, Results
+from neuronkit.explain.words import describe
+from neuronkit.workflow.folds import FOLDS
+from neuronkit.workflow.learners import Fit
+from neuronkit.workflow.task import Facts
+
+_MOST_LISTED = 12
+
+
+@dataclass(frozen=True, repr=False)
+class FitResult:
+    """`fit` is the learner's own result, with its history, working or proof.
+
+    `held_out` was measured by `method`; if it is None, `not_validated` says why. `totals` and
+    `training` are of the rows that the model learned from, and so flatter it.
+    """
+
+    network: Network
+    fit: Fit
+    facts: Facts
+    training: Results | None = None
+    held_out: Results | None = None
+    method: str = ""
+    not_validated: str = ""
+    totals: tuple[Observed, ...] = ()
+    chosen: dict[str, int] = field(default_factory=dict)
+    sizes: dict[int, Results] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def runners_up(self) -> tuple[Network, ...]:
+        return getattr(self.fit, "runners_up", ())
+
+    @property
+    def cautions(self) -> list[str]:
+        """What must be known before the model is trusted."""
+        cautions, results = list(self.warnings), self.held_out
+        if results and not results.beats_chance:
+            cautions.append(
+                "This model is no better than chance: on held-out rows, guessing could have done "
+                "as well. Do not use it."
+            )
+        elif (
+            isinstance(results, ClassResults)
+            and results.sensitivity
+            and not results.sensitivity.value
+        ):
+            cautions.append(
+                f"At this threshold no held-out {results.labels[1]} row is caught. For a card, set "
+                "--min-sensitivity or the cost of a miss."
+            )
+        return cautions
+
+    def sections(self) -> list[Section]:
+        """All but the model itself, in reading order."""
+        sections = [self.data_section()]
+        if self.totals:
+            sections.append(result_tables.totals("Each total, in the training rows", self.totals))
+        if self.held_out:
+            sections.append(
+                result_tables.measures(f"Held-out results: {self.method}", self.held_out)
+            )
+        else:
+            sections.append(Section(f"Validation was skipped: {self.not_validated}."))
+            if self.training:
+                heading = "On the training rows, which flatter any model"
+                sections.append(result_tables.measures(heading, self.training))
+        if self.chosen:
+            sections.append(self._chosen_section())
+        if self.sizes:
+            sections.append(self._sizes_section())
+        return sections
+
+    def data_section(self) -> Section:
+        facts, readout = self.facts, self.network.readout
+        lines = [
+            f"Learned from {counted(facts.rows, 'row')} and {counted(facts.columns, 'column')}."
+        ]
+        if isinstance(readout, Label):
+            classes = [
+                f"{label} ({counted(rows, 'row')})"
+                for label, rows in zip(readout.labels, facts.class_rows, strict=True)
+            ]
+            lines.append(
+                f"Positive class: {readout.target} = {classes[1]}, against {classes[0]}."
+                if len(classes) == 2
+                else f"Classes: {', '.join(classes[:_MOST_LISTED])}"
+                + (
+                    f" and {len(classes) - _MOST_LISTED} more."
+                    if len(classes) > _MOST_LISTED
+                    else "."
+                )
+            )
+        if summary := getattr(self.fit, "summary", ""):
+            lines.append(summary)
+        by_reason: dict[str, list[str]] = {}
+        for name, reason in facts.left_out.items():
+            by_reason.setdefault(reason, []).append(name)
+        lines += [
+            f"Left out ({reason}): {', '.join(names)}." for reason, names in by_reason.items()
+        ]
+        return Section("\n".join(lines))
+
+    def _chosen_section(self) -> Section:
+        counts = dict.fromkeys(self.network.inputs.specs, 0) | self.chosen
+        rows = [
+            [name, f"{count} of {FOLDS}", "on this card" * (name in self.network.inputs.specs)]
+            for name, count in sorted(counts.items(), key=lambda pair: -pair[1])
+        ]
+        return Section("Folds that chose each column", (), rows)
+
+    def _sizes_section(self) -> Section:
+        rows = [
+            [str(size), f"{results.auc.value:.3f}", percent(results.accuracy.value)]
+            for size, results in self.sizes.items()
+            if isinstance(results, ClassResults) and results.auc
+        ]
+        return Section("Held-out quality against card size", ["at most", "AUC", "accuracy"], rows)
+
+    def __repr__(self) -> str:
+        parts = [describe(self.network, risks=False), *map(str, self.sections())]
+        for number, card in enumerate(self.runners_up, 1):
+            parts.append(f"Runner-up {number}: {describe(card, risks=False)}")
+        return "\n\n".join(parts + [f"WARNING: {caution}" for caution in self.cautions])
+
+    def as_json(self) -> dict[str, Any]:
+        names = (
+            "facts",
+            "training",
+            "held_out",
+            "method",
+            "not_validated",
+            "totals",
+            "chosen",
+            "sizes",
+            "notes",
+        )
+        return {
+            "model": json.loads(dumps(self.network)),
+            **{name: msgspec.to_builtins(getattr(self, name), str_keys=True) for name in names},
+            "runners_up": [json.loads(dumps(card)) for card in self.runners_up],
+            "warnings": self.cautions,
+        }
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Save the model."""
+        self.network.save(path)

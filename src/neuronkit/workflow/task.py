@@ -1,0 +1,103 @@
+"""From a raw table to examples: which column is the answer, and which rows and columns count."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from neuronkit.core.arrays import IntArray
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.naming import counted
+from neuronkit.core.readout import LabelValue
+from neuronkit.learn.examples import Examples
+from neuronkit.tables.cells import read_categories, read_numbers
+from neuronkit.tables.inference import infer_columns
+from neuronkit.tables.screening import IDENTIFIER
+from neuronkit.tables.table import Table
+from neuronkit.workflow.targets import choose_labels, read_answers, read_groups, read_row_weights
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What the user says about a table's columns."""
+
+    target: str
+    positive: LabelValue | None = None
+    regress: bool = False
+    ignore: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    group: str | None = None
+    row_weight: str | None = None
+
+    @property
+    def not_inputs(self) -> list[str]:
+        return [self.target, *self.ignore, *filter(None, [self.group, self.row_weight])]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What was learned from. `class_rows` follows the order of the network's labels."""
+
+    source: str
+    rows: int
+    columns: int
+    class_rows: tuple[int, ...]
+    left_out: dict[str, str]
+    group: str | None = None
+
+
+@dataclass(frozen=True)
+class Task:
+    examples: Examples
+    groups: IntArray | None
+    facts: Facts
+    notes: tuple[str, ...]
+
+
+def prepare(table: Table, roles: Roles) -> Task:
+    target, notes = table.find(roles.target), list(table.notes)
+    if not table.n_rows:
+        raise NeuronkitError(f"{table.name} has no rows under its header.")
+    weights = read_row_weights(table, roles.row_weight)
+    labels = () if roles.regress else _labels(table, target, roles.positive)
+    answers = read_answers(table, target, labels) if labels else read_numbers(table, target)
+    known = answers >= 0 if labels else ~np.isnan(answers)
+    if not known.all():
+        notes.append(f'Left out {counted(int((~known).sum()), "row")} with no "{target}".')
+    usable = known & (weights > 0)
+    if not usable.any():
+        raise NeuronkitError(f'No row of {table.name} has a "{target}" and a weight above 0.')
+    if not usable.all():
+        table, answers, weights = table.take(usable), answers[usable], weights[usable]
+    typed = infer_columns(table, roles.not_inputs, roles.categorical)
+    require_inputs(table.name, len(typed.columns), typed.left_out)
+    group = table.find(roles.group) if roles.group else _repeated_identifier(table, typed.left_out)
+    class_rows = tuple(np.bincount(answers, minlength=len(labels)).tolist()) if labels else ()
+    return Task(
+        Examples(typed.columns, answers, labels, target, weights if roles.row_weight else None),
+        read_groups(table, group) if group else None,
+        Facts(table.name, len(answers), len(typed.columns), class_rows, typed.left_out, group),
+        tuple(notes),
+    )
+
+
+def require_inputs(source: str, n_columns: int, left_out: dict[str, str]) -> None:
+    if not n_columns:
+        reasons = "".join(f'\n"{name}" is left out: {why}.' for name, why in left_out.items())
+        raise NeuronkitError(f"{source} has no column to learn from.{reasons}")
+
+
+def _labels(table: Table, target: str, positive: LabelValue | None) -> tuple[LabelValue, ...]:
+    column = read_categories(table, target)
+    return choose_labels(target, list(column.names), column.counts().tolist(), positive)
+
+
+def _repeated_identifier(table: Table, left_out: dict[str, str]) -> str | None:
+    """An identifier with repeats: validating without it would test on patients already seen."""
+    sizes = {
+        name: len(np.unique(read_groups(table, name)))
+        for name, reason in left_out.items()
+        if reason == IDENTIFIER
+    }
+    repeated = [name for name, size in sizes.items() if size < table.n_rows]
+    return min(repeated, key=sizes.__getitem__, default=None)

@@ -1,0 +1,98 @@
+"""Cross-validating the whole of learning: cuts, scaling and threshold are relearned in each fold."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+
+import joblib
+import numpy as np
+
+from neuronkit.core.arrays import IntArray
+from neuronkit.core.evaluation import run_columns
+from neuronkit.core.network import Network
+from neuronkit.explain.metrics import Sample
+from neuronkit.explain.predictions import Classified, Errors
+from neuronkit.explain.results import Results, class_results, number_results
+from neuronkit.learn.examples import Examples, Progress
+from neuronkit.workflow.folds import FOLDS
+from neuronkit.workflow.learners import Learner
+
+# Each running fold holds a copy of its rows, so fewer run at once on a large table.
+_CELLS_IN_FLIGHT = 200_000_000
+_STEPS_PER_FOLD = 1000
+
+
+@dataclass(frozen=True)
+class Validation:
+    """`chosen` counts the folds whose model used each column, the most used first."""
+
+    results: Results
+    chosen: dict[str, int]
+
+
+def cross_validate(
+    learner: Learner,
+    examples: Examples,
+    groups: IntArray | None,
+    folds: IntArray,
+    progress: Progress | None = None,
+) -> Validation:
+    networks = _fold_networks(learner, examples, folds, progress)
+    tests = [np.flatnonzero(folds == fold) for fold in range(FOLDS)]
+    parts = [
+        judge(network, examples.take(rows), None if groups is None else groups[rows])
+        for network, rows in zip(networks, tests, strict=True)
+    ]
+    chosen = Counter(name for network in networks for name in network.inputs.specs)
+    classified = [part for part in parts if isinstance(part, Classified)]
+    if classified:
+        fold_of_row = np.repeat(np.arange(FOLDS), [part.rows for part in classified])
+        results: Results = class_results(
+            Classified.joined(classified), examples.labels, fold_of_row
+        )
+    else:
+        results = number_results(
+            sum((part for part in parts if isinstance(part, Errors)), Errors())
+        )
+    return Validation(results, dict(chosen.most_common()))
+
+
+def judge(network: Network, examples: Examples, groups: IntArray | None) -> Classified | Errors:
+    outcome = run_columns(network, examples.columns())
+    weights = np.ones(len(examples)) if examples.weights is None else examples.weights
+    if not examples.labels:
+        return Errors.of(outcome, examples.answers, weights)
+    return Classified.of(network, outcome, examples.answers, Sample(weights, groups))
+
+
+def _fold_networks(
+    learner: Learner, examples: Examples, folds: IntArray, progress: Progress | None
+) -> list[Network]:
+    done, running = [0] * FOLDS, True
+
+    def advance(fold: int, steps: int, total: int) -> None:
+        if not running:
+            raise KeyboardInterrupt  # Ends the folds that outlive an error or a Ctrl-C.
+        done[fold] = _STEPS_PER_FOLD * steps // max(total, 1)
+        if progress:
+            progress(sum(done), _STEPS_PER_FOLD * FOLDS)
+
+    cells = len(examples) * len(examples.columns())
+    threads = max(1, min(FOLDS, joblib.cpu_count(), _CELLS_IN_FLIGHT // cells))
+    try:
+        networks: list[Network] = joblib.Parallel(threads, prefer="threads")(
+            joblib.delayed(_learn_without)(learner, examples, folds, fold, partial(advance, fold))
+            for fold in range(FOLDS)
+        )
+    finally:
+        running = False
+    return networks
+
+
+def _learn_without(
+    learner: Learner, examples: Examples, folds: IntArray, fold: int, progress: Progress | None
+) -> Network:
+    network = learner(examples.take(np.flatnonzero(folds != fold)), progress).network
+    if progress:
+        progress(1, 1)
+    return network
