@@ -1,13 +1,14 @@
 """From rows that floating point says overlap, to an exact proof that they do."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from neuronkit.core.arrays import BoolArray, IntArray
+from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
 from neuronkit.logic.proof import Exact, Proof, over_one_denominator
 
 
@@ -21,11 +22,14 @@ def as_typed(row: NDArray[Any]) -> tuple[Exact, ...]:
 def exact_proof(
     matrix: NDArray[Any], fires: BoolArray, rows: IntArray, input_names: tuple[str, ...]
 ) -> Proof | None:
-    """A checked proof from these rows of the matrix, or None if they only nearly make one."""
+    """A checked proof from these rows of the matrix, or None if they only nearly make one.
+
+    Elimination prefers the earlier rows, so strays at the end of `rows` drop out.
+    """
     values = [as_typed(row) for row in matrix[rows]]
     sides = fires[rows].tolist()
     for multiples in _dependencies(values, sides):
-        used = [at for at, count in enumerate(multiples) if count]
+        used = [at for at in rows.argsort().tolist() if multiples[at]]
         proof = Proof(
             tuple(rows[used].tolist()),
             tuple(sides[at] for at in used),
@@ -38,19 +42,30 @@ def exact_proof(
     return None
 
 
-def _dependencies(values: Sequence[Sequence[Exact]], sides: Sequence[bool]) -> list[list[int]]:
+def own_coordinates(matrix: NDArray[Any]) -> FloatArray:
+    """Each row as a blend of the first independent ones, worked out exactly and then rounded.
+
+    Where a column is the sum of others but for rounding, this brings the rounding up to full size.
+    """
+    reduced, scale, rank = _whole_matrix([as_typed(row) for row in matrix]).rref()
+    blends = [[int(value) / int(scale) for value in line] for line in reduced.tolist()[:rank]]
+    return np.array(blends).T
+
+
+def _dependencies(values: Sequence[Sequence[Exact]], sides: Sequence[bool]) -> Iterator[list[int]]:
     """Whole multiples of the rows for which both classes have the same count and the same sum."""
-    # Loaded here because many answers need no elimination.
-    from flint import fmpz_mat
+    basis, count = _whole_matrix(values).nullspace()
+    signs = [1 if fires else -1 for fires in sides]
+    for at in range(count):
+        yield _lowest_terms([sign * int(basis[row, at]) for row, sign in enumerate(signs)])
+
+
+def _whole_matrix(values: Sequence[Sequence[Exact]]) -> Any:
+    """A line of ones, then a line for each input, scaled to whole numbers."""
+    from flint import fmpz_mat  # Many answers need no elimination, so it loads late.
 
     columns = [over_one_denominator(column)[0] for column in zip(*values, strict=True)]
-    equations = [
-        [value if fires else -value for value, fires in zip(column, sides, strict=True)]
-        for column in ([1] * len(sides), *columns)
-    ]
-    basis, count = fmpz_mat(equations).nullspace()
-    solutions = [[int(basis[row, at]) for row in range(len(sides))] for at in range(count)]
-    return [_lowest_terms(solution) for solution in solutions]
+    return fmpz_mat([[1] * len(values), *columns])
 
 
 def _lowest_terms(multiples: list[int]) -> list[int]:

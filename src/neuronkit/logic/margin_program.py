@@ -7,6 +7,7 @@ and is given those that its answer gets most wrong, until none is.
 
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +18,7 @@ from numpy.typing import NDArray
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
 
 _SLACK = 1e-5
+_NOISE = 1e-13
 # Programs with fewer coefficients than this end too soon to be worth watching for Ctrl-C.
 _BRIEF = 20_000
 _OPTIONS = {"output_flag": False, "presolve": "off", "mip_rel_gap": 0.0}
@@ -31,7 +33,7 @@ class Plane:
 
 @dataclass(frozen=True)
 class Conflict:
-    """Rows that no plane separates, as far as floating point can tell."""
+    """Rows that no plane separates, as far as floating point can tell, the heaviest first."""
 
     rows: IntArray
 
@@ -82,10 +84,11 @@ class MarginProgram:
             if not len(wrong):
                 return plane
             self._take(wrong, errors[wrong])
-        if status != highspy.HighsModelStatus.kInfeasible or self.whole:
+        if status == highspy.HighsModelStatus.kInterrupt or not self.solver.getDualRayExist()[1]:
             return None
-        _, found, shares = self.solver.getDualRay()
-        return Conflict(np.sort(self.taken[shares != 0])) if found else None
+        shares = abs(self.solver.getDualRay()[2])
+        heaviest = np.argsort(-shares, kind="stable")
+        return Conflict(self.taken[heaviest[shares[heaviest] > _NOISE * shares.max()]])
 
     def _take(self, candidates: IntArray, errors: FloatArray) -> None:
         """Give the solver the worst candidates of each side."""
@@ -97,10 +100,13 @@ class MarginProgram:
         new = np.concatenate(chosen)
         rows, fires = self.rows[new], self.fires[new]
         block = np.hstack([rows, -rows, np.full((len(new), 1), -1.0)])
+        # A far row is scaled down to size 1, and must clear the plane by as much more.
+        sizes = abs(block).max(axis=1)
+        block /= sizes[:, None]
         lines, places = block.nonzero()
         self.solver.addRows(
             len(new),
-            np.where(fires, 0.0, -np.inf),
+            np.where(fires, 1 - 1 / sizes, -np.inf),
             np.where(fires, np.inf, -1.0),
             len(lines),
             np.searchsorted(lines, np.arange(len(new))),
@@ -113,13 +119,21 @@ class MarginProgram:
         if not self.whole and len(self.taken) * self.width < _BRIEF:
             self.solver.run()
         else:
-            # Python notices Ctrl-C only while it runs, so the solver calls back as it works.
-            hook = self.solver.cbMipInterrupt if self.whole else self.solver.cbSimplexInterrupt
-            hook.subscribe(lambda event: event.interrupt(time.monotonic() > self.deadline))
-            self.solver.run()
-            hook.clear()
+            self._run_aside()
         status: highspy.HighsModelStatus = self.solver.getModelStatus()
         return status
+
+    def _run_aside(self) -> None:
+        """In a thread of its own, since the solver would swallow Ctrl-C in this one."""
+        hook = self.solver.cbMipInterrupt if self.whole else self.solver.cbSimplexInterrupt
+        hook.subscribe(lambda event: event.interrupt(time.monotonic() > self.deadline))
+        with ThreadPoolExecutor(1) as pool:
+            try:
+                pool.submit(self.solver.run).result()
+            except BaseException:
+                self.deadline = -np.inf
+                raise
+        hook.clear()
 
 
 def _new_solver() -> Any:

@@ -1,0 +1,146 @@
+"""Decide whether a plane separates the rows of a matrix. Both answers are checked."""
+
+import time
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
+from neuronkit.logic.balancing import exact_proof, own_coordinates
+from neuronkit.logic.margin_program import Conflict, MarginProgram, Plane
+from neuronkit.logic.proof import Proof
+
+_ATTEMPTS = 4
+_SAMPLE_ROWS = 1001
+# Exact coordinates cost about the fourth power of the width.
+_MOST_EXACT_INPUTS = 48
+_EPSILON = float(np.finfo(np.float64).eps)
+
+
+def plane_or_proof(
+    matrix: NDArray[Any], fires: BoolArray, input_names: tuple[str, ...], time_limit: float
+) -> Plane | Proof | None:
+    """A plane has short decimals, and every row lies clear of it. None is unknown."""
+    if fires.all() or not fires.any():
+        return Plane(np.zeros(matrix.shape[1]), -1.0 if fires.all() else 1.0)
+    deadline = time.monotonic() + time_limit
+    with np.errstate(all="ignore"):
+        # Taking off the median keeps a column that is mostly 0 that way, which the solver likes.
+        sample = matrix[:: len(matrix) // _SAMPLE_ROWS + 1].astype(np.float64)
+        rows = matrix - np.quantile(sample, 0.5, axis=0, method="lower")
+        scales = _scales(rows)
+        rows /= scales
+        if proof := _repeated_row(matrix, rows, fires, input_names):
+            return proof
+        turns: list[FloatArray] = []
+        for attempt in range(_ATTEMPTS):
+            if not np.isfinite(rows).all():
+                return None
+            with MarginProgram(rows, fires, deadline - time.monotonic()) as program:
+                found = program.solve()
+            if isinstance(found, Plane):
+                weights = found.weights
+                for turn in reversed(turns):
+                    weights = turn @ weights
+                return _checked_plane(matrix, fires, weights / scales, program.taken)
+            if not isinstance(found, Conflict):
+                return None
+            if proof := exact_proof(matrix, fires, found.rows, input_names):
+                return proof
+            if not attempt and matrix.shape[1] <= _MOST_EXACT_INPUTS:
+                suspects = np.concatenate([found.rows, program.taken])
+                if proof := _proof_despite_rounding(matrix, fires, suspects, input_names, deadline):
+                    return proof
+            # The rows may overlap only by rounding, so magnify the sliver between them.
+            rows -= rows[found.rows[0]].copy()
+            turns.append(_magnifier(rows[found.rows]))
+            rows = rows @ turns[-1]
+    return None
+
+
+def _proof_despite_rounding(
+    matrix: NDArray[Any],
+    fires: BoolArray,
+    suspects: IntArray,
+    input_names: tuple[str, ...],
+    deadline: float,
+) -> Proof | None:
+    """A column computed from others differs from them by rounding, which a proof must balance."""
+    sample = np.arange(0, len(matrix), len(matrix) // (4 * matrix.shape[1] + 32) + 1)
+    chosen = np.array(list(dict.fromkeys([*suspects.tolist(), *sample.tolist()])))
+    try:
+        rows = own_coordinates(matrix[chosen])
+    except OverflowError:
+        return None
+    with MarginProgram(rows, fires[chosen], deadline - time.monotonic()) as program:
+        found = program.solve()
+    if not isinstance(found, Conflict):
+        return None
+    return exact_proof(matrix, fires, chosen[found.rows], input_names)
+
+
+def _scales(rows: FloatArray) -> FloatArray:
+    reach = np.maximum(rows.max(axis=0), -rows.min(axis=0))
+    return np.where(reach > 0, reach, 1.0)
+
+
+def _magnifier(rows: FloatArray) -> FloatArray:
+    """The change of axes that makes these rows as thick in each direction as they are long."""
+    scales = _scales(rows)
+    _, spreads, axes = np.linalg.svd(rows / scales)
+    factors = np.ones(len(axes))
+    factors[: len(spreads)] = np.where(spreads > 8 * _EPSILON * spreads[0], 1 / spreads, 1)
+    return np.asarray(axes.T * factors / scales[:, None])
+
+
+def _repeated_row(
+    matrix: NDArray[Any], scaled: FloatArray, fires: BoolArray, input_names: tuple[str, ...]
+) -> Proof | None:
+    """The shortest proof there is: the same row in both classes."""
+    # Unlike BLAS, einsum rounds equal rows equally wherever they stand.
+    keys = np.einsum("ij,j->i", scaled, np.random.default_rng(0).random(scaled.shape[1]))
+    shared = np.intersect1d(keys[fires], keys[~fires])
+    if not len(shared):
+        return None
+    alike = keys == shared[0]
+    pair = np.sort([(alike & fires).argmax(), (alike & ~fires).argmax()])
+    return exact_proof(matrix, fires, pair, input_names)
+
+
+def _checked_plane(
+    matrix: NDArray[Any], fires: BoolArray, weights: FloatArray, closest: IntArray
+) -> Plane | None:
+    """Keep as few digits as still separate all rows. The closest rows rule most counts out."""
+    weights = weights / abs(weights).max()
+    for digits in range(1, 18):
+        rounded = np.array([_to_digits(weight, digits) for weight in weights])
+        if _threshold(matrix[closest], fires[closest], rounded) is None:
+            continue
+        if (threshold := _threshold(matrix, fires, rounded)) is not None:
+            return Plane(rounded, threshold)
+    return None
+
+
+def _threshold(matrix: NDArray[Any], fires: BoolArray, weights: FloatArray) -> float | None:
+    """A short decimal between the classes' sums, further from each than rounding can reach.
+
+    The plane therefore holds for the decimals as typed, and in any order of adding.
+    """
+    used = matrix[:, weights != 0].astype(np.float64, copy=False)
+    weights = weights[weights != 0]
+    stored = np.finfo(matrix.dtype if matrix.dtype.kind == "f" else np.float64)
+    precision = float(stored.eps) + (len(weights) + 4) * _EPSILON
+    sums = used @ weights
+    doubt = precision * (np.abs(used, out=used) @ abs(weights))
+    doubt += (len(weights) + 1) * float(stored.smallest_subnormal)
+    low, high = (sums + doubt)[~fires].max(), (sums - doubt)[fires].min()
+    middle, leeway = low / 2 + high / 2, high / 4 - low / 4
+    for threshold in (0.0, *(_to_digits(middle, digits) for digits in range(1, 18))):
+        if low < threshold < high and abs(threshold - middle) <= leeway:
+            return threshold
+    return None
+
+
+def _to_digits(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")
