@@ -1,0 +1,1 @@
+"""Small networks of threshold neurons for Boolean functions."""

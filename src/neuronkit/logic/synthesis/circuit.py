@@ -1,0 +1,149 @@
+"""A network under construction, in which a signal is known by the rows on which it is 1.
+
+So two gates that compute the same thing are one gate, and an output belongs to any signal that
+fits it.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from neuronkit.core.arrays import FloatArray
+from neuronkit.core.naming import made_unique
+from neuronkit.core.network import Network
+from neuronkit.core.wiring import Neuron, wire
+from neuronkit.kernels.gate_fitting import add_up
+from neuronkit.logic.cubes import packed, rows_where_set, unpacked
+from neuronkit.logic.function import BooleanFunction
+
+# Bit r stands for row r of the truth table.
+Rows: TypeAlias = int
+# Thousands of such weights still add up exactly in a double.
+MAX_WEIGHT = 2**32
+
+
+class Target(NamedTuple):
+    """The rows on which a signal must be 1, and those on which it must be 0."""
+
+    on: Rows
+    off: Rows
+
+    def met_by(self, signal: Rows) -> bool:
+        return not signal & self.off and signal & self.on == self.on
+
+    def edges(self, n_inputs: int) -> list[Rows]:
+        """For each input, the rows at which changing it alone changes the answer."""
+        edges = []
+        for at, is_set in enumerate(input_signals(n_inputs)):
+            step = 1 << (n_inputs - 1 - at)
+            lower = self.on & (self.off & is_set) >> step | self.off & (self.on & is_set) >> step
+            edges.append(lower | lower << step)
+        return edges
+
+
+class Gate(NamedTuple):
+    weights: Mapping[Rows, int]
+    threshold: int
+
+    def negated(self) -> "Gate":
+        return Gate(
+            {source: -weight for source, weight in self.weights.items()}, 1 - self.threshold
+        )
+
+
+def targets_of(function: BooleanFunction) -> list[Target]:
+    lines = zip(function.values, function.care, strict=True)
+    return [Target(packed(values), packed(care & ~values)) for values, care in lines]
+
+
+@cache
+def input_signals(n_inputs: int) -> tuple[Rows, ...]:
+    return tuple(rows_where_set(n_inputs))
+
+
+class Circuit:
+    """Gates by their signals, each after the gates that it reads."""
+
+    def __init__(self, n_inputs: int, gates: Mapping[Rows, Gate] | None = None) -> None:
+        self.n_inputs = n_inputs
+        self.inputs = input_signals(n_inputs)
+        self.all_rows: Rows = (1 << 2**n_inputs) - 1
+        self.gates = dict(gates or {})
+
+    def __len__(self) -> int:
+        return len(self.gates)
+
+    def __iter__(self) -> Iterator[Rows]:
+        yield from self.inputs
+        yield from self.gates
+
+    def __contains__(self, signal: Rows) -> bool:
+        return signal in self.gates or signal in self.inputs
+
+    def copy(self) -> "Circuit":
+        return Circuit(self.n_inputs, self.gates)
+
+    def signal_for(self, target: Target) -> Rows | None:
+        if target.on | target.off == self.all_rows:
+            return target.on if target.on in self else None
+        return next(filter(target.met_by, self), None)
+
+    def unmet(self, targets: Iterable[Target]) -> list[Target]:
+        return [target for target in dict.fromkeys(targets) if self.signal_for(target) is None]
+
+    def hidden(self, targets: Iterable[Target]) -> list[Rows]:
+        """The gates that give no output."""
+        outputs = set(map(self.signal_for, targets))
+        return [signal for signal in self.gates if signal not in outputs]
+
+    def sums(self, weights: Mapping[Rows, int]) -> FloatArray:
+        sums = np.zeros(2**self.n_inputs)
+        if weights:
+            sizes = np.array(list(weights.values()), np.float64)
+            add_up(unpacked(list(weights), self.n_inputs), sizes, sums)
+        return sums
+
+    def fires(self, gate: Gate) -> Rows:
+        return packed(self.sums(gate.weights) >= gate.threshold)
+
+    def add(self, gate: Gate, signal: Rows | None = None) -> Rows:
+        """Pass the gate's signal if it is known, to save working it out."""
+        signal = self.fires(gate) if signal is None else signal
+        if signal not in self:
+            self.gates[signal] = gate
+        return signal
+
+    def swept(self, targets: Iterable[Target]) -> "Circuit":
+        """Without the gates on which no target depends."""
+        needed = set(map(self.signal_for, targets))
+        for signal, gate in reversed(self.gates.items()):
+            if signal in needed:
+                needed.update(gate.weights)
+        return Circuit(self.n_inputs, {s: gate for s, gate in self.gates.items() if s in needed})
+
+    def network(self, function: BooleanFunction, remark: str) -> Network:
+        """A neuron takes the name of the first output that it gives. The rest are h1, h2, ..."""
+        signals = list(map(self.signal_for, targets_of(function)))
+        outputs = list(zip(function.output_names, signals, strict=True))
+        wanted = {signal: name for name, signal in reversed(outputs) if signal in self.gates}
+        hidden = [signal for signal in self.gates if signal not in wanted]
+        wanted |= {signal: f"h{number}" for number, signal in enumerate(hidden, 1)}
+        unique = made_unique([*function.input_names, *wanted.values()])
+        names: dict[Rows | None, str] = dict(zip([*self.inputs, *wanted], unique, strict=True))
+        neurons = [
+            Neuron(names[signal], {names[source]: w for source, w in weights.items()}, threshold)
+            for signal, (weights, threshold) in self.gates.items()
+        ]
+        named = {name: names[signal] for name, signal in outputs}
+        return wire(function.input_names, neurons, named, kind="logic", remark=remark)
+
+
+def gate_of(sources: Sequence[Rows], weights: Iterable[float], threshold: float) -> Gate:
+    """The weights are whole already. A source that comes twice gets the sum of its weights."""
+    totals: dict[Rows, int] = {}
+    for source, weight in zip(sources, weights, strict=True):
+        if weight:
+            totals[source] = totals.get(source, 0) + int(weight)
+    return Gate({source: total for source, total in totals.items() if total}, int(threshold))

@@ -1,0 +1,130 @@
+"""A network of two- and three-input gates for any function: its binary decision diagram."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from neuronkit.logic.synthesis.circuit import Circuit, Gate, Rows, Target
+from neuronkit.logic.synthesis.workbench import Workbench
+
+
+class _TooLarge(Exception):
+    pass
+
+
+def diagram_circuit(bench: Workbench, targets: Sequence[Target], most_gates: int) -> Circuit | None:
+    """The smallest over a few orders of the inputs, or None if each has too many gates."""
+    best, forward = None, tuple(range(bench.n_inputs))
+    plain = [forward, forward[::-1]]
+    tables = [_completed(bench.n_inputs, target) for target in targets]
+    orders = [*(_narrow_order(bench.n_inputs, tables, order) for order in plain), *plain]
+    for order in dict.fromkeys(orders):
+        diagram = _Diagram(Circuit(bench.n_inputs), order, bench.max_fan_in, most_gates)
+        try:
+            for table in tables:
+                diagram.output(table)
+        except _TooLarge:
+            continue
+        best, most_gates = diagram.circuit, len(diagram.circuit) - 1
+    return best
+
+
+class _Diagram(NamedTuple):
+    """Tables are built in either polarity, since a negative weight reads a signal's opposite."""
+
+    circuit: Circuit
+    order: Sequence[int]
+    max_fan_in: int
+    most_gates: int
+
+    def output(self, table: Rows) -> None:
+        self._build(table, 0)
+        if table not in self.circuit:
+            opposite = self._opposite(table)
+            self.circuit.add(
+                Gate({opposite: -1}, 0) if opposite in self.circuit else Gate({}, int(not table)),
+                table,
+            )
+
+    def _build(self, table: Rows, level: int) -> None:
+        circuit, opposite = self.circuit, self._opposite(table)
+        if not table or not opposite or table in circuit or opposite in circuit:
+            return
+        low, high = _halves(circuit, table, self.order[level])
+        if low == high:
+            return self._build(table, level + 1)
+        is_set = circuit.inputs[self.order[level]]
+        if low & ~high and (not high & ~low):
+            low, high, is_set = high, low, self._opposite(is_set)
+        self._build(low, level + 1)
+        self._build(high, level + 1)
+        rises = not low & ~high
+        if not low:
+            self._add(table, {is_set: 1, high: 1}, 2)
+        elif not self._opposite(high):
+            self._add(table, {is_set: 1, low: 1}, 1)
+        elif rises and self.max_fan_in > 2:
+            self._add(table, {is_set: 1, high: 1, low: 2}, 2)
+        else:
+            upper, is_clear = (
+                self._add(is_set & high, {is_set: 1, high: 1}, 2),
+                self._opposite(is_set),
+            )
+            if self.max_fan_in > 2:
+                self._add(table, {upper: 2, is_clear: 1, low: 1}, 2)
+            else:
+                lower = low if rises else self._add(is_clear & low, {is_clear: 1, low: 1}, 2)
+                self._add(table, {upper: 1, lower: 1}, 1)
+        return None
+
+    def _add(self, table: Rows, weights: dict[Rows, int], threshold: int) -> Rows:
+        if self._opposite(table) in self.circuit:
+            return table
+        direct = {source: w for source, w in weights.items() if source in self.circuit}
+        flipped = {self._opposite(s): -w for s, w in weights.items() if s not in direct}
+        self.circuit.add(Gate(direct | flipped, threshold + sum(flipped.values())), table)
+        if len(self.circuit) > self.most_gates:
+            raise _TooLarge
+        return table
+
+    def _opposite(self, table: Rows) -> Rows:
+        return self.circuit.all_rows ^ table
+
+
+def _halves(circuit: Circuit, table: Rows, at: int) -> tuple[Rows, Rows]:
+    """The table with one input held at 0, and with it held at 1."""
+    step = 1 << (circuit.n_inputs - 1 - at)
+    high = table & circuit.inputs[at]
+    low = table ^ high
+    return low | low << step, high | high >> step
+
+
+def _completed(n_inputs: int, target: Target) -> Rows:
+    """Don't-cares are spent on ignoring inputs. Those left over become 0."""
+    circuit = Circuit(n_inputs)
+    for at in range(n_inputs):
+        on, off = (low | high for low, high in (_halves(circuit, rows, at) for rows in target))
+        if not on & off:
+            target = Target(on, off)
+    return target.on
+
+
+# Past this many tables on a level, the remaining inputs keep their order.
+_WIDEST = 200
+
+
+def _narrow_order(n_inputs: int, tables: Iterable[Rows], order: Sequence[int]) -> tuple[int, ...]:
+    """At each level, the input that leaves the fewest different tables."""
+    circuit, level, left, chosen = Circuit(n_inputs), set(tables), list(order), []
+    while left and len(level) <= _WIDEST:
+        below = {
+            at: {
+                min(half, circuit.all_rows ^ half)
+                for table in level
+                for half in _halves(circuit, table, at)
+            }
+            for at in left
+        }
+        chosen.append(min(left, key=lambda at: len(below[at] - {0})))
+        left.remove(chosen[-1])
+        level = below[chosen[-1]]
+    return (*chosen, *left)

@@ -1,0 +1,88 @@
+"""What every step of one search shares: the rows it looks at, its limits and its dice."""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import or_
+from typing import TypeAlias
+
+import numpy as np
+
+from neuronkit.core.arrays import BoolArray, FloatArray
+from neuronkit.logic.cubes import unpacked
+from neuronkit.logic.synthesis.circuit import Circuit, Gate, Rows, Target
+
+Progress: TypeAlias = Callable[[int, int], None]
+
+# Larger tables are sampled, and rows join the sample as gates get them wrong.
+_WHOLE_TABLE = 2048
+_FIRST_SAMPLE = 1024
+_GATE_WORK = 60_000
+_REPORT_EVERY = 50_000_000
+
+
+class OutOfWork(Exception):
+    """The present stage of the search has used up its allowance."""
+
+
+class Workbench:
+    """Work is counted from the sizes of the problems solved, so a search never reads a clock."""
+
+    def __init__(
+        self,
+        n_inputs: int,
+        targets: Sequence[Target],
+        max_fan_in: int,
+        most_work: int,
+        progress: Progress | None,
+    ) -> None:
+        self.n_inputs, self.targets, self.max_fan_in = n_inputs, targets, max_fan_in
+        self.work, self.stop_at, self.most_work = 0, most_work, most_work
+        self.progress = progress
+        self.random = np.random.default_rng(0)
+        self.cared: Rows = reduce(or_, (target.on | target.off for target in targets))
+        self.rows = np.flatnonzero(unpacked([self.cared], n_inputs)[0])
+        self._lines: dict[Rows, BoolArray] = {}
+        if len(self.rows) > _WHOLE_TABLE:
+            self.rows = self.rows[:0]
+            for target in targets:
+                edges = reduce(or_, target.edges(n_inputs))
+                self._take(edges, _FIRST_SAMPLE // len(targets) + 1)
+            self._take(self.cared, _FIRST_SAMPLE // 2)
+
+    def allow(self, work: float) -> None:
+        self.stop_at = min(self.work + int(work), self.most_work)
+
+    def spend(self, work: float) -> None:
+        before, self.work = self.work, self.work + int(work)
+        if self.progress and before // _REPORT_EVERY != self.work // _REPORT_EVERY:
+            self.progress(min(self.work, self.most_work), self.most_work)
+        if self.work > self.stop_at:
+            raise OutOfWork
+
+    def line(self, signal: Rows) -> BoolArray:
+        """A signal on the sampled rows."""
+        if (line := self._lines.get(signal)) is None:
+            if len(self._lines) > 4096:
+                self._lines.clear()
+            line = self._lines[signal] = unpacked([signal], self.n_inputs)[0][self.rows]
+        return line
+
+    def signs(self, target: Target) -> FloatArray:
+        signs: FloatArray = np.subtract(self.line(target.on), self.line(target.off), dtype=float)
+        return signs
+
+    def same_as(self, signal: Rows) -> Target:
+        return Target(self.cared & signal, self.cared & ~signal)
+
+    def fires(self, gate: Gate) -> Rows:
+        """A gate's signal on the whole table."""
+        self.spend(_GATE_WORK + 2**self.n_inputs * (2 + len(gate.weights)) / 2)
+        return Circuit(self.n_inputs).fires(gate)
+
+    def learn_from(self, wrong: Rows) -> None:
+        self._take(wrong, len(self.rows) // 16)
+
+    def _take(self, rows: Rows, most: int) -> None:
+        found = np.flatnonzero(unpacked([rows], self.n_inputs)[0])
+        self.rows = np.union1d(self.rows, self.random.permutation(found)[:most])
+        self._lines.clear()
