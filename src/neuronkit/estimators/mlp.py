@@ -1,0 +1,144 @@
+"""Multilayer perceptrons for scikit-learn."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from neuronkit.core.activations import Activation
+from neuronkit.core.arrays import FloatArray
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.estimators.base import NetworkClassifier, NetworkEstimator, NetworkRegressor
+from neuronkit.learn.examples import Examples
+from neuronkit.learn.mlp import Epoch, continue_mlp, has_settled, learn_mlp
+from neuronkit.learn.mlp_settings import MLPSettings
+from neuronkit.learn.mlp_training import MLPTraining
+
+
+class _MLP(NetworkEstimator):
+    _takes_sparse = True
+
+    def __init__(
+        self,
+        hidden_layer_sizes: int | Sequence[int] = (100,),
+        activation: Activation = "relu",
+        *,
+        solver: Literal["adam", "sgd"] = "adam",
+        learning_rate: float | None = None,
+        momentum: float = 0.9,
+        weight_decay: float | None = None,
+        epochs: int | None = None,
+        batch_size: int = 200,
+        patience: int | Literal["auto"] | None = "auto",
+        shuffle: bool = True,
+        random_state: Any = 0,
+    ) -> None:
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.activation = activation
+        self.solver = solver
+        self.learning_rate = learning_rate
+        self.momentum = momentum
+        self.weight_decay = weight_decay
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.patience = patience
+        self.shuffle = shuffle
+        self.random_state = random_state
+
+    @property
+    def loss_curve_(self) -> list[float]:
+        return [epoch.loss for epoch in self.history_]
+
+    @property
+    def coefs_(self) -> list[FloatArray]:
+        """Each layer's weights as [source, unit], on raw values."""
+        return [layer.weights.T for layer in self.network_.layers]
+
+    @property
+    def intercepts_(self) -> list[FloatArray]:
+        return [-layer.thresholds for layer in self.network_.layers]
+
+    def _settings(self) -> MLPSettings:
+        chosen = self.get_params()
+        sizes, seed = chosen.pop("hidden_layer_sizes"), chosen.pop("random_state")
+        if not isinstance(seed, int | np.integer):
+            seed = check_random_state(seed).randint(2**31)
+        sizes = tuple(sizes) if np.iterable(sizes) else (sizes,)
+        return MLPSettings(hidden_layer_sizes=sizes, seed=int(seed), **chosen)
+
+    def _learn(self, examples: Examples) -> Self:
+        fit = learn_mlp(examples, self._settings())
+        self._warn(fit.notes)
+        self.network_, self.training_, self.history_ = fit.network, fit.training, list(fit.history)
+        self.n_iter_, self.converged_ = len(fit.history), fit.converged
+        self.weight_decay_ = fit.training.optimizer.weight_decay
+        return self
+
+    def _learn_more(self, examples: Examples) -> Self:
+        settings = self._settings()
+        if self.__sklearn_is_fitted__():
+            training, history = self.training_, self.history_
+        else:
+            training, history = MLPTraining.start(examples, settings), []
+        training, loss = continue_mlp(training, examples, settings)
+        history.append(Epoch(loss))
+        self.network_, self.training_, self.history_ = training.network(), training, history
+        self.n_iter_, self.converged_ = len(history), has_settled(history)
+        self.weight_decay_ = training.optimizer.weight_decay
+        return self
+
+
+class MLPClassifier(_MLP, NetworkClassifier):
+    """A multilayer perceptron that chooses a class. It scales its inputs itself.
+
+    >>> rows = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> MLPClassifier(hidden_layer_sizes=(4,)).fit(rows, [0, 1, 1, 0]).predict(rows).tolist()
+    [0, 1, 1, 0]
+
+    Parameters
+    ----------
+    hidden_layer_sizes : the number of units in each hidden layer.
+    activation : "relu", "leaky_relu", "tanh", "sigmoid" or "identity", for the hidden layers.
+    solver : "adam" or "sgd".
+    learning_rate : a constant rate. None suits it to the widest layer and lowers it slowly.
+    momentum : SGD's momentum, and Adam's first decay rate.
+    weight_decay : adds half this times the squared weights to the mean loss. None suits it to
+        the data, unless `epochs` is given.
+    epochs : passes over the rows. None suits the whole course of training to the data.
+    batch_size : rows per step.
+    patience : hold out a tenth of the rows, and stop after this many epochs without progress on
+        them. "auto" does so above 2,000 rows unless `epochs` is given; None never does.
+    shuffle : take the rows in a new order in each epoch.
+    random_state : the seed of the starting weights and of all shuffling.
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        return self._learn(self._examples(X, y, sample_weight))
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """One pass over a batch. Give `classes` if the first batch may lack some."""
+        first = not self.__sklearn_is_fitted__()
+        if not first and classes is not None and set(classes) != set(self.classes_):
+            raise NeuronkitError("classes differs from the first call's. Call fit to start again.")
+        return self._learn_more(self._examples(X, y, sample_weight, classes=classes, reset=first))
+
+    def predict_proba(self, X: Any) -> FloatArray:
+        return self._probabilities(X)
+
+
+class MLPRegressor(_MLP, NetworkRegressor):
+    """A multilayer perceptron that predicts a number. Its parameters are `MLPClassifier`'s.
+
+    >>> model = MLPRegressor().fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 2])
+    >>> model.predict([[1, 1]]).round(1).tolist()
+    [2.0]
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        return self._learn(self._examples(X, y, sample_weight))
+
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """One pass over a batch."""
+        first = not self.__sklearn_is_fitted__()
+        return self._learn_more(self._examples(X, y, sample_weight, reset=first))
