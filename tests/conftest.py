@@ -1,6 +1,10 @@
 import os
 import shutil
+import sys
+from types import SimpleNamespace
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import settings
 
@@ -19,3 +23,39 @@ def program():
         return path
 
     return find
+
+
+@pytest.fixture
+def neuronkit(tmp_path, monkeypatch, capfd):
+    """Run a command in an empty folder. It must succeed, unless `fails` says otherwise."""
+    from neuronkit.cli.app import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, fails=False):
+        monkeypatch.setattr(sys, "argv", ["neuronkit", *map(str, arguments)])
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capfd.readouterr()
+        assert bool(stop.value.code) == fails, err
+        return SimpleNamespace(out=out, err=err)
+
+    return run
+
+
+@pytest.fixture
+def patients():
+    """Invented patients, whose illness depends on age and smoking."""
+    random = np.random.default_rng(0)
+    age, smoker = random.integers(30, 90, 400), random.random(400) < 0.4
+    ill = (age - 65) / 8 + 2 * smoker + random.logistic(size=400) > 1
+    return pd.DataFrame(
+        {
+            "age": age,
+            "smoker": np.where(smoker, "yes", "no"),
+            "ward": random.choice(["north", "south", "east"], 400),
+            "weight": random.normal(75, 10, 400).round(1),
+            "state": np.where(ill, "ill", "well"),
+        }
+    )

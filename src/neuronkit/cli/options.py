@@ -17,7 +17,7 @@ TableArgument = Annotated[
     str,
     Argument(
         metavar="TABLE",
-        help="A CSV, TSV, xlsx or Parquet file, a quoted pattern of parts, or - for standard input.",
+        help="CSV, TSV, xlsx or Parquet; a quoted pattern of parts; or - for standard input.",
     ),
 ]
 ModelArgument = Annotated[Path, Argument(metavar="MODEL", help="A model file.")]

@@ -29,11 +29,10 @@ def measures(heading: str, results: Results) -> Section:
         heading += f"; {counted(results.unanswered, 'row')} too blank to predict not included"
     if isinstance(results, NumberResults):
         return Section(heading, ["", "value", ""], _number_rows(results))
-    positive = results.labels[-1]
     rates = [
-        ("sensitivity", results.sensitivity, f"of the {positive} rows are caught"),
-        ("specificity", results.specificity, f"of the {results.labels[0]} rows are cleared"),
-        ("precision", results.precision, f"of the predictions of {positive} are right"),
+        ("sensitivity", results.sensitivity, "of the positive rows are caught"),
+        ("specificity", results.specificity, "of the negative rows are cleared"),
+        ("precision", results.precision, "of the positive predictions are right"),
         ("accuracy", results.accuracy, f"majority baseline: {percent(results.baseline)}"),
     ]
     rows = [[name, percent(one.value), interval(one), gloss] for name, one, gloss in rates if one]

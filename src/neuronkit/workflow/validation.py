@@ -1,4 +1,4 @@
-"""Cross-validating the whole of learning: cuts, scaling and threshold are relearned in each fold."""
+"""Cross-validating all of learning: cuts, scaling and threshold are relearned in each fold."""
 
 from collections import Counter
 from dataclasses import dataclass

@@ -1,0 +1,45 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import mean_absolute_error, r2_score, roc_auc_score
+
+from neuronkit import MCPNeuron
+from neuronkit.explain import predictions
+from neuronkit.tables.frames import frame_table
+from neuronkit.workflow import evaluating
+
+
+@pytest.fixture
+def table():
+    random = np.random.default_rng(0)
+    x = random.normal(size=6000)
+    noisy = x + random.normal(size=6000)
+    return pd.DataFrame({"x": x, "y": (noisy > 0) * 1, "z": noisy + 1e6, "w": random.random(6000)})
+
+
+def batches(table):
+    return [frame_table(table[start : start + 500]) for start in range(0, len(table), 500)]
+
+
+@pytest.mark.parametrize(("exact_scores", "error"), [(10_000, 1e-9), (100, 1e-4)])
+def test_condensed_batches_give_the_results_of_the_whole(table, monkeypatch, exact_scores, error):
+    neuron = MCPNeuron({"x": 1}, 0)
+    whole = evaluating.evaluate(neuron, [frame_table(table)], "y", "w").results
+    monkeypatch.setattr(evaluating, "_ROWS_BEFORE_CONDENSING", 700)
+    monkeypatch.setattr(predictions, "MOST_EXACT_SCORES", exact_scores)
+    streamed = evaluating.evaluate(neuron, batches(table), "y", "w").results
+    expected = roc_auc_score(table.y, table.x, sample_weight=table.w)
+    assert streamed.auc.value == pytest.approx(expected, abs=error)
+    assert streamed.auc.low == pytest.approx(whole.auc.low, abs=error)
+    assert streamed.accuracy.low == pytest.approx(whole.accuracy.low)
+    assert streamed.rows == 6000
+
+
+def test_errors_of_batches_add_up(table):
+    line = MCPNeuron({"x": 1}, -1e6, activation="identity")
+    results = evaluating.evaluate(line, batches(table), "z", "w").results
+    truth = (table.z, table.x + 1e6)
+    assert results.r_squared == pytest.approx(r2_score(*truth, sample_weight=table.w))
+    assert results.mean_absolute_error == pytest.approx(
+        mean_absolute_error(*truth, sample_weight=table.w)
+    )

@@ -1,0 +1,136 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import accuracy_score, recall_score, roc_auc_score
+
+from neuronkit import NeuronkitError, ScorecardClassifier, fit_table
+from neuronkit.learn.examples import Examples
+from neuronkit.workflow.folds import FOLDS, deal_folds
+
+
+def test_held_out_results_are_those_of_refitting_by_hand(patients):
+    results = fit_table(patients, "state").held_out
+    X, ill = patients.drop(columns="state"), (patients.state == "ill").to_numpy()
+    folds = deal_folds(Examples({}, ill.astype(int), (0, 1)), None, seed=0)
+    predicted, areas = np.empty(len(ill), bool), []
+    for fold in range(FOLDS):
+        test = folds == fold
+        card = ScorecardClassifier().fit(X[~test], ill[~test])
+        predicted[test] = card.predict(X[test])
+        areas.append(roc_auc_score(ill[test], card.decision_function(X[test])))
+    assert results.auc.value == pytest.approx(np.mean(areas))
+    assert results.accuracy.value == pytest.approx(accuracy_score(ill, predicted))
+    assert results.sensitivity.value == pytest.approx(recall_score(ill, predicted))
+    assert results.specificity.value == pytest.approx(recall_score(~ill, ~predicted))
+    assert results.baseline == pytest.approx(1 - ill.mean())
+
+
+def test_totals_count_the_training_rows(patients):
+    result = fit_table(patients, "state", validate=False)
+    expected = (patients.state == "ill").groupby(result.network.weighted_sum(patients))
+    assert {line.total: line.rows for line in result.totals} == expected.size().to_dict()
+    assert [line.rate.value for line in result.totals] == pytest.approx(list(expected.mean()))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_folds_keep_groups_whole_and_hold_every_class(seed):
+    random = np.random.default_rng(seed)
+    groups = random.integers(0, 60, 300)
+    answers = np.where(groups < 6, 1, 0)
+    folds = deal_folds(Examples({}, answers, (0, 1)), groups, seed)
+    assert pd.Series(folds).groupby(groups).nunique().max() == 1
+    assert pd.crosstab(folds, answers).min().min() > 0
+
+
+@pytest.mark.parametrize(("name", "group"), [("who", "who"), ("patient_id", None)])
+def test_repeat_visits_cannot_pass_for_skill(name, group):
+    random = np.random.default_rng(0)
+    people = pd.DataFrame(random.normal(size=(40, 30))).assign(y=np.arange(40) % 2)
+    visits = people.assign(**{name: np.arange(1000, 1040)}).loc[np.repeat(range(40), 6)]
+    leaky = fit_table(visits.drop(columns=name), "y", model="perceptron")
+    grouped = fit_table(visits, "y", model="perceptron", group=group)
+    assert leaky.held_out.auc.value > 0.9
+    assert "no better than chance" in str(grouped)
+    assert f'each "{name}" kept in one fold' in str(grouped)
+
+
+def test_shuffled_labels_are_called_chance(patients):
+    assert not fit_table(patients, "state").cautions
+    for seed in range(10):
+        shuffled = patients.assign(state=np.random.default_rng(seed).permutation(patients.state))
+        assert "no better than chance" in str(fit_table(shuffled, "state"))
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        lambda ill: np.where(ill, "treated", "home"),
+        lambda ill: np.where(ill, np.linspace(1, 30, len(ill)), np.nan),
+        lambda ill: ill * 10 + np.linspace(0, 9, len(ill)) ** 0.5,
+    ],
+)
+def test_a_column_that_gives_the_answer_away_is_named(patients, leak):
+    result = fit_table(patients.assign(after=leak(patients.state == "ill")), "state")
+    assert [warning.split()[0] for warning in result.warnings] == ['"after"']
+
+
+@pytest.mark.parametrize(
+    ("common", "rare", "positive"),
+    [
+        ("yes", "no", "yes"),
+        ("benign", "malignant", "malignant"),
+        ("churn", "no churn", "churn"),
+        ("1", "0", 1),
+        ("4.0", "2.0", 4),
+        ("1.5", "0.5", 1.5),
+        ("007", "9", "9"),
+    ],
+)
+def test_the_positive_class(common, rare, positive):
+    table = {"x": [1, 2, 3, 9], "y": [common] * 3 + [rare]}
+    assert repr(fit_table(table, "y").network.readout.positive) == repr(positive)
+    assert fit_table(table, "y", positive=rare.upper()).facts.class_rows == (3, 1)
+
+
+def test_rows_without_an_answer_are_left_out_and_counted(patients):
+    patients.loc[:6, "state"] = None
+    result = fit_table(patients, "state")
+    assert result.network == fit_table(patients[7:], "state").network
+    assert 'Left out 7 rows with no "state".' in result.notes
+
+
+def test_rows_too_blank_to_predict_are_counted(patients):
+    patients.loc[:3, ["age", "smoker", "ward", "weight"]] = None
+    results = fit_table(patients, "state").held_out
+    assert (results.rows, results.unanswered) == (396, 4)
+
+
+def test_sizes_runners_up_and_chosen_columns(patients):
+    result = fit_table(patients, "state", sizes=True, runners_up=1)
+    assert result.sizes[2].auc.value > result.sizes[1].auc.value
+    assert result.chosen["age"] == result.chosen["smoker"] == FOLDS
+    assert result.runners_up[0].inputs.specs.keys() != result.network.inputs.specs.keys()
+
+
+def test_regression_is_measured_against_the_mean(patients):
+    table = patients.assign(dose=patients.age * 2 + patients.weight)
+    results = fit_table(table, "dose", regress=True).held_out
+    assert results.baseline == pytest.approx(table.dose.std(ddof=0))
+    assert results.r_squared > 0.98
+
+
+@pytest.mark.parametrize(
+    ("target", "options", "message"),
+    [
+        ("stat", {}, 'Did you mean "state"'),
+        ("weight", {}, "--regress"),
+        ("state", {"positive": "sick"}, '"ill", "well"'),
+        ("ward", {"model": "scorecard"}, "3 classes"),
+        ("state", {"epochs": 3}, "--model perceptron or --model mlp"),
+        ("state", {"ignore": ["age", "smoker", "ward", "weight"]}, "no column to learn from"),
+        ("state", {"row_weight": "ward"}, "not a number"),
+    ],
+)
+def test_mistakes_are_named(patients, target, options, message):
+    with pytest.raises(NeuronkitError, match=message):
+        fit_table(patients, target, **options)
