@@ -1,0 +1,23 @@
+"""Hebb's rule for scikit-learn."""
+
+from typing import Any, Self
+
+from neuronkit.estimators.linear import LinearClassifier
+from neuronkit.learn.hebb import learn_hebb
+
+
+class HebbClassifier(LinearClassifier):
+    """Weights that add up input × answer over the rows, with answers of +1 and -1.
+
+    A column of two values counts as -1 and +1. The fitted weights apply to raw values.
+
+    >>> model = HebbClassifier().fit([[-1, -1], [-1, 1], [1, -1], [1, 1]], [-1, -1, -1, 1])
+    >>> model.weights_.tolist(), model.bias_
+    ([2.0, 2.0], -2.0)
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        fit = learn_hebb(self._examples(X, y, sample_weight))
+        self.network_, self.history_ = fit.network, [fit.errors]
+        self._warn(fit.notes)
+        return self

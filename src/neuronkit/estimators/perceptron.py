@@ -1,0 +1,110 @@
+"""The perceptron for scikit-learn."""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+
+from neuronkit.core.errors import NeuronkitError, NeuronkitWarning
+from neuronkit.estimators.linear import LinearClassifier
+from neuronkit.learn.perceptron import PerceptronFit, continue_perceptron, learn_perceptron
+from neuronkit.learn.perceptron_settings import TEXTBOOK, ClassWeight, PerceptronSettings, Start
+
+
+class NotConvergedWarning(NeuronkitWarning, ConvergenceWarning):
+    """The epochs ran out with training rows still wrong."""
+
+
+class Perceptron(LinearClassifier):
+    """Rosenblatt's perceptron, with defaults that work on raw and on noisy data.
+
+    >>> rows = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> Perceptron().fit(rows, [1, 1, 1, 0]).predict(rows).tolist()
+    [1, 1, 1, 0]
+
+    Parameters
+    ----------
+    learning_rate : the size of a correction. From a start at zero it only scales the weights.
+    epochs : the most passes over the rows. Training stops at the first that needs no correction.
+    patience : stop after this many epochs in which the errors did not fall by 1%. "auto" is 3
+        from 10,000 rows, and None, which never stops on a plateau, below that.
+    shuffle : take the rows in a new order in each epoch.
+    random_state : the seed of the shuffling and of a random start.
+    scale : learn on columns of a common size. The fitted weights always apply to raw values.
+    average : unless an epoch is clean, keep the average of the weights instead of the last.
+    margin : correct a row until its sum is more than this far on the right side. None is the
+        textbook's test, in which a sum of exactly 0 fires.
+    multiclass : "joint" corrects the right class and its best rival; "one-vs-rest" trains each
+        class's unit by itself.
+    class_weight : "balanced", or a weight for each label. It multiplies the corrections.
+    start : "zeros", "random" (normal × 0.01), or a list of the weights and then the bias.
+    """
+
+    _takes_sparse = True
+
+    def __init__(
+        self,
+        learning_rate: float = 0.1,
+        epochs: int = 100,
+        *,
+        patience: int | Literal["auto"] | None = "auto",
+        shuffle: bool = True,
+        random_state: Any = 0,
+        scale: bool = True,
+        average: bool = True,
+        margin: float | None = 0.0,
+        multiclass: Literal["joint", "one-vs-rest"] = "joint",
+        class_weight: ClassWeight = None,
+        start: Start = "zeros",
+    ) -> None:
+        self.learning_rate = learning_rate
+        self.epochs = epochs
+        self.patience = patience
+        self.shuffle = shuffle
+        self.random_state = random_state
+        self.scale = scale
+        self.average = average
+        self.margin = margin
+        self.multiclass = multiclass
+        self.class_weight = class_weight
+        self.start = start
+
+    @classmethod
+    def textbook(cls, learning_rate: float = 0.1, epochs: int = 100, **changes: Any) -> Self:
+        """The classroom rule, unchanged. Once it is fitted, print `trace_` to see every step.
+
+        >>> rows = [[0, 0], [0, 1], [1, 0], [1, 1]]
+        >>> model = Perceptron.textbook(start="zeros").fit(rows, [0, 1, 1, 1])
+        >>> model.summary_, model.weights_.tolist(), model.bias_
+        ('Converged after 4 epochs.', [0.1, 0.1], -0.1)
+        """
+        return cls(learning_rate, epochs, **{**TEXTBOOK, **changes})
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        settings = self._settings()
+        self._keep(learn_perceptron(self._examples(X, y, sample_weight), settings))
+        self._warn(self._fit.notes, NotConvergedWarning)
+        return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """One pass over a batch. Give `classes` if the first batch may lack some."""
+        settings, first = self._settings(), not self.__sklearn_is_fitted__()
+        if not first and classes is not None and set(classes) != set(self.classes_):
+            raise NeuronkitError("classes differs from the first call's. Call fit to start again.")
+        examples = self._examples(X, y, sample_weight, classes=classes, reset=first)
+        self._keep(continue_perceptron(None if first else self._fit, examples, settings))
+        return self
+
+    def _keep(self, fit: PerceptronFit) -> None:
+        self._fit = fit
+        self.network_, self.trace_, self.summary_ = fit.network, fit.trace, fit.summary
+        self.history_, self.n_iter_ = fit.history, len(fit.history)
+        self.converged_ = fit.converged
+
+    def _settings(self) -> PerceptronSettings:
+        seed = self.random_state
+        if not isinstance(seed, int | np.integer):
+            seed = check_random_state(seed).randint(2**31)
+        shared = PerceptronSettings.__dataclass_fields__.keys() - {"seed"}
+        return PerceptronSettings(seed=int(seed), **{name: getattr(self, name) for name in shared})

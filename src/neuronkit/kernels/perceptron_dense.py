@@ -1,0 +1,141 @@
+"""Perceptron epochs over dense rows, which are scaled one at a time and never copied.
+
+`weights` and `lags` have a row per unit, padded to whole lanes, as are `centres` and `factors`.
+Each row of `orders` lists an epoch's visits, and they repeat if `errors` asks for more epochs.
+`clock` counts the visits so far. Both kernels stop after a clean epoch and return the epochs run.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neuronkit.core.arrays import FloatArray, IntArray, Matrix
+from neuronkit.kernels import lanes
+from neuronkit.kernels.compiling import kernel
+from neuronkit.kernels.lanes import LANES
+from neuronkit.kernels.perceptron_rule import Rule, direction_for, find_directions
+
+_BYTES_AHEAD = 4096
+
+
+@kernel()
+def train_one_unit(
+    matrix: Matrix,
+    answers: IntArray,
+    row_weights: FloatArray,
+    orders: IntArray,
+    rule: Rule,
+    clock: float,
+    errors: IntArray,
+    centres: FloatArray,
+    factors: FloatArray,
+    weights: FloatArray,
+    lags: FloatArray,
+    recorded_sums: FloatArray,
+) -> int:
+    """The first visits' sums go into `recorded_sums`, as far as it has room."""
+    width, n_visits = matrix.shape[1], orders.shape[1]
+    ahead = 1 + _BYTES_AHEAD // matrix.strides[0]
+    inputs = np.empty(len(centres))
+    for epoch in range(len(errors)):
+        order, wrong = epoch % len(orders), 0
+        for visit in range(n_visits):
+            coming = orders[order, min(visit + ahead, n_visits - 1)]
+            lanes.prefetch(answers, coming)
+            row = orders[order, visit]
+            products = lanes.zeros(weights)
+            for at in range(0, len(centres), LANES):
+                lanes.prefetch(matrix, coming * width + at)
+                lanes.prefetch(matrix, coming * width + at + LANES // 2)
+                raw = lanes.load_first(matrix, row * width + at, width - at)
+                values = lanes.rescaled(raw, lanes.load(centres, at), lanes.load(factors, at))
+                lanes.store(inputs, at, values)
+                products = lanes.add_product(products, values, lanes.load(weights, at))
+            total = lanes.total(products)
+            done = epoch * n_visits + visit
+            if done < len(recorded_sums):
+                recorded_sums[done] = total
+            direction = direction_for(total, answers[row] == 1, rule)
+            if direction != 0:
+                wrong += 1
+                step = direction * rule.rate * (row_weights[row] if len(row_weights) else 1.0)
+                _correct(weights, lags, 0, inputs, step, clock + done)
+        errors[epoch] = wrong
+        if wrong == 0:
+            return epoch + 1
+    return len(errors)
+
+
+@kernel()
+def train_many_units(
+    matrix: Matrix,
+    answers: IntArray,
+    row_weights: FloatArray,
+    orders: IntArray,
+    rule: Rule,
+    clock: float,
+    errors: IntArray,
+    centres: FloatArray,
+    factors: FloatArray,
+    weights: NDArray[Any],
+    lags: FloatArray,
+    inputs: NDArray[Any],
+) -> int:
+    """`inputs` is room for one scaled row, in the precision of `weights`."""
+    width, n_visits = matrix.shape[1], orders.shape[1]
+    n_units, padded = weights.shape
+    ahead = 1 + _BYTES_AHEAD // matrix.strides[0]
+    sums, directions = np.empty(n_units + 3, weights.dtype), np.empty(n_units)
+    for epoch in range(len(errors)):
+        order, wrong = epoch % len(orders), 0
+        for visit in range(n_visits):
+            coming = orders[order, min(visit + ahead, n_visits - 1)]
+            lanes.prefetch(answers, coming)
+            row = orders[order, visit]
+            for at in range(0, padded, LANES):
+                lanes.prefetch(matrix, coming * width + at)
+                lanes.prefetch(matrix, coming * width + at + LANES // 2)
+                raw = lanes.load_first(matrix, row * width + at, width - at)
+                values = lanes.rescaled(raw, lanes.load(centres, at), lanes.load(factors, at))
+                lanes.store(inputs, at, values)
+            # Four units share each load. The last unit stands in for any that are missing.
+            for unit in range(0, n_units, 4):
+                first = second = third = fourth = lanes.zeros(weights)
+                start, last = unit * padded, (n_units - 1) * padded
+                second_start, third_start = min(start + padded, last), min(start + 2 * padded, last)
+                fourth_start = min(start + 3 * padded, last)
+                for at in range(0, padded, LANES):
+                    shared = lanes.load(inputs, at)
+                    first = lanes.add_product(first, shared, lanes.load(weights, start + at))
+                    second = lanes.add_product(
+                        second, shared, lanes.load(weights, second_start + at)
+                    )
+                    third = lanes.add_product(third, shared, lanes.load(weights, third_start + at))
+                    fourth = lanes.add_product(
+                        fourth, shared, lanes.load(weights, fourth_start + at)
+                    )
+                sums[unit], sums[unit + 1] = lanes.total(first), lanes.total(second)
+                sums[unit + 2], sums[unit + 3] = lanes.total(third), lanes.total(fourth)
+            if find_directions(sums, answers[row], rule, directions):
+                wrong += 1
+                step = rule.rate * (row_weights[row] if len(row_weights) else 1.0)
+                now = clock + epoch * n_visits + visit
+                for unit in range(n_units):
+                    if directions[unit] != 0:
+                        _correct(weights, lags, unit * padded, inputs, step * directions[unit], now)
+        errors[epoch] = wrong
+        if wrong == 0:
+            return epoch + 1
+    return len(errors)
+
+
+@kernel(inline=True)
+def _correct(
+    weights: NDArray[Any], lags: FloatArray, start: int, inputs: Matrix, step: float, now: float
+) -> None:
+    lag = step * now * now
+    for at in range(0, len(inputs), LANES):
+        values, place = lanes.load(inputs, at), start + at
+        lanes.store(weights, place, lanes.add_product(lanes.load(weights, place), step, values))
+        lanes.store(lags, place, lanes.add_product(lanes.load(lags, place), lag, values))

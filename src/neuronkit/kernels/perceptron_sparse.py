@@ -1,0 +1,91 @@
+"""Perceptron epochs over CSR rows, with the arguments and results of the dense kernels.
+
+Scaling a sparse row would fill it in, so `weights` and `lags`, with a row per input, apply to
+unscaled values. A correction adds value × factor², and the few `centred` columns, the bias among
+them, shift every sum by an offset that changes only on a correction.
+"""
+
+import numpy as np
+
+from neuronkit.core.arrays import FloatArray, IntArray, Matrix
+from neuronkit.kernels import lanes
+from neuronkit.kernels.compiling import REORDER_SUMS, kernel
+from neuronkit.kernels.lanes import LANES
+from neuronkit.kernels.perceptron_rule import Rule, direction_for, find_directions
+
+_ROWS_AHEAD = 4
+SparseRows = tuple[Matrix, IntArray, IntArray]
+
+
+@kernel(fastmath=REORDER_SUMS)
+def train_sparse(
+    rows: SparseRows,
+    answers: IntArray,
+    row_weights: FloatArray,
+    orders: IntArray,
+    rule: Rule,
+    clock: float,
+    errors: IntArray,
+    centres: FloatArray,
+    factors: FloatArray,
+    weights: FloatArray,
+    lags: FloatArray,
+    centred: IntArray,
+    offsets: FloatArray,
+) -> int:
+    """`rows` holds the values, their columns and where each row starts."""
+    values, columns, starts = rows
+    n_visits, n_units = orders.shape[1], weights.shape[1]
+    sums, directions = np.empty(len(offsets)), np.empty(n_units)
+    for epoch in range(len(errors)):
+        order, wrong = epoch % len(orders), 0
+        for visit in range(n_visits):
+            lanes.prefetch(starts, orders[order, min(visit + 2 * _ROWS_AHEAD, n_visits - 1)])
+            coming = np.intp(orders[order, min(visit + _ROWS_AHEAD, n_visits - 1)])
+            lanes.prefetch(answers, coming)
+            for at in range(starts[coming], starts[coming + 1] + 7, 8):
+                lanes.prefetch(values, at)
+                lanes.prefetch(columns, at)
+            row = np.intp(orders[order, visit])
+            # Unsigned places spare the check for a negative index.
+            first, last = np.uint64(starts[row]), np.uint64(starts[row + 1])
+            if n_units == 1:
+                total = offsets[0]
+                for entry in range(first, last):
+                    total += values[entry] * weights[np.uint32(columns[entry]), 0]
+                directions[0] = direction_for(total, answers[row] == 1, rule)
+                if directions[0] == 0:
+                    continue
+            else:
+                for unit in range(0, n_units, LANES):
+                    totals = lanes.load(offsets, unit)
+                    for entry in range(first, last):
+                        place = columns[entry] * n_units + unit
+                        found = lanes.load_first(weights, place, n_units - unit)
+                        totals = lanes.add_product(totals, values[entry], found)
+                    lanes.store(sums, unit, totals)
+                if not find_directions(sums, answers[row], rule, directions):
+                    continue
+            wrong += 1
+            size = rule.rate * (row_weights[row] if len(row_weights) else 1.0)
+            age = (clock + epoch * n_visits + visit) ** 2
+            for unit in range(n_units):
+                step = size * directions[unit]
+                if step == 0:
+                    continue
+                for entry in range(first, last):
+                    column = np.uint32(columns[entry])
+                    change = step * values[entry] * factors[column] * factors[column]
+                    weights[column, unit] += change
+                    lags[column, unit] += change * age
+                offset = 0.0
+                for column in centred:
+                    change = step * centres[column] * factors[column] * factors[column]
+                    weights[column, unit] -= change
+                    lags[column, unit] -= change * age
+                    offset -= weights[column, unit] * centres[column]
+                offsets[unit] = offset
+        errors[epoch] = wrong
+        if wrong == 0:
+            return epoch + 1
+    return len(errors)

@@ -1,0 +1,195 @@
+"""Learning a perceptron, from all the rows at once or batch by batch."""
+
+import copy
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from neuronkit.core.arrays import FloatArray, is_sparse
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.evaluation import run_matrix
+from neuronkit.core.inputs import Inputs
+from neuronkit.core.naming import counted, find_name
+from neuronkit.core.network import Network
+from neuronkit.core.readout import Label, LabelValue
+from neuronkit.learn.design import design_matrix
+from neuronkit.learn.examples import Examples, Progress
+from neuronkit.learn.perceptron_settings import ClassWeight, PerceptronSettings
+from neuronkit.learn.perceptron_state import PerceptronState, as_batch
+from neuronkit.learn.perceptron_trace import Trace, retrace, room_for_sums
+from neuronkit.learn.perceptron_units import Batch, DenseUnits
+from neuronkit.learn.scaling import Moments, Scaling, column_moments
+
+# With fewer rows, the errors of an epoch are too noisy to show a plateau.
+LEAST_ROWS_FOR_PATIENCE = 10_000
+AUTO_PATIENCE = 3
+LEAST_PROGRESS = 0.01
+
+
+@dataclass(frozen=True)
+class RowsSeen:
+    """Totals over the batches so far. `only_batch` is a checksum, while all were the same one."""
+
+    moments: Moments
+    class_totals: FloatArray
+    only_batch: int | None
+
+    def __add__(self, new: "RowsSeen") -> "RowsSeen":
+        if self.only_batch == new.only_batch:
+            return self
+        return RowsSeen(self.moments + new.moments, self.class_totals + new.class_totals, None)
+
+
+@dataclass(frozen=True)
+class PerceptronFit:
+    """`history` counts the rows that needed a correction in each epoch.
+
+    Only the textbook rule, on two classes and dense rows, leaves a `trace`.
+    """
+
+    network: Network
+    history: list[int]
+    converged: bool
+    state: PerceptronState
+    seen: RowsSeen
+    trace: Trace | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def summary(self) -> str:
+        epochs = counted(len(self.history), "epoch")
+        if self.converged:
+            return f"Converged after {epochs}."
+        return f"Did not converge in {epochs}: {counted(self.history[-1], 'error')} in the last."
+
+
+def learn_perceptron(
+    examples: Examples, settings: PerceptronSettings, progress: Progress | None = None
+) -> PerceptronFit:
+    """Train until an epoch is clean, the errors stop falling or the epochs run out."""
+    inputs, batch, seen = _read(examples, settings)
+    state = _new_state(settings, seen)
+    units, sums = state.laid_out(batch.matrix), None
+    if settings.is_textbook and state.n_units == 1 and isinstance(units, DenseUnits):
+        sums = units.unrecorded_sums = room_for_sums(settings, batch)
+
+    def report() -> None:
+        if progress:
+            progress(state.visits, settings.epochs * batch.n_visits)
+
+    patience = patience_for(settings, batch.n_visits)
+    history = state.train(batch, 1 if patience else settings.epochs, report)
+    while history[-1] and len(history) < settings.epochs and not on_plateau(history, patience):
+        history += state.train(batch, 1, report)
+
+    if not history[-1]:
+        state.settle()
+    network = state.network(inputs, _readout(examples, seen))
+    ran_out = len(history) == settings.epochs
+    wrong = (ran_out or not history[-1]) and any_wrong(network, batch)
+    trace = None if sums is None else retrace(settings, batch, inputs.names, sums, state.visits)
+    notes = (_still_wrong(history),) if wrong else ()
+    converged = not history[-1] and not wrong
+    return PerceptronFit(network, history, converged, state, seen, trace, notes)
+
+
+def continue_perceptron(
+    earlier: PerceptronFit | None, examples: Examples, settings: PerceptronSettings
+) -> PerceptronFit:
+    """One more pass, over these rows. `earlier` is left as it was, whatever happens."""
+    inputs, batch, seen = _read(examples, settings, earlier)
+    if earlier is None:
+        state, history = _new_state(settings, seen), []
+    else:
+        state, history = copy.deepcopy(earlier.state), list(earlier.history)
+        state.settings = replace(settings, scale=state.settings.scale)
+        if state.settings.scale and seen is not earlier.seen:
+            state.rescale(seen.moments.scaling())
+    history += state.train(batch)
+    # In a stream, one clean batch is no reason to give up the average of all the others.
+    if not history[-1] and seen.only_batch is not None:
+        state.settle()
+    network = state.network(inputs, _readout(examples, seen))
+    converged = not history[-1] and not any_wrong(network, batch)
+    return PerceptronFit(network, history, converged, state, seen)
+
+
+def patience_for(settings: PerceptronSettings, n_rows: int) -> int | None:
+    if settings.patience == "auto":
+        return AUTO_PATIENCE if n_rows >= LEAST_ROWS_FOR_PATIENCE else None
+    return settings.patience
+
+
+def on_plateau(history: Sequence[int], patience: int | None) -> bool:
+    """None of the last `patience` epochs had clearly fewer errors than the best before them."""
+    if patience is None or len(history) <= patience:
+        return False
+    return min(history[-patience:]) > (1 - LEAST_PROGRESS) * min(history[:-patience])
+
+
+def any_wrong(network: Network, batch: Batch) -> bool:
+    """Whether the finished model errs on a row. It looks at few rows if many are wrong."""
+    start, size = 0, 256
+    while start < len(batch.answers):
+        rows = slice(start, start + size)
+        wrong = network.classes(run_matrix(network, batch.matrix[rows])) != batch.answers[rows]
+        if (batch.weights[rows][wrong] if len(batch.weights) else wrong).any():
+            return True
+        start, size = start + size, min(4 * size, 1 << 14)
+    return False
+
+
+def class_factors(
+    class_weight: ClassWeight, labels: Sequence[LabelValue], class_totals: FloatArray
+) -> FloatArray:
+    """What each class's rows are multiplied by."""
+    if not isinstance(class_weight, Mapping):
+        present = class_totals > 0
+        return np.asarray(class_totals[present].mean() / np.where(present, class_totals, np.inf))
+    names, factors = list(map(str, labels)), np.ones(len(labels))
+    for label, factor in class_weight.items():
+        known = label in labels
+        place = labels.index(label) if known else names.index(find_name(str(label), names, "class"))
+        factors[place] = factor
+    return factors
+
+
+def _read(
+    examples: Examples, settings: PerceptronSettings, earlier: PerceptronFit | None = None
+) -> tuple[Inputs, Batch, RowsSeen]:
+    inputs, matrix = design_matrix(examples, earlier.network.inputs if earlier else None)
+    if not is_sparse(matrix):
+        matrix = np.ascontiguousarray(matrix)
+    answers, weights = examples.answers.astype(np.int32), examples.weights
+    moments = column_moments(matrix, weights)
+    seen = RowsSeen(
+        moments, examples.class_weights(), zlib.crc32(moments.means, zlib.crc32(answers))
+    )
+    if earlier:
+        seen = earlier.seen + seen
+    if settings.class_weight is not None:
+        factors = class_factors(settings.class_weight, examples.labels, seen.class_totals)[answers]
+        weights = factors if weights is None else weights * factors
+        if not weights.any():
+            raise NeuronkitError("class_weight leaves no row with any weight to learn from.")
+    return inputs, as_batch(matrix, answers, weights), seen
+
+
+def _new_state(settings: PerceptronSettings, seen: RowsSeen) -> PerceptronState:
+    width = len(seen.moments.means)
+    scaling = seen.moments.scaling() if settings.scale else Scaling.identity(width)
+    return PerceptronState(settings, scaling, len(seen.class_totals))
+
+
+def _readout(examples: Examples, seen: RowsSeen) -> Label:
+    shares = seen.class_totals / seen.class_totals.sum()
+    return Label(examples.target, examples.labels, tuple(shares.tolist()))
+
+
+def _still_wrong(history: Sequence[int]) -> str:
+    return (
+        f"The perceptron still gets some training rows wrong after {counted(len(history), 'epoch')}"
+        ". More epochs may help; `separable` tells whether any line gets them all right."
+    )
