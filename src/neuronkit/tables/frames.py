@@ -74,7 +74,7 @@ def array_cells(values: Any) -> Cells:
         if values.dtype.kind in "iuf":
             return NumberCells(values)
         if values.dtype.kind in "mM":
-            return TextCells.of(values.astype(str).tolist(), "date")
+            return NumberCells(values, "date")
         return _python_cells(values.tolist())
     if hasattr(values, "iloc"):
         return _pandas_cells(values)
@@ -87,13 +87,16 @@ def _python_cells(values: list[Any], kind: Kind = "text") -> Cells:
         numbers = np.array(values)
         if numbers.dtype.kind != "O":
             return NumberCells(numbers)
-    return TextCells.of(values if types == {str} else [cell_text(cell) for cell in values], kind)
+    if not types <= {str, bool, type(None)}:  # 1, 1.0 and True would pass for one another
+        return TextCells.of(list(map(cell_text, values)), kind)
+    cells = TextCells.of(values)
+    return TextCells(cells.codes, list(map(cell_text, cells.texts)), kind)
 
 
 def _polars_cells(series: Any) -> Cells:
     kind = polars_kind(series)
-    if series.dtype.is_float() or series.dtype.is_integer():
-        return NumberCells(series.to_numpy())
+    if series.dtype.is_float() or series.dtype.is_integer() or kind == "date":
+        return array_cells(series.to_numpy())
     return _python_cells(series.to_list(), "text" if kind == "number" else kind)
 
 
@@ -110,8 +113,10 @@ def _pandas_columns(frame: Any) -> CellsByPosition:
 
 def _pandas_cells(series: Any) -> Cells:
     dtype = series.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind in "iufmM":
+        return array_cells(series.to_numpy())
     if dtype.kind in "iuf":
-        if isinstance(dtype, np.dtype) or not series.hasnans:
+        if not series.hasnans:
             return NumberCells(series.to_numpy())
         return NumberCells(series.to_numpy(np.float64, na_value=np.nan))
     kind: Kind = "date" if dtype.kind in "mM" else "category" if dtype == "category" else "text"
@@ -119,7 +124,7 @@ def _pandas_cells(series: Any) -> Cells:
         codes, values = series.array.factorize()
     except (TypeError, NotImplementedError):  # cells such as lists
         return _python_cells(series.tolist())
-    texts = list(map(cell_text, np.asarray(values, None if kind == "date" else object)))
+    texts = list(map(cell_text, np.asarray(values, object)))
     if len(codes) and codes.min() < 0:
         codes = np.where(codes < 0, len(texts), codes)
         texts.append("")

@@ -88,7 +88,8 @@ def _text_reason(words: str, column: Categories) -> str | None:
     all_distinct, many = n_distinct == n_values, n_distinct > _ENOUGH_VALUES
     if _ID_NAME.fullmatch(words) and (all_distinct or many):
         return IDENTIFIER
-    if all_distinct and (_PERSON_NAME.fullmatch(words) or _COUNTER_NAME.fullmatch(words)):
+    numbered = _COUNTER_NAME.fullmatch(words) and (not words or _mostly(_CODE, sample))
+    if all_distinct and (numbered or _PERSON_NAME.fullmatch(words)):
         return IDENTIFIER
     wordy = sum(name.count(" ") + 1 for name in sample) >= 5 * len(sample)
     if wordy and (all_distinct or (many and n_distinct > n_values / 5)):

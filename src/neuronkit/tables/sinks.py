@@ -1,8 +1,10 @@
 """Write batches of cells as Parquet or as a workbook."""
 
+import io
 import re
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from neuronkit.core.errors import NeuronkitError
@@ -17,14 +19,16 @@ def write_parquet(path: Path, names: Sequence[str], batches: Iterable[list[Cells
     import polars as pl
 
     # polars cannot append to a Parquet file, but it can stream many into one.
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".parts") as folder:
+    with tempfile.TemporaryDirectory(prefix=".parts", dir=path.parent) as folder:
         parts = []
         for number, columns in enumerate(batches):
-            part = Path(folder, f"{number}.parquet")
             series = {name: cells.to_series() for name, cells in zip(names, columns, strict=True)}
-            pl.DataFrame(series).write_parquet(part, compression="lz4")
+            part = Path(folder, f"{number}.parquet")
+            with _as_os_error(pl.exceptions.ComputeError):
+                pl.DataFrame(series).write_parquet(part, compression="lz4")
             parts.append(pl.scan_parquet(part, glob=False))
-        pl.concat(parts, how="vertical_relaxed").sink_parquet(path)
+        with _as_os_error(pl.exceptions.ComputeError):
+            pl.concat(parts, how="vertical_relaxed").sink_parquet(path)
 
 
 def write_workbook(
@@ -33,27 +37,47 @@ def write_workbook(
     """Text is stored as text, so it needs no apostrophe."""
     import xlsxwriter
 
-    with path.open("wb") as stream, xlsxwriter.Workbook(stream, {"constant_memory": True}) as book:
+    content = io.BytesIO()
+    with (
+        _as_os_error(xlsxwriter.exceptions.FileCreateError),
+        xlsxwriter.Workbook(content, {"constant_memory": True}) as book,
+    ):
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
         sheet.freeze_panes(1, 0)
         for position, header in enumerate(headers):
             sheet.write_string(0, position, header, bold)
-        n_rows = 0
-        for columns in batches:
-            _require(n_rows + len(columns[0]), _MOST_ROWS, "rows")
-            _require(len(columns), _MOST_COLUMNS, "columns")
-            for row in zip(*(_values(cells, marks) for cells in columns), strict=True):
-                n_rows += 1
-                for position, value in enumerate(row):
-                    if isinstance(value, float):
-                        sheet.write_number(n_rows, position, value)
-                    elif value:
-                        _require(len(value), _MOST_CHARACTERS, "characters in a cell")
-                        sheet.write_string(n_rows, position, value)
+        for number, row in enumerate(_sheet_rows(batches, marks), 1):
+            for position, value in enumerate(row):
+                if isinstance(value, float):
+                    sheet.write_number(number, position, value)
+                elif value:
+                    sheet.write_string(number, position, value)
+    path.write_bytes(content.getbuffer())
+
+
+@contextmanager
+def _as_os_error(wrapper: type[Exception]) -> Iterator[None]:
+    """Both libraries wrap a full disk in an exception of their own."""
+    try:
+        yield
+    except wrapper as error:
+        raise OSError(str(error)) from error
+
+
+def _sheet_rows(
+    batches: Iterable[list[Cells]], marks: frozenset[str]
+) -> Iterator[tuple[float | str, ...]]:
+    n_rows = 0
+    for columns in batches:
+        n_rows += len(columns[0])
+        _require(n_rows, _MOST_ROWS, "rows")
+        _require(len(columns), _MOST_COLUMNS, "columns")
+        yield from zip(*(_values(cells, marks) for cells in columns), strict=True)
 
 
 def _values(cells: Cells, marks: frozenset[str]) -> list[float | str]:
     distinct = cells.distinct()
+    _require(max(map(len, distinct.texts), default=0), _MOST_CHARACTERS, "characters in a cell")
     plain = [text.strip() for text in distinct.texts]
     if "," in marks and cells.kind != "number":
         point = "." if marks == {","} else ","

@@ -24,6 +24,8 @@ Kind: TypeAlias = Literal["text", "number", "category", "date"]
 
 # A row of nothing else is empty or a ruled line.
 FILLER = " \t\u00a0-"
+# Python finds the distinct values among this many sooner than polars plans the query.
+_FEW_ROWS = 5_000
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ class TextCells:
 
 @dataclass(frozen=True)
 class NumberCells:
-    """Integers or floats of any width, never copied from the frame that holds them."""
+    """Integers, floats or dates of any width, never copied from the frame that holds them."""
 
     values: NDArray[Any]
     kind: Kind = "number"
@@ -81,13 +83,15 @@ class NumberCells:
         return len(self.values)
 
     def take(self, rows: IntArray) -> "NumberCells":
-        return NumberCells(self.values[rows])
+        return NumberCells(self.values[rows], self.kind)
 
     def distinct(self) -> TextCells:
         values, codes = np.unique(self.values, return_inverse=True)
-        return TextCells(codes, [cell_text(value) for value in values])
+        return TextCells(codes, list(map(cell_text, values)))
 
     def plain_numbers(self, mark: str) -> FloatArray:
+        if self.kind == "date":
+            return np.full(len(self), np.nan)
         return self.values.astype(np.float64, copy=False)
 
     def equal_to(self, text: str) -> BoolArray:
@@ -135,7 +139,10 @@ class PolarsCells:
             return NumberCells(self.series.to_numpy()).distinct()
         if not self.is_flat:
             return TextCells.of([cell_text(cell) for cell in self.series.to_list()])
-        cells = self.series.cast(pl.String).fill_null("")
+        cells = self.series.cast(pl.String)
+        if len(cells) < _FEW_ROWS:
+            return TextCells.of([text or "" for text in cells.to_list()])
+        cells = cells.fill_null("")
         texts = cells.unique()
         codes = cells.cast(pl.Enum(texts)).to_physical().to_numpy().astype(np.int64)
         return TextCells(codes, texts.to_list())
@@ -182,7 +189,8 @@ def cell_text(cell: object) -> str:
     if isinstance(cell, float | np.floating):
         # By way of str(), a float32 keeps its short spelling.
         return "" if math.isnan(cell) else number_text(float(str(cell)))
-    return "" if cell is None else str(cell)
+    text = str(cell)
+    return "" if cell is None or text in {"NaT", "<NA>"} else text
 
 
 def join_cells(parts: Sequence[Cells]) -> Cells:

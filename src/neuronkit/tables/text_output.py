@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from types import SimpleNamespace
 from typing import IO, TYPE_CHECKING
 
 import numpy as np
@@ -85,9 +86,10 @@ def _texts(cells: Cells, decimal_comma: bool) -> list[str]:
 
 
 def _write_rows(stream: IO[bytes], rows: Iterable[Sequence[str]], delimiter: str) -> None:
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(rows)
-    stream.write(text.getvalue().encode())
+    # The csv module quotes a cell with a CR in it only while its lines end in CR LF.
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append), delimiter=delimiter).writerows(rows)
+    stream.write("".join(line[:-2] + "\n" for line in lines).encode())
 
 
 def _write_with_polars(
