@@ -64,9 +64,7 @@ class Controls:
         if both := [name for name in self.required if name in self.forbidden]:
             raise NeuronkitError(f"{listed(both)} cannot be both required and forbidden.")
         if unusable := [name for name in self.required if name not in columns]:
-            raise NeuronkitError(
-                f"{listed(unusable)} is required, but was left out as unusable."
-            )
+            raise NeuronkitError(f"{listed(unusable)} is required, but was left out as unusable.")
         if most_columns is not None and len(self.required) > most_columns:
             raise NeuronkitError(
                 f"{listed(self.required)} are required, but the card has room for only "

@@ -1,0 +1,152 @@
+"""Scorecards against optbinning and imodels: test AUC, fit time, first fit, and scale.
+
+    python benchmarks/scorecard.py TABLES [quality|speed|first-fit|scale] [TABLE ...]
+
+TABLES is a folder of CSV files with an index.json that gives each one's target, positive class
+and number-coded category columns. `quality` and `scale` need no peer; `quality` quotes the peers'
+figures from the index. `first-fit` waits for imodels to compile, so it runs only when named.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+import warnings
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedKFold
+from timing import duration, print_table, side_by_side
+
+from neuronkit import ScorecardClassifier
+
+FIVE_ITEMS = {"max_columns": None, "max_items": 5}
+
+
+def load_tables(folder, wanted):
+    for name, facts in json.loads((folder / "index.json").read_text()).items():
+        if wanted and name not in wanted:
+            continue
+        frame = pd.read_csv(folder / f"{name}.csv", na_values=["?"], skipinitialspace=True)
+        answers = (frame.pop(facts["target"]).astype(str) == facts["positive"]).to_numpy(int)
+        for column in facts["categorical"]:
+            frame[column] = frame[column].map("code {}".format, na_action="ignore")
+        yield name, frame, answers, facts["peers"]
+
+
+def folds(answers):
+    return StratifiedKFold(5, shuffle=True, random_state=0).split(answers, answers)
+
+
+def quality(tables):
+    def validate(frame, answers, **settings):
+        for train, test in folds(answers):
+            model = ScorecardClassifier(**settings).fit(frame.iloc[train], answers[train])
+            risks = model.predict_proba(frame.iloc[test])[:, 1]
+            yield roc_auc_score(answers[test], risks), len(model.network_.inputs)
+
+    def rows():
+        figures = []
+        for name, frame, answers, peers in tables:
+            auc, bands = np.mean(list(validate(frame, answers)), axis=0)
+            small_auc, _ = np.mean(list(validate(frame, answers, **FIVE_ITEMS)), axis=0)
+            figures.append([auc, peers["optbinning_auc"], small_auc, peers["imodels_auc"], bands])
+            yield name, *(f"{figure:.4f}" for figure in figures[-1][:4]), f"{bands:.1f}"
+        means = np.mean(figures, axis=0)
+        yield "mean", *(f"{figure:.4f}" for figure in means[:4]), f"{means[4]:.1f}"
+
+    print_table(["Test AUC", "Default", "optbinning", "5 items", "imodels", "Bands"], rows())
+
+
+def fit_optbinning(frame, answers):
+    from optbinning import BinningProcess, Scorecard
+
+    top_five = {"iv": {"strategy": "highest", "top": 5}}
+    process = BinningProcess(list(frame), selection_criteria=top_five)
+    Scorecard(process, LogisticRegression()).fit(frame, answers)
+
+
+def fit_imodels(frame, answers):
+    from imodels import FastRiskScoreClassifier
+
+    FastRiskScoreClassifier(k=5, max_points=5).fit(frame, answers)
+
+
+def speed(tables):
+    def rows():
+        ratios = []
+        for name, frame, answers, _ in tables:
+            train, _ = next(folds(answers))
+            data = frame.iloc[train], answers[train]
+            slow = {"ours": ScorecardClassifier().fit, "peer": fit_optbinning}
+            quick = {"ours": ScorecardClassifier(**FIVE_ITEMS).fit, "peer": fit_imodels}
+            cells, ratio = [], []
+            for fits, rounds in ((slow, 3), (quick, 7)):
+                best = side_by_side({who: partial(fit, *data) for who, fit in fits.items()}, rounds)
+                ratio.append(best["peer"] / best["ours"])
+                cells += [duration(best["ours"]), duration(best["peer"]), f"{ratio[-1]:.1f}×"]
+            ratios.append(ratio)
+            yield name, *cells
+        default, small = np.exp(np.log(ratios).mean(axis=0))
+        yield "geometric mean", "", "", f"{default:.1f}×", "", "", f"{small:.1f}×"
+
+    print_table(["Fit", "Default", "optbinning", "Ratio", "5 items", "imodels", "Ratio"], rows())
+
+
+def first_fit(_tables):
+    fits = {
+        "neuronkit": "from neuronkit import ScorecardClassifier as Model",
+        "imodels": "from imodels import FastRiskScoreClassifier as Model",
+    }
+    job = "from sklearn import datasets; Model().fit(*datasets.load_breast_cancer(return_X_y=True))"
+
+    def rows():
+        for name, start in fits.items():
+            with tempfile.TemporaryDirectory() as cache:
+                began = time.perf_counter()
+                command = [sys.executable, "-c", f"{start}; {job}"]
+                subprocess.run(command, env=os.environ | {"NUMBA_CACHE_DIR": cache}, check=True)
+                yield name, duration(time.perf_counter() - began)
+
+    print_table(["First fit", "Whole process"], rows())
+
+
+def scale(_tables):
+    random = np.random.default_rng(0)
+    matrix = random.standard_normal((1_000_000, 50))
+    answers = matrix[:, :8] @ np.linspace(1, 0.2, 8) + random.logistic(size=len(matrix)) > 1
+
+    def rows():
+        ScorecardClassifier().fit(matrix[:1000], answers[:1000])
+        for size in (10_000, 100_000, 1_000_000):
+            fit = partial(ScorecardClassifier().fit, matrix[:size], answers[:size])
+            seconds = side_by_side({"fit": fit}, rounds=1)["fit"]
+            tracemalloc.start()
+            fit()
+            peak = tracemalloc.get_traced_memory()[1] / matrix[:size].nbytes
+            tracemalloc.stop()
+            yield (
+                f"{size:,}",
+                duration(seconds),
+                duration(seconds / size * 1000),
+                f"{1 + peak:.2f}×",
+            )
+
+    print_table(["Rows of 50 columns", "Fit", "Per 1,000 rows", "Peak memory ÷ table"], rows())
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    parts = {"quality": quality, "speed": speed, "scale": scale, "first-fit": first_fit}
+    folder, *words = sys.argv[1:] or sys.exit(__doc__)
+    names = [word for word in words if word not in parts]
+    for part in [word for word in words if word in parts] or ["quality", "speed", "scale"]:
+        parts[part](load_tables(Path(folder), names))
+        print()

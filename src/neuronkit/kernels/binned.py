@@ -1,0 +1,105 @@
+"""Passes over a table of bins, for models that add up one effect per column."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neuronkit.core.arrays import FloatArray, IntArray
+from neuronkit.kernels.compiling import kernel
+
+# What a column's effect may do from one bin to the next.
+DOWN, FREE, UP, UNORDERED = -1, 0, 1, 2
+# No Newton step moves a bin's log odds further than this.
+_LONGEST_STEP = 2.0
+
+
+class Bins(NamedTuple):
+    """`codes` is [column, row]. A column has `counts` bins, then one more for its blanks.
+
+    `rows` and `positives` are the weight in each [column, bin].
+    """
+
+    codes: NDArray[np.uint8]
+    weights: FloatArray
+    counts: IntArray
+    shapes: IntArray
+    rows: FloatArray
+    positives: FloatArray
+
+
+def count_bins(
+    codes: NDArray[np.uint8], width: int, weights: FloatArray, answers: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """The rows and the positive rows of each bin. An answer may be a chance."""
+    rows, positives = np.zeros((2, len(codes), width))
+    _count_bins(codes, weights, answers, rows, positives)
+    return rows, positives
+
+
+@kernel()
+def _count_bins(
+    codes: NDArray[np.uint8],
+    weights: FloatArray,
+    answers: FloatArray,
+    rows: FloatArray,
+    positives: FloatArray,
+) -> None:
+    for column in range(len(codes)):
+        for row in range(len(weights)):
+            code = codes[column, row]
+            rows[column, code] += weights[row]
+            positives[column, code] += weights[row] * answers[row]
+
+
+@kernel()
+def newton_terms(
+    bins: Bins, column: int, effects: FloatArray, odds: FloatArray, terms: FloatArray
+) -> None:
+    """Describe the loss near a column's `effects` as a weighted least-squares problem.
+
+    `terms[bin]` becomes (pull, weight): the bin would like its effect to be pull / weight.
+    """
+    codes, weights, count = bins.codes[column], bins.weights, bins.counts[column]
+    for code in range(count + 1):
+        terms[code, 0] = terms[code, 1] = 0.0
+    for row in range(len(odds)):
+        against = 1 / (1 + odds[row])
+        expected = weights[row] * odds[row] * against
+        code = codes[row]
+        terms[code, 0] += expected
+        terms[code, 1] += expected * against
+    for code in range(count + 1):
+        error = bins.positives[column, code] - terms[code, 0]
+        terms[code, 1] = max(terms[code, 1], abs(error) / _LONGEST_STEP)
+        terms[code, 0] = error + terms[code, 1] * effects[code]
+
+
+@kernel()
+def replace_effects(
+    bins: Bins, column: int, effects: FloatArray, proposed: FloatArray, odds: FloatArray
+) -> None:
+    """Give a column new effects, and keep each row's odds in step."""
+    codes, factors = bins.codes[column], np.empty(len(effects))
+    for code in range(bins.counts[column] + 1):
+        factors[code] = math.exp(proposed[code] - effects[code])
+        effects[code] = proposed[code]
+    for row in range(len(odds)):
+        odds[row] *= factors[codes[row]]
+
+
+@kernel()
+def log_loss(bins: Bins, effects: FloatArray, odds: FloatArray) -> float:
+    """The summed log loss of the model whose `effects` [column, bin] give these odds."""
+    loss, product = 0.0, 1.0
+    for row in range(len(odds)):
+        if bins.weights[row] == 1 and product < 1e100:
+            product *= 1 + odds[row]  # Far quicker than a logarithm per row.
+        else:
+            loss += bins.weights[row] * math.log(1 + odds[row]) + math.log(product)
+            product = 1.0
+    for column in range(len(effects)):
+        for code in range(bins.counts[column] + 1):
+            loss -= bins.positives[column, code] * effects[column, code]
+    return loss + math.log(product)

@@ -1,0 +1,94 @@
+"""From points per bin to a scorecard with its bands, risks and threshold."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+from neuronkit.core.arrays import FloatArray, IntArray
+from neuronkit.core.columns import Categories, spec_of
+from neuronkit.core.features import Band, Blank, Feature, OneOf
+from neuronkit.core.inputs import Inputs
+from neuronkit.core.layers import Layer
+from neuronkit.core.network import Network
+from neuronkit.learn.cards.bins import BinnedTable
+from neuronkit.learn.cards.calibration import fit_risks, reachable_totals
+from neuronkit.learn.cards.decision import DecisionRule
+from neuronkit.learn.cards.search import Points
+from neuronkit.learn.examples import Examples
+
+
+def assemble(
+    examples: Examples, table: BinnedTable, points: Points, decision: DecisionRule
+) -> tuple[Network, float]:
+    """The card, its weightiest column first, and the mean log loss of its risks in training."""
+    divisor = math.gcd(*(worth for bins in points.values() for worth in bins.tolist())) or 1
+    points = {column: bins // divisor for column, bins in points.items()}
+    sways, lines = {}, {}
+    for column, bins in points.items():
+        rows = table.bins.rows[column, : len(bins)]
+        apart = bins - bins @ rows / rows.sum()
+        sways[column] = round(float(apart**2 @ rows), 6)
+        lines[column] = _lines(table, column, bins.tolist(), apart)
+    order = sorted(points, key=lambda column: (-sways[column], column))
+    features, weights = zip(*(line for column in order for line in lines[column]), strict=True)
+
+    totals = reachable_totals(bins.tolist() for bins in points.values())
+    positives, negatives = _rows_by_total(table, points, totals.astype(np.intp))
+    risks = fit_risks(totals, positives, negatives)
+    threshold = decision.threshold(totals, risks, positives, negatives)
+    loss = -(positives @ np.log(risks) + negatives @ np.log1p(-risks))
+
+    specs = [spec_of(table.names[at], table.columns[table.names[at]]) for at in order]
+    inputs = Inputs(specs, features, examples.order)
+    layer = Layer([examples.target], range(len(weights)), [weights], [threshold], tolerance=0)
+    network = Network(inputs, (layer,), examples.readout(), "scorecard")
+    return network.with_risks(totals, risks), float(loss / (positives + negatives).sum())
+
+
+def _lines(
+    table: BinnedTable, column: int, points: list[int], apart: FloatArray
+) -> list[tuple[Feature, int]]:
+    """A column's features and their points. `apart` is each bin's distance from the mean.
+
+    What training never met, a blank or a new category, joins the band nearest the mean.
+    """
+    name = table.names[column]
+    *given, blank = points
+    neutral = given[int(np.abs(apart[:-1] - 1e-9).argmin())]
+    if not table.bins.rows[column, len(given)]:
+        blank = neutral
+    values = table.columns[name]
+    if isinstance(values, Categories):
+        groups: dict[int, list[str]] = {worth: [] for worth in sorted(given)}
+        for code in np.flatnonzero(values.counts()).tolist():
+            groups[given[table.category_bins[name][code]]].append(values.names[code])
+        lines: list[tuple[Feature, int]] = [
+            (OneOf(name, tuple(names), worth == blank, worth == neutral), worth)
+            for worth, names in groups.items()
+        ]
+    else:
+        starts = [0, *(at for at in range(1, len(given)) if given[at] != given[at - 1])]
+        edges = [None, *(table.cuts[name][at - 1] for at in starts[1:]), None]
+        home = next((start for start in starts if given[start] == blank), None)
+        lines = [
+            (Band(name, at_least=low, below=high, blank=start == home), given[start])
+            for start, (low, high) in zip(starts, pairwise(edges), strict=True)
+        ]
+    return lines if blank in given else [*lines, (Blank(name), blank)]
+
+
+def _rows_by_total(
+    table: BinnedTable, points: Points, totals: IntArray
+) -> tuple[FloatArray, FloatArray]:
+    """The positive and negative rows at each total, without those too blank to get an answer."""
+    bins = table.bins
+    cells = table.answers.astype(np.intp)
+    for column, worth in points.items():
+        cells += (2 * worth).take(bins.codes[column])
+    counted = np.bincount(cells, bins.weights, 2 * totals[-1] + 2).reshape(-1, 2)
+    if all(bins.rows[column, bins.counts[column]] for column in points):
+        answered = np.any([bins.codes[at] != bins.counts[at] for at in points], axis=0)
+        kept = np.bincount(cells, bins.weights * answered, counted.size).reshape(-1, 2)
+        counted = kept if kept.any(axis=0).all() else counted
+    return counted[totals, 1].astype(np.float64), counted[totals, 0].astype(np.float64)

@@ -1,0 +1,74 @@
+"""A table as small whole numbers: the bins from which a scorecard's bands are made."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neuronkit.core.arrays import FloatArray, IntArray
+from neuronkit.core.columns import Categories, Columns
+from neuronkit.kernels.binned import DOWN, FREE, UNORDERED, UP, Bins, count_bins
+from neuronkit.kernels.cuts import assign_bins
+from neuronkit.learn.cards.controls import Controls
+from neuronkit.learn.cards.cuts import candidate_cuts
+
+# A column gets the square root of the rows as candidate cuts, within these bounds.
+FEWEST_CUTS, MOST_CUTS = 20, 63
+# Rarer categories than these share a bin.
+MAX_CATEGORY_BINS = 100
+_SHAPES = {None: FREE, "up": UP, "down": DOWN}
+
+
+@dataclass(frozen=True)
+class BinnedTable:
+    """`cuts` lie between a number column's bins; `category_bins` give each category's bin."""
+
+    columns: Columns
+    names: tuple[str, ...]
+    cuts: Mapping[str, FloatArray]
+    category_bins: Mapping[str, IntArray]
+    answers: FloatArray
+    bins: Bins
+
+
+def bin_table(
+    columns: Columns,
+    answers: FloatArray,
+    weights: FloatArray | None,
+    controls: Controls,
+    chosen: Mapping[str, FloatArray] | None = None,
+) -> BinnedTable:
+    """A number column is cut at the user's cuts, or else those `chosen`, or else its quantiles."""
+    given = {**(chosen or {}), **controls.cuts}
+    codes = np.empty((len(columns), len(answers)), np.uint8)
+    cuts, category_bins, counts, shapes = {}, {}, [], []
+    total = len(answers) if weights is None else weights.sum()
+    n_cuts = min(max(int(total**0.5), FEWEST_CUTS), MOST_CUTS)
+    for (name, column), line in zip(columns.items(), codes, strict=True):
+        if isinstance(column, Categories):
+            category_bins[name], count = _bin_categories(column, weights, line)
+            shapes.append(UNORDERED)
+        else:
+            values, own = np.array(column, np.float64), given.get(name)
+            cuts[name] = candidate_cuts(values, n_cuts, weights) if own is None else np.array(own)
+            assign_bins(values, cuts[name], line)
+            count = len(cuts[name]) + 1
+            shapes.append(_SHAPES[controls.directions.get(name)])
+        counts.append(count)
+    weights = np.ones(len(answers)) if weights is None else np.array(weights)
+    rows, positives = count_bins(codes, max(counts) + 1, weights, answers)
+    bins = Bins(codes, weights, np.array(counts), np.array(shapes), rows, positives)
+    return BinnedTable(columns, tuple(columns), cuts, category_bins, answers, bins)
+
+
+def _bin_categories(
+    column: Categories, weights: FloatArray | None, codes: NDArray[np.uint8]
+) -> tuple[IntArray, int]:
+    shifted = column.codes.astype(np.intp) + 1
+    rows = np.bincount(shifted, weights, len(column.names) + 1)[1:]
+    count = max(1, min(int(np.count_nonzero(rows)), MAX_CATEGORY_BINS))
+    bins = np.full(len(rows) + 1, count, np.uint8)
+    bins[1 + np.argsort(-rows, kind="stable")] = np.minimum(np.arange(len(rows)), count - 1)
+    np.take(bins, shifted, out=codes)
+    return bins[1:], count

@@ -1,0 +1,229 @@
+"""Learning a scorecard: a few columns, a few bands each, and whole points."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import count, islice
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+
+from neuronkit.core.arrays import FloatArray, IntArray
+from neuronkit.core.columns import Columns
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.naming import counted, listed
+from neuronkit.core.network import Network
+from neuronkit.kernels.bands import Limits
+from neuronkit.kernels.binned import count_bins
+from neuronkit.learn.cards.assembly import assemble
+from neuronkit.learn.cards.bins import BinnedTable, bin_table
+from neuronkit.learn.cards.calibration import as_counts
+from neuronkit.learn.cards.clean import exact_card, looks_clean
+from neuronkit.learn.cards.controls import Controls
+from neuronkit.learn.cards.decision import DecisionRule
+from neuronkit.learn.cards.reference import smoothed_chances
+from neuronkit.learn.cards.search import MAX_COLUMN_CUTS, Candidate, CardSearch, Points
+from neuronkit.learn.cards.token_points import token_point
+from neuronkit.learn.examples import Examples, Progress
+
+MAX_POINTS = 100
+# With no cap on items, a card gets this many cuts for each column it may have: 20 bands for 5.
+CUTS_PER_COLUMN = 3
+# A band holds this many rows, or a tenth of a small table.
+MIN_BAND_ROWS = 10
+# A cut must be worth this share of all that the columns explain.
+CUT_COST = 0.002
+_STEPS = 100
+
+
+@dataclass(frozen=True)
+class ScorecardSettings:
+    """`max_items` caps the cuts on the whole card; a column of n bands has n - 1."""
+
+    max_columns: int | None = 5
+    max_items: int | None = None
+    max_points: int = 9
+    controls: Controls = field(default_factory=Controls)
+    decision: DecisionRule = field(default_factory=DecisionRule)
+    runners_up: int = 0
+
+    def __post_init__(self) -> None:
+        for name, least in (
+            ("max_columns", 1),
+            ("max_items", 1),
+            ("max_points", 1),
+            ("runners_up", 0),
+        ):
+            value = getattr(self, name)
+            unlimited = value is None and name in ("max_columns", "max_items")
+            if not unlimited and not (isinstance(value, Integral) and int(value) >= least):
+                raise NeuronkitError(f"{name} is {value!r}. Give a whole number from {least} up.")
+        if self.max_points > MAX_POINTS:
+            raise NeuronkitError(f"max_points is {self.max_points}; the limit is {MAX_POINTS}.")
+
+    @property
+    def most_columns(self) -> int | None:
+        return min(filter(None, (self.max_columns, self.max_items)), default=None)
+
+
+class Trial(NamedTuple):
+    """A set of columns that the search fitted, and its regularised log loss per row."""
+
+    columns: tuple[str, ...]
+    loss: float
+
+
+@dataclass(frozen=True)
+class ScorecardFit:
+    """`log_loss` is the mean over the training rows. `runners_up` use other sets of columns."""
+
+    network: Network
+    log_loss: float
+    history: tuple[Trial, ...]
+    runners_up: tuple[Network, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def summary(self) -> str:
+        columns, bands = len(self.network.inputs.columns), len(self.network.inputs)
+        return f"The card has {counted(columns, 'column')} in {counted(bands, 'band')}."
+
+
+def learn_scorecard(
+    examples: Examples, settings: ScorecardSettings | None = None, progress: Progress | None = None
+) -> ScorecardFit:
+    settings = settings or ScorecardSettings()
+    examples = _checked(examples)
+    columns: Columns = examples.data
+    controls = settings.controls.resolved(columns, examples.order, settings.most_columns)
+    answers = examples.answers.astype(np.float64)
+    table = bin_table(controls.allowed(columns), answers, examples.weights, controls)
+    tick = _ticker(progress)
+    chances = smoothed_chances(table.bins, tick)
+    search = _search(table, chances, settings, controls, tick)
+
+    exact = exact_card(table, controls, search) if looks_clean(table, chances) else None
+    notes: list[str] = []
+    if exact and all(table.names.index(name) in exact[1] for name in controls.required):
+        network, loss = assemble(examples, *exact, settings.decision)
+        best = search.best() if settings.runners_up else None
+    else:
+        best = search.best()
+        points, notes = _completed(table, search, search.rounded(best))
+        network, loss = assemble(examples, table, points, settings.decision)
+    others = _runners_up(examples, table, search, best, network, settings) if best else ()
+    runners_up = tuple(islice(others, settings.runners_up))
+    if network.risks and network.threshold > network.risks.totals[-1]:
+        notes.append(
+            f'No total is high enough for "{examples.labels[1]}", so the card never predicts it. '
+            "Use its risks, or set a minimum sensitivity or the costs of mistakes."
+        )
+    if progress:
+        progress(_STEPS, _STEPS)
+    rows = float(table.bins.rows[0].sum())
+    history = tuple(
+        Trial(tuple(table.names[at] for at in sorted(tried)), summed / rows)
+        for tried, summed in search.tried.items()
+    )
+    return ScorecardFit(network, loss, history, runners_up, tuple(notes))
+
+
+def _checked(examples: Examples) -> Examples:
+    """The examples by column, without rows of no weight."""
+    examples.require_two_classes("a scorecard")
+    if not examples.class_weights().all():
+        raise NeuronkitError(
+            f"The rows hold only one class. A scorecard needs both {listed(examples.labels)}."
+        )
+    columns = examples.columns()
+    order = examples.order or tuple(columns)
+    examples = replace(examples, data=columns, order=order, weights=as_counts(examples.weights))
+    if examples.weights is None or examples.weights.all():
+        return examples
+    return examples.take(np.flatnonzero(examples.weights))
+
+
+def _ticker(progress: Progress | None) -> Callable[[], None]:
+    """The number of steps is not known ahead, so the count slows as it nears the end."""
+    steps = count()
+
+    def tick() -> None:
+        if progress:
+            progress(int((_STEPS - 1) * (1 - 0.97 ** next(steps))), _STEPS)
+
+    return tick
+
+
+def _search(
+    table: BinnedTable,
+    chances: FloatArray,
+    settings: ScorecardSettings,
+    controls: Controls,
+    tick: Callable[[], None],
+) -> CardSearch:
+    bins = table.bins
+    _, positives = count_bins(bins.codes, bins.rows.shape[1], bins.weights, chances)
+    rows = bins.rows[0].sum()
+    explained = rows * _entropy(positives[0].sum() / rows) - bins.weights @ _entropy(chances)
+    room = int(settings.most_columns or len(table.names))
+    limits = Limits(
+        max_cuts=int(
+            min(settings.max_items or CUTS_PER_COLUMN * room, MAX_COLUMN_CUTS * len(table.names))
+        ),
+        cut_cost=max(CUT_COST * float(explained), 1e-6),
+        min_rows=float(min(MIN_BAND_ROWS, rows / 10)),
+        max_points=int(settings.max_points),
+        point=0.0,
+    )
+    required = np.array([name in controls.required for name in table.names])
+    return CardSearch(bins._replace(positives=positives), limits, room, required, tick)
+
+
+def _entropy(chances: FloatArray) -> FloatArray:
+    inside = chances * (1 - 2e-12) + 1e-12
+    entropy: FloatArray = -inside * np.log(inside) - (1 - inside) * np.log(1 - inside)
+    return entropy
+
+
+def _completed(table: BinnedTable, search: CardSearch, card: Candidate) -> tuple[Points, list[str]]:
+    """The card's points, with one for each required column that earned none, and notes on those."""
+    points, notes = search.points(card), []
+    for column in np.flatnonzero(search.required).tolist():
+        if column not in points:
+            points[column] = token_point(table, column, card.draft.odds, search.limits.min_rows)
+            notes.append(
+                f'"{table.names[column]}" is required but earns no points here, so it was given 1.'
+            )
+    if not points:
+        flat: IntArray = np.zeros(table.bins.counts[0] + 1, np.int64)
+        return {0: flat}, ["No column tells the classes apart, so every row gets the same risk."]
+    return points, notes
+
+
+def _runners_up(
+    examples: Examples,
+    table: BinnedTable,
+    search: CardSearch,
+    best: Candidate,
+    winner: Network,
+    settings: ScorecardSettings,
+) -> Iterator[Network]:
+    """Cards of the best sets of columns met while swapping out one or two of the best's."""
+    for column in best.columns:
+        if not search.required[column]:
+            swapped = search.swapped(best, column)
+            for second in swapped.columns:
+                if not search.required[second]:
+                    search.swapped(swapped, second)
+    shown = {frozenset(winner.inputs.specs)}
+    for columns in filter(None, sorted(search.tried, key=search.tried.__getitem__)):
+        card = search.rounded(search.fitted(sorted(columns)), refill=False)
+        points, _ = _completed(table, search, card)
+        names = frozenset(table.names[column] for column in points)
+        if names in shown:
+            continue
+        shown.add(names)
+        try:
+            yield assemble(examples, table, points, settings.decision)[0]
+        except NeuronkitError:  # This card cannot meet both minimums of the decision rule.
+            continue

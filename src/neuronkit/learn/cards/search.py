@@ -1,0 +1,153 @@
+"""Choosing a scorecard's columns, bands and points."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+
+from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
+from neuronkit.kernels.bands import Limits
+from neuronkit.kernels.binned import Bins, log_loss
+from neuronkit.kernels.scorecard import Draft, best_newcomer, refit_columns, share_cuts
+
+MAX_COLUMN_CUTS = 5
+# A point is tried at these multiples of the size that just spans the widest column.
+_POINT_SIZES = (1.0, 0.8, 0.6, 0.4)
+_PASSES = 3
+_CELLS_AT_ONCE = 50_000_000
+
+# For each column on a card, the whole points of each of its bins, the blanks last.
+Points: TypeAlias = dict[int, IntArray]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """`loss` includes the cost of the cuts. `point` is one point's log odds, or 0 if unrounded."""
+
+    draft: Draft
+    columns: tuple[int, ...]
+    loss: float
+    point: float = 0.0
+
+
+@dataclass
+class CardSearch:
+    """Adds and swaps whole columns. After each move the cuts are shared out and placed again.
+
+    `tick` is called between kernels. `tried` keeps the unrounded loss of each set of columns.
+    """
+
+    bins: Bins
+    limits: Limits
+    max_columns: int
+    required: BoolArray
+    tick: Callable[[], None]
+    tried: dict[frozenset[int], float] = field(default_factory=dict)
+
+    def best(self) -> Candidate:
+        card = self._grown(self.fitted(np.flatnonzero(self.required).tolist()))
+        before = card
+        # The column added last was already the best one to go with the others.
+        for column in before.columns[:0:-1]:
+            if column in card.columns and not self.required[column]:
+                card = min(card, self.swapped(card, column), key=_loss)
+        return card if card is before else self._grown(card)
+
+    def fitted(self, columns: Sequence[int]) -> Candidate:
+        """The card of these columns, from nothing."""
+        bins = self.bins
+        positives = bins.positives[0].sum()
+        odds = positives / (bins.rows[0].sum() - positives)
+        effects = np.zeros_like(bins.rows)
+        effects[0] = math.log(odds)
+        gains = np.zeros((len(effects), min(MAX_COLUMN_CUTS, self.limits.max_cuts) + 1))
+        cuts = np.zeros(len(effects), np.int64)
+        draft = Draft(effects, np.full(len(bins.weights), odds), gains, cuts)
+        refit_columns(bins, self.limits, draft, np.array(columns, np.int64), False)
+        return self._refitted(draft, columns, 0.0, 2 * _PASSES if columns else 0)
+
+    def swapped(self, card: Candidate, column: int) -> Candidate:
+        """The card with the best other column, if any, in place of this one."""
+        draft = _copied(card.draft)
+        draft.cuts[column] = 0
+        refit_columns(self.bins, self.limits, draft, np.array([column]), True)
+        rest = [other for other in card.columns if other != column]
+        return self._with_another(self._refitted(draft, rest, card.point, 1), column)
+
+    def rounded(self, card: Candidate, *, refill: bool = True) -> Candidate:
+        """Fit the bands again on whole points. With `refill`, replace columns that round to 0."""
+        widest = max((np.ptp(effects) for effects in self.effects(card).values()), default=0)
+        if widest < 1e-6:
+            return Candidate(card.draft, (), card.loss)
+        spanning = float(widest) / self.limits.max_points
+        trials = [
+            self._refitted(_copied(card.draft), card.columns, spanning * size, 1)
+            for size in _POINT_SIZES
+        ]
+        card = min(trials, key=_loss)
+        card = self._refitted(card.draft, card.columns, card.point, _PASSES)
+        return self._grown(card) if refill else card
+
+    def effects(self, card: Candidate) -> dict[int, FloatArray]:
+        effects, counts = card.draft.effects, self.bins.counts
+        return {column: effects[column, : counts[column] + 1] for column in card.columns}
+
+    def points(self, card: Candidate) -> Points:
+        """A rounded card's points, leaving out columns that have none."""
+        whole = {
+            column: np.rint((effects - effects.min()) / card.point).astype(np.int64)
+            for column, effects in self.effects(card).items()
+        }
+        return {column: points for column, points in whole.items() if points.any()}
+
+    def _grown(self, card: Candidate) -> Candidate:
+        while len(card.columns) < self.max_columns:
+            larger = self._with_another(card)
+            if larger is card:
+                break
+            card = larger
+        return card
+
+    def _with_another(self, card: Candidate, barred: int = -1) -> Candidate:
+        """Add the column that promises most, if the refitted card is better for it."""
+        limits, draft = self.limits._replace(point=card.point), card.draft
+        others = [at for at in range(len(draft.cuts)) if at not in card.columns and at != barred]
+        batch = max(1, _CELLS_AT_ONCE // len(draft.odds))
+        for first in range(0, len(others), batch):
+            self.tick()
+            refit_columns(self.bins, limits, draft, np.array(others[first : first + batch]), False)
+        worth = np.empty(limits.max_cuts + 1)
+        chosen = np.array(card.columns, np.int64)
+        share_cuts(draft.gains, chosen, self.required, draft.cuts.copy(), worth)
+        newcomer = best_newcomer(draft.gains, np.array(others, np.int64), worth)
+        if newcomer < 0:
+            return card
+        larger = self._refitted(_copied(draft), (newcomer, *card.columns), card.point, _PASSES)
+        return larger if larger.loss < card.loss - limits.cut_cost / 100 else card
+
+    def _refitted(
+        self, draft: Draft, columns: Sequence[int], point: float, passes: int
+    ) -> Candidate:
+        limits, chosen = self.limits._replace(point=point), np.array(columns, np.int64)
+        worth = np.empty(limits.max_cuts + 1)
+        for _ in range(passes):
+            self.tick()
+            share_cuts(draft.gains, chosen, self.required, draft.cuts, worth)
+            if abs(refit_columns(self.bins, limits, draft, chosen, True)) < limits.cut_cost / 2:
+                break
+        cuts = draft.cuts[chosen].tolist()
+        loss = log_loss(self.bins, draft.effects, draft.odds) + limits.cut_cost * sum(cuts)
+        kept = tuple(column for column, count in zip(columns, cuts, strict=True) if count)
+        if not point:
+            self.tried[frozenset(kept)] = min(loss, self.tried.get(frozenset(kept), loss))
+        return Candidate(draft, kept, loss, point)
+
+
+def _copied(draft: Draft) -> Draft:
+    return Draft(draft.effects.copy(), draft.odds.copy(), draft.gains.copy(), draft.cuts.copy())
+
+
+def _loss(card: Candidate) -> float:
+    return card.loss
