@@ -8,10 +8,13 @@ import typer
 
 from neuronkit.cli.evaluate import evaluate
 from neuronkit.cli.fit import fit
+from neuronkit.cli.logic import logic
 from neuronkit.cli.neuron import neuron
 from neuronkit.cli.predict import predict
 from neuronkit.cli.sample import sample
+from neuronkit.cli.separable import separable
 from neuronkit.cli.show import show
+from neuronkit.cli.simulate import simulate
 from neuronkit.cli.terminal import note, say
 from neuronkit.core.errors import NeuronkitError
 
@@ -29,6 +32,9 @@ COMMANDS = [
     evaluate,
     show,
     neuron,
+    logic,
+    separable,
+    simulate,
 ]
 for command in COMMANDS:
     app.command()(command)

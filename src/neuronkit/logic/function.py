@@ -25,6 +25,8 @@ class BooleanFunction:
     output_names: tuple[str, ...]
     values: BoolArray
     care: BoolArray
+    # What to tell the user about how a table was read.
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         require_size(len(self.input_names), len(self.output_names))

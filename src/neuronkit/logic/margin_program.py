@@ -21,7 +21,7 @@ _SLACK = 1e-5
 _NOISE = 1e-13
 # Programs with fewer coefficients than this end too soon to be worth watching for Ctrl-C.
 _BRIEF = 20_000
-_OPTIONS = {"output_flag": False, "presolve": "off", "mip_rel_gap": 0.0}
+_OPTIONS: dict[str, Any] = {"output_flag": False, "presolve": "off", "mip_rel_gap": 0.0}
 _idle = threading.local()
 
 

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from neuronkit.core.arrays import FloatArray
+from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.explain.numbers import short
@@ -18,8 +18,9 @@ from neuronkit.explain.text_table import printable, text_table
 
 # Past these sizes, the words give an outline and `as_dict` gives everything.
 MOST_ROWS = 24
-MOST_COLUMNS = 8
+MOST_WIDTH = 80
 _SMALL = 99
+_PLAIN_FRACTION = 20_000
 
 Exact = int | Fraction
 
@@ -128,16 +129,14 @@ class Proof:
 
     def _table(self) -> str:
         points = self.points
-        # Where there are too many columns, those in which the rows differ come first.
-        columns = np.arange(points.shape[1])
-        if len(columns) > 2 * MOST_COLUMNS or len(self.rows) > MOST_ROWS:
-            columns = np.sort(np.argsort(np.ptp(points, axis=0) == 0, kind="stable")[:MOST_COLUMNS])
+        columns = self._columns_that_fit(points)
+        share = str if sum(self.multiples) <= _PLAIN_FRACTION else lambda part: f"{float(part):.4g}"
         shown = [at for side in (True, False) for at in self._in_order(side)[: MOST_ROWS // 2]]
         lines = [
             [
                 (self.row_numbers or self.rows)[at],
                 self.labels[self.fires[at]],
-                _share(self.weights[at]),
+                share(self.weights[at]),
                 *map(short, points[at, columns]),
             ]
             for at in shown
@@ -148,6 +147,15 @@ class Proof:
         hidden = [(len(points) - len(shown), "row"), (points.shape[1] - len(columns), "input")]
         rest = " and ".join(counted(count, f"more {noun}") for count, noun in hidden if count)
         return text_table(header, lines, "  ") + (f"\n  ... and {rest}" if rest else "")
+
+    def _columns_that_fit(self, points: FloatArray) -> IntArray:
+        """Those in which the rows differ get the room first."""
+        by_interest = np.argsort((points == points[0]).all(axis=0), kind="stable")[:MOST_WIDTH]
+        widths = [
+            2 + max(len(self.input_names[at]), *(len(short(value)) for value in points[:, at]))
+            for at in by_interest
+        ]
+        return np.sort(by_interest[: max(1, int((np.cumsum(widths) <= MOST_WIDTH).sum()))])
 
     def _equation(self) -> str:
         if max(self.multiples) > _SMALL:
@@ -185,23 +193,22 @@ class Verdict:
         evidence = self.neuron or self.proof
         return f"<Verdict: {self.status}{'' if evidence is None else f', {evidence!r}'}>"
 
-    def __str__(self) -> str:
+    @property
+    def answer(self) -> str:
+        """The verdict and its evidence in words, without the notes."""
         if self.neuron is not None:
-            parts = ["One neuron can do this.", str(self.neuron)]
-        elif self.proof is not None:
-            parts = ["No single neuron can do this.", str(self.proof)]
-        else:
-            parts = ["It is unknown whether one neuron can do this."]
-        return "\n\n".join([*parts, *map(_paragraph, self.notes)])
+            return f"One neuron can do this.\n\n{self.neuron}"
+        if self.proof is not None:
+            return f"No single neuron can do this.\n\n{self.proof}"
+        return "It is unknown whether one neuron can do this."
+
+    def __str__(self) -> str:
+        return "\n\n".join([self.answer, *map(_paragraph, self.notes)])
 
 
 def over_one_denominator(values: Sequence[Exact]) -> tuple[list[int], int]:
     scale = math.lcm(*(value.denominator for value in values))
     return [value.numerator * (scale // value.denominator) for value in values], scale
-
-
-def _share(weight: Fraction) -> str:
-    return str(weight) if weight.denominator <= 100 * _SMALL else f"{float(weight):.4g}"
 
 
 def _paragraph(text: str) -> str:

@@ -28,8 +28,8 @@ from neuronkit.tables.table import Table, shortened
 Names = Sequence[str] | None
 
 _CIRCUIT_PARSERS = {".pla": parse_pla, ".blif": parse_blif}
-# No expression ends in a file's suffix, outside a comment.
-_PATH = re.compile(r"[^\n]*\.[A-Za-z]\w*|-|/dev/\S+")
+# Outside a comment, no expression has a slash or ends in a file's suffix.
+_PATH = re.compile(r"[^\n]*\.[A-Za-z]\w*|-|[^\s/]*/\S+")
 # x1 and x10 are names.
 _OUTPUT_COLUMN = re.compile(r"(?![xX][01]{0,2}\s*$)[01xX?,\s-]+")
 _AS_FOUND = ReadOptions()

@@ -77,7 +77,7 @@ def binary_counter(bits: int = 3) -> Network:
 
 
 def fatigue(rise: float = 2, recovery: float = 1) -> Network:
-    """Firing raises the threshold and rest lowers it, so a stronger stimulus fires it more often."""
+    """Firing raises its threshold and rest lowers it, so a stronger stimulus fires it more."""
     tiring = Neuron("out", {"stimulus": 1}, 1, fatigue=Fatigue(rise, recovery))
     return wire(["stimulus"], [tiring])
 

@@ -50,7 +50,10 @@ def table_function(
     )
     on, off = (marked(cubes, len(inputs), len(outputs), symbol) for symbol in "10")
     require_agreement(cubes, on & off, outputs, f"{table.name}: rows")
-    return BooleanFunction(tuple(inputs), tuple(outputs), on, on | off)
+    notes = table.notes
+    if free := int((~(on | off)).all(axis=0).sum()):
+        notes += (f"{table.name} leaves {free:,} of {on.shape[1]:,} rows open as don't-cares.",)
+    return BooleanFunction(tuple(inputs), tuple(outputs), on, on | off, notes)
 
 
 def _patterns(table: Table, names: Sequence[str], blank: str | None) -> list[str]:

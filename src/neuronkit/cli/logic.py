@@ -1,0 +1,106 @@
+"""`neuronkit logic`."""
+
+import json
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from neuronkit.cli.options import Json, SaveModel, check_outputs, reads_table
+from neuronkit.cli.terminal import note, progress_bar, save_model, say, say_json
+from neuronkit.core.naming import counted
+from neuronkit.tables.options import ReadOptions
+
+if TYPE_CHECKING:
+    from neuronkit.core.network import Network
+    from neuronkit.logic.proof import Verdict
+
+_SOURCE = (
+    'An expression such as "a & (b | !c)", outputs such as 011-, or a table, PLA or BLIF file.'
+)
+
+
+@reads_table
+def logic(
+    source: Annotated[str, Argument(metavar="EXPRESSION_OR_FILE", help=_SOURCE)],
+    output: SaveModel = None,
+    inputs: Annotated[
+        str | None, Option(metavar="A,B", help="The inputs in order, or a table's input columns.")
+    ] = None,
+    outputs: Annotated[
+        str | None, Option(metavar="A,B", help="The outputs to build, or a table's output columns.")
+    ] = None,
+    max_fan_in: Annotated[
+        int | None, Option(min=2, metavar="N", help="The most signals that a neuron may read.")
+    ] = None,
+    effort: Annotated[float, Option(help="Scales the search for a smaller network.")] = 1.0,
+    as_json: Json = False,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Build the smallest neuron for a logic function, or else a small network."""
+    from neuronkit.core.model_file import dumps
+    from neuronkit.explain.words import describe
+    from neuronkit.logic.minimal import minimal_neuron
+    from neuronkit.logic.sources import as_function, is_path
+
+    check_outputs([output], [source] if is_path(source) else [])
+    function = as_function(source, _names(inputs), _names(outputs), reading)
+    note(*function.notes)
+    for position in range(function.n_outputs):
+        if not (verdict := minimal_neuron(function.output(position))):
+            break
+    network = verdict.neuron if function.n_outputs == 1 else None
+    too_wide = network is not None and network.fan_in > (max_fan_in or network.fan_in)
+    proven = True
+    if network is None or too_wide:
+        from neuronkit.logic.synthesis.search import synthesis_of
+
+        with progress_bar() as status:
+            found = synthesis_of(
+                function,
+                max_fan_in=max_fan_in,
+                effort=effort,
+                progress=lambda done, total: status("Searching", done / total),
+            )
+        network, proven = found.network, found.proven_minimal
+    if as_json:
+        say_json(
+            {
+                "inputs": function.input_names,
+                "outputs": function.output_names,
+                "neurons": network.n_neurons,
+                "depth": network.depth,
+                "fan_in": network.fan_in,
+                "largest_weight": int(network.largest_weight),
+                "proven_minimal": proven,
+                "proof": verdict.proof and verdict.proof.as_dict(),
+                "model": json.loads(dumps(network)),
+            }
+        )
+    else:
+        parts = [_why_not_one(verdict, too_wide), describe(network, most=None), _size(network)]
+        say("\n\n".join(filter(None, parts)))
+    save_model(network, output)
+
+
+def _names(text: str | None) -> list[str] | None:
+    return None if text is None else [name.strip() for name in text.split(",")]
+
+
+def _why_not_one(verdict: "Verdict", too_wide: bool) -> str:
+    if too_wide and verdict.neuron:
+        return (
+            f"The smallest single neuron reads {verdict.neuron.fan_in} inputs, which is too many."
+        )
+    if verdict.proof:
+        return f'No single neuron computes "{verdict.proof.target}".\n\n{verdict.proof}'
+    return "" if verdict else str(verdict)
+
+
+def _size(network: "Network") -> str:
+    if network.kind == "neuron":
+        return "No whole weights of a smaller total size will do."
+    return (
+        f"{counted(network.n_neurons, 'neuron')}, depth {network.depth}, fan-in {network.fan_in}, "
+        f"largest weight {network.largest_weight:.0f}."
+    )
