@@ -79,6 +79,7 @@ def test_a_file_reads_the_same_however_it_was_saved(form, read, typed):
         ('n,nail\n1,2" long\n2,3" long\n', {"n": [1, 2], "nail": ['2" long', '3" long']}),
         ('n,say\n1,"a\n""b"""\n2,c\n', {"n": [1, 2], "say": ['a "b"', "c"]}),
         ("0,1,y\n5,3,7\n6,4,8\n", {"0": [5, 6], "1": [3, 4], "y": [7, 8]}),
+        ("0,1\n5,3\n0,1\n", {"0": [5, 0], "1": [3, 1]}),
         ("2019,2021\n5,3\n6,4\n", {"2019": [5, 6], "2021": [3, 4]}),
         ("a,,c\nx,p,u\nx,q,v\ny,p,u\n", {"a": [*"xxy"], "column_2": [*"pqp"], "c": [*"uvu"]}),
         ("pet,a,b\ncat,1,2\nhen,3,4\nowl,,\n", {"pet": ["cat", "hen", "owl"], "a": [1, 3, None]}),

@@ -137,6 +137,7 @@ SPREAD = np.random.default_rng(0).permutation(5000)[:40]
         ("store_id", [1, 2, 3] * 9, None),
         ("ticked", ["x", None, "x"], None),
         ("band", ["10-14", "15-19", "2010-14"], None),
+        ("titre", ["1:40", "1:80", "1:160"], None),
         ("term", ["36 months", "60 months"], None),
         ("colour", ["red", "green", "blue", "grey"], None),
     ],
@@ -182,3 +183,19 @@ def test_every_way_to_say_yes_matches_every_other(cells, plain):
 def test_prediction_refuses_what_the_model_would_misread(content, message, read):
     with pytest.raises(NeuronkitError, match=message):
         model_columns(read(content), [NumberColumn("age", 20, 80)])
+
+
+def test_prediction_remembers_the_users_own_blanks(read, plain):
+    specs = [
+        NumberColumn("age", missing=("999", "refused")),
+        NumberColumn("cost"),
+        TextColumn("sex", ("f", "m"), missing=("refused",)),
+    ]
+    columns = model_columns(read("Age,cost,sex\n999,999,Refused\nrefused,1,f\n"), specs)
+    assert list(map(plain, columns.values())) == [[None, None], [999, 1], [None, "f"]]
+
+
+def test_a_long_column_is_not_left_out_for_its_first_rows_alone():
+    rows = range(20_000)
+    frame = {"ref": [f"A{row}" for row in rows], "town": [f"T{row % 2000}" for row in rows]}
+    assert infer_columns(frame_table(frame)).left_out == {"ref": screening.IDENTIFIER}

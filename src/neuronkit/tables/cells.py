@@ -28,12 +28,14 @@ def model_columns(table: Table, specs: Sequence[ColumnSpec]) -> dict[str, Column
             f"{table.name} has no column {listed(absent)}, which the model needs.\n"
             + table.suggest(absent[0], taken=[spec.name for spec in specs])
         )
-    return {
-        spec.name: _model_numbers(table, spec)
-        if isinstance(spec, NumberColumn)
-        else read_categories(table, spec.name, spec.categories)
-        for spec in specs
-    }
+    columns: dict[str, Column] = {}
+    for spec in specs:
+        own = table.only(spec.name, spec.missing) if spec.missing else table
+        if isinstance(spec, NumberColumn):
+            columns[spec.name] = _model_numbers(own, spec)
+        else:
+            columns[spec.name] = read_categories(own, spec.name, spec.categories)
+    return columns
 
 
 def read_numbers(table: Table, name: str) -> FloatArray:

@@ -39,7 +39,7 @@ class Grid:
     def table(self, rows: Sequence[Row], n_before: int) -> Table:
         """The rows that follow the file's first `n_before`."""
         positions, width = self.layout.positions, self.layout.width
-        margins = [position for position in range(width) if position not in set(positions)]
+        margins = sorted(set(range(width)).difference(positions))
         numbers, kept, short = [], [], []
         for number, row in enumerate(rows, n_before + 1):
             if len(row) != width or margins:

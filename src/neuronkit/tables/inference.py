@@ -15,6 +15,7 @@ from neuronkit.tables.table import Table, shortened
 
 # Up to this many distinct numbers may be codes, as in 0, 1, 2, 3+.
 FEW_VALUES = 10
+_TOP_ROWS = 1_000
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ def type_column(table: Table, name: str, categorical: bool = False) -> Column | 
     cells, header = table.cells(name), table.headers[table.position(name)]
     if cells.kind == "date":
         return DATE
+    if cells.kind == "text" and (reason := _early_reason(table, name, header)):
+        return reason
     wordy = isinstance(cells, TextCells) and not any(map(is_number, cells.texts))
     if cells.kind != "category" and not wordy:
         scan = scan_numbers(table, cells)
@@ -62,6 +65,19 @@ def type_column(table: Table, name: str, categorical: bool = False) -> Column | 
             return reason or certain_numbers(table, name, scan, category_fix(table, name))
     column = read_categories(table, name)
     return reason_to_leave_out(header, column) or column
+
+
+def _early_reason(table: Table, name: str, header: str) -> str | None:
+    """Spares tidying and sorting a million identifiers or dates only to leave them out."""
+    if table.n_rows < 10 * _TOP_ROWS:
+        return None
+    top = table.only(name).take(np.arange(_TOP_ROWS))
+    if _holds_numbers(scan_numbers(top, top.cells(name))):
+        return None
+    reason = reason_to_leave_out(header, read_categories(top, name))
+    if reason is None or reason == DATE:
+        return reason
+    return reason if len(table.cells(name).distinct().texts) > table.n_rows / 2 else None
 
 
 def _holds_numbers(scan: Scan) -> bool:

@@ -32,7 +32,7 @@ _COUNTER_NAME = re.compile(
 _PERSON_NAME = re.compile(r"(.* )?(name|surname|firstname|lastname|fullname|email|e mail)")
 _DATE_NAME = re.compile(r"(.* )?(date|dob|timestamp|datetime)( .*)?")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[-+]\d\d(:?\d\d)?)?"
+_TIME = r"[012]?\d:[0-5]\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[-+]\d\d(:?\d\d)?)?"
 _DAY = (
     r"\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){1,2}|(19|20)\d\d-(0\d|1[012])"
     rf"|(\w+, )?(\d\d?(st|nd|rd|th|\.)?[- ]{_MONTH}|{_MONTH}( \d\d?(st|nd|rd|th)?)?),?[- ]\d{{2,4}}"

@@ -107,6 +107,12 @@ class Table:
             parts=self.parts and (self.parts[0], self.parts[1][indices]),
         )
 
+    def only(self, name: str, missing: tuple[str, ...] = ()) -> "Table":
+        """One column as a table, with more spellings of a blank."""
+        position = self.position(name)
+        headers, columns = (self.names[position],), [self.columns[position]]
+        return replace(self, headers=headers, columns=columns, missing=self.missing + missing)
+
     def _positions(self, name: str) -> list[int]:
         return self._by_name.get(name) or self._by_key.get(text_key(name), [])
 

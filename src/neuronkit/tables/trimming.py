@@ -33,7 +33,8 @@ def trimmed(table: Table, options: ReadOptions, *, first: bool, last: bool) -> T
     wanted = np.ones(table.n_rows, bool)
     if options.skip_rows:
         wanted &= ~np.isin(table.row_numbers, options.skip_rows)
-    if len(table.names) > 1:
+    # Under a header such as 0, 1, 2 the same cells may well be data.
+    if len(table.names) > 1 and not all(map(is_number, table.headers)):
         wanted[_rows_equal_to(table, [header.strip(FILLER) for header in table.headers])] = False
     filled = wanted.copy()
     filled[_rows_equal_to(table, [""] * len(table.names))] = False
@@ -88,7 +89,7 @@ def _refuse_totals(table: Table, rows: IntArray, whole: bool) -> None:
     ends = range(max(2, len(rows) - 3), len(rows))
     for end, texts in zip(ends, _texts(table, rows[ends.start :]), strict=True):
         numbers = [at for at, text in enumerate(texts) if is_number(text)]
-        words = [at for at, text in enumerate(texts) if text.strip(FILLER) and at not in numbers]
+        words = [at for at, text in enumerate(texts) if text.strip(FILLER) and not is_number(text)]
         if len(words) == 1 and _SUMMARY.fullmatch(label := texts[words[0]]):
             if table.columns[words[0]].equal_to(label).sum() > 1:
                 continue  # a category, such as the grade "Average"
