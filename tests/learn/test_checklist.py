@@ -105,7 +105,8 @@ def test_a_search_cut_short_brackets_the_optimum(seed):
     assert not cut_short.optimal
     assert cut_short.lower_bound <= whole.cost + 1e-9 <= cut_short.cost + 2e-9
     assert cut_short.gap == pytest.approx(1 - cut_short.lower_bound / cut_short.cost)
-    assert "Not proven optimal" in cut_short.notes[0]
+    assert "Not proven optimal" in cut_short.summary
+    assert "work limit" in cut_short.notes[0]
 
 
 def test_a_rule_hidden_in_a_wide_table_is_found_past_the_limit():

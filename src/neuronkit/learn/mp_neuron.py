@@ -12,7 +12,7 @@ from neuronkit.core.evaluation import as_typed
 from neuronkit.core.features import Band, Feature, OneOf
 from neuronkit.core.inputs import MAX_CATEGORY_INPUTS, Inputs
 from neuronkit.core.layers import Layer
-from neuronkit.core.naming import counted, find_name, listed
+from neuronkit.core.naming import counted, find_name, listed, number_text
 from neuronkit.core.network import Network
 from neuronkit.learn.examples import Examples, Progress
 from neuronkit.learn.mp_neuron_work import MPNeuronWork, ThresholdSearch
@@ -45,6 +45,14 @@ class MPNeuronFit:
     network: Network
     work: MPNeuronWork
     notes: tuple[str, ...] = ()
+
+    @property
+    def summary(self) -> str:
+        search = self.work.search
+        return (
+            f"Of {len(search.thresholds):,} thresholds, {number_text(search.threshold)} has the "
+            f"least mean squared error: {search.errors.min():.3f}."
+        )
 
 
 def learn_mp_neuron(

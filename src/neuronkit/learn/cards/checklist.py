@@ -24,6 +24,10 @@ from neuronkit.learn.examples import Examples, Progress
 
 MAX_ITEMS = 30
 WORK_LIMIT = 2e9
+_NOT_PROVEN = (
+    "The search reached its work limit, so a better checklist may exist. For a proof, allow fewer "
+    "items or columns, or raise the limit."
+)
 
 
 @dataclass(frozen=True)
@@ -51,14 +55,14 @@ class ChecklistFit:
     """`cost` is the training errors, by row weight and price. No list is below `lower_bound`.
 
     Under a minimum sensitivity it is the false positives; under only a minimum specificity, the
-    false negatives. `history` has the cost after each improvement. `proof` says it all in words.
+    false negatives. `history` has the cost after each improvement. `summary` is the proof's result.
     """
 
     network: Network
     cost: float
     lower_bound: float
     optimal: bool
-    proof: str
+    summary: str
     candidates: tuple[Item, ...]
     history: tuple[float, ...]
     notes: tuple[str, ...]
@@ -101,8 +105,7 @@ def learn_checklist(
         groups = lookalike_groups(columns, candidates.items)
         lower_bound = _unavoidable_cost(groups, positive, weights, prices)
     optimal = lower_bound >= cost * (1 - 1e-9)
-    proof = _proof(search, cost, lower_bound, optimal)
-    notes = [] if optimal else [proof]
+    notes = [] if optimal else [_NOT_PROVEN]
     constant_costs = prices * examples.class_weights()
     if not settings.decision.has_minimum and cost >= constant_costs.min():
         notes.append(
@@ -122,7 +125,7 @@ def learn_checklist(
         cost,
         min(lower_bound, cost),
         optimal,
-        proof,
+        _summary(search, cost, lower_bound, optimal),
         tuple(candidates.items),
         tuple(search.history),
         tuple(notes),
@@ -175,7 +178,7 @@ def _unavoidable_cost(
     return float((by_class * prices).min(axis=1).sum())
 
 
-def _proof(search: ChecklistSearch, cost: float, lower_bound: float, optimal: bool) -> str:
+def _summary(search: ChecklistSearch, cost: float, lower_bound: float, optimal: bool) -> str:
     candidates = counted(len(search.items.columns), "candidate item")
     if optimal:
         return (
@@ -188,10 +191,9 @@ def _proof(search: ChecklistSearch, cost: float, lower_bound: float, optimal: bo
         else ""
     )
     return (
-        f"Not proven optimal: the search of {candidates} reached its work limit. This checklist's "
-        f"training errors cost {short(cost)} and none can cost less than {short(lower_bound)}, a "
-        f"gap of {percent(1 - lower_bound / cost, 0)}.{covered} For a proof, allow fewer items or "
-        "columns, or raise the work limit."
+        f"Not proven optimal among the {candidates}: its training errors cost {short(cost)} and "
+        f"no list's less than {short(lower_bound)}, a gap of {percent(1 - lower_bound / cost, 0)}."
+        + covered
     )
 
 
