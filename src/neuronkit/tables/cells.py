@@ -15,10 +15,13 @@ from neuronkit.tables.numerals import number_readings
 from neuronkit.tables.scanning import Scan, certain_numbers, scan_numbers
 from neuronkit.tables.table import Table
 
-_TRUTH = {
+TRUTH = {
     **dict.fromkeys(("1", "true", "t", "yes", "y"), 1.0),
     **dict.fromkeys(("0", "false", "f", "no", "n"), 0.0),
 }
+
+
+_TRUTH = TRUTH
 
 
 def model_columns(table: Table, specs: Sequence[ColumnSpec]) -> dict[str, Column]:
@@ -96,9 +99,9 @@ def _tidy(text: str, decimal_comma: bool) -> str:
 def _known_names(known: Sequence[str], keys: set[str]) -> dict[str, str]:
     """The known category for each key that has one. Any way to say yes matches any other."""
     by_key = {category_key(name): name for name in known}
-    if len(by_key) == 2 and {_TRUTH.get(key) for key in by_key} == {0, 1}:
-        by_truth = {_TRUTH[key]: name for key, name in by_key.items()}
-        by_key = {key: by_truth[truth] for key, truth in _TRUTH.items()}
+    if len(by_key) == 2 and {TRUTH.get(key) for key in by_key} == {0, 1}:
+        by_truth = {TRUTH[key]: name for key, name in by_key.items()}
+        by_key = {key: by_truth[truth] for key, truth in TRUTH.items()}
     return {key: by_key[key] for key in keys if key in by_key}
 
 
@@ -124,7 +127,7 @@ def _model_numbers(table: Table, spec: NumberColumn) -> FloatArray:
 
 def _as_truths(scan: Scan) -> FloatArray | None:
     """The column as 0 and 1, if all its cells are ways to say no and yes."""
-    truths = [_TRUTH.get(text_key(text)) for text in scan.strays.texts]
+    truths = [TRUTH.get(text_key(text)) for text in scan.strays.texts]
     if None in truths or not np.isin(scan.values[~np.isnan(scan.values)], (0, 1)).all():
         return None
     values = scan.values.copy()
