@@ -1,0 +1,76 @@
+"""What each spelling of a cell means to a model, as tables that an export can carry."""
+
+import unicodedata
+from collections.abc import Iterable
+
+from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
+from neuronkit.core.naming import MISSING, category_key
+from neuronkit.core.network import CARDS, Network
+from neuronkit.tables.blanks import blanks_among_numbers
+from neuronkit.tables.cells import _TRUTH as TRUTH
+from neuronkit.tables.numerals import number_readings
+
+SPACES = "\t\n\r\u00a0"
+INVISIBLE = "\u200b\ufeff"
+NUMBER_BLANKS = tuple(sorted(blanks_among_numbers(())))
+TEXT_BLANKS = tuple(sorted(MISSING))
+
+
+def category_codes(spec: TextColumn) -> dict[str, int]:
+    """Each key that names a category, with its position. Any way to say yes matches any other."""
+    codes = {category_key(name): code for code, name in enumerate(spec.categories)}
+    if len(codes) == 2 and {TRUTH.get(key) for key in codes} == {0, 1}:
+        by_truth = {TRUTH[key]: code for key, code in codes.items()}
+        codes |= {key: by_truth[truth] for key, truth in TRUTH.items()}
+    # Some systems store an accent apart from its letter.
+    return codes | {unicodedata.normalize("NFD", key): code for key, code in codes.items()}
+
+
+def own_blanks(spec: ColumnSpec) -> list[str]:
+    """The keys that the user declared blank for this column."""
+    return sorted(set(map(category_key, spec.missing)))
+
+
+def text_blanks(spec: TextColumn) -> list[str]:
+    return sorted({*TEXT_BLANKS, *own_blanks(spec)} - category_codes(spec).keys())
+
+
+def blank_numbers(spec: NumberColumn) -> list[float]:
+    """Numbers such as 999 that the user declared blank."""
+    readings = map(number_readings, spec.missing)
+    return sorted({reading["."] for reading in readings if "." in reading})
+
+
+def truths(spec: NumberColumn) -> dict[str, float]:
+    """The words that stand for 0 and 1, if the column may be one of bits."""
+    if {spec.low, spec.high} <= {None, 0, 1}:
+        return {word: truth for word, truth in TRUTH.items() if word.isalpha()}
+    return {}
+
+
+def lower_cases(keys: Iterable[str]) -> dict[str, str]:
+    """The capitals beyond ASCII that these keys can be written with, and their small letters."""
+    letters = {letter for key in keys for letter in key if not letter.isascii()}
+    pairs = {small.upper(): small for small in sorted(letters) if small.upper().lower() == small}
+    if "\u0307" in letters:
+        pairs["\u0130"] = "\u0130".lower()
+    if not letters.isdisjoint("\u03c2\u03c3"):
+        # A capital sigma has two small forms, so both are compared as the first.
+        pairs |= dict.fromkeys("\u03a3\u03c2", "\u03c3")
+    return {capital: small for capital, small in pairs.items() if capital != small}
+
+
+def folded(key: str) -> str:
+    """A key as it is after the replacements of `lower_cases`."""
+    return key.replace("\u03c2", "\u03c3")
+
+
+def row_layout(network: Network) -> tuple[str, ...]:
+    """The columns of a row given by position: the training matrix's, or else those in use."""
+    return network.inputs.order if takes_matrix(network) else tuple(network.inputs.specs)
+
+
+def takes_matrix(network: Network) -> bool:
+    columns = network.inputs.columns
+    numeric = all(isinstance(spec, NumberColumn) for spec in columns)
+    return not columns or (numeric and network.kind not in CARDS)

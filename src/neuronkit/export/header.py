@@ -1,0 +1,86 @@
+"""The words at the top of every export: what the model is, what it expects and what it gives."""
+
+import textwrap
+from collections.abc import Iterable, Sequence
+
+from neuronkit.core.columns import ColumnSpec, TextColumn
+from neuronkit.core.features import Number
+from neuronkit.core.naming import counted, listed
+from neuronkit.core.network import Network
+from neuronkit.core.readout import Bits, Label
+from neuronkit.explain.numbers import short
+from neuronkit.explain.words import rule, title
+from neuronkit.export.spelling import comment_text
+
+WIDTH = 96
+_MOST_COLUMNS = 24
+
+
+def header_lines(network: Network, results: Iterable[str], *usage: str) -> list[str]:
+    """Lines that are safe in any comment. An indented paragraph of `usage` is not wrapped."""
+    paragraphs = [
+        [f"{title(network)}, exported by neuronkit.", rule(network)],
+        ["Reads:", *_column_lines(network.inputs.columns), blank_rule(network)],
+        ["Gives:", *(f"  {meaning}" for meaning in _meanings(network, list(results)))],
+        *([paragraph] for paragraph in usage),
+    ]
+    lines: list[str] = []
+    for paragraph in paragraphs:
+        lines += [line for text in paragraph for line in _wrapped(text)] + [""]
+    return [comment_text(line) for line in lines[:-1]]
+
+
+def blank_rule(network: Network) -> str:
+    features = network.inputs.features
+    needed = [f.column for f in features if isinstance(f, Number) and f.blank is None]
+    if not needed:
+        return "A row in which all of these are blank gets no prediction."
+    which = "any of these" if len(needed) == len(network.inputs.columns) else listed(needed)
+    return f"A row with a blank in {which} gets no prediction."
+
+
+def expected(spec: ColumnSpec) -> str:
+    """What a column should hold."""
+    if isinstance(spec, TextColumn):
+        text = f"a category, such as {listed(spec.categories, most=8)}"
+    elif spec.low is None or spec.high is None:
+        text = "a number"
+    else:
+        text = f"a number, {short(spec.low)} to {short(spec.high)} in training"
+    return f"{text}; {listed(spec.missing)} is blank" if spec.missing else text
+
+
+def _column_lines(columns: Sequence[ColumnSpec]) -> list[str]:
+    shown = columns if len(columns) <= _MOST_COLUMNS else columns[:3]
+    lines = [f"  {comment_text(spec.name)}: {expected(spec)}" for spec in shown]
+    if rest := len(columns) - len(shown):
+        lines.append(f"  and {counted(rest, 'more column')}, to {comment_text(columns[-1].name)}")
+    return lines or ["  no column"]
+
+
+def _meanings(network: Network, results: list[str]) -> list[str]:
+    readout = network.readout
+    if isinstance(readout, Bits) and len(readout.names) > 1:
+        return [f"each output: {listed(results)}"]
+    subject = "the predicted label"
+    if isinstance(readout, Label) and readout.positive is not None:
+        subject = f"{readout.target} = {readout.positive}"
+    labels = f", one of {listed(readout.labels)}" if isinstance(readout, Label) else ""
+    meanings = {
+        "prediction": network.answer_name + labels,
+        "total": "the sum that is compared with the threshold",
+        "score": "the predicted label's sum minus its threshold",
+        "risk": f"the chance of {subject} at that total",
+        "probability": f"the chance of {subject}",
+    }
+    lines = [f"{name}: {meanings[name]}" for name in results]
+    if isinstance(readout, Label) and readout.risks and not network.risks:
+        lines.append("no risk: the card was edited after its risks were fitted")
+    return lines
+
+
+def _wrapped(text: str) -> list[str]:
+    if text.startswith("    "):
+        return text.splitlines()
+    indent = "    " if text.startswith("  ") else ""
+    return textwrap.wrap(text, WIDTH, subsequent_indent=indent, break_on_hyphens=False)

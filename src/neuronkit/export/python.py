@@ -1,0 +1,89 @@
+"""A Python module that needs only the standard library."""
+
+from collections.abc import Sequence
+
+from neuronkit.core.columns import ColumnSpec, TextColumn
+from neuronkit.core.network import Network
+from neuronkit.core.readout import Label
+from neuronkit.export import cells
+from neuronkit.export.header import header_lines
+from neuronkit.export.layout import render
+from neuronkit.export.programs import program
+from neuronkit.export.syntax import Case, Syntax
+
+_ROWS = (
+    "A row is a dictionary by column name, such as csv.DictReader gives, or a list in the order "
+    "of ORDER. None, NaN and the spellings in BLANKS are blank. Letter case and spacing do not "
+    "count in names and categories. A cell that should be a number and is not raises ValueError."
+)
+_AT_ONCE = """\
+    predict(row)  # the prediction, or None
+    score(row)    # all of the results in a dictionary, or None"""
+_IN_TIME = """\
+    state = State()   # all signals 0, as before the first tick
+    step(state, row)  # one tick: the results in a dictionary, or None and no tick"""
+
+
+class _Python(Syntax):
+    AND, OR = " and ", " or "
+    ABSOLUTE, TANH = "abs({})", "math.tanh({})"
+    EXP = "math.exp(min({}, 709))"
+
+    def cell(self, spec: ColumnSpec) -> str:
+        return f"cells[{spec.name!r}]"
+
+    def is_blank(self, spec: ColumnSpec) -> str:
+        return f"{self.cell(spec)} is None"
+
+    def among(self, spec: TextColumn, codes: Sequence[int]) -> str:
+        names = [spec.categories[code] for code in codes]
+        return self.cell(spec) + (f" in {tuple(names)!r}" if codes[1:] else f" == {names[0]!r}")
+
+    def label(self, position: int) -> str:
+        return f"LABELS[{position}]"
+
+    def earlier(self, signal: int, delay: int) -> str:
+        return f"state.past_{signal}[{delay - 1}]"
+
+    def tiredness(self, signal: int) -> str:
+        return f"state.tiredness_{signal}"
+
+    def choose(self, cases: Sequence[Case], otherwise: str) -> str:
+        return "\nelse ".join([*(f"{value} if {test}" for test, value in cases), otherwise])
+
+    def bit(self, condition: str) -> str:
+        return f"int({condition})"
+
+    def largest(self, values: Sequence[str]) -> str:
+        return f"max({', '.join(values)})" if values[1:] else values[0]
+
+
+def to_python(network: Network) -> str:
+    syntax = _Python()
+    code = program(network, syntax)
+    usage = _IN_TIME if network.runs_in_time else _AT_ONCE
+    return render(
+        "model.py.jinja",
+        header=header_lines(network, (step.title for step in code.results), usage, _ROWS),
+        network=network,
+        code=code,
+        syntax=syntax,
+        labels=network.readout.labels if isinstance(network.readout, Label) else (),
+        columns={spec.name: _reader(spec) for spec in network.inputs.columns},
+        has_text=any(isinstance(spec, TextColumn) for spec in network.inputs.columns),
+        blanks=cells.TEXT_BLANKS,
+        number_blanks=sorted(set(cells.NUMBER_BLANKS) - set(cells.TEXT_BLANKS)),
+        truths=cells.TRUTH,
+    )
+
+
+def _reader(spec: ColumnSpec) -> str:
+    """The call that reads one cell of this column."""
+    if isinstance(spec, TextColumn):
+        names = {key: spec.categories[code] for key, code in cells.category_codes(spec).items()}
+        own = f", blanks={cells.own_blanks(spec)!r}" if spec.missing else ""
+        return f"category({names!r}{own})"
+    arguments = ["words=TRUTHS"] if cells.truths(spec) else []
+    if spec.missing:
+        arguments.append(f"blanks={[*cells.own_blanks(spec), *cells.blank_numbers(spec)]!r}")
+    return f"number({', '.join(arguments)})"

@@ -1,0 +1,36 @@
+"""Users' names and text, spelled so that they cannot be taken for code."""
+
+import re
+import unicodedata
+
+_LONGEST_STEM = 32
+
+
+class Identifiers:
+    """Hands out plain ASCII names, each once. A prefix or a suffix keeps them from keywords."""
+
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+
+    def make(self, text: str, pattern: str) -> str:
+        """`make("Âge (years)", "{}_points")` is `age_years_points`."""
+        plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+        stem = "_".join(re.findall("[a-z0-9]+", plain))[:_LONGEST_STEM].rstrip("_") or "x"
+        if stem[0].isdigit() and pattern.startswith("{"):
+            stem = f"x{stem}"
+        name, repeat = pattern.format(stem), 1
+        while name in self._taken:
+            repeat += 1
+            name = pattern.format(f"{stem}_{repeat}")
+        self._taken.add(name)
+        return name
+
+
+def one_line(text: str) -> str:
+    """The text with every line break, control character and invisible mark made a space."""
+    return "".join(letter if letter.isprintable() else " " for letter in text).rstrip()
+
+
+def comment_text(text: str) -> str:
+    """One line that opens, closes or continues no comment in any of the languages."""
+    return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", " ", one_line(text)).rstrip("\\ ")

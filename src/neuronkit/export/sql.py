@@ -1,0 +1,136 @@
+"""One SELECT that scores a table where it lives, in SQLite, DuckDB or PostgreSQL."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import cast
+
+from neuronkit.core.columns import ColumnSpec, TextColumn
+from neuronkit.core.naming import find_name, made_unique
+from neuronkit.core.network import Network
+from neuronkit.core.readout import Label, LabelValue
+from neuronkit.export import cells, sql_cells, sql_stages
+from neuronkit.export.header import header_lines
+from neuronkit.export.lookups import unanswerable
+from neuronkit.export.results import result_steps
+from neuronkit.export.spelling import Identifiers
+from neuronkit.export.sql_cells import Dialect, as_double, case, quoted
+from neuronkit.export.steps import Arithmetic, Step, has_whole_points
+from neuronkit.export.syntax import Case, Syntax
+
+_ENGINES = {"sqlite": "SQLite 3.35", "duckdb": "DuckDB 1.0", "postgresql": "PostgreSQL 12"}
+_CELLS = (
+    "A column may have any type, text included. NULL, '', '?', 'NA' and the like are blank. "
+    "Letter case and spacing do not count in categories. A cell that should be a number and is "
+    "not stops the query"
+)
+_PORTABLE_ERRORS = (
+    ': SQLite then says "integer overflow", and names the cell if you export with '
+    "--dialect sqlite. PostgreSQL needs --dialect postgresql to take a boolean for a number."
+)
+
+
+class _Sql(Syntax):
+    AND, OR, EQUAL = " AND ", " OR ", "="
+    ABSOLUTE = "abs({})"
+
+    def __init__(self, network: Network) -> None:
+        names = Identifiers()
+        self.names = {name: names.make(name, "{}_cell") for name in network.inputs.specs}
+        self.labels = network.readout.labels if isinstance(network.readout, Label) else ()
+
+    def cell(self, spec: ColumnSpec) -> str:
+        return self.names[spec.name]
+
+    def is_blank(self, spec: ColumnSpec) -> str:
+        return f"{self.cell(spec)} IS NULL"
+
+    def among(self, spec: TextColumn, codes: Sequence[int]) -> str:
+        chosen, known = set(codes), cells.category_codes(spec)
+        keys = (cells.folded(key) for key, code in known.items() if code in chosen)
+        return sql_cells.one_of(self.cell(spec), keys)
+
+    def label(self, position: int) -> str:
+        label: LabelValue = self.labels[position]
+        types = set(map(type, self.labels))
+        if types == {bool}:
+            return str(label).upper()
+        if types == {int}:
+            return str(label)
+        return as_double(self.number(float(label))) if types <= {int, float} else quoted(str(label))
+
+    def number(self, value: float) -> str:
+        return sql_cells.number(value)
+
+    def choose(self, cases: Sequence[Case], otherwise: str) -> str:
+        return case(cases, otherwise)
+
+    def bit(self, condition: str) -> str:
+        return case([(condition, "1")], "0")
+
+    def largest(self, values: Sequence[str]) -> str:
+        """SQLite has no `greatest`, and only SQLite has a `max` of several values."""
+        cases = [
+            (self.all_of([f"{value} >= {later}" for later in values[at + 1 :]]), value)
+            for at, value in enumerate(values[:-1])
+        ]
+        return case(cases, values[-1])
+
+    def exp(self, exponent: str) -> str:
+        """PostgreSQL makes an error of a result too small or too large to hold."""
+        limits = [(f"{exponent} < -500", "-500"), (f"{exponent} > 500", "500")]
+        return f"exp({case(limits, exponent)})"
+
+
+def to_sql(network: Network, *, table: str = "data", dialect: str | None = None) -> str:
+    engine = cast(Dialect, find_name(dialect, _ENGINES, "dialect")) if dialect else None
+    syntax = _Sql(network)
+    arithmetic = Arithmetic(network, syntax)
+    last = arithmetic.write_out(name_inputs=len(network.inputs) < sql_stages.ROOMY)
+    results = result_steps(arithmetic, last)
+    blank = syntax.bit(unanswerable(network.inputs, syntax) or "1 = 0")
+    too_blank = arithmetic.add("too", "blank", blank)
+    answers = [
+        replace(step, expression=case([(f"{too_blank} = 1", "NULL")], _typed(network, step)))
+        for step in results
+    ]
+    steps = arithmetic.needed_for(step.expression for step in answers)
+    if any((layer.weights % 1).any() for layer in network.layers):
+        # Each engine multiplies an integer by a decimal in its own way, so bits become doubles.
+        steps = [
+            replace(step, expression=as_double(step.expression)) if step.kind == "bit" else step
+            for step in steps
+        ]
+    stages = [
+        *sql_stages.reading(network.inputs.columns, syntax.names, engine),
+        *sql_stages.arithmetic(list(syntax.names.values()), steps, answers),
+    ]
+    titles = made_unique([*network.inputs.order, *(step.title for step in results)])
+    added = dict(zip((step.name for step in results), titles[-len(results) :], strict=True))
+    keeps_rows = len(network.inputs.columns) + len(results) < sql_stages.MOST_COLUMNS
+    header = header_lines(
+        network, (step.title for step in results), *_usage(table, engine, keeps_rows)
+    )
+    comments = "".join(f"-- {line}".rstrip() + "\n" for line in header)
+    return f"{comments}\n{sql_stages.query(stages, added, table, engine, keeps_rows=keeps_rows)}"
+
+
+def _typed(network: Network, result: Step) -> str:
+    if result.kind == "label" or (result.name == "total" and has_whole_points(network)):
+        return result.expression
+    if result.kind == "bit":
+        return f"CAST({result.expression} AS INTEGER)"
+    return as_double(result.expression)
+
+
+def _usage(table: str, dialect: Dialect | None, keeps_rows: bool) -> list[str]:
+    engines = _ENGINES[dialect] if dialect else "{}, {} and {}".format(*_ENGINES.values())
+    if not keeps_rows:
+        gives = "only the results, as there is no room for its own columns"
+    elif sql_stages.numbers_rows(dialect):
+        gives = f"each row's number ({sql_stages.ROW}), its own columns and then the results"
+    else:
+        gives = "its own columns and then the results"
+    return [
+        f"Runs on {engines}, or later. Reads the table {table} and returns {gives}.",
+        _CELLS + ("." if dialect else _PORTABLE_ERRORS),
+    ]

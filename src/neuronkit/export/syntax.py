@@ -1,0 +1,109 @@
+"""The few kinds of expression that every model is made of. Each language spells them its way."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import reduce
+from typing import TypeAlias, TypeVar
+
+from neuronkit.core.activations import LEAK, Activation
+from neuronkit.core.columns import ColumnSpec, TextColumn
+from neuronkit.core.naming import number_text
+
+# A condition, and the value if it is the first that holds.
+Case: TypeAlias = tuple[str, str]
+
+# Longer chains of one operator are bracketed, since parsers limit the depth of an expression.
+_LONGEST_CHAIN = 50
+_Item = TypeVar("_Item")
+
+
+class Syntax(ABC):
+    """The defaults are C's."""
+
+    AND, OR, EQUAL = " && ", " || ", "=="
+    ABSOLUTE, EXP, TANH = "fabs({})", "exp({})", "tanh({})"
+
+    @abstractmethod
+    def cell(self, spec: ColumnSpec) -> str:
+        """A column's value, once it has been read."""
+
+    @abstractmethod
+    def is_blank(self, spec: ColumnSpec) -> str: ...
+
+    def among(self, spec: TextColumn, codes: Sequence[int]) -> str:
+        """Whether the cell is one of the categories at these positions."""
+        cell = self.cell(spec)
+        return self.any_of([f"{cell} {self.EQUAL} {self.category(spec, code)}" for code in codes])
+
+    def category(self, spec: TextColumn, code: int) -> str:
+        return str(code)
+
+    def label(self, position: int) -> str:
+        return str(position)
+
+    def number(self, value: float) -> str:
+        return number_text(value)
+
+    def earlier(self, signal: int, delay: int) -> str:
+        """A signal's value some ticks ago."""
+        raise NotImplementedError
+
+    def tiredness(self, signal: int) -> str:
+        raise NotImplementedError
+
+    def choose(self, cases: Sequence[Case], otherwise: str) -> str:
+        return "\n: ".join([*(f"{condition} ? {value}" for condition, value in cases), otherwise])
+
+    def bit(self, condition: str) -> str:
+        return condition
+
+    def all_of(self, conditions: Sequence[str]) -> str:
+        return chain(self.AND, conditions)
+
+    def any_of(self, conditions: Sequence[str]) -> str:
+        return chain(self.OR, conditions)
+
+    def largest(self, values: Sequence[str]) -> str:
+        return reduce(lambda best, value: f"fmax({best}, {value})", values)
+
+    def exp(self, exponent: str) -> str:
+        return self.EXP.format(exponent)
+
+    def weighted_sum(self, terms: Sequence[tuple[float, str]]) -> str:
+        if len(terms) > _LONGEST_CHAIN:
+            groups = (self.weighted_sum(group) for group in _groups(terms))
+            return self.weighted_sum([(1, f"({group})") for group in groups])
+        text = ""
+        for weight, value in terms:
+            text += (" - " if weight < 0 else " + ") if text else "-" * (weight < 0)
+            text += value if abs(weight) == 1 else f"{self.number(abs(weight))} * {value}"
+        return text or "0"
+
+    def minus(self, value: str, amount: float) -> str:
+        sign = "+" if amount < 0 else "-"
+        return f"{value} {sign} {self.number(abs(amount))}" if amount else value
+
+    def activation(self, activation: Activation, margin: str) -> str:
+        """A unit's output. Softmax is not here: it takes the whole layer."""
+        match activation:
+            case "step":
+                return self.bit(f"{margin} >= 0")
+            case "sigmoid":
+                return f"1 / (1 + {self.exp(f'-{margin}')})"
+            case "tanh":
+                return self.TANH.format(margin)
+            case "relu":
+                return self.choose([(f"{margin} < 0", "0")], margin)
+            case "leaky_relu":
+                return self.choose([(f"{margin} < 0", f"{self.number(LEAK)} * {margin}")], margin)
+        return margin
+
+
+def chain(operator: str, operands: Sequence[str]) -> str:
+    if len(operands) <= _LONGEST_CHAIN:
+        return operator.join(operands)
+    return chain(operator, [f"({operator.join(group)})" for group in _groups(operands)])
+
+
+def _groups(items: Sequence[_Item]) -> list[Sequence[_Item]]:
+    return [items[at : at + _LONGEST_CHAIN] for at in range(0, len(items), _LONGEST_CHAIN)]

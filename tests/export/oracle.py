@@ -1,0 +1,76 @@
+"""What the Network itself gives for some rows, and the comparison with an export's answers."""
+
+import pytest
+
+from neuronkit.core.readout import Bits, Label
+
+
+def own_results(network, rows):
+    """For each row, its results by name in the exports' order, or None."""
+    columns = {name: [row[name] for row in rows] for name in rows[0]}
+    if network.runs_in_time:
+        outputs = network.simulate(columns).outputs.tolist()
+        names = network.output_names if len(outputs[0]) > 1 else ["prediction"]
+        return [dict(zip(names, tick, strict=True)) for tick in outputs]
+    outcome = network.run(columns)
+    answers, chances = network.answers(outcome), network.chances(outcome)
+    readout = network.readout
+    if isinstance(readout, Bits) and len(readout.names) > 1:
+        results = dict(zip(readout.names, answers.T, strict=True))
+    else:
+        results = {"prediction": answers}
+        many = isinstance(readout, Label) and len(readout.labels) > 2
+        if network.n_neurons == 1 and isinstance(readout, Bits | Label):
+            results["total"] = outcome.sums[:, 0]
+        if chances is not None:
+            chance = chances.max(axis=1) if many else chances[:, 1]
+            results["risk" if network.risks else "probability"] = chance
+        elif many:
+            results["score"] = (outcome.sums - network.layers[-1].thresholds).max(axis=1)
+    lists = {name: values.tolist() for name, values in results.items()}
+    return [
+        {name: values[at] for name, values in lists.items()} if answered else None
+        for at, answered in enumerate(outcome.answered)
+    ]
+
+
+def assert_agrees(network, rows, found, *, label=lambda label: label, without=()):
+    """`found` has a list of results, or None, for each row. `label` is how labels come out."""
+    wanted = own_results(network, rows)
+    assert any(wanted)
+    for row, own, results in zip(rows, wanted, found, strict=True):
+        if own is None:
+            assert results is None, row
+            continue
+        expected = [
+            label(value)
+            if name == "prediction" and isinstance(network.readout, Label)
+            else pytest.approx(value, rel=1e-11, abs=1e-11)
+            for name, value in own.items()
+            if name not in without
+        ]
+        assert results is not None, row
+        # The oracle of a net in time has only its outputs.
+        assert list(results)[: len(expected) if network.runs_in_time else None] == expected, row
+
+
+def as_people_type(rows):
+    """The same rows as text: other letter case, stray spaces, padded decimals, spelt blanks."""
+    blanks = ["", "?", " N/A ", "NaN", "--"]
+
+    def retyped(value, turn):
+        if value is None:
+            return blanks[turn % len(blanks)]
+        if isinstance(value, float):
+            return [repr(value), f" {value!r} ", f"{value:+.17E}"][turn % 3]
+        if value.replace(".", "", 1).isdigit():
+            return value + ("00" if "." in value else ".0") * (turn % 2)
+        spaced = f"  {value.replace(' ', '   ')}\t"
+        return [value.upper(), spaced, value.swapcase(), value.replace(" ", "\u00a0") + "\n"][
+            turn % 4
+        ]
+
+    return [
+        {name: retyped(value, turn + at) for at, (name, value) in enumerate(row.items())}
+        for turn, row in enumerate(rows)
+    ]
