@@ -2,10 +2,12 @@
 
 import os
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
+from neuronkit.cli.card import card
 from neuronkit.cli.evaluate import evaluate
 from neuronkit.cli.fit import fit
 from neuronkit.cli.logic import logic
@@ -25,12 +27,13 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-COMMANDS = [
+COMMANDS: list[Callable[..., None]] = [
     sample,
     fit,
     predict,
     evaluate,
     show,
+    card,
     neuron,
     logic,
     separable,

@@ -7,7 +7,7 @@ from typer import Argument
 
 from neuronkit.cli.options import Output, check_outputs
 from neuronkit.cli.terminal import note, say
-from neuronkit.core.atomic import replacing
+from neuronkit.core.atomic import write_whole
 from neuronkit.explain.text_table import text_table
 
 
@@ -27,6 +27,5 @@ def sample(
     if output is None:
         sys.stdout.write(table.text())
         return
-    with replacing(output) as temporary:
-        temporary.write_text(table.text(), "utf-8")
+    write_whole(output, table.text())
     note(f'Wrote {output}: {table.about}. Its target is "{table.target}".')

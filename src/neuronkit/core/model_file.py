@@ -10,7 +10,6 @@ import msgspec
 import numpy as np
 
 from neuronkit.core.activations import Activation
-from neuronkit.core.atomic import replacing
 from neuronkit.core.card_rules import check_card
 from neuronkit.core.columns import ColumnSpec, Record
 from neuronkit.core.errors import NeuronkitError
@@ -54,12 +53,6 @@ class _File(Record, frozen=True, kw_only=True):
     inputs: dict[str, Feature]
     layers: tuple[_Layer, ...]
     readout: _Bits | Label | Quantity
-
-
-def save(network: Network, path: str | os.PathLike[str]) -> None:
-    text = dumps(network)
-    with replacing(path) as temporary:
-        temporary.write_text(text, encoding="utf-8")
 
 
 def load(path: str | os.PathLike[str]) -> Network:

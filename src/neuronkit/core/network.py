@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from neuronkit.core import evaluation, ticks
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
+from neuronkit.core.atomic import write_whole
 from neuronkit.core.cases import Cases, as_cases
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import Number
@@ -342,9 +343,20 @@ class Network:
         return truth_table(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        from neuronkit.core.model_file import save
+        from neuronkit.core.model_file import dumps
 
-        save(self, path)
+        write_whole(path, dumps(self))
+
+    def export(
+        self, to: str, path: str | os.PathLike[str] | None = None, **options: Any
+    ) -> str | bytes:
+        """The model as sql, xlsx, python, c, onnx, verilog or dot, also written to `path`."""
+        from neuronkit.export.targets import export
+
+        content = export(self, to, **options)
+        if path is not None:
+            write_whole(path, content)
+        return content
 
     def __str__(self) -> str:
         from neuronkit.explain.words import describe

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_array
+from sklearn.utils import check_array, check_random_state
 
 from neuronkit.core.arrays import FloatArray, Matrix
 from neuronkit.core.cases import as_cases, is_frame
@@ -112,6 +112,11 @@ class NetworkEstimator(BaseEstimator):
         spread[:, [inputs.order.index(feature.column) for feature in inputs.features]] = weights
         return spread
 
+    def _seed(self) -> int:
+        if isinstance(self.random_state, int | np.integer):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31))
+
     @staticmethod
     def _warn(notes: Iterable[str], category: type[Warning] = NeuronkitWarning) -> None:
         for note in notes:
@@ -136,6 +141,8 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
         present, answers = code_labels(as_vector(y, n_rows))
         if reset:
             self.classes_ = present if classes is None else np.unique(classes)
+        elif classes is not None and set(classes) != set(self.classes_):
+            raise NeuronkitError("classes differs from the first call's. Call fit to start again.")
         if len(self.classes_) < 2:
             raise NeuronkitError(
                 f'y has only one class, "{self.classes_[0]}". Learning needs two or more.'

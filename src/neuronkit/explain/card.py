@@ -40,7 +40,8 @@ def condition(feature: Feature) -> str:
         case OneOf():
             parts = [", ".join(feature.categories)] if feature.categories else []
             parts += ["anything else"] * feature.unseen
-    return ", or ".join(parts + ["blank"] * feature.blank)
+    *others, last = parts + ["blank"] * feature.blank or ["nothing"]
+    return f"{', '.join(others)}, or {last}" if others else last
 
 
 def _band(band: Band) -> str:

@@ -37,7 +37,8 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     told = False
 
     def on_start(self, compiling: Any) -> None:
-        if not self.told and compiling.data["dispatcher"].__module__.startswith("neuronkit."):
+        ours = str(compiling.data["dispatcher"].__module__).startswith("neuronkit.")
+        if ours and not self.told:
             self.told = True
             logging.getLogger("neuronkit").warning(
                 "Compiling for this machine; later runs skip this."
