@@ -1,6 +1,7 @@
 """Fitting a multilayer perceptron: how long to train, how much to decay, when to start again."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -18,14 +19,19 @@ from neuronkit.learn.mlp_training import MLPTraining, readout_of
 
 SMALL_ROWS = 2000
 # Weight decay times the number of rows. The last suits noisy data and the first clean data.
-DECAY_CANDIDATES = (0.02, 1.0, 4.0, 16.0)
+DECAY_CANDIDATES = (0.02, 0.25, 1.0, 4.0, 16.0)
 LARGE_DECAY = 1.0
+MOST_FOLDS = 3
 # Lengths of training are in steps, since an epoch may be one step or thousands.
-TRIAL_STEPS, SMALL_STEPS, LARGE_STEPS, PATIENCE_STEPS = 400, 800, 10_000, 300
-LARGE_EPOCHS, PATIENCE_EPOCHS = 200, 5
+TRIAL_STEPS, RETRIAL_STEPS = 300, 80
+SMALL_STEPS, LARGE_STEPS, PATIENCE_STEPS = 800, 10_000, 1000
+TABLE_STEPS, STUCK_STEPS = 5000, 200
+LEAST_EPOCHS, LEAST_PATIENCE = 200, 5
 # A hidden layer this narrow often starts where it will get stuck.
 NARROW_UNITS = 16
 SAMPLE_ATTEMPTS, TABLE_ATTEMPTS = 6, 30
+# Restarts on a table end once they have used this many times one attempt's epochs.
+TABLE_BUDGETS = 4
 # Later batches may correct the scales until this many rows have been measured.
 SETTLED_ROWS = 1000
 
@@ -76,7 +82,7 @@ def continue_mlp(
     return training, training.learn(examples)
 
 
-def has_settled(history: tuple[Epoch, ...] | list[Epoch]) -> bool:
+def has_settled(history: Sequence[Epoch]) -> bool:
     """Whether the last tenth of the epochs took less than 1% of the first loss off."""
     if len(history) < 2:
         return False
@@ -108,14 +114,14 @@ class _Fitter:
         solved = min(0.005, 0.5 * rows.weights.min() / len(rows)) if table.labels else 1e-7
         good_enough = solved if table.labels else 1e-4
         attempts = TABLE_ATTEMPTS if self.narrow and consistent else 1
-        epochs = max(self._epochs(rows, LARGE_STEPS // 2), LARGE_EPOCHS)
-        patience = max(self._epochs(rows, PATIENCE_STEPS), PATIENCE_EPOCHS)
-        self.planned = attempts * epochs
+        epochs = self._epochs(rows, TABLE_STEPS, LEAST_EPOCHS)
+        patience = self._epochs(rows, STUCK_STEPS, LEAST_PATIENCE)
+        self.planned = min(attempts, TABLE_BUDGETS + 1) * epochs
         fits = []
         for attempt in range(attempts):
             training = self._restart(attempt, self.settings.weight_decay)
             fits.append(self._train(training, rows, epochs, patience=patience, solved=solved))
-            if fits[-1].history[-1].loss <= good_enough or self.done > 4 * epochs:
+            if fits[-1].history[-1].loss <= good_enough or self.done > TABLE_BUDGETS * epochs:
                 break
         best = min(fits, key=lambda fit: fit.history[-1].loss)
         if not (table.labels and consistent):
@@ -131,15 +137,19 @@ class _Fitter:
         """Small samples choose their weight decay by cross-validation; large ones stop early."""
         small = len(rows) <= SMALL_ROWS
         decay, patience = self.settings.weight_decay, self.settings.patience
-        epochs = self._epochs(rows, SMALL_STEPS if small else LARGE_STEPS)
-        if not small:
-            epochs = max(epochs, LARGE_EPOCHS)
-        self.planned = epochs
+        epochs = (
+            self._epochs(rows, SMALL_STEPS)
+            if small
+            else self._epochs(rows, LARGE_STEPS, LEAST_EPOCHS)
+        )
+        # An upper bound: each trial takes at most as many epochs as it has steps.
+        search_steps = TRIAL_STEPS + RETRIAL_STEPS * (len(DECAY_CANDIDATES) - 1)
+        self.planned = epochs + (small and decay is None) * MOST_FOLDS * search_steps
         attempt = self._best_attempt(rows) if self.narrow else 0
         if decay is None:
             decay = self._best_decay(rows, attempt) if small else LARGE_DECAY / len(rows)
         if patience == "auto":
-            patience = None if small else max(self._epochs(rows, PATIENCE_STEPS), PATIENCE_EPOCHS)
+            patience = None if small else self._epochs(rows, PATIENCE_STEPS, LEAST_PATIENCE)
         training = self._restart(attempt, decay)
         if patience is None:
             return self._train(training, rows, epochs)
@@ -151,21 +161,30 @@ class _Fitter:
         decay = self.settings.weight_decay
         return min(
             range(SAMPLE_ATTEMPTS),
-            key=lambda attempt: self._trial(self._restart(attempt, decay), sample, sample),
-        )
-
-    def _best_decay(self, rows: Rows, attempt: int) -> float:
-        folds = splits(rows, 5, min(5, math.ceil(600 / len(rows))), self.settings.seed)
-        self.planned += len(DECAY_CANDIDATES) * len(folds) * self._epochs(folds[0][0], TRIAL_STEPS)
-        return min(
-            (strength / len(rows) for strength in DECAY_CANDIDATES),
-            key=lambda decay: sum(
-                self._trial(self._restart(attempt, decay), *fold) for fold in folds
+            key=lambda attempt: self._trial(
+                self._restart(attempt, decay), sample, sample, TRIAL_STEPS
             ),
         )
 
-    def _trial(self, training: MLPTraining, rows: Rows, tested: Rows) -> float:
-        for _ in range(self._epochs(rows, TRIAL_STEPS)):
+    def _best_decay(self, rows: Rows, attempt: int) -> float:
+        """Tighten the decay on the same networks for as long as they do better on unseen rows."""
+        folds = splits(rows, 5, min(MOST_FOLDS, math.ceil(600 / len(rows))), self.settings.seed)
+        trainings = [self._restart(attempt, 0) for _ in folds]
+        losses: dict[float, float] = {}
+        for strength in DECAY_CANDIDATES:
+            decay, steps = strength / len(rows), RETRIAL_STEPS if losses else TRIAL_STEPS
+            for training in trainings:
+                training.retune(replace(self.settings, weight_decay=decay))
+            losses[decay] = sum(
+                self._trial(training, *fold, steps)
+                for training, fold in zip(trainings, folds, strict=True)
+            )
+            if losses[decay] > 1.2 * min(losses.values()):
+                break
+        return min(losses, key=losses.__getitem__)
+
+    def _trial(self, training: MLPTraining, rows: Rows, tested: Rows, steps: int) -> float:
+        for _ in range(self._epochs(rows, steps)):
             self._epoch(training, rows)
         return training.loss_on(tested)
 
@@ -207,11 +226,11 @@ class _Fitter:
         loss = training.learn_rows(rows)
         self.done += 1
         if self.progress:
-            self.progress(self.done, max(self.done, self.planned))
+            self.progress(self.done, self.planned)
         return loss
 
-    def _epochs(self, rows: Rows, steps: int) -> int:
-        return math.ceil(steps / math.ceil(len(rows) / self.settings.batch_size))
+    def _epochs(self, rows: Rows, steps: int, least: int = 1) -> int:
+        return max(least, math.ceil(steps / math.ceil(len(rows) / self.settings.batch_size)))
 
     def _restart(self, attempt: int, weight_decay: float | None) -> MLPTraining:
         settings, first = replace(self.settings, weight_decay=weight_decay), self.untrained

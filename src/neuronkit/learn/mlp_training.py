@@ -109,11 +109,10 @@ class MLPTraining:
         """Prepare finite examples once, for many calls of `learn_rows` and `loss_on`."""
         _, matrix = design_matrix(examples, self.inputs)
         answers = (examples.answers - self.scales.target_centre) / self.scales.target_spread
-        if examples.weights is None:
-            weights, used = np.ones(len(examples), np.float32), np.arange(len(examples))
-        else:
-            weights = (examples.weights / self.scales.row_weight).astype(np.float32)
-            used = np.flatnonzero(weights)
+        weights = np.ones(len(examples), np.float32)
+        if examples.weights is not None:
+            weights[:] = examples.weights / self.scales.row_weight
+        used = np.arange(len(examples), dtype=np.uint32)[weights > 0]
         return Rows(by_row(matrix), answers.astype(np.float32), weights, used)
 
     def learn_rows(self, rows: Rows) -> float:
