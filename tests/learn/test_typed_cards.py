@@ -139,6 +139,12 @@ def test_a_csv_and_a_workbook_give_the_same_card(tmp_path):
         assert card(path, threshold=2) == card(STROKE, threshold=2)
 
 
+def test_a_column_is_one_however_its_name_is_spelled(tmp_path):
+    rows = [STROKE_ROWS[0], ("Âge", ">= 75", 2), ("a\u0302ge", "65 to 74", 1)]
+    network = card(write_csv(tmp_path / "card.csv", rows), threshold=2)
+    assert network == card({"Âge": STROKE["age"]}, threshold=2)
+
+
 @pytest.mark.parametrize(
     ("row", "message"),
     [

@@ -191,9 +191,9 @@ def _summary(search: ChecklistSearch, cost: float, lower_bound: float, optimal: 
         else ""
     )
     return (
-        f"Not proven optimal among the {candidates}: its training errors cost {short(cost)} and "
-        f"no list's less than {short(lower_bound)}, a gap of {percent(1 - lower_bound / cost, 0)}."
-        + covered
+        f"Not proven optimal among the {candidates}: its training errors cost {short(cost)}, "
+        f"against a lower bound of {short(lower_bound)} (a gap of "
+        f"{percent(1 - lower_bound / cost, 0)}).{covered}"
     )
 
 

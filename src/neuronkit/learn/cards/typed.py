@@ -2,13 +2,15 @@
 
 import math
 import os
+import unicodedata
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.errors import NeuronkitError, NeuronkitWarning
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Layer
 from neuronkit.core.naming import category_key, listed, text_key
@@ -73,6 +75,8 @@ def _table_lines(source: "str | os.PathLike[str] | Table") -> Iterator[Line]:
     from neuronkit.tables.table import Table
 
     table = source if isinstance(source, Table) else read_table(source)
+    for note in () if table is source else table.notes:
+        warnings.warn(note, NeuronkitWarning, stacklevel=3)
     if absent := [name for name in ("column", "condition", "points") if not table.has(name)]:
         raise NeuronkitError(
             f"{table.name} has no column {listed(absent)}.\n"
@@ -82,12 +86,13 @@ def _table_lines(source: "str | os.PathLike[str] | Table") -> Iterator[Line]:
     column = ""
     for row, worth in enumerate(read_numbers(table, "points").tolist()):
         # Printed cards name a column once, above its other lines.
-        column = " ".join(names[row].split()) or column
+        column = unicodedata.normalize("NFC", " ".join(names[row].split())) or column
         if not column:
             raise NeuronkitError(f"{table.place(row, 'column')}: name the column to be scored.")
         if math.isnan(worth):
             raise NeuronkitError(f"{table.place(row, 'points')}: give the points, or 0 for none.")
-        yield Line(table.place(row), column, conditions[row].strip(), worth)
+        condition = unicodedata.normalize("NFC", conditions[row].strip())
+        yield Line(table.place(row), column, condition, worth)
 
 
 def _check_threshold(threshold: float, choices: Sequence[Sequence[float]]) -> None:

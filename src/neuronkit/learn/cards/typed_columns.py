@@ -48,7 +48,7 @@ def column_features(lines: Sequence[Line]) -> tuple[ColumnSpec, Scored]:
     blank = (Blank(name), special.get(Special.BLANK, rest))
     if any(isinstance(claim, Span) for claim, _ in claims):
         spans = [(_span(c, line), line) for c, line in claims if not isinstance(c, Special)]
-        return NumberColumn(name), [*_bands(spans, otherwise), blank]
+        return NumberColumn(name), [*_bands(name, spans, otherwise), blank]
 
     groups: dict[Line, list[str]] = {}
     for claim, line in claims:
@@ -98,10 +98,10 @@ def _span(claim: Span | str, line: Line) -> Span:
     return Span(Decimal(claim), Decimal(claim), has_low=True, has_high=True)
 
 
-def _bands(spans: list[tuple[Span, Line]], otherwise: float | None) -> Scored:
+def _bands(name: str, spans: list[tuple[Span, Line]], otherwise: float | None) -> Scored:
     """The spans in rising order, with the gaps between them and at both ends filled."""
     spans.sort(key=lambda pair: (pair[0].low, not pair[0].has_low))
-    name, rest = spans[0][1].column, otherwise or 0.0
+    rest = otherwise or 0.0
     scored = [(_between(Span(high=-INFINITY), spans[0][0]), rest)]
     for (span, line), (following, next_line) in pairwise(spans):
         distance = following.low - span.high
