@@ -121,7 +121,8 @@ def test_an_edited_card_has_no_risks_until_recalibrated(neuronkit, card):
 
 
 def test_controls_reach_the_card(neuronkit, card):
-    controls = "--require weight --forbid smoker --cuts age=50,70 --direction weight=up --min-sensitivity 0.9"
+    controls = "--require weight --forbid smoker --cuts age=50,70 --direction weight=up"
+    controls += " --min-sensitivity 0.9"
     printed = neuronkit(
         "fit", "patients.csv", "--target", "state", *controls.split(), "-o", "m.json", "--json"
     )

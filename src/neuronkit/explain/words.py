@@ -60,6 +60,7 @@ def rule(network: Network) -> str:
     threshold = short(network.layers[-1].thresholds[0])
     if network.kind == "checklist" and (network.weights == 1).all():
         holds = f"at least {threshold} of these {len(network.inputs)} hold"
+        holds = "this holds" if len(network.inputs) == 1 == network.threshold else holds
     elif network.kind in CARDS:
         holds = f"the total is {threshold} or more"
     elif network.n_neurons == 1:
