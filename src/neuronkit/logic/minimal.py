@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from neuronkit.core.arrays import FloatArray
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import listed, made_unique
 from neuronkit.core.neuron import MCPNeuron
@@ -15,7 +16,7 @@ from neuronkit.logic.cubes import first_row, packed, rows_where_set
 from neuronkit.logic.function import BooleanFunction, input_rows
 from neuronkit.logic.proof import Proof, Verdict
 from neuronkit.logic.sources import as_function
-from neuronkit.logic.weights import WholeNeuron, least_weights_or_conflict
+from neuronkit.logic.weights import WholeNeuron, least_weights_or_conflict, with_threshold
 
 _rows_where_set = cache(rows_where_set)
 
@@ -41,11 +42,14 @@ def minimal_neuron(
         )
     if not function.n_inputs:
         raise NeuronkitError("The function has no inputs, and a neuron needs at least one.")
-    if proof := _both_ways(function):
-        return Verdict(proof=proof)
+    signs = _forced_signs(function)
+    if isinstance(signs, Proof):
+        return Verdict(proof=signs)
     cared = np.flatnonzero(function.care[0])
     rows, fires = input_rows(function.n_inputs), function.values[0]
-    found = least_weights_or_conflict(rows[cared], fires[cared])
+    given = rows[cared], fires[cared]
+    # No weights can be smaller than the signs themselves.
+    found = with_threshold(signs, *given) or least_weights_or_conflict(*given)
     if isinstance(found, WholeNeuron):
         weights = dict(zip(function.input_names, found.weights.tolist(), strict=True))
         name = made_unique([*function.input_names, *function.output_names])[-1]
@@ -55,8 +59,12 @@ def minimal_neuron(
     return Verdict(notes=("The solver's answer did not pass the exact check.",))
 
 
-def _both_ways(function: BooleanFunction) -> Proof | None:
-    """An input that turns the output on in one place and off in another can have no weight."""
+def _forced_signs(function: BooleanFunction) -> FloatArray | Proof:
+    """1 for an input that turns the output on somewhere, and -1 for one that turns it off.
+
+    No weight can do both, which makes a proof of four rows.
+    """
+    signs = np.zeros(function.n_inputs)
     on = packed(function.values[0])
     off = packed(function.care[0]) ^ on
     for at, is_set in enumerate(_rows_where_set(function.n_inputs)):
@@ -73,5 +81,7 @@ def _both_ways(function: BooleanFunction) -> Proof | None:
                 function.input_names,
                 function.output_names[0],
             )
-            return proof if proof.holds() else None
-    return None
+            if proof.holds():
+                return proof
+        signs[at] = bool(rises) - bool(falls)
+    return signs

@@ -1,33 +1,28 @@
 """Whether one neuron can tell the classes of a table apart."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from neuronkit.core.arrays import BoolArray, IntArray, is_sparse, require_finite
+from neuronkit.core.arrays import BoolArray, IntArray
 from neuronkit.core.cases import is_frame
-from neuronkit.core.columns import Column, blanks
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.features import OneOf
-from neuronkit.core.inputs import Inputs, numbered
 from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted, find_name, listed
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Label, LabelValue
 from neuronkit.logic.margin_program import Plane
 from neuronkit.logic.planes import plane_or_proof
-from neuronkit.logic.proof import Proof, Verdict
-from neuronkit.tables.cells import read_categories, read_numbers
+from neuronkit.logic.points import Points, lost_in_encoding, matrix_points, table_points
+from neuronkit.logic.proof import Verdict
+from neuronkit.tables.cells import read_categories
 from neuronkit.tables.frames import frame_table
-from neuronkit.tables.inference import infer_columns
 from neuronkit.tables.storage import cell_text
 from neuronkit.tables.table import Table
 
 TIME_LIMIT = 60.0
-MAX_CELLS = 250_000_000
 MAX_CLASSES = 100
 
 
@@ -54,9 +49,9 @@ def separable(
         exclude = [table.find(y)] if isinstance(y, str) else []
         if exclude:
             y = X[list(X.keys() if isinstance(X, Mapping) else X.columns)[table.position(y)]]
-        points, n_rows = _table_points(table, exclude), table.n_rows
+        points, n_rows = table_points(table, exclude), table.n_rows
     else:
-        points = _matrix_points(X)
+        points = matrix_points(X)
         n_rows = len(points.matrix)
     labels, codes = _classes(y, n_rows)
     name = getattr(y, "name", None)
@@ -88,7 +83,7 @@ def table_verdicts(
             f'"{target}" has {len(classes.names):,} classes, and the limit is {MAX_CLASSES}. '
             "Choose another target, or one class with --positive."
         )
-    points = _table_points(
+    points = table_points(
         table if known.all() else table.take(known), [target, *ignore], categorical
     )
     if not known.all():
@@ -100,69 +95,6 @@ def table_verdicts(
         name: _verdict(points, target, classes.names, codes, name, time_limit)
         for name in (names if positive is None else [find_name(positive, classes.names, "class")])
     }
-
-
-@dataclass(frozen=True)
-class _Points:
-    """The rows as a neuron would see them, and where in the user's data each came from."""
-
-    inputs: Inputs
-    matrix: NDArray[Any]
-    positions: IntArray
-    row_numbers: IntArray | None = None
-    notes: tuple[str, ...] = ()
-
-
-def _matrix_points(data: Any) -> _Points:
-    if is_sparse(data):
-        _require_room(*data.shape)
-        data = data.toarray()
-    try:
-        matrix = np.asarray(data)
-        matrix = matrix if matrix.dtype.kind in "biufc" else matrix.astype(np.float64)
-    except (TypeError, ValueError, OverflowError):
-        raise NeuronkitError(
-            "X must be equally long rows of numbers. For text or blanks, pass a data frame."
-        ) from None
-    if matrix.ndim != 2 or not matrix.size or matrix.dtype.kind == "c":
-        raise NeuronkitError(
-            f"X must have rows and columns of real numbers, but its shape is {matrix.shape}."
-        )
-    require_finite(matrix)
-    return _Points(Inputs.numbers(numbered(matrix.shape[1])), matrix, np.arange(len(matrix)))
-
-
-def _table_points(table: Table, exclude: Sequence[str], categorical: Sequence[str] = ()) -> _Points:
-    typed = infer_columns(table, exclude, categorical)
-    columns: dict[str, Column] = {}
-    notes = []
-    for name in table.names:
-        if name in typed.columns:
-            columns[name] = typed.columns[name]
-        elif name in typed.left_out and table.is_frame and table.cells(name).kind == "number":
-            columns[name] = read_numbers(table, name)  # The caller chose it, whatever its name.
-        elif name in typed.left_out:
-            notes.append(f'Left out the column "{name}": {typed.left_out[name]}.')
-    given = np.zeros(table.n_rows, bool)
-    for column in columns.values():
-        given |= ~blanks(column)
-    if not given.any():
-        raise NeuronkitError(" ".join([f"{table.name} has no inputs to use.", *notes]))
-    if not given.all():
-        notes.append(f"Left out {counted(int((~given).sum()), 'row')} with every input blank.")
-        columns = {name: column[given] for name, column in columns.items()}
-    inputs = Inputs.covering(columns)
-    _require_room(table.n_rows, len(inputs))
-    numbers = None if table.is_frame else table.row_numbers[given]
-    return _Points(inputs, inputs.encode(columns), np.flatnonzero(given), numbers, tuple(notes))
-
-
-def _require_room(n_rows: int, n_inputs: int) -> None:
-    if n_rows * n_inputs > MAX_CELLS:
-        raise NeuronkitError(
-            f"{n_rows:,} rows of {n_inputs:,} inputs are past the limit of {MAX_CELLS:,} values. "
-            "Try fewer rows: a proof for some rows holds for all."
-        )
 
 
 def _classes(y: Any, n_rows: int) -> tuple[Sequence[LabelValue], IntArray]:
@@ -183,7 +115,7 @@ def _classes(y: Any, n_rows: int) -> tuple[Sequence[LabelValue], IntArray]:
 
 
 def _verdict(
-    points: _Points,
+    points: Points,
     target: str,
     labels: Sequence[LabelValue],
     codes: IntArray,
@@ -204,9 +136,8 @@ def _verdict(
     if found is None:
         reason = f"The classes are too close for floating point, or {time_limit:g} s was too short."
         return Verdict(notes=(*points.notes, reason))
-    if column := _lumped_column(found, points.inputs):
-        reason = f'"{column}" has more categories than a neuron gets inputs for. Leave it out.'
-        return Verdict(notes=(*points.notes, reason))
+    if points.from_table and (loss := lost_in_encoding(found, points.inputs)):
+        return Verdict(notes=(*points.notes, loss))
     rows = list(found.rows)
     numbers = None if points.row_numbers is None else tuple(points.row_numbers[rows].tolist())
     proof = replace(
@@ -234,11 +165,3 @@ def _two_labels(
         positive = labels[texts.index(find_name(cell_text(positive), texts, "class"))]
     others = [label for label in labels if label != positive]
     return (others[0] if len(others) == 1 else f"not {positive}"), positive
-
-
-def _lumped_column(proof: Proof, inputs: Inputs) -> str | None:
-    """Rare categories share an input, so a proof that uses it says nothing of them apart."""
-    for feature, values in zip(inputs.features, proof.points.T, strict=True):
-        if isinstance(feature, OneOf) and len(feature.categories) > 1 and values.any():
-            return feature.column
-    return None

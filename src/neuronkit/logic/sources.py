@@ -20,6 +20,7 @@ from neuronkit.logic.expressions import parse_expression
 from neuronkit.logic.function import BooleanFunction, input_rows, require_size
 from neuronkit.logic.pla import parse_pla
 from neuronkit.logic.truth_tables import symbol_of, table_function
+from neuronkit.tables.delimited import _decoded_blocks
 from neuronkit.tables.frames import frame_table
 from neuronkit.tables.reading import ReadOptions, read_table
 from neuronkit.tables.storage import cell_text
@@ -50,7 +51,10 @@ def as_function(
     inputs, outputs = ([names] if isinstance(names, str) else names for names in (inputs, outputs))
     if is_path(source):
         parse = _CIRCUIT_PARSERS.get(Path(source).suffix.lower())
-        source = parse(_file_text(source), str(source)) if parse else read_table(source, options)
+        if parse:
+            source = parse(_file_text(source, options.encoding), str(source))
+        else:
+            source = read_table(source, options)
     elif isinstance(source, Mapping) and not all(isinstance(key, str) for key in source):
         source = list(source.items())
     elif isinstance(source, Mapping) or is_frame(source):
@@ -66,9 +70,10 @@ def is_path(source: object) -> bool:
     return bool(_PATH.fullmatch(source)) and ("#" not in source or os.path.isfile(source))
 
 
-def _file_text(path: str | os.PathLike[str]) -> str:
+def _file_text(path: str | os.PathLike[str], encoding: str | None) -> str:
     try:
-        return Path(path).expanduser().read_text("utf-8-sig", errors="replace")
+        with Path(path).expanduser().open("rb") as stream:
+            return "".join(_decoded_blocks(str(path), stream, encoding)).removeprefix("\ufeff")
     except OSError as error:
         raise NeuronkitError(f"{path} cannot be read: {error.strerror}.") from None
 

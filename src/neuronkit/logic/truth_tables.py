@@ -14,7 +14,7 @@ _SYMBOLS = {
     **dict.fromkeys(("-", "–", "—", "x", "*", "?", "d", "dc", "don't care"), "-"),
 }
 _BLANKS = ("", "none", "nan", "<na>", "na", "n/a", "null")
-_SOLE_OUTPUTS = ("out", "output", "result", "target", "label")
+_OUTPUT_NAMES = ("out", "output", "result", "target", "label")
 
 
 def symbol_of(text: str, *, blank: str | None = "-") -> str | None:
@@ -50,6 +50,8 @@ def table_function(
     )
     on, off = (marked(cubes, len(inputs), len(outputs), symbol) for symbol in "10")
     require_agreement(cubes, on & off, outputs, f"{table.name}: rows")
+    if empty := [name for name, given in zip(outputs, on | off, strict=True) if not given.any()]:
+        raise NeuronkitError(f"{table.name} has no 0 or 1 for the output {listed(empty)}.")
     notes = table.notes
     if free := int((~(on | off)).all(axis=0).sum()):
         notes += (f"{table.name} leaves {free:,} of {on.shape[1]:,} rows open as don't-cares.",)
@@ -66,16 +68,17 @@ def _patterns(table: Table, names: Sequence[str], blank: str | None) -> list[str
             row = columns[-1].index("")
             raise NeuronkitError(
                 f'{table.place(row, name)}: "{shortened(cells.texts[cells.codes[row]])}" is not '
-                "0, 1 or - (either)."
+                "0, 1 or - (either). Correct it, or choose columns with --inputs and --outputs."
             )
     return list(map("".join, zip(*columns, strict=True)))
 
 
 def _output_columns(table: Table) -> Sequence[str]:
-    """The inputs are the first columns, as far as these run through every combination."""
+    """A telling name decides. Else the inputs are the first columns that make every combination."""
     names = table.names
-    if text_key(names[-1]) in _SOLE_OUTPUTS:
-        return names[-1:]
+    if named := [name for name in names if text_key(name) in _OUTPUT_NAMES]:
+        after = names[names.index(named[0]) :]
+        return after if len(after) < len(names) else named
     rows = set(_patterns(table, names, blank="-"))
     for count in range(1, min(len(names) - 1, MAX_INPUTS + 1)):
         starts = {row[:count] for row in rows}

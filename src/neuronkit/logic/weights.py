@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neuronkit.core.arrays import BoolArray, IntArray
+from neuronkit.core.arrays import BoolArray, FloatArray, IntArray, Matrix
 from neuronkit.logic.margin_program import Conflict, MarginProgram, Plane
 
 
@@ -23,26 +23,26 @@ def least_weights(on_rows: BoolArray, off_rows: BoolArray) -> WholeNeuron | None
 def least_weights_or_conflict(rows: BoolArray, fires: BoolArray) -> WholeNeuron | Conflict | None:
     """The neuron is checked on every row. None means that the solver failed."""
     if fires.all() or not fires.any():
-        return WholeNeuron(np.zeros(rows.shape[1], np.int64), int(not fires.all()))
+        return with_threshold(np.zeros(rows.shape[1]), rows, fires)
     with MarginProgram(rows.astype(np.float64), fires) as program:
         found = program.solve()
         if not isinstance(found, Plane):
             return found
         # Fractional weights set a floor, so whole ones that reach it are the least.
         floor = np.ceil(abs(found.weights).sum() - 1e-4)
-        neuron = _rounded(found, program)
+        neuron = with_threshold(found.weights, program.rows, fires)
         if neuron is not None and abs(neuron.weights).sum() <= floor:
             return neuron
         program.require_whole_numbers()
         found = program.solve()
-        return _rounded(found, program) if isinstance(found, Plane) else None
+        return with_threshold(found.weights, rows, fires) if isinstance(found, Plane) else None
 
 
-def _rounded(plane: Plane, program: MarginProgram) -> WholeNeuron | None:
-    """Whole numbers of this size add up exactly in floating point."""
-    weights = np.rint(plane.weights)
-    sums = program.rows @ weights
-    lowest, highest = int(sums[~program.fires].max()) + 1, int(sums[program.fires].min())
+def with_threshold(weights: FloatArray, rows: Matrix, fires: BoolArray) -> WholeNeuron | None:
+    """The rounded weights and the threshold nearest 0 that gets every row right, if one does."""
+    weights = np.rint(weights)
+    sums = rows @ weights  # Whole numbers of this size add up exactly in floating point.
+    lowest, highest = sums[~fires].max(initial=-np.inf) + 1, sums[fires].min(initial=np.inf)
     if lowest > highest:
         return None
-    return WholeNeuron(weights.astype(np.int64), min(max(0, lowest), highest))
+    return WholeNeuron(weights.astype(np.int64), int(min(max(0, lowest), highest)))
