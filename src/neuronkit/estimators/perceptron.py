@@ -2,11 +2,9 @@
 
 from typing import Any, Literal, Self
 
-import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_random_state
 
-from neuronkit.core.errors import NeuronkitError, NeuronkitWarning
+from neuronkit.core.errors import NeuronkitWarning
 from neuronkit.estimators.linear import LinearClassifier
 from neuronkit.learn.perceptron import PerceptronFit, continue_perceptron, learn_perceptron
 from neuronkit.learn.perceptron_settings import TEXTBOOK, ClassWeight, PerceptronSettings, Start
@@ -90,8 +88,6 @@ class Perceptron(LinearClassifier):
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """One pass over a batch. Give `classes` if the first batch may lack some."""
         settings, first = self._settings(), not self.__sklearn_is_fitted__()
-        if not first and classes is not None and set(classes) != set(self.classes_):
-            raise NeuronkitError("classes differs from the first call's. Call fit to start again.")
         examples = self._examples(X, y, sample_weight, classes=classes, reset=first)
         self._keep(continue_perceptron(None if first else self._fit, examples, settings))
         return self
@@ -103,8 +99,7 @@ class Perceptron(LinearClassifier):
         self.converged_ = fit.converged
 
     def _settings(self) -> PerceptronSettings:
-        seed = self.random_state
-        if not isinstance(seed, int | np.integer):
-            seed = check_random_state(seed).randint(2**31)
         shared = PerceptronSettings.__dataclass_fields__.keys() - {"seed"}
-        return PerceptronSettings(seed=int(seed), **{name: getattr(self, name) for name in shared})
+        return PerceptronSettings(
+            seed=self._seed(), **{name: getattr(self, name) for name in shared}
+        )

@@ -1,10 +1,11 @@
-"""Sixteen numbers that a kernel handles at once, and cache hints.
+"""Sixteen numbers that a kernel handles at once, and hints about memory.
 
 A loop that LLVM vectorises by itself spends a short row almost wholly in its scalar remainder.
 These are LLVM's portable vectors, which it maps to whatever registers the processor has.
 Everything here can be called only in a kernel, on C-ordered arrays, with flat and unchecked places.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -49,8 +50,7 @@ def load_first(typing_context: Any, array: Any, place: Any, count: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = context.get_value_type(signature.return_type)
         address = _address(context, builder, array, *arguments[:2])
-        numbers = ir.VectorType(_INT, LANES)(list(range(LANES)))
-        mask = builder.icmp_signed("<", numbers, _repeated(builder, arguments[2]))
+        mask = builder.icmp_signed("<", _places(range(LANES)), _repeated(builder, arguments[2]))
         name = f"llvm.masked.load.v{LANES}f{array.dtype.bitwidth}.p0"
         return _call(builder, name, vector, [address, _INT(1), mask, vector(None)])
 
@@ -62,7 +62,7 @@ def store(typing_context: Any, array: Any, place: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = _address(context, builder, array, *arguments[:2])
         stored = _converted(context, builder, arguments[2], lanes, _Lanes(array.dtype))
-        builder.store(stored, builder.bitcast(address, stored.type.as_pointer()), align=1)
+        _write(builder, address, stored)
 
     return types.none(array, types.intp, lanes), generate
 
@@ -82,14 +82,22 @@ def add_product(typing_context: Any, base: Any, left: Any, right: Any) -> Any:
     """base + left × right, in the precision of `base`. A factor may be a single number."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        factors = [
-            _converted(context, builder, value, kind, base)
-            for value, kind in zip(arguments[1:], (left, right), strict=True)
-        ]
-        name = f"llvm.fmuladd.v{LANES}f{base.dtype.bitwidth}"
-        return _call(builder, name, arguments[0].type, [*factors, arguments[0]])
+        return _add_product(context, builder, arguments, signature.args)
 
     return base(base, left, right), generate
+
+
+@_operation
+def accumulate(typing_context: Any, array: Any, place: Any, left: Any, right: Any) -> Any:
+    """Add left × right to the lanes at this place. A factor may be a single number."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kinds = (_Lanes(array.dtype), left, right)
+        address = _address(context, builder, array, *arguments[:2])
+        before = builder.load(address, typ=context.get_value_type(kinds[0]), align=1)
+        _write(builder, address, _add_product(context, builder, (before, *arguments[2:]), kinds))
+
+    return types.none(array, types.intp, left, right), generate
 
 
 @_operation
@@ -116,6 +124,24 @@ def total(typing_context: Any, lanes: Any) -> Any:
 
 
 @_operation
+def store_totals(typing_context: Any, array: Any, place: Any, four: Any) -> Any:
+    """Store the totals of a tuple of four. They share their shuffles, so it costs about two."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def pair_sums(left: Any, right: Any, count: int) -> Any:
+            halves = [_places(range(odd, 2 * count, 2)) for odd in (0, 1)]
+            return builder.fadd(*(builder.shuffle_vector(left, right, half) for half in halves))
+
+        first, second, third, fourth = cgutils.unpack_tuple(builder, arguments[2])
+        sums = pair_sums(pair_sums(first, second, LANES), pair_sums(third, fourth, LANES), LANES)
+        while sums.type.count > 4:
+            sums = pair_sums(sums, sums, sums.type.count // 2)
+        _write(builder, _address(context, builder, array, *arguments[:2]), sums)
+
+    return types.none(array, types.intp, four), generate
+
+
+@_operation
 def prefetch(typing_context: Any, array: Any, place: Any) -> Any:
     """Start to bring this place into the cache. One outside the array does no harm."""
 
@@ -128,8 +154,33 @@ def prefetch(typing_context: Any, array: Any, place: Any) -> Any:
     return types.none(array, types.intp), generate
 
 
+@_operation
+def borrowed(typing_context: Any, array: Any) -> Any:
+    """A kernel's argument without the reference count that each inlined call would update."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        view = context.make_array(array)(context, builder, arguments[0])
+        view.meminfo = view.meminfo.type(None)
+        return view._getvalue()
+
+    return array(array), generate
+
+
 def _address(context: Any, builder: Any, array_type: Any, array: Any, place: Any) -> Any:
     return builder.gep(context.make_array(array_type)(context, builder, array).data, [place])
+
+
+def _write(builder: Any, address: Any, vector: Any) -> None:
+    builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=1)
+
+
+def _add_product(context: Any, builder: Any, values: Any, kinds: Any) -> Any:
+    base, left, right = (
+        _converted(context, builder, value, kind, kinds[0])
+        for value, kind in zip(values, kinds, strict=True)
+    )
+    name = f"llvm.fmuladd.v{LANES}f{kinds[0].dtype.bitwidth}"
+    return _call(builder, name, base.type, [left, right, base])
 
 
 def _call(builder: Any, name: str, result: Any, arguments: list[Any]) -> Any:
@@ -137,8 +188,12 @@ def _call(builder: Any, name: str, result: Any, arguments: list[Any]) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
-def _picked(builder: Any, vector: Any, places: Any) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(_INT, len(places))(list(places)))
+def _places(numbers: Sequence[int]) -> Any:
+    return ir.VectorType(_INT, len(numbers))(list(numbers))
+
+
+def _picked(builder: Any, vector: Any, places: Sequence[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, _places(places))
 
 
 def _repeated(builder: Any, number: Any) -> Any:

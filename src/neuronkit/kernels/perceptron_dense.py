@@ -2,19 +2,19 @@
 
 `weights` and `lags` have a row per unit, padded to whole lanes, as are `centres` and `factors`.
 Each row of `orders` lists an epoch's visits, and they repeat if `errors` asks for more epochs.
-`clock` counts the visits so far. Both kernels stop after a clean epoch and return the epochs run.
+`clock` counts the visits so far, and `inputs` is room for one scaled row.
+Both kernels stop after a clean epoch and return the epochs run.
 """
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from neuronkit.core.arrays import FloatArray, IntArray, Matrix
 from neuronkit.kernels import lanes
 from neuronkit.kernels.compiling import kernel
 from neuronkit.kernels.lanes import LANES
-from neuronkit.kernels.perceptron_rule import Rule, direction_for, find_directions
+from neuronkit.kernels.perceptron_rule import Rule, direction_for, list_corrections
 
 _BYTES_AHEAD = 4096
 
@@ -32,12 +32,12 @@ def train_one_unit(
     factors: FloatArray,
     weights: FloatArray,
     lags: FloatArray,
+    inputs: FloatArray,
     recorded_sums: FloatArray,
 ) -> int:
     """The first visits' sums go into `recorded_sums`, as far as it has room."""
     width, n_visits = matrix.shape[1], orders.shape[1]
     ahead = 1 + _BYTES_AHEAD // matrix.strides[0]
-    inputs = np.empty(len(centres))
     for epoch in range(len(errors)):
         order, wrong = epoch % len(orders), 0
         for visit in range(n_visits):
@@ -81,12 +81,14 @@ def train_many_units(
     weights: NDArray[Any],
     lags: FloatArray,
     inputs: NDArray[Any],
+    sums: NDArray[Any],
+    corrections: IntArray,
 ) -> int:
-    """`inputs` is room for one scaled row, in the precision of `weights`."""
+    """`sums` and `corrections` are room for `list_corrections`."""
     width, n_visits = matrix.shape[1], orders.shape[1]
     n_units, padded = weights.shape
+    sums, corrections = lanes.borrowed(sums), lanes.borrowed(corrections)
     ahead = 1 + _BYTES_AHEAD // matrix.strides[0]
-    sums, directions = np.empty(n_units + 3, weights.dtype), np.empty(n_units)
     for epoch in range(len(errors)):
         order, wrong = epoch % len(orders), 0
         for visit in range(n_visits):
@@ -115,15 +117,15 @@ def train_many_units(
                     fourth = lanes.add_product(
                         fourth, shared, lanes.load(weights, fourth_start + at)
                     )
-                sums[unit], sums[unit + 1] = lanes.total(first), lanes.total(second)
-                sums[unit + 2], sums[unit + 3] = lanes.total(third), lanes.total(fourth)
-            if find_directions(sums, answers[row], rule, directions):
+                lanes.store_totals(sums, unit, (first, second, third, fourth))
+            count = list_corrections(sums, answers[row], rule, corrections)
+            if count:
                 wrong += 1
-                step = rule.rate * (row_weights[row] if len(row_weights) else 1.0)
+                size = rule.rate * (row_weights[row] if len(row_weights) else 1.0)
                 now = clock + epoch * n_visits + visit
-                for unit in range(n_units):
-                    if directions[unit] != 0:
-                        _correct(weights, lags, unit * padded, inputs, step * directions[unit], now)
+                for listed in range(count):
+                    start, step = corrections[listed, 0] * padded, corrections[listed, 1] * size
+                    _correct(weights, lags, start, inputs, step, now)
         errors[epoch] = wrong
         if wrong == 0:
             return epoch + 1
@@ -136,6 +138,6 @@ def _correct(
 ) -> None:
     lag = step * now * now
     for at in range(0, len(inputs), LANES):
-        values, place = lanes.load(inputs, at), start + at
-        lanes.store(weights, place, lanes.add_product(lanes.load(weights, place), step, values))
-        lanes.store(lags, place, lanes.add_product(lanes.load(lags, place), lag, values))
+        values = lanes.load(inputs, at)
+        lanes.accumulate(weights, start + at, step, values)
+        lanes.accumulate(lags, start + at, lag, values)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from neuronkit.core.arrays import FloatArray
+from neuronkit.core.arrays import IntArray
 from neuronkit.kernels.compiling import kernel
 
 
@@ -24,32 +24,36 @@ class Rule(NamedTuple):
 
 
 @kernel(inline=True)
-def direction_for(total: float, should_fire: bool, rule: Rule) -> float:
+def direction_for(total: float, should_fire: bool, rule: Rule) -> int:
     """1 to raise the sum, -1 to lower it and 0 to leave it."""
-    sign = 2.0 * should_fire - 1.0
-    return sign if sign * total <= (rule.on_above if should_fire else rule.off_below) else 0.0
+    sign = 2 * should_fire - 1
+    return sign if sign * total <= (rule.on_above if should_fire else rule.off_below) else 0
 
 
 @kernel(inline=True)
-def find_directions(sums: NDArray[Any], answer: int, rule: Rule, directions: FloatArray) -> bool:
-    """Whether any unit needs correcting. If so, `directions` holds each one's direction."""
-    n_units = len(directions)
+def list_corrections(sums: NDArray[Any], answer: int, rule: Rule, corrections: IntArray) -> int:
+    """Count the units to correct, and write each one's number and direction in a row.
+
+    `corrections` has as many rows as there are units.
+    """
+    n_units = len(corrections)
     if not rule.joint:
-        wrong = False
+        count = 0
         for unit in range(n_units):
-            directions[unit] = direction_for(sums[unit], unit == answer, rule)
-            wrong |= directions[unit] != 0
-        return wrong
-    own = sums[answer]
-    sums[answer] = -np.inf
+            direction = direction_for(sums[unit], unit == answer, rule)
+            corrections[count, 0], corrections[count, 1] = unit, direction
+            count += direction != 0
+        return count
+    own = sums[np.uint32(answer)]
+    sums[np.uint32(answer)] = -np.inf
     best = sums[0]
     for unit in range(n_units):
         best = sums[unit] if sums[unit] > best else best
     if own - best > rule.on_above:
-        return False
-    rival = 0
-    for unit in range(n_units - 1, -1, -1):
-        directions[unit] = 0.0
-        rival = unit if sums[unit] >= best - rule.rounding else rival
-    directions[rival], directions[answer] = -1.0, 1.0
-    return True
+        return 0
+    rival = n_units - 1
+    for unit in range(n_units):
+        rival = min(rival, unit if sums[unit] >= best - rule.rounding else n_units)
+    corrections[0, 0], corrections[0, 1] = answer, 1
+    corrections[1, 0], corrections[1, 1] = rival, -1
+    return 2

@@ -7,17 +7,17 @@ them, shift every sum by an offset that changes only on a correction.
 
 import numpy as np
 
-from neuronkit.core.arrays import FloatArray, IntArray, Matrix
+from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.kernels import lanes
-from neuronkit.kernels.compiling import REORDER_SUMS, kernel
+from neuronkit.kernels.compiling import kernel
 from neuronkit.kernels.lanes import LANES
-from neuronkit.kernels.perceptron_rule import Rule, direction_for, find_directions
+from neuronkit.kernels.layout import SparseRows
+from neuronkit.kernels.perceptron_rule import Rule, direction_for, list_corrections
 
 _ROWS_AHEAD = 4
-SparseRows = tuple[Matrix, IntArray, IntArray]
 
 
-@kernel(fastmath=REORDER_SUMS)
+@kernel()
 def train_sparse(
     rows: SparseRows,
     answers: IntArray,
@@ -32,11 +32,12 @@ def train_sparse(
     lags: FloatArray,
     centred: IntArray,
     offsets: FloatArray,
+    sums: FloatArray,
+    corrections: IntArray,
 ) -> int:
-    """`rows` holds the values, their columns and where each row starts."""
     values, columns, starts = rows
     n_visits, n_units = orders.shape[1], weights.shape[1]
-    sums, directions = np.empty(len(offsets)), np.empty(n_units)
+    sums, corrections = lanes.borrowed(sums), lanes.borrowed(corrections)
     for epoch in range(len(errors)):
         order, wrong = epoch % len(orders), 0
         for visit in range(n_visits):
@@ -53,9 +54,8 @@ def train_sparse(
                 total = offsets[0]
                 for entry in range(first, last):
                     total += values[entry] * weights[np.uint32(columns[entry]), 0]
-                directions[0] = direction_for(total, answers[row] == 1, rule)
-                if directions[0] == 0:
-                    continue
+                corrections[0, 1] = direction_for(total, answers[row] == 1, rule)
+                count = abs(corrections[0, 1])
             else:
                 for unit in range(0, n_units, LANES):
                     totals = lanes.load(offsets, unit)
@@ -64,15 +64,14 @@ def train_sparse(
                         found = lanes.load_first(weights, place, n_units - unit)
                         totals = lanes.add_product(totals, values[entry], found)
                     lanes.store(sums, unit, totals)
-                if not find_directions(sums, answers[row], rule, directions):
-                    continue
+                count = list_corrections(sums, answers[row], rule, corrections)
+            if count == 0:
+                continue
             wrong += 1
             size = rule.rate * (row_weights[row] if len(row_weights) else 1.0)
             age = (clock + epoch * n_visits + visit) ** 2
-            for unit in range(n_units):
-                step = size * directions[unit]
-                if step == 0:
-                    continue
+            for listed in range(count):
+                unit, step = corrections[listed, 0], corrections[listed, 1] * size
                 for entry in range(first, last):
                     column = np.uint32(columns[entry])
                     change = step * values[entry] * factors[column] * factors[column]

@@ -5,6 +5,7 @@ import numpy as np
 from neuronkit.core.arrays import IntArray
 from neuronkit.kernels.compiling import kernel
 
+RUN_LENGTH = 8
 # The constants of the SplitMix64 generator.
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIXER = np.uint64(0xBF58476D1CE4E5B9)
@@ -29,6 +30,16 @@ def fill_orders(orders: IntArray, seed: int, first_epoch: int) -> None:
             place = ((_mixed(counter) >> _HALF) * np.uint64(row + 1)) >> _HALF
             orders[epoch, row] = orders[epoch, place]
             orders[epoch, place] = row
+
+
+@kernel()
+def fill_runs(order: IntArray, runs: IntArray) -> None:
+    """List the rows of `runs`, each RUN_LENGTH rows long, and then the few that are left over."""
+    for place in range(len(runs)):
+        for offset in range(RUN_LENGTH):
+            order[place * RUN_LENGTH + offset] = runs[place] * RUN_LENGTH + offset
+    for row in range(len(runs) * RUN_LENGTH, len(order)):
+        order[row] = row
 
 
 @kernel(inline=True)

@@ -56,13 +56,17 @@ class PerceptronFit:
     seen: RowsSeen
     trace: Trace | None = None
     notes: tuple[str, ...] = ()
+    patience: int | None = None
 
     @property
     def summary(self) -> str:
         epochs = counted(len(self.history), "epoch")
         if self.converged:
             return f"Converged after {epochs}."
-        return f"Did not converge in {epochs}: {counted(self.history[-1], 'error')} in the last."
+        kept = "average" if self.state.settings.average else "last"
+        if on_plateau(self.history, self.patience):
+            return f"The errors stopped falling after {epochs}. These are the {kept} weights."
+        return f"Did not converge in {epochs}. These are the {kept} weights."
 
 
 def learn_perceptron(
@@ -92,7 +96,7 @@ def learn_perceptron(
     trace = None if sums is None else retrace(settings, batch, inputs.names, sums, state.visits)
     notes = (_still_wrong(history),) if wrong else ()
     converged = not history[-1] and not wrong
-    return PerceptronFit(network, history, converged, state, seen, trace, notes)
+    return PerceptronFit(network, history, converged, state, seen, trace, notes, patience)
 
 
 def continue_perceptron(
@@ -165,7 +169,7 @@ def _read(
     answers, weights = examples.answers.astype(np.int32), examples.weights
     moments = column_moments(matrix, weights)
     seen = RowsSeen(
-        moments, examples.class_weights(), zlib.crc32(moments.means, zlib.crc32(answers))
+        moments, examples.class_weights(), zlib.crc32(moments.means.data, zlib.crc32(answers.data))
     )
     if earlier:
         seen = earlier.seen + seen

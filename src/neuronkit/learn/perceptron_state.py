@@ -13,23 +13,26 @@ from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Label
+from neuronkit.kernels.layout import read_only
 from neuronkit.kernels.perceptron_rule import Rule
-from neuronkit.kernels.shuffling import fill_orders
+from neuronkit.kernels.shuffling import RUN_LENGTH, fill_orders, fill_runs, shuffled_rows
 from neuronkit.learn.perceptron_settings import PerceptronSettings
-from neuronkit.learn.perceptron_units import Batch, DenseUnits, SparseUnits
+from neuronkit.learn.perceptron_units import Batch, Units, WeightsAndLags, layout_for
 from neuronkit.learn.scaling import UNWEIGHTED, Scaling
 
 # Multiplications in one kernel call, which is how often Ctrl-C and progress get a turn.
 WORK_AT_ONCE = 1 << 26
 _WORK_PER_VISIT = 256
+# Jumping to each row of a large table costs more than learning from it, so neighbours go together.
+LEAST_ROWS_IN_RUNS = 1 << 15
 
 
 def as_batch(matrix: Matrix, answers: IntArray, weights: FloatArray | None = None) -> Batch:
     """Finite rows, and answers that are positions among the labels, in the kernels' layout."""
     return Batch(
-        matrix if is_sparse(matrix) else np.ascontiguousarray(matrix),
-        np.require(answers, np.int32, "CW"),
-        UNWEIGHTED if weights is None else np.require(weights, np.float64, "CW"),
+        matrix if is_sparse(matrix) else read_only(matrix),
+        np.require(answers, np.int32, ["C", "W"]),
+        UNWEIGHTED if weights is None else np.require(weights, np.float64, ["C", "W"]),
         len(answers) if weights is None else int(np.count_nonzero(weights)),
     )
 
@@ -46,7 +49,7 @@ class PerceptronState:
         self.n_units = 1 if n_classes == 2 else n_classes
         self.passes = self.visits = 0
         # Weights and lags on scaled inputs, until the first batch shows which layout they need.
-        self._units: DenseUnits | SparseUnits | tuple[FloatArray, FloatArray]
+        self._units: Units | WeightsAndLags
         start = starting_weights(settings, self.n_units, len(scaling.centres))
         self._units = (start, np.zeros(start.shape))
 
@@ -84,14 +87,13 @@ class PerceptronState:
             history += errors[:done].tolist()
         return history
 
-    def laid_out(self, matrix: Matrix) -> DenseUnits | SparseUnits:
+    def laid_out(self, matrix: Matrix) -> Units:
         """The weights in the layout that trains on this kind of matrix."""
-        if is_sparse(matrix):
-            if not isinstance(self._units, SparseUnits):
-                self._units = SparseUnits(*self._weights_and_lags(), self.scaling)
-        elif not isinstance(self._units, DenseUnits):
-            single = self.settings.scale and self.n_units > 1
-            self._units = DenseUnits(*self._weights_and_lags(), self.scaling, single)
+        layout = layout_for(matrix, self.n_units)
+        if not isinstance(self._units, layout):
+            # Many units are bound by arithmetic, and scaled inputs need no more than float32.
+            dtype = np.float32 if self.settings.scale and self.n_units > 1 else np.float64
+            self._units = layout(*self._weights_and_lags(), self.scaling, dtype)
         return self._units
 
     def rescale(self, scaling: Scaling) -> None:
@@ -121,9 +123,7 @@ class PerceptronState:
 
     def network(self, inputs: Inputs, readout: Label) -> Network:
         """The model so far, on raw inputs. An average weighs each visit by its number."""
-        weights, lags = self._weights_and_lags()
-        if self.settings.average and self.visits:
-            weights = weights - lags / float(self.visits) ** 2
+        weights = self._kept_weights()
         if not np.isfinite(weights).all():
             raise NeuronkitError("The weights grew too large to hold. Scale the inputs down.")
         tolerance: float | None = 0.0
@@ -132,7 +132,15 @@ class PerceptronState:
         folded = self.scaling.fold(weights[:, :-1], weights[:, -1])
         return step_network(inputs, readout, *folded, tolerance)
 
-    def _weights_and_lags(self) -> tuple[FloatArray, FloatArray]:
+    def _kept_weights(self) -> FloatArray:
+        weights, lags = self._weights_and_lags()
+        if not self.settings.average or not self.visits:
+            return weights
+        average = lags / -(float(self.visits) ** 2)
+        average += weights
+        return average
+
+    def _weights_and_lags(self) -> WeightsAndLags:
         return self._units if isinstance(self._units, tuple) else self._units.on_scaled_inputs()
 
 
@@ -154,11 +162,15 @@ def visiting_orders(
 ) -> IntArray:
     """The rows of each pass, or of all passes if they are alike. Rows of no weight are left out."""
     n_rows = batch.n_visits
-    if settings.shuffle:
+    if not settings.shuffle:
+        orders = np.arange(n_rows, dtype=np.uint32)[None]
+    elif n_rows < LEAST_ROWS_IN_RUNS:
         orders = np.empty((n_passes, n_rows), np.uint32)
         fill_orders(orders, settings.seed % 2**63, first_pass)
     else:
-        orders = np.arange(n_rows, dtype=np.uint32)[None]
+        orders = np.empty((n_passes, n_rows), np.uint32)
+        for number, order in enumerate(orders, first_pass):
+            fill_runs(order, shuffled_rows(n_rows // RUN_LENGTH, settings.seed, number))
     if n_rows < len(batch.answers):
         return batch.weights.nonzero()[0].astype(np.uint32)[orders]
     return orders

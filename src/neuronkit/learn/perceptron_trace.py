@@ -83,7 +83,7 @@ class Trace:
         before = len(header)
         header += [*(f"w({name})" for name in self.names), "bias"]
         lines = [[*[""] * before, *map(_shown, (*self.start_weights, self.start_bias))]]
-        places, half = np.arange(len(self)), STEPS_SHOWN // 2
+        places, half = range(len(self)), STEPS_SHOWN // 2
         if whole or len(self) <= STEPS_SHOWN:
             lines += map(self._line, places)
         else:

@@ -1,18 +1,20 @@
-"""A perceptron's weights, laid out for the kernel that trains them on dense or sparse rows.
+"""A perceptron's weights, laid out for the kernel that trains them.
 
-Both layouts are built from, and give back, weights on scaled inputs: a row per unit, the bias last.
+Each layout is built from, and gives back, weights on scaled inputs: a row per unit, the bias last.
 The bias is the weight of an input that is always 0 and has the centre -1. `lags` adds up each
 correction times the square of its visit's number, which is all that averaging needs.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from neuronkit.core.arrays import FloatArray, IntArray, Matrix
+from neuronkit.core.arrays import FloatArray, IntArray, Matrix, is_sparse
 from neuronkit.kernels.lanes import LANES
+from neuronkit.kernels.layout import sparse_rows
 from neuronkit.kernels.perceptron_dense import train_many_units, train_one_unit
+from neuronkit.kernels.perceptron_narrow import train_narrow
 from neuronkit.kernels.perceptron_rule import Rule
 from neuronkit.kernels.perceptron_sparse import train_sparse
 from neuronkit.learn.scaling import Scaling
@@ -21,7 +23,8 @@ _CACHE_LINE = 64
 
 
 # The order of visits, the rule, the visits so far, and room for each epoch's errors.
-Schedule = tuple[IntArray, Rule, float, IntArray]
+Schedule: TypeAlias = tuple[IntArray, Rule, float, IntArray]
+WeightsAndLags: TypeAlias = tuple[FloatArray, FloatArray]
 
 
 class Batch(NamedTuple):
@@ -35,65 +38,96 @@ class Batch(NamedTuple):
     weights: FloatArray
     n_visits: int
 
-    @property
-    def rows(self) -> tuple[Matrix, IntArray, FloatArray]:
-        return self.matrix, self.answers, self.weights
-
 
 class DenseUnits:
-    def __init__(self, weights: FloatArray, lags: FloatArray, scaling: Scaling, single: bool):
-        """With `single`, many units work in float32, which is safe only for scaled inputs."""
-        n_units, self.size = weights.shape
+    def __init__(self, weights: FloatArray, lags: FloatArray, scaling: Scaling, dtype: DTypeLike):
+        self.size = weights.shape[1]
         padded = -(-self.size // LANES) * LANES
-        doubles = _aligned_zeros(2 + n_units, padded, np.float64)
-        self.centres, self.factors, self.lags = doubles[0], doubles[1], doubles[2:]
-        working = _aligned_zeros(1 + n_units, padded, np.float32 if single else np.float64)
-        self.inputs, self.weights = working[0], working[1:]
-        _place_scaling(scaling, self.centres, self.factors)
-        self.weights[:, : self.size], self.lags[:, : self.size] = weights, lags
+        self.centres, self.factors = _with_bias(scaling, padded)
+        self.weights = _in_lanes(weights, padded, dtype)
+        self.lags = _in_lanes(lags, padded, np.float64)
+        self.inputs = _in_lanes(weights[:1], padded, dtype)[0]
         # A trace puts its array here, and training fills it from the front.
         self.unrecorded_sums = np.empty(0)
 
-    def on_scaled_inputs(self) -> tuple[FloatArray, FloatArray]:
+    def on_scaled_inputs(self) -> WeightsAndLags:
         return self.weights[:, : self.size].astype(np.float64), self.lags[:, : self.size].copy()
 
     def train(self, batch: Batch, schedule: Schedule) -> int:
-        own = (self.centres, self.factors, self.weights, self.lags)
+        shared = (batch.matrix, batch.answers, batch.weights, *schedule)
+        own = (self.centres, self.factors, self.weights, self.lags, self.inputs)
         if len(self.weights) > 1:
-            return train_many_units(*batch.rows, *schedule, *own, self.inputs)
-        epochs = train_one_unit(*batch.rows, *schedule, *own, self.unrecorded_sums)
+            return train_many_units(*shared, *own, *_room(len(self.weights), self.weights))
+        epochs = train_one_unit(*shared, *own, self.unrecorded_sums)
         self.unrecorded_sums = self.unrecorded_sums[epochs * schedule[0].shape[1] :]
         return epochs
 
 
+class NarrowUnits:
+    def __init__(self, weights: FloatArray, lags: FloatArray, scaling: Scaling, dtype: DTypeLike):
+        self.centres, self.factors = _with_bias(scaling, weights.shape[1])
+        self.weights = _in_lanes(weights.T, LANES, dtype)
+        self.lags = _in_lanes(lags.T, LANES, np.float64)
+        self.identity = np.eye(len(weights), LANES, dtype=dtype)
+
+    def on_scaled_inputs(self) -> WeightsAndLags:
+        n_units = len(self.identity)
+        return self.weights.T[:n_units].astype(np.float64), self.lags.T[:n_units].copy()
+
+    def train(self, batch: Batch, schedule: Schedule) -> int:
+        shared = (batch.matrix, batch.answers, batch.weights, *schedule)
+        own = (self.centres, self.factors, self.weights, self.lags, self.identity)
+        return train_narrow(*shared, *own, *_room(len(self.identity), self.weights))
+
+
 class SparseUnits:
-    def __init__(self, weights: FloatArray, lags: FloatArray, scaling: Scaling):
-        n_units, size = weights.shape
-        self.centres, self.factors = np.empty(size), np.empty(size)
-        _place_scaling(scaling, self.centres, self.factors)
+    def __init__(self, weights: FloatArray, lags: FloatArray, scaling: Scaling, dtype: DTypeLike):
+        """These weights apply to unscaled values, so they ignore `dtype` and stay doubles."""
+        self.centres, self.factors = _with_bias(scaling, weights.shape[1])
         self.weights = np.multiply(weights.T, self.factors[:, None], order="C")
         self.lags = np.multiply(lags.T, self.factors[:, None], order="C")
         self.centred = self.centres.nonzero()[0]
-        self.offsets = np.zeros(n_units + LANES)
-        self.offsets[:n_units] = -self.centres[self.centred] @ self.weights[self.centred]
+        self.offsets = np.zeros(len(weights) + LANES)
+        terms = self.centres[self.centred, None] * self.weights[self.centred]
+        self.offsets[: len(weights)] = -terms.sum(axis=0)
 
-    def on_scaled_inputs(self) -> tuple[FloatArray, FloatArray]:
+    def on_scaled_inputs(self) -> WeightsAndLags:
         return self.weights.T / self.factors, self.lags.T / self.factors
 
     def train(self, batch: Batch, schedule: Schedule) -> int:
-        rows = (batch.matrix.data, batch.matrix.indices, batch.matrix.indptr)
+        shared = (sparse_rows(batch.matrix), batch.answers, batch.weights, *schedule)
         own = (self.centres, self.factors, self.weights, self.lags, self.centred, self.offsets)
-        return train_sparse(rows, batch.answers, batch.weights, *schedule, *own)
+        room = _room(self.weights.shape[1], self.weights)
+        return train_sparse(*shared, *own, *room)
 
 
-def _place_scaling(scaling: Scaling, centres: FloatArray, factors: FloatArray) -> None:
+Units: TypeAlias = DenseUnits | NarrowUnits | SparseUnits
+
+
+def layout_for(matrix: Matrix, n_units: int) -> type[Units]:
+    if is_sparse(matrix):
+        return SparseUnits
+    return NarrowUnits if 1 < n_units <= LANES and matrix.shape[1] < LANES else DenseUnits
+
+
+def _room(n_units: int, weights: NDArray[Any]) -> tuple[NDArray[Any], IntArray]:
+    """For a row's sums and corrections. Allocating in a kernel would slow its compilation."""
+    return np.empty(n_units + LANES, weights.dtype), np.zeros((n_units, 2), np.intp)
+
+
+def _with_bias(scaling: Scaling, length: int) -> FloatArray:
+    """A row of centres and a row of factors."""
     width = len(scaling.centres)
-    centres[:width], factors[:width] = scaling.centres, scaling.factors
-    centres[width], factors[width] = -1.0, 1.0
+    both = _in_lanes(np.array([scaling.centres, scaling.factors]), length, np.float64)
+    both[:, width] = -1.0, 1.0
+    return both
 
 
-def _aligned_zeros(n_rows: int, length: int, dtype: DTypeLike) -> NDArray[Any]:
-    """Rows that start on a cache line, where a wide load is twice as fast."""
-    room = np.zeros(n_rows * length + LANES, dtype)
+def _in_lanes(values: FloatArray, length: int, dtype: DTypeLike) -> NDArray[Any]:
+    """The rows padded with zeros, from the start of a cache line, where wide loads are fastest."""
+    size = len(values) * length
+    room = np.zeros(size + LANES, dtype)
     start = -room.ctypes.data % _CACHE_LINE // room.itemsize
-    return room[start : start + n_rows * length].reshape(n_rows, length)
+    padded = room[start : start + size].reshape(-1, length)
+    padded[:, : values.shape[1]] = values
+    return padded

@@ -6,6 +6,7 @@ import numpy as np
 
 from neuronkit.core.arrays import FloatArray, Matrix, is_sparse, require_finite
 from neuronkit.core.errors import NeuronkitError
+from neuronkit.kernels.layout import read_only, sparse_rows
 from neuronkit.kernels.moments import ORIGIN, add_dense_moments, add_sparse_moments
 
 # Emptier columns keep their zeros. Centring a sparse row then costs at most ten times its entries.
@@ -57,9 +58,10 @@ class Moments:
         a rare word or category into a huge input. A constant column is measured against itself.
         """
         spreads = np.sqrt(self.variances / np.maximum(self.densities, 1e-300))
-        if not spreads.all():
-            sizes = np.abs(self.means)
-            spreads = np.where(spreads > 0, spreads, np.where(sizes > 1e-150, sizes, 1.0))
+        sizes = np.abs(self.means)
+        constant = spreads <= 1e-12 * sizes  # Blowing up rounding noise would swamp every sum.
+        if constant.any():
+            spreads[constant] = np.where(sizes > 1e-150, sizes, 1.0)[constant]
         return Scaling(self.means * (self.densities >= LEAST_CENTRED_DENSITY), 1 / spreads)
 
 
@@ -68,14 +70,14 @@ def column_moments(matrix: Matrix, weights: FloatArray | None = None) -> Moments
     n_rows, width = matrix.shape
     weight = float(n_rows if weights is None else weights.sum())
     origin_row = 0 if weights is None else int(weights.argmax())
-    weights = UNWEIGHTED if weights is None else np.require(weights, np.float64, "CW")
+    weights = UNWEIGHTED if weights is None else np.require(weights, np.float64, ["C", "W"])
     totals = np.zeros((4, width))
     with np.errstate(all="ignore"):
         if is_sparse(matrix):
             entries = slice(*matrix.indptr[origin_row : origin_row + 2])
             totals = totals.reshape(width, 4).T
             totals[ORIGIN, matrix.indices[entries]] = matrix.data[entries]
-            add_sparse_moments(matrix.data, matrix.indices, matrix.indptr, weights, totals.T)
+            add_sparse_moments(*sparse_rows(matrix), weights, totals.T)
             origins, sums, squares, nonzero = totals
             zeros = np.where(nonzero < weight * (1 - 1e-10), weight - nonzero, 0)
             sums -= zeros * origins
@@ -85,7 +87,7 @@ def column_moments(matrix: Matrix, weights: FloatArray | None = None) -> Moments
             batch = max(1, _CELLS_AT_ONCE // max(1, width))
             for start in range(0, n_rows, batch):
                 rows = slice(start, start + batch)
-                add_dense_moments(np.ascontiguousarray(matrix[rows]), weights[rows], totals)
+                add_dense_moments(read_only(matrix[rows]), weights[rows], totals)
         totals[1:] /= weight
     origins, shifts, squares, densities = totals
     if not np.isfinite(squares).all():
