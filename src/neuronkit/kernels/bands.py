@@ -8,8 +8,10 @@ from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.kernels.binned import FREE, UNORDERED, Bins
 from neuronkit.kernels.compiling import kernel
 
-_PULL, _WEIGHT, _ROWS = 0, 1, 2
+_PULL, _WEIGHT, _ROWS, _ROUGHNESS = 0, 1, 2, 3
 _TINY = 1e-12
+# Points that rise and then fall, or fall and then rise, cost this many cuts.
+_TURN_COST = 10
 
 
 class Limits(NamedTuple):
@@ -39,10 +41,10 @@ def propose_bands(
     A band for blanks alone counts as a cut. A gain is -inf where that many cuts cannot be made.
     """
     count, most = bins.counts[column], len(gains) - 1
-    block_of, sums = np.empty(count + 1, np.int64), np.empty((count + 2, 3))
+    block_of, sums = np.empty(count + 1, np.int64), np.empty((count + 2, 4))
     n_blocks = _line_up(bins, column, terms, block_of, sums)
     starts = np.empty((most + 1, n_blocks + 1), np.int64)
-    deepest = _split(sums, n_blocks, limits.min_rows, starts)
+    deepest = _split(sums, n_blocks, limits, starts)
     bands, band_of = np.empty((most + 2, 3)), np.empty(n_blocks, np.int64)
     blank_pull, blank_weight = terms[count, 0], terms[count, 1]
     for cuts in range(most + 1):
@@ -63,7 +65,8 @@ def propose_bands(
             bands[home, 0] += blank_pull
             bands[home, 1] += blank_weight
             gain = _set_effects(bands, n_bands, limits) - limits.cut_cost * (n_bands - 1)
-            if gain > gains[n_bands - 1] and _in_order(bands, cuts, bins.shapes[column]):
+            gain -= _TURN_COST * limits.cut_cost * _turns(bands, cuts, bins.shapes[column])
+            if gain > gains[n_bands - 1]:
                 gains[n_bands - 1] = gain
                 for code in range(count):
                     proposals[n_bands - 1, code] = bands[band_of[block_of[code]], 2]
@@ -91,7 +94,7 @@ def _line_up(
             order[place] = other
             place -= 1
         order[place] = code
-    sums[0, _PULL] = sums[0, _WEIGHT] = sums[0, _ROWS] = 0.0
+    sums[0, _PULL] = sums[0, _WEIGHT] = sums[0, _ROWS] = sums[0, _ROUGHNESS] = 0.0
     end = 0
     for place in range(count):
         code = order[place]
@@ -108,6 +111,7 @@ def _line_up(
                 break
             end -= 1
         sums[end, _PULL], sums[end, _WEIGHT], sums[end, _ROWS] = pull, weight, rows
+        sums[end, _ROUGHNESS] = bins.roughness[column, code]
         block_of[code] = end - 1
     for place in range(count - 2, -1, -1):
         block_of[order[place]] = min(block_of[order[place]], block_of[order[place + 1]])
@@ -115,7 +119,7 @@ def _line_up(
 
 
 @kernel()
-def _split(sums: FloatArray, n_blocks: int, min_rows: float, starts: IntArray) -> int:
+def _split(sums: FloatArray, n_blocks: int, limits: Limits, starts: IntArray) -> int:
     """Fill `starts[cuts, end]`: where the last band starts in the best split of `end` blocks.
 
     Return the most cuts that leave every band enough rows.
@@ -123,11 +127,12 @@ def _split(sums: FloatArray, n_blocks: int, min_rows: float, starts: IntArray) -
     best, scores = np.empty(starts.shape), np.empty(n_blocks)
     usable = deepest = 0
     for end in range(1, n_blocks + 1):
-        while usable < end and sums[end, _ROWS] - sums[usable, _ROWS] >= min_rows:
+        while usable < end and sums[end, _ROWS] - sums[usable, _ROWS] >= limits.min_rows:
             usable += 1
         for start in range(usable):
             pull = sums[end, _PULL] - sums[start, _PULL]
             scores[start] = pull * pull / (sums[end, _WEIGHT] - sums[start, _WEIGHT] + _TINY)
+            scores[start] -= 2 * limits.cut_cost * sums[start, _ROUGHNESS]
         best[0, end], starts[0, end] = scores[0] if usable else -np.inf, 0
         for cuts in range(1, len(starts)):
             top, chosen = -np.inf, 0
@@ -154,12 +159,16 @@ def _nearest(bands: FloatArray, n_bands: int, pull: float, weight: float) -> int
 
 
 @kernel(inline=True)
-def _in_order(bands: FloatArray, cuts: int, shape: int) -> bool:
-    """Taking in the blanks can lift a band past its neighbour."""
+def _turns(bands: FloatArray, cuts: int, shape: int) -> float:
+    """How often the effects change direction; infinity if they go against the column's own."""
+    turns = heading = 0.0
     for band in range(0 if shape == UNORDERED else cuts):
-        if shape * (bands[band + 1, 2] - bands[band, 2]) < 0:
-            return False
-    return True
+        rise = bands[band + 1, 2] - bands[band, 2]
+        if shape * rise < 0:  # Taking in the blanks can lift a band past its neighbour.
+            return np.inf
+        turns += rise * heading < 0
+        heading = rise if rise else heading
+    return turns
 
 
 @kernel()

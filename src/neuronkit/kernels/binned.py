@@ -18,7 +18,8 @@ _LONGEST_STEP = 2.0
 class Bins(NamedTuple):
     """`codes` is [column, row]. A column has `counts` bins, then one more for its blanks.
 
-    `rows` and `positives` are the weight in each [column, bin].
+    `rows` and `positives` are the weight in each [column, bin]. `roughness` says how far from
+    round the cut above a bin is.
     """
 
     codes: NDArray[np.uint8]
@@ -27,6 +28,7 @@ class Bins(NamedTuple):
     shapes: IntArray
     rows: FloatArray
     positives: FloatArray
+    roughness: FloatArray
 
 
 def count_bins(

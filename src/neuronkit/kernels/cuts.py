@@ -56,7 +56,8 @@ def quantile_cuts(ordered: FloatArray, weights: FloatArray, cuts: FloatArray) ->
             gap += 1
         gap += 1
         if every_gap or 0 < quantile <= len(cuts):
-            cuts[n_cuts] = round_cut(levels[first], levels[gap])
+            high = levels[gap] if gap == first + 1 else np.nextafter(levels[gap], np.inf)
+            cuts[n_cuts] = min(round_cut(levels[first], high), levels[gap])
             n_cuts += 1
     return n_cuts
 
@@ -71,3 +72,19 @@ def assign_bins(values: FloatArray, cuts: FloatArray, codes: NDArray[np.uint8]) 
         for cut in cuts:
             for row in range(len(block)):
                 bins[row] += block[row] >= cut
+
+
+@kernel()
+def rate_roughness(cuts: FloatArray, roughness: FloatArray) -> None:
+    """How many decimal digits finer each cut is than an eighth of the span of them all."""
+    if len(cuts) < 2:
+        return
+    span = cuts[-1] / 8 - cuts[0] / 8
+    for place in range(len(cuts)):
+        unit = math.pow(10.0, np.ceil(math.log10(span)))
+        for finer in range(6):
+            steps = cuts[place] / unit
+            if abs(steps - np.floor(steps + 0.5)) < 1e-6:
+                break
+            unit /= 5 if finer % 2 else 2
+        roughness[place] = math.log10(span / unit) if unit < span else 0.0

@@ -11,6 +11,7 @@ from neuronkit.core.features import Band, Blank, Feature, OneOf
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Layer
 from neuronkit.core.network import Network
+from neuronkit.kernels.binned import UNORDERED
 from neuronkit.learn.cards.bins import BinnedTable
 from neuronkit.learn.cards.calibration import fit_risks, reachable_totals
 from neuronkit.learn.cards.decision import DecisionRule
@@ -60,9 +61,13 @@ def _lines(
         blank = neutral
     values = table.columns[name]
     if isinstance(values, Categories):
-        groups: dict[int, list[str]] = {worth: [] for worth in sorted(given)}
-        for code in np.flatnonzero(values.counts()).tolist():
-            groups[given[table.category_bins[name][code]]].append(values.names[code])
+        bins, present = table.category_bins[name].tolist(), np.flatnonzero(values.counts()).tolist()
+        ordered = table.bins.shapes[column] != UNORDERED
+        groups: dict[int, list[str]] = {
+            worth: [] for worth in (given if ordered else sorted(given))
+        }
+        for code in sorted(present, key=bins.__getitem__) if ordered else present:
+            groups[given[bins[code]]].append(values.names[code])
         lines: list[tuple[Feature, int]] = [
             (OneOf(name, tuple(names), worth == blank, worth == neutral), worth)
             for worth, names in groups.items()

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.columns import Categories, Columns
 from neuronkit.kernels.binned import DOWN, FREE, UNORDERED, UP, Bins, count_bins
-from neuronkit.kernels.cuts import assign_bins
+from neuronkit.kernels.cuts import assign_bins, rate_roughness
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.cuts import candidate_cuts
+from neuronkit.learn.cards.ranges import range_order
 
 # A column gets the square root of the rows as candidate cuts, within these bounds.
 FEWEST_CUTS, MOST_CUTS = 20, 63
@@ -47,28 +48,36 @@ def bin_table(
     n_cuts = min(max(int(total**0.5), FEWEST_CUTS), MOST_CUTS)
     for (name, column), line in zip(columns.items(), codes, strict=True):
         if isinstance(column, Categories):
-            category_bins[name], count = _bin_categories(column, weights, line)
-            shapes.append(UNORDERED)
+            category_bins[name], count, shape = _bin_categories(column, weights, line)
         else:
             values, own = np.array(column, np.float64), given.get(name)
             cuts[name] = candidate_cuts(values, n_cuts, weights) if own is None else np.array(own)
             assign_bins(values, cuts[name], line)
-            count = len(cuts[name]) + 1
-            shapes.append(_SHAPES[controls.directions.get(name)])
+            count, shape = len(cuts[name]) + 1, _SHAPES[controls.directions.get(name)]
+        shapes.append(shape)
         counts.append(count)
     weights = np.ones(len(answers)) if weights is None else np.array(weights)
     rows, positives = count_bins(codes, max(counts) + 1, weights, answers)
-    bins = Bins(codes, weights, np.array(counts), np.array(shapes), rows, positives)
+    roughness = np.zeros_like(rows)
+    for name, line in zip(columns, roughness, strict=True):
+        if name in cuts and name not in given:
+            rate_roughness(cuts[name], line)
+    bins = Bins(codes, weights, np.array(counts), np.array(shapes), rows, positives, roughness)
     return BinnedTable(columns, tuple(columns), cuts, category_bins, answers, bins)
 
 
 def _bin_categories(
     column: Categories, weights: FloatArray | None, codes: NDArray[np.uint8]
-) -> tuple[IntArray, int]:
-    shifted = column.codes.astype(np.intp) + 1
+) -> tuple[IntArray, int, int]:
+    """Fill `codes`. Return each category's bin, the number of bins, and the column's shape."""
+    shifted = np.add(column.codes, 1, dtype=np.intp)
     rows = np.bincount(shifted, weights, len(column.names) + 1)[1:]
-    count = max(1, min(int(np.count_nonzero(rows)), MAX_CATEGORY_BINS))
-    bins = np.full(len(rows) + 1, count, np.uint8)
-    bins[1 + np.argsort(-rows, kind="stable")] = np.minimum(np.arange(len(rows)), count - 1)
-    np.take(bins, shifted, out=codes)
-    return bins[1:], count
+    present = (-rows).argsort(kind="stable")[: np.count_nonzero(rows)]
+    count = max(1, min(len(present), MAX_CATEGORY_BINS))
+    order = range_order([column.names[at] for at in present]) if count == len(present) else None
+    bins = np.full(len(rows) + 1, count - 1, np.uint8)
+    bins[0] = count
+    ranked = present[:count] if order is None else present[order]
+    bins[1:][ranked] = np.arange(len(ranked))
+    bins.take(shifted, out=codes)
+    return bins[1:], count, UNORDERED if order is None else FREE

@@ -75,7 +75,7 @@ class Controls:
         for what, names in (("a direction", self.directions), ("cuts", self.cuts)):
             if text := [name for name in names if isinstance(columns.get(name), Categories)]:
                 raise NeuronkitError(
-                    f"{listed(text)} holds unordered categories, so it cannot have {what}."
+                    f"{listed(text)} holds categories, not numbers, so it cannot have {what}."
                 )
 
 

@@ -21,7 +21,7 @@ from neuronkit.learn.cards.calibration import as_counts
 from neuronkit.learn.cards.clean import exact_card, looks_clean
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.decision import DecisionRule
-from neuronkit.learn.cards.reference import smoothed_chances
+from neuronkit.learn.cards.reference import fitting_targets, smoothed_chances
 from neuronkit.learn.cards.search import MAX_COLUMN_CUTS, Candidate, CardSearch, Points
 from neuronkit.learn.cards.token_points import token_point
 from neuronkit.learn.examples import Examples, Progress
@@ -31,8 +31,6 @@ MAX_POINTS = 100
 CUTS_PER_COLUMN = 3
 # A band holds this many rows, or a tenth of a small table.
 MIN_BAND_ROWS = 10
-# A cut must be worth this share of all that the columns explain.
-CUT_COST = 0.002
 _STEPS = 100
 
 
@@ -162,27 +160,20 @@ def _search(
     tick: Callable[[], None],
 ) -> CardSearch:
     bins = table.bins
-    _, positives = count_bins(bins.codes, bins.rows.shape[1], bins.weights, chances)
-    rows = bins.rows[0].sum()
-    explained = rows * _entropy(positives[0].sum() / rows) - bins.weights @ _entropy(chances)
+    targets, cut_cost = fitting_targets(table, chances)
+    _, positives = count_bins(bins.codes, bins.rows.shape[1], bins.weights, targets)
     room = int(settings.most_columns or len(table.names))
     limits = Limits(
         max_cuts=int(
             min(settings.max_items or CUTS_PER_COLUMN * room, MAX_COLUMN_CUTS * len(table.names))
         ),
-        cut_cost=max(CUT_COST * float(explained), 1e-6),
-        min_rows=float(min(MIN_BAND_ROWS, rows / 10)),
+        cut_cost=cut_cost,
+        min_rows=float(min(MIN_BAND_ROWS, bins.rows[0].sum() / 10)),
         max_points=int(settings.max_points),
         point=0.0,
     )
     required = np.array([name in controls.required for name in table.names])
     return CardSearch(bins._replace(positives=positives), limits, room, required, tick)
-
-
-def _entropy(chances: FloatArray) -> FloatArray:
-    inside = chances * (1 - 2e-12) + 1e-12
-    entropy: FloatArray = -inside * np.log(inside) - (1 - inside) * np.log(1 - inside)
-    return entropy
 
 
 def _completed(table: BinnedTable, search: CardSearch, card: Candidate) -> tuple[Points, list[str]]:

@@ -14,7 +14,7 @@ from neuronkit.kernels.scorecard import Draft, best_newcomer, refit_columns, sha
 
 MAX_COLUMN_CUTS = 5
 # A point is tried at these multiples of the size that just spans the widest column.
-_POINT_SIZES = (1.0, 0.8, 0.6, 0.4)
+_POINT_SIZES = (0.9, 0.7, 0.5)
 _PASSES = 3
 _CELLS_AT_ONCE = 50_000_000
 
