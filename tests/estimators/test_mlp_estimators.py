@@ -22,10 +22,17 @@ def test_the_regressor_adds_two_bits(seed):
     assert model.predict(BITS) == pytest.approx([0, 1, 1, 2], abs=0.01)
 
 
-def test_the_regressor_adds_numbers_it_has_not_seen():
+@pytest.mark.parametrize("seed", range(5))
+def test_the_regressor_adds_numbers_it_has_not_seen(seed):
     pairs = np.random.default_rng(0).uniform(0, 100, (700, 2))
-    model = MLPRegressor().fit(pairs[:500], pairs[:500].sum(axis=1))
+    model = MLPRegressor(random_state=seed).fit(pairs[:500], pairs[:500].sum(axis=1))
     assert model.predict(pairs[500:]) == pytest.approx(pairs[500:].sum(axis=1), abs=1)
+
+
+def test_the_regressor_follows_a_curve():
+    angles = np.linspace(0, 12, 300)[:, None]
+    model = MLPRegressor().fit(angles[::2], np.sin(angles[::2, 0]))
+    assert model.score(angles[1::2], np.sin(angles[1::2, 0])) > 0.99
 
 
 def test_raw_digits_need_no_settings():

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from neuronkit.core.activations import Activation
 from neuronkit.core.arrays import FloatArray
-from neuronkit.core.errors import NeuronkitError
 from neuronkit.estimators.base import NetworkClassifier, NetworkEstimator, NetworkRegressor
 from neuronkit.learn.examples import Examples
 from neuronkit.learn.mlp import Epoch, continue_mlp, has_settled, learn_mlp
@@ -60,12 +58,20 @@ class _MLP(NetworkEstimator):
         return [-layer.thresholds for layer in self.network_.layers]
 
     def _settings(self) -> MLPSettings:
-        chosen = self.get_params()
-        sizes, seed = chosen.pop("hidden_layer_sizes"), chosen.pop("random_state")
-        if not isinstance(seed, int | np.integer):
-            seed = check_random_state(seed).randint(2**31)
-        sizes = tuple(sizes) if np.iterable(sizes) else (sizes,)
-        return MLPSettings(hidden_layer_sizes=sizes, seed=int(seed), **chosen)
+        sizes: Any = self.hidden_layer_sizes
+        return MLPSettings(
+            hidden_layer_sizes=tuple(sizes) if np.iterable(sizes) else (sizes,),
+            activation=self.activation,
+            solver=self.solver,
+            learning_rate=self.learning_rate,
+            momentum=self.momentum,
+            weight_decay=self.weight_decay,
+            epochs=self.epochs,
+            batch_size=self.batch_size,
+            patience=self.patience,
+            shuffle=self.shuffle,
+            seed=self._seed(),
+        )
 
     def _learn(self, examples: Examples) -> Self:
         fit = learn_mlp(examples, self._settings())
@@ -119,8 +125,6 @@ class MLPClassifier(_MLP, NetworkClassifier):
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """One pass over a batch. Give `classes` if the first batch may lack some."""
         first = not self.__sklearn_is_fitted__()
-        if not first and classes is not None and set(classes) != set(self.classes_):
-            raise NeuronkitError("classes differs from the first call's. Call fit to start again.")
         return self._learn_more(self._examples(X, y, sample_weight, classes=classes, reset=first))
 
     def predict_proba(self, X: Any) -> FloatArray:

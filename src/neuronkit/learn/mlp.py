@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from neuronkit.core.arrays import Matrix
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.learn.design import design_matrix
@@ -24,7 +25,9 @@ LARGE_DECAY = 1.0
 MOST_FOLDS = 3
 # Lengths of training are in steps, since an epoch may be one step or thousands.
 TRIAL_STEPS, RETRIAL_STEPS = 300, 80
-SMALL_STEPS, LARGE_STEPS, PATIENCE_STEPS = 800, 10_000, 1000
+NOISY_STEPS, CLEAN_STEPS = 600, 2200
+FINISH_STEPS = 200
+LARGE_STEPS, PATIENCE_STEPS = 10_000, 1000
 TABLE_STEPS, STUCK_STEPS = 5000, 200
 LEAST_EPOCHS, LEAST_PATIENCE = 200, 5
 # A hidden layer this narrow often starts where it will get stuck.
@@ -59,13 +62,14 @@ def learn_mlp(
     inputs, matrix = design_matrix(examples)
     examples = replace(examples, data=by_row(matrix))
     scales, readout = Scales.of(examples.data, examples), readout_of(examples)
-    automatic = settings.epochs is None
-    if automatic and (table := as_lookup_table(examples)):
+    if settings.epochs is None and (table := as_lookup_table(examples)):
         untrained = MLPTraining(settings, inputs, readout, Scales.of(table.data, table))
         return _Fitter(untrained, progress).memorise(table)
     fitter = _Fitter(MLPTraining(settings, inputs, readout, scales), progress)
     rows = fitter.untrained.rows(examples)
-    return fitter.generalise(rows) if automatic else fitter.as_told(rows)
+    if settings.epochs is not None:
+        return fitter.as_told(rows, settings.epochs)
+    return fitter.cross_validated(rows) if len(rows) <= SMALL_ROWS else fitter.stopped_early(rows)
 
 
 def continue_mlp(
@@ -91,32 +95,29 @@ def has_settled(history: Sequence[Epoch]) -> bool:
 
 
 class _Fitter:
+    """The courses of training, each a public method, with one count of progress."""
+
     def __init__(self, untrained: MLPTraining, progress: Progress | None) -> None:
         self.untrained, self.settings, self.progress = untrained, untrained.settings, progress
         self.narrow = min(self.settings.hidden_layer_sizes, default=math.inf) <= NARROW_UNITS
         self.done = self.planned = 0
 
-    def as_told(self, rows: Rows) -> MLPFit:
-        """The user's number of epochs, on every row unless they also gave a patience."""
-        epochs, patience = self.settings.epochs, self.settings.patience
-        assert epochs is not None
+    def as_told(self, rows: Rows, epochs: int) -> MLPFit:
         self.planned = epochs
-        if patience is None or patience == "auto":
-            return self._train(self.untrained, rows, epochs)
-        return self._stop_early(self.untrained, rows, epochs, patience)
+        return self._run(self.untrained, rows, epochs, auto_patience=None)
 
     def memorise(self, table: Examples) -> MLPFit:
         """Train until every row is right, starting again if a narrow network gets stuck."""
         rows = self.untrained.rows(table)
-        assert isinstance(table.data, np.ndarray)
-        consistent = len(np.unique(table.data, axis=0)) == len(rows)
+        matrix: Matrix = table.data
+        consistent = len(np.unique(matrix, axis=0)) == len(rows)
         # Below this log loss not even the lightest row can be on the wrong side.
         solved = min(0.005, 0.5 * rows.weights.min() / len(rows)) if table.labels else 1e-7
         good_enough = solved if table.labels else 1e-4
         attempts = TABLE_ATTEMPTS if self.narrow and consistent else 1
         epochs = self._epochs(rows, TABLE_STEPS, LEAST_EPOCHS)
         patience = self._epochs(rows, STUCK_STEPS, LEAST_PATIENCE)
-        self.planned = min(attempts, TABLE_BUDGETS + 1) * epochs
+        self.planned = min(attempts, TABLE_BUDGETS + 1) * epochs + FINISH_STEPS
         fits = []
         for attempt in range(attempts):
             training = self._restart(attempt, self.settings.weight_decay)
@@ -124,71 +125,80 @@ class _Fitter:
             if fits[-1].history[-1].loss <= good_enough or self.done > TABLE_BUDGETS * epochs:
                 break
         best = min(fits, key=lambda fit: fit.history[-1].loss)
+        if best.history[-1].loss > solved:
+            best = self._finish(best, rows)
         if not (table.labels and consistent):
             return best
-        wrong = int((best.network.classes(best.network.run(table.data)) != table.answers).sum())
+        wrong = int((best.network.classes(best.network.run(matrix)) != table.answers).sum())
         note = (
             f"The network still gets {wrong:,} of {counted(len(rows), 'different row')} wrong "
             f"after {counted(len(fits), 'start')}. Give it more hidden units."
         )
         return replace(best, converged=not wrong, notes=(note,) if wrong else ())
 
-    def generalise(self, rows: Rows) -> MLPFit:
-        """Small samples choose their weight decay by cross-validation; large ones stop early."""
-        small = len(rows) <= SMALL_ROWS
-        decay, patience = self.settings.weight_decay, self.settings.patience
-        epochs = (
-            self._epochs(rows, SMALL_STEPS)
-            if small
-            else self._epochs(rows, LARGE_STEPS, LEAST_EPOCHS)
-        )
-        # An upper bound: each trial takes at most as many epochs as it has steps.
+    def cross_validated(self, rows: Rows) -> MLPFit:
+        """A small sample can spare no rows, so weight decay alone keeps it from overfitting."""
+        # An upper bound, since an epoch has at least one step.
         search_steps = TRIAL_STEPS + RETRIAL_STEPS * (len(DECAY_CANDIDATES) - 1)
-        self.planned = epochs + (small and decay is None) * MOST_FOLDS * search_steps
-        attempt = self._best_attempt(rows) if self.narrow else 0
+        self.planned = MOST_FOLDS * search_steps + CLEAN_STEPS + FINISH_STEPS
+        attempt, decay = self._best_attempt(rows), self.settings.weight_decay
         if decay is None:
-            decay = self._best_decay(rows, attempt) if small else LARGE_DECAY / len(rows)
-        if patience == "auto":
-            patience = None if small else self._epochs(rows, PATIENCE_STEPS, LEAST_PATIENCE)
-        training = self._restart(attempt, decay)
-        if patience is None:
-            return self._train(training, rows, epochs)
-        return self._stop_early(training, rows, epochs, patience)
+            decay = self._best_decay(rows, attempt)
+        clean = decay <= DECAY_CANDIDATES[0] / len(rows)
+        epochs = self._epochs(rows, CLEAN_STEPS if clean else NOISY_STEPS)
+        fit = self._run(self._restart(attempt, decay), rows, epochs, auto_patience=None)
+        return self._finish(fit, rows) if self.settings.patience in (None, "auto") else fit
+
+    def stopped_early(self, rows: Rows) -> MLPFit:
+        self.planned = epochs = self._epochs(rows, LARGE_STEPS, LEAST_EPOCHS)
+        attempt, decay = self._best_attempt(rows), self.settings.weight_decay
+        training = self._restart(attempt, LARGE_DECAY / len(rows) if decay is None else decay)
+        patience = self._epochs(rows, PATIENCE_STEPS, LEAST_PATIENCE)
+        return self._run(training, rows, epochs, auto_patience=patience)
 
     def _best_attempt(self, rows: Rows) -> int:
+        if not self.narrow:
+            return 0
         sample = rows.only(np.arange(0, len(rows), math.ceil(len(rows) / SMALL_ROWS)))
         self.planned += SAMPLE_ATTEMPTS * self._epochs(sample, TRIAL_STEPS)
         decay = self.settings.weight_decay
         return min(
             range(SAMPLE_ATTEMPTS),
-            key=lambda attempt: self._trial(
-                self._restart(attempt, decay), sample, sample, TRIAL_STEPS
-            ),
+            key=lambda attempt: self._trial(self._restart(attempt, decay), sample, TRIAL_STEPS),
         )
 
     def _best_decay(self, rows: Rows, attempt: int) -> float:
         """Tighten the decay on the same networks for as long as they do better on unseen rows."""
         folds = splits(rows, 5, min(MOST_FOLDS, math.ceil(600 / len(rows))), self.settings.seed)
         trainings = [self._restart(attempt, 0) for _ in folds]
-        losses: dict[float, float] = {}
-        for strength in DECAY_CANDIDATES:
-            decay, steps = strength / len(rows), RETRIAL_STEPS if losses else TRIAL_STEPS
-            for training in trainings:
+        best, least, first_fit = 0.0, math.inf, math.nan
+        for stage, strength in enumerate(DECAY_CANDIDATES):
+            decay, fitted, tested = strength / len(rows), 0.0, 0.0
+            for training, (learned, held_out) in zip(trainings, folds, strict=True):
                 training.retune(replace(self.settings, weight_decay=decay))
-            losses[decay] = sum(
-                self._trial(training, *fold, steps)
-                for training, fold in zip(trainings, folds, strict=True)
-            )
-            if losses[decay] > 1.2 * min(losses.values()):
+                fitted += self._trial(training, learned, RETRIAL_STEPS if stage else TRIAL_STEPS)
+                tested += training.loss_on(held_out)
+            if not stage:
+                best, first_fit = decay, fitted
+            if tested > 1.2 * least:
                 break
-        return min(losses, key=losses.__getitem__)
+            # If the learned rows also fit better, the gain came from more steps, not from decay.
+            if tested < least and fitted > first_fit:
+                best = decay
+            least = min(least, tested)
+        return best
 
-    def _trial(self, training: MLPTraining, rows: Rows, tested: Rows, steps: int) -> float:
+    def _trial(self, training: MLPTraining, rows: Rows, steps: int) -> float:
         for _ in range(self._epochs(rows, steps)):
             self._epoch(training, rows)
-        return training.loss_on(tested)
+        return training.loss_on(rows)
 
-    def _stop_early(self, training: MLPTraining, rows: Rows, epochs: int, patience: int) -> MLPFit:
+    def _run(
+        self, training: MLPTraining, rows: Rows, epochs: int, auto_patience: int | None
+    ) -> MLPFit:
+        patience = auto_patience if self.settings.patience == "auto" else self.settings.patience
+        if patience is None:
+            return self._train(training, rows, epochs)
         if len(rows) <= FEW_ROWS:
             return self._train(training, rows, epochs, patience=patience)
         ((learned, held_out),) = splits(rows, 10, 1, self.settings.seed)
@@ -221,6 +231,17 @@ class _Fitter:
         if min(epoch.loss for epoch in history[-3:]) > 100:  # Guessing the mean scores about 1.
             raise training.divergence()
         return MLPFit(kept.network(), kept, tuple(history), stopped or has_settled(history))
+
+    def _finish(self, fit: MLPFit, rows: Rows) -> MLPFit:
+        """Wind the rate down, or the last step may land on one of Adam's spikes in loss."""
+        training, optimizer, history = fit.training, fit.training.optimizer, list(fit.history)
+        for rate in np.linspace(
+            optimizer.rate, 0, self._epochs(rows, FINISH_STEPS), endpoint=False
+        ):
+            training.optimizer = optimizer._replace(rate=float(rate))
+            history.append(Epoch(self._epoch(training, rows)))
+        training.optimizer = optimizer
+        return replace(fit, network=training.network(), history=tuple(history))
 
     def _epoch(self, training: MLPTraining, rows: Rows) -> float:
         loss = training.learn_rows(rows)

@@ -49,10 +49,15 @@ class MLPTraining:
         self.model = _empty_model(settings, len(inputs), readout)
         self.optimizer = _optimizer(settings, self.model)
         random = np.random.default_rng([settings.seed % 2**63, attempt])
-        for weights, _ in self._layers():
-            gain = 4 if settings.activation == "sigmoid" else 1  # Its slope is a quarter.
-            reach = gain * math.sqrt(6 / sum(weights.shape))
-            weights[:] = reach * (2 * random.random(weights.shape, np.float32) - 1)
+        gain = 2 if settings.activation == "sigmoid" else 1  # It is a tanh stretched by 2.
+        for weights, biases in self._layers():
+            # He's range for the weights. Random biases spread the units' bends over the data.
+            reach = gain * math.sqrt(6 / weights.shape[1])
+            for values in (weights, biases):
+                values[:] = reach * (2 * random.random(values.shape, np.float32) - 1)
+        # A quiet output layer leaves few random wiggles between the training rows.
+        weights *= 0.1
+        biases[:] = 0
 
     @staticmethod
     def start(examples: Examples, settings: MLPSettings) -> "MLPTraining":
