@@ -138,6 +138,7 @@ def test_large_noisy_data_stops_early_near_the_best_line():
     for order in slice(None), labels.argsort():
         model = Perceptron().fit(rows[order], labels[order])
         assert model.n_iter_ < 10
+        assert model.summary_.startswith(f"The errors levelled off after {model.n_iter_} epochs")
         assert model.score(rows, labels) > best - 0.003
     assert Perceptron(epochs=12, patience=None).fit(rows, labels).n_iter_ == 12
     assert Perceptron().fit(rows[:500], labels[:500]).n_iter_ == 100

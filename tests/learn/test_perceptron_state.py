@@ -11,7 +11,7 @@ from scipy import sparse
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.readout import Label
 from neuronkit.learn.examples import Examples
-from neuronkit.learn.perceptron import learn_perceptron
+from neuronkit.learn.perceptron import learn_perceptron, on_plateau
 from neuronkit.learn.perceptron_settings import PerceptronSettings
 from neuronkit.learn.perceptron_state import PerceptronState, as_batch
 from neuronkit.learn.scaling import column_moments
@@ -71,6 +71,20 @@ def test_mixing_after_each_epoch_learns_as_well_as_one_state():
         shared = PerceptronState.mixed(copies)
     one, many = (np.mean(network(state).predict(rows) == answers) for state in (alone, shared))
     assert many > one - 0.005
+
+
+@pytest.mark.parametrize(
+    ("history", "n_rows", "stops"),
+    [
+        ([900, 800, 799, 805, 795], 10_000, True),
+        ([900, 800, 799, 805, 795], 9_999, False),
+        ([900, 800, 799, 805, 780], 10_000, False),
+        ([40, 30, 28, 26, 24], 10_000, False),
+        ([900] * 15 + [40, 30, 28, 26, 24], 10_000, True),
+    ],
+)
+def test_plateaus(history, n_rows, stops):
+    assert on_plateau(history, PerceptronSettings(), n_rows) == stops
 
 
 def test_progress_rises_to_the_total():

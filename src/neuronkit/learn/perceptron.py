@@ -25,7 +25,9 @@ from neuronkit.learn.scaling import Moments, Scaling, column_moments
 # With fewer rows, the errors of an epoch are too noisy to show a plateau.
 LEAST_ROWS_FOR_PATIENCE = 10_000
 AUTO_PATIENCE = 3
-LEAST_PROGRESS = 0.01
+LEAST_FALL = 0.01
+# Late in a fit, a trickle of progress is only the memorising of noisy rows.
+LATE_EPOCH, LEAST_LATE_FALL_OF_ROWS = 20, 0.002
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class PerceptronFit:
     seen: RowsSeen
     trace: Trace | None = None
     notes: tuple[str, ...] = ()
-    patience: int | None = None
+    stalled: bool = False
 
     @property
     def summary(self) -> str:
@@ -64,8 +66,8 @@ class PerceptronFit:
         if self.converged:
             return f"Converged after {epochs}."
         kept = "average" if self.state.settings.average else "last"
-        if on_plateau(self.history, self.patience):
-            return f"The errors stopped falling after {epochs}. These are the {kept} weights."
+        if self.stalled:
+            return f"The errors levelled off after {epochs}. These are the {kept} weights."
         return f"Did not converge in {epochs}. These are the {kept} weights."
 
 
@@ -83,20 +85,21 @@ def learn_perceptron(
         if progress:
             progress(state.visits, settings.epochs * batch.n_visits)
 
-    patience = patience_for(settings, batch.n_visits)
-    history = state.train(batch, 1 if patience else settings.epochs, report)
-    while history[-1] and len(history) < settings.epochs and not on_plateau(history, patience):
+    stepwise, stalled = _patience(settings, batch.n_visits) is not None, False
+    history = state.train(batch, 1 if stepwise else settings.epochs, report)
+    while history[-1] and len(history) < settings.epochs:
+        if stalled := on_plateau(history, settings, batch.n_visits):
+            break
         history += state.train(batch, 1, report)
 
     if not history[-1]:
         state.settle()
     network = state.network(inputs, _readout(examples, seen))
-    ran_out = len(history) == settings.epochs
-    wrong = (ran_out or not history[-1]) and any_wrong(network, batch)
+    wrong = not stalled and any_wrong(network, batch)
     trace = None if sums is None else retrace(settings, batch, inputs.names, sums, state.visits)
     notes = (_still_wrong(history),) if wrong else ()
     converged = not history[-1] and not wrong
-    return PerceptronFit(network, history, converged, state, seen, trace, notes, patience)
+    return PerceptronFit(network, history, converged, state, seen, trace, notes, stalled)
 
 
 def continue_perceptron(
@@ -120,17 +123,14 @@ def continue_perceptron(
     return PerceptronFit(network, history, converged, state, seen)
 
 
-def patience_for(settings: PerceptronSettings, n_rows: int) -> int | None:
-    if settings.patience == "auto":
-        return AUTO_PATIENCE if n_rows >= LEAST_ROWS_FOR_PATIENCE else None
-    return settings.patience
-
-
-def on_plateau(history: Sequence[int], patience: int | None) -> bool:
+def on_plateau(history: Sequence[int], settings: PerceptronSettings, n_rows: int) -> bool:
     """None of the last `patience` epochs had clearly fewer errors than the best before them."""
+    patience = _patience(settings, n_rows)
     if patience is None or len(history) <= patience:
         return False
-    return min(history[-patience:]) > (1 - LEAST_PROGRESS) * min(history[:-patience])
+    best = min(history[:-patience])
+    trickle = LEAST_LATE_FALL_OF_ROWS * n_rows if len(history) >= LATE_EPOCH else 0
+    return best - min(history[-patience:]) < max(LEAST_FALL * best, trickle)
 
 
 def any_wrong(network: Network, batch: Batch) -> bool:
@@ -158,6 +158,12 @@ def class_factors(
         place = labels.index(label) if known else names.index(find_name(str(label), names, "class"))
         factors[place] = factor
     return factors
+
+
+def _patience(settings: PerceptronSettings, n_rows: int) -> int | None:
+    if settings.patience == "auto":
+        return AUTO_PATIENCE if n_rows >= LEAST_ROWS_FOR_PATIENCE else None
+    return settings.patience
 
 
 def _read(
