@@ -20,7 +20,7 @@ from neuronkit.logic.expressions import parse_expression
 from neuronkit.logic.function import BooleanFunction, input_rows, require_size
 from neuronkit.logic.pla import parse_pla
 from neuronkit.logic.truth_tables import symbol_of, table_function
-from neuronkit.tables.delimited import _decoded_blocks
+from neuronkit.tables.delimited import decoded_blocks
 from neuronkit.tables.frames import frame_table
 from neuronkit.tables.reading import ReadOptions, read_table
 from neuronkit.tables.storage import cell_text
@@ -73,7 +73,7 @@ def is_path(source: object) -> bool:
 def _file_text(path: str | os.PathLike[str], encoding: str | None) -> str:
     try:
         with Path(path).expanduser().open("rb") as stream:
-            return "".join(_decoded_blocks(str(path), stream, encoding)).removeprefix("\ufeff")
+            return "".join(decoded_blocks(str(path), stream, encoding)).removeprefix("\ufeff")
     except OSError as error:
         raise NeuronkitError(f"{path} cannot be read: {error.strerror}.") from None
 

@@ -29,7 +29,7 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 
 
 def text_batches(name: str, stream: io.BufferedIOBase, options: ReadOptions) -> Iterator[Table]:
-    blocks = _decoded_blocks(name, stream, options.encoding)
+    blocks = decoded_blocks(name, stream, options.encoding)
     text = next(blocks, "").removeprefix("\ufeff")
     if text.count("\0", 0, 100) > min(len(text), 100) // 10:
         raise NeuronkitError(
@@ -62,7 +62,7 @@ def text_batches(name: str, stream: io.BufferedIOBase, options: ReadOptions) -> 
         yield batch
 
 
-def _decoded_blocks(name: str, stream: io.BufferedIOBase, encoding: str | None) -> Iterator[str]:
+def decoded_blocks(name: str, stream: io.BufferedIOBase, encoding: str | None) -> Iterator[str]:
     """Text that ends at the end of a line. ASCII reads the same in any of the usual encodings."""
     decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
     rest, n_lines = "", 0
