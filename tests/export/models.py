@@ -227,6 +227,8 @@ def probes(network, spec):
         return [*cuts, *beside, *(cut + by for cut in cuts for by in (-0.5, 0.5, 1e-4)), None]
     if network.kind == "logic":
         return [0.0, 1.0]
+    if network is AT_ONCE["vote"]:
+        return [0.0, 1.0, 2.0, -1.0, 0.5]
     return [0.0, 1.0, 2.0, 0.7, 0.1, -1.0, -1.375, 3000.0, -3000.0]
 
 

@@ -113,7 +113,8 @@ def test_booleans_are_bits(database):
 
 
 AGE = single([NumberColumn("age", 0, 99)], [(Band("age", at_least=5), 1)], 1, kind="checklist")
-NOT_NUMBERS = "4O|12 kg|1,5|1.2.3|1..2|--5|+-5|2020-01-05|e5|1e|1e+|5-|+|-.|0x10|inf|1_0|%|yes"
+NOT_NUMBERS = "4O|12 kg|1,5|1.2.3|1..2|--5|+-5|2020-01-05|e5|1e|1e+|5-|+|-.|0x10|inf|1_0"
+NOT_NUMBERS += "|%|yes|inf0|1e1e1|1 2|0b1|1d5"
 
 
 def test_a_cell_that_is_no_number_is_an_error(database):
@@ -121,7 +122,7 @@ def test_a_cell_that_is_no_number_is_an_error(database):
         database.load([{"age": "7"}, {"age": text}], {"age": "TEXT"})
         with pytest.raises(ERRORS) as error:
             database.score(AGE)
-        if (database.engine, database.dialect) != ("sqlite", None):
+        if database.dialect:
             assert f"Not a number in age: {text.lower()}" in str(error.value)
 
 

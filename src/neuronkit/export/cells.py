@@ -7,7 +7,7 @@ from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
 from neuronkit.core.naming import MISSING, category_key
 from neuronkit.core.network import CARDS, Network
 from neuronkit.tables.blanks import blanks_among_numbers
-from neuronkit.tables.cells import _TRUTH as TRUTH
+from neuronkit.tables.cells import TRUTH
 from neuronkit.tables.numerals import number_readings
 
 SPACES = "\t\n\r\u00a0"
@@ -74,3 +74,12 @@ def takes_matrix(network: Network) -> bool:
     columns = network.inputs.columns
     numeric = all(isinstance(spec, NumberColumn) for spec in columns)
     return not columns or (numeric and network.kind not in CARDS)
+
+
+def is_decimal(key: str) -> bool:
+    """Whether zeros after a decimal point leave this key the same."""
+    return category_key(padded(key)) == key
+
+
+def padded(key: str) -> str:
+    return key + ("0" if "." in key else ".0")

@@ -4,12 +4,14 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 from neuronkit.core.columns import ColumnSpec, TextColumn
-from neuronkit.core.features import Number
 from neuronkit.core.naming import counted, listed
-from neuronkit.core.network import Network
+from neuronkit.core.network import CARDS, Network
 from neuronkit.core.readout import Bits, Label
+from neuronkit.explain.card import card_lines
 from neuronkit.explain.numbers import short
+from neuronkit.explain.text_table import text_table
 from neuronkit.explain.words import rule, title
+from neuronkit.export.lookups import needed_columns
 from neuronkit.export.spelling import comment_text
 
 WIDTH = 96
@@ -20,6 +22,7 @@ def header_lines(network: Network, results: Iterable[str], *usage: str) -> list[
     """Lines that are safe in any comment. An indented paragraph of `usage` is not wrapped."""
     paragraphs = [
         [f"{title(network)}, exported by neuronkit.", rule(network)],
+        *([_card(network)] if network.kind in CARDS else []),
         ["Reads:", *_column_lines(network.inputs.columns), blank_rule(network)],
         ["Gives:", *(f"  {meaning}" for meaning in _meanings(network, list(results)))],
         *([paragraph] for paragraph in usage),
@@ -31,8 +34,7 @@ def header_lines(network: Network, results: Iterable[str], *usage: str) -> list[
 
 
 def blank_rule(network: Network) -> str:
-    features = network.inputs.features
-    needed = [f.column for f in features if isinstance(f, Number) and f.blank is None]
+    needed = [spec.name for spec in needed_columns(network.inputs)]
     if not needed:
         return "A row in which all of these are blank gets no prediction."
     which = "any of these" if len(needed) == len(network.inputs.columns) else listed(needed)
@@ -48,6 +50,11 @@ def expected(spec: ColumnSpec) -> str:
     else:
         text = f"a number, {short(spec.low)} to {short(spec.high)} in training"
     return f"{text}; {listed(spec.missing)} is blank" if spec.missing else text
+
+
+def _card(network: Network) -> str:
+    lines = [[line.column, short(line.points), line.condition] for line in card_lines(network)]
+    return text_table(["column", "points", "answer"], lines, "    ")
 
 
 def _column_lines(columns: Sequence[ColumnSpec]) -> list[str]:

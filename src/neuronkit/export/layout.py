@@ -9,9 +9,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from neuronkit.export.header import WIDTH
 from neuronkit.export.spelling import comment_text
 
-# A line may break before one of these operators, but never inside quotes.
+# A line may break after a comma or before an operator, but never inside quotes.
 _PIECE = re.compile(
-    r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|.)+?(?= (?:[-+]|&&|\|\||and|or|AND|OR) |\Z)""",
+    r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|.)+?"""
+    r"(?= (?:[-+]|&&|\|\||and|or|AND|OR) |(?<=,) |\Z)",
     re.DOTALL,
 )
 

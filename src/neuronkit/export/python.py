@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from neuronkit.core.columns import ColumnSpec, TextColumn
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Label
 from neuronkit.export import cells
 from neuronkit.export.header import header_lines
 from neuronkit.export.layout import render
 from neuronkit.export.programs import program
+from neuronkit.export.results import labels_of
 from neuronkit.export.syntax import Case, Syntax
+from neuronkit.tables.cells import TRUTH
 
 _ROWS = (
     "A row is a dictionary by column name, such as csv.DictReader gives, or a list in the order "
@@ -68,12 +69,12 @@ def to_python(network: Network) -> str:
         network=network,
         code=code,
         syntax=syntax,
-        labels=network.readout.labels if isinstance(network.readout, Label) else (),
+        labels=labels_of(network),
         columns={spec.name: _reader(spec) for spec in network.inputs.columns},
         has_text=any(isinstance(spec, TextColumn) for spec in network.inputs.columns),
         blanks=cells.TEXT_BLANKS,
         number_blanks=sorted(set(cells.NUMBER_BLANKS) - set(cells.TEXT_BLANKS)),
-        truths=cells.TRUTH,
+        truths=TRUTH,
     )
 
 

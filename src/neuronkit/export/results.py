@@ -4,9 +4,13 @@ from dataclasses import replace
 from itertools import pairwise
 
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Bits, Label, RiskTable
+from neuronkit.core.readout import Bits, Label, LabelValue, RiskTable
 from neuronkit.export.steps import Arithmetic, Step, Units, adds_points, has_whole_points
 from neuronkit.export.syntax import Syntax
+
+
+def labels_of(network: Network) -> tuple[LabelValue, ...]:
+    return network.readout.labels if isinstance(network.readout, Label) else ()
 
 
 def result_steps(arithmetic: Arithmetic, last: Units) -> list[Step]:

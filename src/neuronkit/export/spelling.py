@@ -3,14 +3,16 @@
 import re
 import unicodedata
 
+from neuronkit.core.errors import NeuronkitError
+
 _LONGEST_STEM = 32
 
 
 class Identifiers:
     """Hands out plain ASCII names, each once. A prefix or a suffix keeps them from keywords."""
 
-    def __init__(self) -> None:
-        self._taken: set[str] = set()
+    def __init__(self, *reserved: str) -> None:
+        self._taken = set(reserved)
 
     def make(self, text: str, pattern: str) -> str:
         """`make("Âge (years)", "{}_points")` is `age_years_points`."""
@@ -24,6 +26,15 @@ class Identifiers:
             name = pattern.format(f"{stem}_{repeat}")
         self._taken.add(name)
         return name
+
+
+def checked_name(name: str) -> str:
+    """The user's choice of a name for the model in code."""
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name):
+        raise NeuronkitError(
+            f'The name "{name}" must start with a letter, and hold only letters, digits and _.'
+        )
+    return name
 
 
 def one_line(text: str) -> str:

@@ -7,11 +7,11 @@ from typing import cast
 from neuronkit.core.columns import ColumnSpec, TextColumn
 from neuronkit.core.naming import find_name, made_unique
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Label, LabelValue
+from neuronkit.core.readout import LabelValue
 from neuronkit.export import cells, sql_cells, sql_stages
 from neuronkit.export.header import header_lines
 from neuronkit.export.lookups import unanswerable
-from neuronkit.export.results import result_steps
+from neuronkit.export.results import labels_of, result_steps
 from neuronkit.export.spelling import Identifiers
 from neuronkit.export.sql_cells import Dialect, as_double, case, quoted
 from neuronkit.export.steps import Arithmetic, Step, has_whole_points
@@ -36,7 +36,7 @@ class _Sql(Syntax):
     def __init__(self, network: Network) -> None:
         names = Identifiers()
         self.names = {name: names.make(name, "{}_cell") for name in network.inputs.specs}
-        self.labels = network.readout.labels if isinstance(network.readout, Label) else ()
+        self.labels = labels_of(network)
 
     def cell(self, spec: ColumnSpec) -> str:
         return self.names[spec.name]
@@ -66,14 +66,6 @@ class _Sql(Syntax):
 
     def bit(self, condition: str) -> str:
         return case([(condition, "1")], "0")
-
-    def largest(self, values: Sequence[str]) -> str:
-        """SQLite has no `greatest`, and only SQLite has a `max` of several values."""
-        cases = [
-            (self.all_of([f"{value} >= {later}" for later in values[at + 1 :]]), value)
-            for at, value in enumerate(values[:-1])
-        ]
-        return case(cases, values[-1])
 
     def exp(self, exponent: str) -> str:
         """PostgreSQL makes an error of a result too small or too large to hold."""
@@ -126,7 +118,7 @@ def _usage(table: str, dialect: Dialect | None, keeps_rows: bool) -> list[str]:
     engines = _ENGINES[dialect] if dialect else "{}, {} and {}".format(*_ENGINES.values())
     if not keeps_rows:
         gives = "only the results, as there is no room for its own columns"
-    elif sql_stages.numbers_rows(dialect):
+    elif sql_cells.runs_in_sqlite(dialect):
         gives = f"each row's number ({sql_stages.ROW}), its own columns and then the results"
     else:
         gives = "its own columns and then the results"

@@ -9,7 +9,7 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.export import sql_cells
 from neuronkit.export.layout import packed, wrapped
 from neuronkit.export.spelling import Identifiers
-from neuronkit.export.sql_cells import BREAK, Dialect, indented, quoted
+from neuronkit.export.sql_cells import BREAK, Dialect, indented, quoted, runs_in_sqlite
 from neuronkit.export.steps import Step
 
 ROW = "neuronkit_row"
@@ -20,7 +20,7 @@ MOST_COLUMNS, ROOMY = 2000, 1600
 class Stage(NamedTuple):
     name: str
     columns: list[str]
-    reads_cells: bool = False
+    remark: str = ""
 
 
 def reading(
@@ -36,7 +36,7 @@ def reading(
         Stage(
             "cells" if at == depth - 1 else "texts",
             [item for name, own in passes.items() for item in (own[at] if own[at:] else [name])],
-            reads_cells=True,
+            "Read each cell as the model does, whatever its type." * (at == 0),
         )
         for at in range(depth)
     ]
@@ -46,7 +46,9 @@ def _passes(spec: ColumnSpec, name: str, dialect: Dialect | None, roomy: bool) -
     # Without the table's name, SQLite takes a misspelt "column" for a piece of text.
     cell = "the_table." + quoted(spec.name, '"')
     if isinstance(spec, TextColumn):
-        return [[f"{text} AS {name}"] for text in sql_cells.read_category(spec, cell, name)]
+        return [
+            [f"{text} AS {name}"] for text in sql_cells.read_category(spec, cell, name, dialect)
+        ]
     if not roomy:
         return [
             [f"{sql_cells.read_number(spec, cell, sql_cells.as_text(cell), dialect)} AS {name}"]
@@ -73,7 +75,7 @@ def arithmetic(cells: list[str], steps: list[Step], answers: list[Step]) -> list
         role = own[0].name.rpartition("_")[2]
         stages.append(Stage(_STAGE_NAMES.get(role, role), [*map(_column, own), *sorted(wanted)]))
         wanted |= {name for step in own for name in step.reads if name in levels}
-    return stages[::-1]
+    return [stages[-1]._replace(remark="The model itself."), *stages[-2::-1]]
 
 
 _STAGE_NAMES = {"in": "inputs", "out": "outputs", "sum": "sums", "margin": "margins"}
@@ -90,11 +92,6 @@ def _wrapped(line: str) -> str:
     return indent + f"{BREAK}  {indent}".join(wrapped(line))
 
 
-def numbers_rows(dialect: Dialect | None) -> bool:
-    """SQLite cannot carry a whole row as one value, so its results are joined back by number."""
-    return dialect in (None, "sqlite")
-
-
 def query(
     stages: list[Stage],
     added: Mapping[str, str],
@@ -107,33 +104,34 @@ def query(
     _check_width(max(len(stage.columns) for stage in stages) + keeps_rows, dialect)
     parts = _table_parts(table)
     source = ".".join(quoted(part, '"') for part in parts)
-    names = Identifiers()
-    names.make(parts[-1], "{}")  # A stage of the same name would hide the table.
+    names = Identifiers(parts[-1].lower())  # A stage of the same name would hide the table.
     spellings, numbered = names.make("spellings", "{}"), names.make("numbered", "{}")
-    clauses = [_clause(f"{spellings} AS", sql_cells.spellings(), "")]
+    clauses = [_clause(f"{spellings} AS", sql_cells.spellings(), "")] * runs_in_sqlite(dialect)
     row = f"the_table AS {ROW}"
-    if keeps_rows and numbers_rows(dialect):
+    if keeps_rows and runs_in_sqlite(dialect):
+        # SQLite cannot carry a whole row as one value, so its results are joined back by number.
         numbering = [f"row_number() OVER () AS {ROW}", "*"]
         clauses.append(_clause(f"{numbered} AS MATERIALIZED", numbering, f"FROM {source}"))
         source, row = numbered, f"the_table.{ROW}"
     before = f"{source} AS the_table"
     for stage in stages:
         name = names.make(stage.name, "{}")
-        spelt = stage.reads_cells and any("spelling." in column for column in stage.columns)
+        spelt = runs_in_sqlite(dialect) and any("spelling." in one for one in stage.columns)
         tables = f"FROM {before}" + f", {spellings} AS spelling" * spelt
         # Unfenced, a stage is copied into each place that reads it, and that multiplies.
-        opening = f"{name} AS" + " MATERIALIZED" * numbers_rows(dialect)
+        opening = f"-- {stage.remark}{BREAK}" * bool(stage.remark) + f"{name} AS"
+        opening += " MATERIALIZED" * runs_in_sqlite(dialect)
         tables += " OFFSET 0" * (dialect == "postgresql")
         clauses.append(_clause(opening, [row] * keeps_rows + stage.columns or ["1"], tables))
         before, row = name, ROW
     columns = [f"{before}.{name} AS " + quoted(title, '"') for name, title in added.items()]
-    if keeps_rows and numbers_rows(dialect):
+    if keeps_rows and runs_in_sqlite(dialect):
         join = f"FROM {numbered} JOIN {before} USING ({ROW}){BREAK}ORDER BY {numbered}.{ROW}"
         final = _select([f"{numbered}.*", *columns], join)
     else:
         whole_row = f"({ROW}).*" if dialect == "postgresql" else f"{ROW}.*"
         final = _select([whole_row] * keeps_rows + columns, f"FROM {before}")
-    text = "WITH " + f",{BREAK * 2}".join(clauses) + f"{BREAK * 2}{final};{BREAK}"
+    text = f"WITH{BREAK}" + f",{BREAK * 2}".join(clauses) + f"{BREAK * 2}{final};{BREAK}"
     return text.replace(BREAK, "\n")
 
 

@@ -16,6 +16,7 @@ from neuronkit.export.syntax import Syntax
 
 # Up to this many weights, arithmetic reads better written out than as arrays and loops.
 _MOST_WRITTEN_OUT = 24
+WORD = r"\b[a-z]\w*"
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Units(NamedTuple):
 
 
 def words_in(code: str) -> set[str]:
-    return set(re.findall(r"[a-z]\w*", code))
+    return set(re.findall(WORD, code))
 
 
 def adds_points(network: Network) -> bool:
@@ -71,7 +72,7 @@ class Arithmetic:
         self.steps: list[Step] = []
         self.signals: list[str] = []
         self.sums: dict[int, str] = {}
-        self._names = Identifiers()
+        self._names = Identifiers(*syntax.reserved)
 
     def add(self, title: str, role: str, expression: str, *, bit: bool = False) -> str:
         name = self._names.make(title, f"{{}}_{role}")
@@ -147,7 +148,7 @@ class Arithmetic:
             elif layer.activation != "softmax":
                 output = syntax.activation(layer.activation, margins[-1])
                 outputs.append(self.add(name, "out", output))
-        return Units(sums, margins, outputs or self._softmax(layer, margins))
+        return Units(sums, margins, outputs or self.softmax(layer, margins))
 
     def _reaches(
         self, name: str, total: str, limit: str, terms: list[tuple[float, str]], tolerance: float
@@ -161,7 +162,7 @@ class Arithmetic:
         )
         return f"{total} - ({limit}) + {slack} >= 0"
 
-    def _softmax(self, layer: Layer, margins: Sequence[str]) -> list[str]:
+    def softmax(self, layer: Layer, margins: Sequence[str]) -> list[str]:
         syntax = self.syntax
         top = self.add("largest", "margin", syntax.largest(margins))
         powers = [

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import reduce
 from typing import TypeAlias, TypeVar
 
 from neuronkit.core.activations import LEAK, Activation
@@ -22,6 +21,9 @@ class Syntax(ABC):
 
     AND, OR, EQUAL = " && ", " || ", "=="
     ABSOLUTE, EXP, TANH = "fabs({})", "exp({})", "tanh({})"
+
+    # Names that the language's own code uses, and no step may.
+    reserved: Sequence[str] = ()
 
     @abstractmethod
     def cell(self, spec: ColumnSpec) -> str:
@@ -64,7 +66,12 @@ class Syntax(ABC):
         return chain(self.OR, conditions)
 
     def largest(self, values: Sequence[str]) -> str:
-        return reduce(lambda best, value: f"fmax({best}, {value})", values)
+        """By comparisons alone, for languages that share no function for it."""
+        cases = [
+            (self.all_of([f"{value} >= {later}" for later in values[at + 1 :]]), value)
+            for at, value in enumerate(values[:-1])
+        ]
+        return self.choose(cases, values[-1])
 
     def exp(self, exponent: str) -> str:
         return self.EXP.format(exponent)

@@ -2,6 +2,7 @@
 
 import inspect
 from importlib import import_module
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from neuronkit.core.errors import NeuronkitError
@@ -45,3 +46,11 @@ def export(network: Network, to: str, **options: Any) -> str | bytes:
         raise NeuronkitError(f'An export to {to} has no option "{option}".')
     content: str | bytes = write(network, **options)
     return content
+
+
+def target_of(path: Path | None) -> str:
+    """The format that a file's suffix stands for."""
+    for name, target in TARGETS.items():
+        if path is not None and path.suffix.lower() == target.suffix:
+            return name
+    raise NeuronkitError(f"Choose a format with --to: {', '.join(TARGETS)}.")

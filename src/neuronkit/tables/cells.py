@@ -21,7 +21,6 @@ TRUTH = {
 }
 
 
-_TRUTH = TRUTH
 
 
 def model_columns(table: Table, specs: Sequence[ColumnSpec]) -> dict[str, Column]:

@@ -1,0 +1,123 @@
+"""One C99 file with no allocation and no global state, for microcontrollers and servers alike."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
+from neuronkit.core.network import Network
+from neuronkit.export import cells
+from neuronkit.export.header import header_lines
+from neuronkit.export.layout import render
+from neuronkit.export.lookups import needed_columns
+from neuronkit.export.programs import program
+from neuronkit.export.results import labels_of
+from neuronkit.export.spelling import Identifiers, checked_name
+from neuronkit.export.syntax import Syntax
+
+_CONSTANTS = ("ok", "too_blank", "not_finite", "columns", "unseen", "blank", "h", "header_only")
+
+
+class _C(Syntax):
+    def __init__(self, network: Network, name: str) -> None:
+        names = Identifiers(*_CONSTANTS)
+
+        def constant(text: str) -> str:
+            return f"{name}_{names.make(text, '{}')}".upper()
+
+        self.columns = {column: constant(column) for column in cells.row_layout(network)}
+        self.categories = {
+            spec.name: [constant(f"{spec.name[:14]} {category}") for category in spec.categories]
+            for spec in network.inputs.columns
+            if isinstance(spec, TextColumn)
+        }
+
+    def cell(self, spec: ColumnSpec) -> str:
+        return f"row[{self.columns[spec.name]}]"
+
+    def is_blank(self, spec: ColumnSpec) -> str:
+        cell = self.cell(spec)
+        codes = cells.blank_numbers(spec) if isinstance(spec, NumberColumn) else []
+        tests = [f"isnan({cell})", *(f"{cell} == {self.number(code)}" for code in codes)]
+        return f"({self.any_of(tests)})" if codes else tests[0]
+
+    def category(self, spec: TextColumn, code: int) -> str:
+        return self.categories[spec.name][code]
+
+    def largest(self, values: Sequence[str]) -> str:
+        return reduce(lambda best, value: f"fmax({best}, {value})", values)
+
+    def earlier(self, signal: int, delay: int) -> str:
+        return f"state->past_{signal}[{delay - 1}]"
+
+    def tiredness(self, signal: int) -> str:
+        return f"state->tiredness_{signal}"
+
+
+def to_c(network: Network, *, name: str = "model") -> str:
+    syntax = _C(network, checked_name(name))
+    code, inputs = program(network, syntax), network.inputs
+    texts = [spec for spec in inputs.columns if isinstance(spec, TextColumn)]
+    keys = {spec.name: _keys(spec, syntax, f"{name.upper()}_BLANK") for spec in texts}
+    every_key = [key for own in keys.values() for key in own]
+    swaps = dict.fromkeys(cells.SPACES, " ") | dict.fromkeys(cells.INVISIBLE, "")
+    fields = Identifiers()
+    return render(
+        "model.c.jinja",
+        header=header_lines(
+            network, (step.title for step in code.results), *_usage(network, name, bool(texts))
+        ),
+        network=network,
+        code=code,
+        syntax=syntax,
+        name=name,
+        NAME=name.upper(),
+        quoted=_quoted,
+        labels=[_quoted(str(label)) for label in labels_of(network)],
+        fields=[
+            fields.make(step.title, "out_{}") if step.name.startswith("output") else step.name
+            for step in code.results
+        ],
+        needs_all=len(needed_columns(inputs)) == len(syntax.columns)
+        and not any(spec.missing for spec in inputs.columns),
+        inputs_are_row=code.inputs == [f"row[{place}]" for place in syntax.columns.values()],
+        texts=texts,
+        keys=keys,
+        longest_key=max((len(key.encode()) for key in every_key), default=0),
+        swaps=swaps | cells.lower_cases(every_key),
+    )
+
+
+def _keys(spec: TextColumn, syntax: _C, blank: str) -> dict[str, str]:
+    known = {key: syntax.category(spec, code) for key, code in cells.category_codes(spec).items()}
+    meanings = known | dict.fromkeys(cells.text_blanks(spec), blank)
+    return {cells.folded(key): meaning for key, meaning in meanings.items()}
+
+
+def _quoted(text: str) -> str:
+    """A string literal of the text's UTF-8 bytes, with no trigraph in it."""
+    letters = (
+        chr(byte) if 32 <= byte < 127 and chr(byte) not in '"\\' else f"\\{byte:03o}"
+        for byte in text.encode()
+    )
+    return '"' + "".join(letters).replace("??", "?\\077") + '"'
+
+
+def _usage(network: Network, name: str, has_text: bool) -> list[str]:
+    capitals = name.upper()
+    call = f"{name}_step(&state, " if network.runs_in_time else f"{name}_predict("
+    example = [
+        f"    {name}_state state = {{0}};  // before the first tick" * network.runs_in_time,
+        f"    double row[{capitals}_COLUMNS] = {{ ... }};  // in the order of the enum below",
+        f"    {name}_result result;",
+        f"    if ({call}row, &result) == {capitals}_OK) ...",
+    ]
+    categories = (
+        f" A category is its constant below, or {capitals}_UNSEEN for any other; {name}_category() "
+        "finds it from UTF-8 text, in any letter case and spacing."
+    )
+    return [
+        "\n".join(filter(None, example)),
+        "A blank is NAN." + categories * has_text,
+        "Include this file in one source file, or compile it on its own and define "
+        f"{capitals}_HEADER_ONLY wherever it is included. Link with -lm.",
+    ]

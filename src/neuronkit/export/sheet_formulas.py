@@ -1,0 +1,225 @@
+"""The formulas of one row of a workbook's Cases sheet."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
+from neuronkit.core.network import Network
+from neuronkit.export import cells
+from neuronkit.export.lookups import needed_columns, unanswerable
+from neuronkit.export.results import labels_of, result_steps
+from neuronkit.export.sheet_lists import Lists
+from neuronkit.export.steps import Arithmetic, Step, Units, suits_loops
+from neuronkit.export.syntax import Case, Syntax
+
+# A spreadsheet takes 64 nested functions, and 255 arguments to one.
+_MOST_NESTED, _MOST_ARGUMENTS = 24, 200
+_ANSWERED = "row_answered"
+
+
+@dataclass(frozen=True)
+class SheetRow:
+    """Each step is a column, and its formula reads the others by their steps' names.
+
+    `typed` has no formulas: that is where a person types.
+    """
+
+    typed: list[Step]
+    results: list[Step]
+    points: list[Step]
+    note: Step
+    working: list[Step]
+
+
+class _Sheet(Syntax):
+    """A cell that has been read holds a number, "" for a blank, or else "new" or "bad"."""
+
+    EQUAL = "="
+    ABSOLUTE, TANH, EXP = "ABS({})", "TANH({})", "EXP(MAX(MIN({}, 700), -700))"
+    reserved = (_ANSWERED,)
+
+    def __init__(self, network: Network, lists: Lists) -> None:
+        self.places = {name: at for at, name in enumerate(network.inputs.specs)}
+        self.labels = lists.add("labels", labels_of(network))
+
+    def cell(self, spec: ColumnSpec) -> str:
+        return f"read{self.places[spec.name]}"
+
+    def is_blank(self, spec: ColumnSpec) -> str:
+        return f'{self.cell(spec)} = ""'
+
+    def among(self, spec: TextColumn, codes: Sequence[int]) -> str:
+        if len(codes) < 5:
+            return super().among(spec, codes)
+        return f"ISNUMBER(MATCH({self.cell(spec)}, {{{','.join(map(str, codes))}}}, 0))"
+
+    def label(self, position: int) -> str:
+        return f"INDEX({self.labels}, {position + 1})"
+
+    def number(self, value: float) -> str:
+        return super().number(value).upper()
+
+    def choose(self, cases: Sequence[Case], otherwise: str) -> str:
+        if len(cases) <= _MOST_NESTED:
+            return (
+                "".join(f"IF({test}, {value}, " for test, value in cases)
+                + otherwise
+                + ")" * len(cases)
+            )
+        early, late = cases[: len(cases) // 2], cases[len(cases) // 2 :]
+        any_early = self.any_of([test for test, _ in early])
+        first = self.choose(early[:-1], early[-1][1])
+        return f"IF({any_early}, {first}, {self.choose(late, otherwise)})"
+
+    def bit(self, condition: str) -> str:
+        return f"IF({condition}, 1, 0)"
+
+    def all_of(self, conditions: Sequence[str]) -> str:
+        return _call("AND", conditions)
+
+    def any_of(self, conditions: Sequence[str]) -> str:
+        return _call("OR", conditions)
+
+    def largest(self, values: Sequence[str]) -> str:
+        return _call("MAX", values)
+
+
+def _call(function: str, arguments: Sequence[str]) -> str:
+    if len(arguments) > _MOST_ARGUMENTS:
+        arguments = [
+            *arguments[: _MOST_ARGUMENTS - 1],
+            _call(function, arguments[_MOST_ARGUMENTS - 1 :]),
+        ]
+    return f"{function}({', '.join(arguments)})" if arguments[1:] else arguments[0]
+
+
+def sheet_row(network: Network, lists: Lists) -> SheetRow:
+    syntax, specs = _Sheet(network, lists), network.inputs.columns
+    arithmetic = Arithmetic(network, syntax)
+    looped = suits_loops(network)
+    results = result_steps(
+        arithmetic, _matrices(arithmetic, lists) if looped else arithmetic.write_out()
+    )
+    # A range reads the steps between its ends without naming them.
+    steps = (
+        arithmetic.steps if looped else arithmetic.needed_for(step.expression for step in results)
+    )
+    keys = [Step(f"key{at}", _key(f"typed{at}"), spec.name) for at, spec in enumerate(specs)]
+    no_number = lists.add("blank among numbers", cells.NUMBER_BLANKS)
+    reads = [
+        Step(f"read{at}", _category(spec, f"key{at}", lists), spec.name)
+        if isinstance(spec, TextColumn)
+        else Step(f"read{at}", _number(spec, f"typed{at}", f"key{at}", no_number, lists), spec.name)
+        for at, spec in enumerate(specs)
+    ]
+    answered, note = _checks(network, syntax, lists)
+
+    def guarded(own: list[Step]) -> list[Step]:
+        return [Step(one.name, f'IF({_ANSWERED}, {one.expression}, "")', one.title) for one in own]
+
+    return SheetRow(
+        typed=[Step(f"typed{at}", "", spec.name) for at, spec in enumerate(specs)],
+        results=guarded(results),
+        points=guarded([step for step in steps if step.name.endswith("_points")]),
+        note=Step("note", note, "note"),
+        working=[
+            *keys,
+            *reads,
+            Step(_ANSWERED, answered),
+            *guarded([step for step in steps if not step.name.endswith("_points")]),
+        ],
+    )
+
+
+def _matrices(arithmetic: Arithmetic, lists: Lists) -> Units:
+    """Each layer's outputs lie side by side, so a unit's sum is one SUMPRODUCT."""
+    network, syntax = arithmetic.network, arithmetic.syntax
+    values = zip(network.inputs.names, arithmetic.input_values(), strict=True)
+    last = Units([], [], [arithmetic.add(name, "in", value) for name, value in values])
+    for layer in network.layers:
+        sources = f"{last.outputs[0]}:{last.outputs[-1]}"
+        sums = [
+            arithmetic.add(name, "sum", f"SUMPRODUCT({sources}, {lists.add(name, weights)})")
+            for name, weights in zip(layer.units, layer.weights.tolist(), strict=True)
+        ]
+        margins = [
+            arithmetic.add(name, "margin", syntax.minus(total, threshold))
+            for name, total, threshold in zip(
+                layer.units, sums, layer.thresholds.tolist(), strict=True
+            )
+        ]
+        if layer.activation == "softmax":
+            outputs = arithmetic.softmax(layer, margins)
+        else:
+            outputs = [
+                arithmetic.add(name, "out", syntax.activation(layer.activation, margin))
+                for name, margin in zip(layer.units, margins, strict=True)
+            ]
+        last = Units(sums, margins, outputs)
+    return last
+
+
+def _key(typed: str) -> str:
+    """The cell as lower-case text, with a decimal point and English truths in any locale."""
+    text = typed
+    for letter in cells.SPACES + cells.INVISIBLE:
+        spelt = f"CHAR({ord(letter)})" if letter.isascii() else f'"{letter}"'
+        text = f'SUBSTITUTE({text}, {spelt}, "{" " * (letter in cells.SPACES)}")'
+    return (
+        f'IF(ISERROR({typed}), "", IF(ISLOGICAL({typed}), IF({typed}, "true", "false"), '
+        f'IF(ISNUMBER({typed}), SUBSTITUTE({typed} & "", ",", "."), LOWER(TRIM({text})))))'
+    )
+
+
+def _number(spec: NumberColumn, typed: str, key: str, no_number: str, lists: Lists) -> str:
+    blanks = [no_number]
+    if spec.missing:
+        blanks.append(lists.add(f"{spec.name}: blank", cells.own_blanks(spec)))
+    is_blank = " + ".join(f"SUMPRODUCT(--EXACT({listed}, {key}))" for listed in blanks)
+    # Text counts as a number only if it is that number's own spelling: VALUE alone reads dates.
+    value = f'IFERROR(IF(VALUE({key}) & "" = {key}, VALUE({key}), "bad"), "bad")'
+    truths = cells.truths(spec)
+    for truth in sorted(set(truths.values())):
+        words = ",".join(f'"{word}"' for word in truths if truths[word] == truth)
+        value = f"IF(OR({key} = {{{words}}}), {truth:g}, {value})"
+    number = f"IF(ISNUMBER({typed}), {typed}, {value})"
+    if not spec.missing:
+        return f'IF(ISNUMBER({typed}), {typed}, IF({is_blank}, "", {value}))'
+    return f'IF({is_blank}, "", {number})'
+
+
+def _category(spec: TextColumn, key: str, lists: Lists) -> str:
+    """The category's position. EXACT, unlike MATCH, takes * and ? as themselves."""
+    codes = {cells.folded(own): code for own, code in cells.category_codes(spec).items()}
+    for capital, small in cells.lower_cases(codes).items():
+        if capital.lower() != small or len(small) > 1:
+            key = f'SUBSTITUTE({key}, "{capital}", "{small}")'
+
+    def lookup(title: str, table: dict[str, int], match: str) -> str:
+        keys = lists.add(f"{spec.name}: {title}", list(table))
+        numbers = lists.add("category number", [code + 1 for code in table.values()])
+        return f"SUMPRODUCT({match.replace('KEYS', keys)} * {numbers})"
+
+    found = [lookup("spellings", codes, f"EXACT(KEYS, {key})")] if codes else ["0"]
+    if padded := {cells.padded(own): code for own, code in codes.items() if cells.is_decimal(own)}:
+        zeros = f'LEFT(KEYS & REPT("0", LEN({key})), MAX(LEN({key}), 1))'
+        found.append(lookup("padded", padded, f"EXACT({zeros}, {key}) * (LEN({key}) >= LEN(KEYS))"))
+    blanks = lists.add(f"{spec.name}: blank", cells.text_blanks(spec))
+    number = " + ".join(found)
+    return f'IF(SUMPRODUCT(--EXACT({blanks}, {key})), "", IF({number}, {number} - 1, "new"))'
+
+
+def _checks(network: Network, syntax: _Sheet, lists: Lists) -> tuple[str, str]:
+    """Whether the row gets a prediction, and what to tell the person who typed it."""
+    inputs, count = network.inputs, len(network.inputs.columns)
+    if not count:
+        return "TRUE", '""'
+    read, names = f"read0:read{count - 1}", lists.add("columns", list(inputs.specs))
+    needed = len(needed_columns(inputs))
+    too_blank = {0: f"COUNTBLANK({read}) = {count}", count: f"COUNTBLANK({read}) > 0"}.get(
+        needed, unanswerable(inputs, syntax)
+    )
+    rest = f'IF(OR({_ANSWERED}, COUNTBLANK({read}) = {count}), "", "Fill in the blanks.")'
+    for mark, words in (("new", " is a new category."), ("bad", " is not a number.")):
+        rest = f'IFERROR(INDEX({names}, MATCH("{mark}", {read}, 0)) & "{words}", {rest})'
+    return f'AND(COUNTIF({read}, "bad") = 0, NOT({too_blank}))', rest
