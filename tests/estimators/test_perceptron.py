@@ -167,6 +167,12 @@ def test_a_stream_of_small_raw_batches_learns_as_well_as_a_fit(size):
     assert model.score(rows, labels) > Perceptron().fit(rows, labels).score(rows, labels) - 0.02
 
 
+def test_one_row_with_any_stride_is_a_batch():
+    expected = Perceptron().partial_fit(ROWS[3:], [1], [0, 1])
+    for row in ROWS[3][None], ROWS[::-1][:1]:
+        assert_same(Perceptron().partial_fit(row, [1], [0, 1]), expected)
+
+
 def test_a_refused_batch_loses_nothing():
     rows, labels = noisy(100)
     model, untouched = (Perceptron().partial_fit(rows, labels) for _ in range(2))

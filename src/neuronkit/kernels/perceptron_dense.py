@@ -1,43 +1,39 @@
 """Perceptron epochs over dense rows, which are scaled one at a time and never copied.
 
 `weights` and `lags` have a row per unit, padded to whole lanes, as are `centres` and `factors`.
-Each row of `orders` lists an epoch's visits, and they repeat if `errors` asks for more epochs.
-`clock` counts the visits so far, and `inputs` is room for one scaled row.
-Both kernels stop after a clean epoch and return the epochs run.
+`inputs` is room for one scaled row.
 """
 
 from typing import Any
 
 from numpy.typing import NDArray
 
-from neuronkit.core.arrays import FloatArray, IntArray, Matrix
+from neuronkit.core.arrays import FloatArray, Matrix
 from neuronkit.kernels import lanes
 from neuronkit.kernels.compiling import kernel
 from neuronkit.kernels.lanes import LANES
-from neuronkit.kernels.perceptron_rule import Rule, direction_for, list_corrections
+from neuronkit.kernels.perceptron_rule import (
+    Room,
+    Rows,
+    Schedule,
+    UnitArrays,
+    direction_for,
+    list_corrections,
+)
 
 _BYTES_AHEAD = 4096
 
 
 @kernel()
 def train_one_unit(
-    matrix: Matrix,
-    answers: IntArray,
-    row_weights: FloatArray,
-    orders: IntArray,
-    rule: Rule,
-    clock: float,
-    errors: IntArray,
-    centres: FloatArray,
-    factors: FloatArray,
-    weights: FloatArray,
-    lags: FloatArray,
-    inputs: FloatArray,
-    recorded_sums: FloatArray,
+    rows: Rows, schedule: Schedule, units: UnitArrays, inputs: FloatArray, recorded_sums: FloatArray
 ) -> int:
     """The first visits' sums go into `recorded_sums`, as far as it has room."""
+    matrix, answers, row_weights = rows
+    orders, rule, clock, errors = schedule
+    centres, factors, weights, lags = units
     width, n_visits = matrix.shape[1], orders.shape[1]
-    ahead = 1 + _BYTES_AHEAD // matrix.strides[0]
+    ahead = 1 + _BYTES_AHEAD // (1 + width * matrix.itemsize)
     for epoch in range(len(errors)):
         order, wrong = epoch % len(orders), 0
         for visit in range(n_visits):
@@ -69,26 +65,15 @@ def train_one_unit(
 
 @kernel()
 def train_many_units(
-    matrix: Matrix,
-    answers: IntArray,
-    row_weights: FloatArray,
-    orders: IntArray,
-    rule: Rule,
-    clock: float,
-    errors: IntArray,
-    centres: FloatArray,
-    factors: FloatArray,
-    weights: NDArray[Any],
-    lags: FloatArray,
-    inputs: NDArray[Any],
-    sums: NDArray[Any],
-    corrections: IntArray,
+    rows: Rows, schedule: Schedule, units: UnitArrays, inputs: NDArray[Any], room: Room
 ) -> int:
-    """`sums` and `corrections` are room for `list_corrections`."""
+    matrix, answers, row_weights = rows
+    orders, rule, clock, errors = schedule
+    centres, factors, weights, lags = units
     width, n_visits = matrix.shape[1], orders.shape[1]
     n_units, padded = weights.shape
-    sums, corrections = lanes.borrowed(sums), lanes.borrowed(corrections)
-    ahead = 1 + _BYTES_AHEAD // matrix.strides[0]
+    sums, corrections = lanes.borrowed(room[0]), lanes.borrowed(room[1])
+    ahead = 1 + _BYTES_AHEAD // (1 + width * matrix.itemsize)
     for epoch in range(len(errors)):
         order, wrong = epoch % len(orders), 0
         for visit in range(n_visits):
@@ -105,18 +90,14 @@ def train_many_units(
             for unit in range(0, n_units, 4):
                 first = second = third = fourth = lanes.zeros(weights)
                 start, last = unit * padded, (n_units - 1) * padded
-                second_start, third_start = min(start + padded, last), min(start + 2 * padded, last)
-                fourth_start = min(start + 3 * padded, last)
-                for at in range(0, padded, LANES):
-                    shared = lanes.load(inputs, at)
-                    first = lanes.add_product(first, shared, lanes.load(weights, start + at))
-                    second = lanes.add_product(
-                        second, shared, lanes.load(weights, second_start + at)
-                    )
-                    third = lanes.add_product(third, shared, lanes.load(weights, third_start + at))
-                    fourth = lanes.add_product(
-                        fourth, shared, lanes.load(weights, fourth_start + at)
-                    )
+                to_second, to_third = min(padded, last - start), min(2 * padded, last - start)
+                to_fourth = min(3 * padded, last - start)
+                for at in range(start, start + padded, LANES):
+                    shared = lanes.load(inputs, at - start)
+                    first = lanes.add_product(first, shared, lanes.load(weights, at))
+                    second = lanes.add_product(second, shared, lanes.load(weights, at + to_second))
+                    third = lanes.add_product(third, shared, lanes.load(weights, at + to_third))
+                    fourth = lanes.add_product(fourth, shared, lanes.load(weights, at + to_fourth))
                 lanes.store_totals(sums, unit, (first, second, third, fourth))
             count = list_corrections(sums, answers[row], rule, corrections)
             if count:

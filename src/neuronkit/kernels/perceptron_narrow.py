@@ -1,4 +1,4 @@
-"""Perceptron epochs over short dense rows, with the arguments and results of the dense kernels.
+"""Perceptron epochs over short dense rows.
 
 Here each unit has a lane and `weights` a row per input, so no sum is gathered across lanes.
 """
@@ -7,33 +7,22 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from neuronkit.core.arrays import FloatArray, IntArray, Matrix
 from neuronkit.kernels import lanes
 from neuronkit.kernels.compiling import kernel
 from neuronkit.kernels.lanes import LANES
-from neuronkit.kernels.perceptron_rule import Rule, list_corrections
+from neuronkit.kernels.perceptron_rule import Room, Rows, Schedule, UnitArrays, list_corrections
 
 
 @kernel()
 def train_narrow(
-    matrix: Matrix,
-    answers: IntArray,
-    row_weights: FloatArray,
-    orders: IntArray,
-    rule: Rule,
-    clock: float,
-    errors: IntArray,
-    centres: FloatArray,
-    factors: FloatArray,
-    weights: NDArray[Any],
-    lags: FloatArray,
-    identity: NDArray[Any],
-    sums: NDArray[Any],
-    corrections: IntArray,
+    rows: Rows, schedule: Schedule, units: UnitArrays, identity: NDArray[Any], room: Room
 ) -> int:
     """`identity` has a row for each unit, with a 1 in its lane."""
+    matrix, answers, row_weights = rows
+    orders, rule, clock, errors = schedule
+    centres, factors, weights, lags = units
     width, n_visits = matrix.shape[1], orders.shape[1]
-    sums, corrections = lanes.borrowed(sums), lanes.borrowed(corrections)
+    sums, corrections = lanes.borrowed(room[0]), lanes.borrowed(room[1])
     for epoch in range(len(errors)):
         order, wrong = epoch % len(orders), 0
         for visit in range(n_visits):

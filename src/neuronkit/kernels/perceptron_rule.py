@@ -1,11 +1,14 @@
-"""When the perceptron corrects a unit, whatever the layout of the rows."""
+"""What the perceptron's kernels share: their arguments, and when they correct a unit.
 
-from typing import Any, NamedTuple
+Each kernel stops after a clean epoch, and returns the number of epochs it ran.
+"""
+
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neuronkit.core.arrays import IntArray
+from neuronkit.core.arrays import FloatArray, IntArray, Matrix
 from neuronkit.kernels.compiling import kernel
 
 
@@ -21,6 +24,17 @@ class Rule(NamedTuple):
     off_below: float
     rounding: float
     joint: bool
+
+
+# The values, the answers, and the rows' weights, which are empty if all are 1.
+Rows: TypeAlias = tuple[Matrix, IntArray, FloatArray]
+# Each epoch's visits (reused in turn if there are too few), the rule, the number of visits so far,
+# and a place for the errors of each epoch to run.
+Schedule: TypeAlias = tuple[IntArray, Rule, float, IntArray]
+# Centres, factors, weights and lags.
+UnitArrays: TypeAlias = tuple[FloatArray, FloatArray, NDArray[Any], FloatArray]
+# For one row's sums and corrections. Allocating in a kernel would slow its compilation.
+Room: TypeAlias = tuple[NDArray[Any], IntArray]
 
 
 @kernel(inline=True)

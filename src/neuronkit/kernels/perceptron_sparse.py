@@ -1,4 +1,4 @@
-"""Perceptron epochs over CSR rows, with the arguments and results of the dense kernels.
+"""Perceptron epochs over CSR rows.
 
 Scaling a sparse row would fill it in, so `weights` and `lags`, with a row per input, apply to
 unscaled values. A correction adds value × factor², and the few `centred` columns, the bias among
@@ -11,33 +11,32 @@ from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.kernels import lanes
 from neuronkit.kernels.compiling import kernel
 from neuronkit.kernels.lanes import LANES
-from neuronkit.kernels.layout import SparseRows
-from neuronkit.kernels.perceptron_rule import Rule, direction_for, list_corrections
+from neuronkit.kernels.perceptron_rule import (
+    Room,
+    Rows,
+    Schedule,
+    UnitArrays,
+    direction_for,
+    list_corrections,
+)
 
 _ROWS_AHEAD = 4
 
 
 @kernel()
 def train_sparse(
-    rows: SparseRows,
-    answers: IntArray,
-    row_weights: FloatArray,
-    orders: IntArray,
-    rule: Rule,
-    clock: float,
-    errors: IntArray,
-    centres: FloatArray,
-    factors: FloatArray,
-    weights: FloatArray,
-    lags: FloatArray,
+    rows: Rows,
+    schedule: Schedule,
+    units: UnitArrays,
     centred: IntArray,
     offsets: FloatArray,
-    sums: FloatArray,
-    corrections: IntArray,
+    room: Room,
 ) -> int:
-    values, columns, starts = rows
+    (values, columns, starts), answers, row_weights = rows
+    orders, rule, clock, errors = schedule
+    centres, factors, weights, lags = units
     n_visits, n_units = orders.shape[1], weights.shape[1]
-    sums, corrections = lanes.borrowed(sums), lanes.borrowed(corrections)
+    sums, corrections = lanes.borrowed(room[0]), lanes.borrowed(room[1])
     for epoch in range(len(errors)):
         order, wrong = epoch % len(orders), 0
         for visit in range(n_visits):

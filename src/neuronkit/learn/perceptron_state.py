@@ -59,14 +59,12 @@ class PerceptronState:
         epochs: int = 1,
         progress: Callable[[], None] | None = None,
     ) -> list[int]:
-        """Pass over the rows `epochs` times, or until a pass is clean, and count each's errors.
+        """Pass over the rows `epochs` times, or until a pass is clean, and count their errors.
 
         `progress` is called many times a second, and can read `visits`.
         """
-        units, rule = (
-            self.laid_out(batch.matrix),
-            rule_for(self.settings, self.n_units, batch.weights),
-        )
+        units = self.laid_out(batch.matrix)
+        rule = rule_for(self.settings, self.n_units, batch.weights)
         n_rows = batch.n_visits
         row_size = batch.matrix.size // max(1, len(batch.answers))
         at_once = max(1, WORK_AT_ONCE // (row_size * self.n_units + _WORK_PER_VISIT))

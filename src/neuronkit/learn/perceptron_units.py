@@ -15,15 +15,13 @@ from neuronkit.kernels.lanes import LANES
 from neuronkit.kernels.layout import sparse_rows
 from neuronkit.kernels.perceptron_dense import train_many_units, train_one_unit
 from neuronkit.kernels.perceptron_narrow import train_narrow
-from neuronkit.kernels.perceptron_rule import Rule
+from neuronkit.kernels.perceptron_rule import Room, Schedule, UnitArrays
 from neuronkit.kernels.perceptron_sparse import train_sparse
 from neuronkit.learn.scaling import Scaling
 
 _CACHE_LINE = 64
 
 
-# The order of visits, the rule, the visits so far, and room for each epoch's errors.
-Schedule: TypeAlias = tuple[IntArray, Rule, float, IntArray]
 WeightsAndLags: TypeAlias = tuple[FloatArray, FloatArray]
 
 
@@ -54,11 +52,11 @@ class DenseUnits:
         return self.weights[:, : self.size].astype(np.float64), self.lags[:, : self.size].copy()
 
     def train(self, batch: Batch, schedule: Schedule) -> int:
-        shared = (batch.matrix, batch.answers, batch.weights, *schedule)
-        own = (self.centres, self.factors, self.weights, self.lags, self.inputs)
+        rows, units = batch[:3], _arrays(self)
         if len(self.weights) > 1:
-            return train_many_units(*shared, *own, *_room(len(self.weights), self.weights))
-        epochs = train_one_unit(*shared, *own, self.unrecorded_sums)
+            room = _room(len(self.weights), self.weights)
+            return train_many_units(rows, schedule, units, self.inputs, room)
+        epochs = train_one_unit(rows, schedule, units, self.inputs, self.unrecorded_sums)
         self.unrecorded_sums = self.unrecorded_sums[epochs * schedule[0].shape[1] :]
         return epochs
 
@@ -75,9 +73,8 @@ class NarrowUnits:
         return self.weights.T[:n_units].astype(np.float64), self.lags.T[:n_units].copy()
 
     def train(self, batch: Batch, schedule: Schedule) -> int:
-        shared = (batch.matrix, batch.answers, batch.weights, *schedule)
-        own = (self.centres, self.factors, self.weights, self.lags, self.identity)
-        return train_narrow(*shared, *own, *_room(len(self.identity), self.weights))
+        room = _room(len(self.identity), self.weights)
+        return train_narrow(batch[:3], schedule, _arrays(self), self.identity, room)
 
 
 class SparseUnits:
@@ -95,10 +92,9 @@ class SparseUnits:
         return self.weights.T / self.factors, self.lags.T / self.factors
 
     def train(self, batch: Batch, schedule: Schedule) -> int:
-        shared = (sparse_rows(batch.matrix), batch.answers, batch.weights, *schedule)
-        own = (self.centres, self.factors, self.weights, self.lags, self.centred, self.offsets)
+        rows = (sparse_rows(batch.matrix), batch.answers, batch.weights)
         room = _room(self.weights.shape[1], self.weights)
-        return train_sparse(*shared, *own, *room)
+        return train_sparse(rows, schedule, _arrays(self), self.centred, self.offsets, room)
 
 
 Units: TypeAlias = DenseUnits | NarrowUnits | SparseUnits
@@ -110,8 +106,11 @@ def layout_for(matrix: Matrix, n_units: int) -> type[Units]:
     return NarrowUnits if 1 < n_units <= LANES and matrix.shape[1] < LANES else DenseUnits
 
 
-def _room(n_units: int, weights: NDArray[Any]) -> tuple[NDArray[Any], IntArray]:
-    """For a row's sums and corrections. Allocating in a kernel would slow its compilation."""
+def _arrays(units: Units) -> UnitArrays:
+    return units.centres, units.factors, units.weights, units.lags
+
+
+def _room(n_units: int, weights: NDArray[Any]) -> Room:
     return np.empty(n_units + LANES, weights.dtype), np.zeros((n_units, 2), np.intp)
 
 
