@@ -16,11 +16,11 @@ def climb(
     bits: BoolArray,
     gains: FloatArray,
     weights: IntArray,
-    visits: IntArray,
+    order: IntArray,
     chances: FloatArray,
     most_sources: int,
-) -> tuple[float, int]:
-    """Improve `weights`, of which the first is the bias. Returns the gain and the work done.
+) -> int:
+    """Improve `weights`, of which the first is the bias. Returns the work done.
 
     The neuron fires where its sum is at least 0. Each visit gives one signal's weight and the
     bias their best values together: the rows where that signal is 0 and those where it is 1 each
@@ -34,11 +34,11 @@ def climb(
         n_sources += weights[signal] != 0
         _add(sums, bits[signal], weights[signal])
     best, idle, work = -np.inf, 0, 0
-    for visit in range(len(visits)):
-        signal = visits[visit]
+    for visit in range(len(chances)):
+        signal = order[visit % len(order)]
         line, weight = bits[signal], weights[signal]
         idle += 1
-        if idle > 2 * n_signals:
+        if idle > 1.5 * len(order):
             break
         if weight == 0 and n_sources >= most_sources:
             continue
@@ -60,7 +60,7 @@ def climb(
             if quiet_gain + lit_gain > best + _TIE:
                 best, idle = quiet_gain + lit_gain, 0
         _add(sums, line, weights[signal])
-    return best, work
+    return work
 
 
 @kernel()

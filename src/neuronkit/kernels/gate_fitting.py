@@ -13,7 +13,6 @@ from neuronkit.kernels.compiling import REORDER_SUMS, kernel
 
 # Below this loss, every row has a margin above 1/2.
 SEPARATED = 0.25
-_MOST_STEPS = 80
 # Keeps the equations solvable where signals coincide on the rows that fall short.
 _RIDGE = 1e-7
 # Steps end once the next would gain less than this share of the loss.
@@ -33,7 +32,12 @@ def add_up(bits: BoolArray, weights: FloatArray, sums: FloatArray) -> None:
 
 @kernel(fastmath=REORDER_SUMS)
 def fit_margins(
-    bits: BoolArray, words: Words, signs: FloatArray, weights: FloatArray, sums: FloatArray
+    bits: BoolArray,
+    words: Words,
+    signs: FloatArray,
+    weights: FloatArray,
+    sums: FloatArray,
+    most_steps: int,
 ) -> tuple[float, int]:
     """Improve `weights` and fill in `sums`. Returns the loss and the number of steps taken.
 
@@ -47,7 +51,7 @@ def fit_margins(
     steps = 0
     while True:
         loss = _find_shortfalls(signs, sums, pulls, short)
-        if loss < SEPARATED or steps == _MOST_STEPS:
+        if loss < SEPARATED or steps == most_steps:
             return loss, steps
         steps += 1
         for signal in range(n_signals):

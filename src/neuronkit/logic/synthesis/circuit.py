@@ -82,6 +82,15 @@ class Circuit:
     def __contains__(self, signal: Rows) -> bool:
         return signal in self.gates or signal in self.inputs
 
+    @property
+    def fan_in(self) -> int:
+        return max((len(gate.weights) for gate in self.gates.values()), default=0)
+
+    @property
+    def largest_weight(self) -> int:
+        sizes = (abs(weight) for gate in self.gates.values() for weight in gate.weights.values())
+        return max(sizes, default=0)
+
     def copy(self) -> "Circuit":
         return Circuit(self.n_inputs, self.gates)
 

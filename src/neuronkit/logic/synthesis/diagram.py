@@ -6,19 +6,28 @@ from typing import NamedTuple
 from neuronkit.logic.synthesis.circuit import Circuit, Gate, Rows, Target
 from neuronkit.logic.synthesis.workbench import Workbench
 
+# Past this many tables on a level, the remaining inputs keep their order.
+_WIDEST = 200
+# Merging often leaves a diagram this many times smaller.
+_MERGES_AWAY = 3
+
 
 class _TooLarge(Exception):
     pass
 
 
-def diagram_circuit(bench: Workbench, targets: Sequence[Target], most_gates: int) -> Circuit | None:
-    """The smallest over a few orders of the inputs, or None if each has too many gates."""
+def with_diagram(bench: Workbench, circuit: Circuit, most_gates: int) -> Circuit | None:
+    """The circuit with its missing outputs added, or None if that takes far too many gates.
+
+    A few orders of the inputs are tried.
+    """
     best, forward = None, tuple(range(bench.n_inputs))
     plain = [forward, forward[::-1]]
-    tables = [_completed(bench.n_inputs, target) for target in targets]
+    tables = [_completed(bench.n_inputs, target) for target in circuit.unmet(bench.targets)]
     orders = [*(_narrow_order(bench.n_inputs, tables, order) for order in plain), *plain]
+    most_gates = min(_MERGES_AWAY * most_gates, most_gates + 2000)
     for order in dict.fromkeys(orders):
-        diagram = _Diagram(Circuit(bench.n_inputs), order, bench.max_fan_in, most_gates)
+        diagram = _Diagram(bench, circuit.copy(), order, most_gates)
         try:
             for table in tables:
                 diagram.output(table)
@@ -31,9 +40,9 @@ def diagram_circuit(bench: Workbench, targets: Sequence[Target], most_gates: int
 class _Diagram(NamedTuple):
     """Tables are built in either polarity, since a negative weight reads a signal's opposite."""
 
+    bench: Workbench
     circuit: Circuit
     order: Sequence[int]
-    max_fan_in: int
     most_gates: int
 
     def output(self, table: Rows) -> None:
@@ -48,7 +57,7 @@ class _Diagram(NamedTuple):
     def _build(self, table: Rows, level: int) -> None:
         circuit, opposite = self.circuit, self._opposite(table)
         if not table or not opposite or table in circuit or opposite in circuit:
-            return
+            return None
         low, high = _halves(circuit, table, self.order[level])
         if low == high:
             return self._build(table, level + 1)
@@ -62,14 +71,14 @@ class _Diagram(NamedTuple):
             self._add(table, {is_set: 1, high: 1}, 2)
         elif not self._opposite(high):
             self._add(table, {is_set: 1, low: 1}, 1)
-        elif rises and self.max_fan_in > 2:
+        elif rises and self.bench.max_fan_in > 2:
             self._add(table, {is_set: 1, high: 1, low: 2}, 2)
         else:
             upper, is_clear = (
                 self._add(is_set & high, {is_set: 1, high: 1}, 2),
                 self._opposite(is_set),
             )
-            if self.max_fan_in > 2:
+            if self.bench.max_fan_in > 2:
                 self._add(table, {upper: 2, is_clear: 1, low: 1}, 2)
             else:
                 lower = low if rises else self._add(is_clear & low, {is_clear: 1, low: 1}, 2)
@@ -79,6 +88,7 @@ class _Diagram(NamedTuple):
     def _add(self, table: Rows, weights: dict[Rows, int], threshold: int) -> Rows:
         if self._opposite(table) in self.circuit:
             return table
+        self.bench.spend(10_000 + 2**self.bench.n_inputs)
         direct = {source: w for source, w in weights.items() if source in self.circuit}
         flipped = {self._opposite(s): -w for s, w in weights.items() if s not in direct}
         self.circuit.add(Gate(direct | flipped, threshold + sum(flipped.values())), table)
@@ -106,10 +116,6 @@ def _completed(n_inputs: int, target: Target) -> Rows:
         if not on & off:
             target = Target(on, off)
     return target.on
-
-
-# Past this many tables on a level, the remaining inputs keep their order.
-_WIDEST = 200
 
 
 def _narrow_order(n_inputs: int, tables: Iterable[Rows], order: Sequence[int]) -> tuple[int, ...]:

@@ -1,5 +1,6 @@
 """Fitting one neuron to a target, over a given list of signals."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,8 +10,11 @@ import numpy as np
 from neuronkit.core.arrays import BoolArray, FloatArray
 from neuronkit.kernels.bits import Words, pack_rows
 from neuronkit.kernels.gate_fitting import SEPARATED, fit_margins
-from neuronkit.logic.synthesis.circuit import MAX_WEIGHT, Gate, Rows, Target, gate_of
+from neuronkit.logic.synthesis.circuit import Gate, Rows, Target, gate_of
 from neuronkit.logic.synthesis.workbench import Workbench
+
+_MOST_STEPS = 80
+_BURST_WORK = 1e8
 
 
 @dataclass(frozen=True)
@@ -24,12 +28,16 @@ class Fit:
 
     @property
     def separates(self) -> bool:
-        return self.loss < SEPARATED and abs(self.weights).max() * len(self.weights) < MAX_WEIGHT
+        return self.loss < SEPARATED
+
+    @property
+    def whole(self) -> FloatArray:
+        """The weights, scaled up until rounding them cannot use up a margin of 1/2."""
+        return np.rint(self.weights * (np.count_nonzero(self.weights) + 1))
 
     def gate(self, signals: Sequence[Rows]) -> Gate:
-        """Whole weights, scaled up until rounding cannot use up a margin of 1/2."""
-        whole = np.rint(self.weights * (np.count_nonzero(self.weights) + 1))
-        return gate_of(signals, whole[1:].tolist(), -whole[0])
+        bias, *weights = self.whole.tolist()
+        return gate_of(signals, weights, -bias)
 
 
 class Sources(NamedTuple):
@@ -43,8 +51,8 @@ class Sources(NamedTuple):
         bits = np.ascontiguousarray(lines)
         return cls(bits, pack_rows(bits))
 
-    def plus(self, line: BoolArray) -> "Sources":
-        return self.of(np.concatenate([self.bits, line[None]]))
+    def first(self, count: int) -> "Sources":
+        return Sources(self.bits[:count], self.words[:count])
 
 
 class Fitter:
@@ -63,9 +71,6 @@ class Fitter:
             self._sources = Sources.of(lines)
         return self._sources
 
-    def last_loss(self, target: Target) -> float:
-        return self._fits[target].loss if target in self._fits else 0.0
-
     def fit_for(self, target: Target) -> Fit:
         last, sources = self._fits.get(target), self.sources
         if last is None or (len(last.weights), len(last.sums)) != sources.bits.shape:
@@ -78,9 +83,8 @@ class Fitter:
         while (found := self.fit_for(target)).separates:
             gate = found.gate(self.signals)
             signal = self.bench.fires(gate)
-            if target.met_by(signal):
+            if self.bench.confirms(target, signal):
                 return gate, signal
-            self.bench.learn_from(signal & target.off | target.on & ~signal)
         return None
 
 
@@ -106,11 +110,14 @@ def fit(bench: Workbench, sources: Sources, signs: FloatArray, start: FloatArray
 
 
 def _newton(bench: Workbench, sources: Sources, signs: FloatArray, weights: FloatArray) -> Fit:
-    sums = np.empty(len(signs))
-    loss, steps = fit_margins(sources.bits, sources.words, signs, weights, sums)
     n_signals, n_rows = sources.bits.shape
-    per_step = n_rows * (4 + n_signals * (0.4 + n_signals / 400)) + n_signals**2 * (
-        8 + n_signals / 30
-    )
-    bench.spend(15_000 + (steps + 0.5) * per_step)
+    row_work = 4 + n_signals * (0.4 + n_signals / 400)
+    step_work = n_rows * row_work + n_signals**2 * (8 + n_signals / 30)
+    # A large fit is done in short bursts, so that it can be interrupted.
+    burst, sums = math.ceil(min(_MOST_STEPS, _BURST_WORK / step_work)), np.empty(len(signs))
+    for _ in range(0, _MOST_STEPS, burst):
+        loss, steps = fit_margins(*sources, signs, weights, sums, burst)
+        bench.spend(15_000 + (steps + 0.5) * step_work)
+        if steps < burst:
+            break
     return Fit(loss, weights, signs, sums)

@@ -12,17 +12,17 @@ import numpy as np
 from neuronkit.core.arrays import BoolArray
 from neuronkit.logic.cubes import unpacked
 from neuronkit.logic.synthesis.circuit import Circuit, Gate, Rows, Target
+from neuronkit.logic.synthesis.workbench import Workbench
 
 
-def lookup_size(n_inputs: int, targets: Sequence[Target]) -> int:
-    """The most neurons that `add_lookup` adds."""
-    return _best_split(n_inputs, targets)[0] if targets else 0
-
-
-def add_lookup(circuit: Circuit, targets: Sequence[Target]) -> None:
-    if not targets:
-        return
-    _, n_first = _best_split(circuit.n_inputs, targets)
+def with_lookup(bench: Workbench, circuit: Circuit, most_gates: int) -> Circuit | None:
+    """The circuit with its missing outputs added, or None if that takes too many gates."""
+    if not (targets := circuit.unmet(bench.targets)):
+        return circuit
+    circuit = circuit.swept(bench.targets)
+    size, n_first = _best_split(circuit.n_inputs, targets)
+    if len(circuit) + size > most_gates:
+        return None
     first, others = circuit.inputs[:n_first], circuit.inputs[n_first:]
     tables = _tables(circuit.n_inputs, targets, n_first)
     blocks = {
@@ -37,6 +37,7 @@ def add_lookup(circuit: Circuit, targets: Sequence[Target]) -> None:
             gate = Gate({**picked.weights, **lit}, picked.threshold + 1)
             places.append(circuit.add(gate, rows & target.on))
         circuit.add(Gate(dict.fromkeys(places, 1), 1), target.on)
+    return circuit
 
 
 def _recogniser(circuit: Circuit, inputs: Sequence[Rows], pattern: int) -> tuple[Gate, Rows]:

@@ -13,6 +13,7 @@ import numpy as np
 from neuronkit.core.arrays import IntArray
 from neuronkit.logic.cubes import packed, unpacked
 from neuronkit.logic.synthesis.circuit import Circuit, Gate, Rows, Target, gate_of
+from neuronkit.logic.synthesis.digits import LEAST_COUNTING_FAN_IN, add_counting, add_division
 from neuronkit.logic.synthesis.workbench import Workbench
 
 # Some inputs, by position, each turned on (1) or off (-1).
@@ -21,7 +22,7 @@ _PERIODS = sorted({*range(2, 257), *(2**power for power in range(17))})
 
 
 class Pattern(NamedTuple):
-    """The answer flips where the sum, counted from `lowest` and modulo `period`, reaches a change."""
+    """The answer flips at each change, as the sum less `lowest` goes round the period."""
 
     weights: Mapping[Rows, int]
     lowest: int
@@ -34,24 +35,24 @@ class Pattern(NamedTuple):
     def size(self) -> int:
         return ((self.n_levels - 1) // self.period).bit_length() + len(self.changes) // 2 + 1
 
-    def add_to(self, circuit: Circuit) -> None:
-        rest = add_division(circuit, self.weights, self.lowest, self.n_levels, self.period)
+    def add_to(self, circuit: Circuit, max_fan_in: int) -> None:
+        """A sum that is too wide is first counted out in binary, which may be too wide still."""
+        if not LEAST_COUNTING_FAN_IN <= max_fan_in < len(self.weights) + self.size - 1:
+            return self._add(circuit)
+        n_levels = self.period if self.period.bit_count() == 1 else self.n_levels
+        n_digits = (n_levels - 1).bit_length()
+        digits = add_counting(circuit, self.weights, -self.lowest, n_digits, max_fan_in)
+        weights = gate_of(digits, [1 << place for place in range(n_digits)], 0).weights
+        return self._replace(weights=weights, lowest=0, n_levels=n_levels)._add(circuit)
+
+    def _add(self, circuit: Circuit) -> None:
+        _, rest = add_division(circuit, self.weights, self.lowest, self.n_levels, self.period)
         rises = [*self.changes[::2], self.period]
         # Passing the end of a stretch sets the sum back, so that the next begins where it began.
         falls = [circuit.add(Gate(rest, self.lowest + fall)) for fall in self.changes[1::2]]
         setbacks = -np.diff(rises)[: len(falls)]
         gate = gate_of([*rest, *falls], [*rest.values(), *setbacks], self.lowest + rises[0])
         circuit.add(gate.negated() if self.starts_on else gate)
-
-
-def add_division(
-    circuit: Circuit, weights: Mapping[Rows, int], lowest: int, n_levels: int, divisor: int
-) -> Mapping[Rows, int]:
-    """Add the binary digits of (sum - lowest) // divisor. Returns the weights of what is left."""
-    for place in reversed(range(((n_levels - 1) // divisor).bit_length())):
-        digit = circuit.add(Gate(weights, lowest + (divisor << place)))
-        weights = gate_of([*weights, digit], [*weights.values(), -(divisor << place)], 0).weights
-    return weights
 
 
 def find_pattern(bench: Workbench, target: Target) -> Pattern | None:

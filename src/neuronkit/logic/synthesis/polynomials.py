@@ -10,12 +10,15 @@ import numpy as np
 
 from neuronkit.logic.cubes import unpacked
 from neuronkit.logic.synthesis.circuit import MAX_WEIGHT, Circuit, Gate, Target
-from neuronkit.logic.synthesis.patterns import add_division
+from neuronkit.logic.synthesis.digits import LEAST_COUNTING_FAN_IN, add_counting, add_division
+from neuronkit.logic.synthesis.workbench import Workbench
 
 
-def polynomial_circuit(n_inputs: int, digits: Sequence[Target], most_gates: int) -> Circuit | None:
+def polynomial_circuit(
+    bench: Workbench, digits: Sequence[Target], most_gates: int
+) -> Circuit | None:
     """`digits` come lowest first. None if the circuit would have too many gates."""
-    modulus = 2 ** len(digits)
+    n_inputs, modulus = bench.n_inputs, 2 ** len(digits)
     if modulus * most_gates > MAX_WEIGHT:
         return None
     lines = unpacked([digit.on for digit in digits], n_inputs)
@@ -34,6 +37,9 @@ def polynomial_circuit(n_inputs: int, digits: Sequence[Target], most_gates: int)
     for term in terms.tolist():
         inputs = [signal for at, signal in enumerate(reversed(circuit.inputs)) if term >> at & 1]
         weights[circuit.add(Gate(dict.fromkeys(inputs, 1), len(inputs)))] = int(factors[term])
+    if LEAST_COUNTING_FAN_IN <= bench.max_fan_in < len(weights) + len(digits) - 1:
+        add_counting(circuit, weights, constant, len(digits), bench.max_fan_in)
+        return circuit
     sums = circuit.sums(weights)
     lowest = int(sums.min()) - (int(sums.min()) + constant) % modulus
     add_division(circuit, weights, lowest, max(int(sums.max()) - lowest + 1, modulus), 1)

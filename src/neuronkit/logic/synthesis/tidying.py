@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from neuronkit.core.arrays import BoolArray, FloatArray
 from neuronkit.logic.cubes import unpacked
 from neuronkit.logic.margin_program import MarginProgram, Plane
-from neuronkit.logic.synthesis.circuit import Circuit, Gate, Rows, Target, gate_of
+from neuronkit.logic.synthesis.circuit import Circuit, Gate, Target, gate_of
 from neuronkit.logic.synthesis.workbench import Workbench
 
 # Wider gates are only scaled down, which is far quicker than their linear program.

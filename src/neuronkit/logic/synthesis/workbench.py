@@ -1,6 +1,7 @@
 """What every step of one search shares: the rows it looks at, its limits and its dice."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
 from functools import reduce
 from operator import or_
 from typing import TypeAlias
@@ -20,7 +21,7 @@ _GATE_WORK = 60_000
 _REPORT_EVERY = 50_000_000
 
 
-class OutOfWork(Exception):
+class _OutOfWork(Exception):
     """The present stage of the search has used up its allowance."""
 
 
@@ -49,15 +50,17 @@ class Workbench:
                 self._take(edges, _FIRST_SAMPLE // len(targets) + 1)
             self._take(self.cared, _FIRST_SAMPLE // 2)
 
-    def allow(self, work: float) -> None:
-        self.stop_at = min(self.work + int(work), self.most_work)
+    def allowing(self, work: float) -> AbstractContextManager[None]:
+        """A `with` block that is left when this much work has been done."""
+        self.stop_at = self.work + int(work)
+        return suppress(_OutOfWork)
 
     def spend(self, work: float) -> None:
         before, self.work = self.work, self.work + int(work)
         if self.progress and before // _REPORT_EVERY != self.work // _REPORT_EVERY:
             self.progress(min(self.work, self.most_work), self.most_work)
         if self.work > self.stop_at:
-            raise OutOfWork
+            raise _OutOfWork
 
     def line(self, signal: Rows) -> BoolArray:
         """A signal on the sampled rows."""
@@ -79,8 +82,11 @@ class Workbench:
         self.spend(_GATE_WORK + 2**self.n_inputs * (2 + len(gate.weights)) / 2)
         return Circuit(self.n_inputs).fires(gate)
 
-    def learn_from(self, wrong: Rows) -> None:
-        self._take(wrong, len(self.rows) // 16)
+    def confirms(self, target: Target, signal: Rows) -> bool:
+        """If the signal is wrong, some of the rows where it is join the sample."""
+        if wrong := signal & target.off | target.on & ~signal:
+            self._take(wrong, len(self.rows) // 8)
+        return not wrong
 
     def _take(self, rows: Rows, most: int) -> None:
         found = np.flatnonzero(unpacked([rows], self.n_inputs)[0])
