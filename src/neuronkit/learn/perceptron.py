@@ -172,11 +172,10 @@ def _read(
     inputs, matrix = design_matrix(examples, earlier.network.inputs if earlier else None)
     if not is_sparse(matrix):
         matrix = np.ascontiguousarray(matrix)
-    answers, weights = examples.answers.astype(np.int32), examples.weights
+    answers, weights = examples.answers, examples.weights
     moments = column_moments(matrix, weights)
-    seen = RowsSeen(
-        moments, examples.class_weights(), zlib.crc32(moments.means.data, zlib.crc32(answers.data))
-    )
+    checksum = zlib.crc32(moments.means.data, zlib.crc32(answers.astype(np.uint8).data))
+    seen = RowsSeen(moments, examples.class_weights(), checksum)
     if earlier:
         seen = earlier.seen + seen
     if settings.class_weight is not None:

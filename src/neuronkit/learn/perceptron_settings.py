@@ -79,9 +79,9 @@ class PerceptronSettings:
 
 
 def _is_class_weight(value: object) -> bool:
-    if isinstance(value, Mapping):
-        return all(map(is_size, value.values()))
-    return value is None or (isinstance(value, str) and value == "balanced")
+    if value is None or isinstance(value, str):
+        return value in (None, "balanced")
+    return isinstance(value, Mapping) and all(map(is_size, value.values()))
 
 
 def _is_start(value: Any) -> bool:

@@ -31,7 +31,7 @@ def as_batch(matrix: Matrix, answers: IntArray, weights: FloatArray | None = Non
     """Finite rows, and answers that are positions among the labels, in the kernels' layout."""
     return Batch(
         matrix if is_sparse(matrix) else read_only(matrix),
-        np.require(answers, np.int32, ["C", "W"]),
+        answers.astype(np.int32),
         UNWEIGHTED if weights is None else np.require(weights, np.float64, ["C", "W"]),
         len(answers) if weights is None else int(np.count_nonzero(weights)),
     )

@@ -15,8 +15,8 @@ def require_settings(settings: object, rules: Mapping[str, tuple[bool, str]]) ->
 
 
 def is_count(value: object) -> bool:
-    return isinstance(value, Integral) and int(value) >= 1
+    return isinstance(value, (int, Integral)) and int(value) >= 1
 
 
 def is_size(value: object, below: float = math.inf) -> bool:
-    return isinstance(value, Real) and 0 <= float(value) < below
+    return isinstance(value, (float, Real)) and 0 <= float(value) < below
