@@ -1,5 +1,6 @@
 """`neuronkit fit`."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -37,6 +38,9 @@ def fit(
         ),
     ] = None,
     output: SaveModel = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a report to this HTML file.")
+    ] = None,
     positive: Annotated[str | None, Option(metavar="VALUE", help="The class to catch.")] = None,
     regress: Annotated[bool, Option("--regress", help="Predict a number, with an MLP.")] = False,
     ignore: Annotated[list[str] | None, _columns("Leave a column out.")] = None,
@@ -45,6 +49,12 @@ def fit(
     row_weight: RowWeight = None,
     validate: Annotated[bool, Option(help="Measure the model on held-out rows.")] = True,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="For the folds and any shuffling.")] = 0,
+    stream: Annotated[
+        bool | None, Option(help="Perceptron, MLP: learn from disk. By default, from 100 MB.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Spread the work over a Dask cluster.")
+    ] = None,
     json: Json = False,
     max_columns: Annotated[
         int | None, Option(min=0, help="Scorecard: 5 by default, 0 for any.")
@@ -82,7 +92,7 @@ def fit(
     """Learn a model from a table, explain it and validate it."""
     from neuronkit.workflow.fitting import fit_table
 
-    check_outputs([output], [table])
+    check_outputs([output, report], [table])
     if trace and not textbook:
         raise NeuronkitError("--trace shows the classroom rule's steps, so it needs --textbook.")
     options: dict[str, Any] = {
@@ -123,18 +133,24 @@ def fit(
             validate=validate,
             sizes=sizes,
             seed=seed,
+            stream=stream,
+            scheduler=scheduler,
             reading=reading,
             status=status,
             **options,
         )
     if output is not None:
         result.save(output)  # First, so that a closed pipe cannot lose the model.
+    if report is not None:
+        result.report(report)
     if json:
         say_json(result.as_json())
     else:
         working = getattr(result.fit, "trace" if trace else "work", None)
         say(result if working is None else f"{working}\n\n{result}")
     note(*result.notes, f"Saved {output}." if output else "Add -o model.json to keep this model.")
+    if report is not None:
+        note(f"Wrote the report to {report}.")
 
 
 def _parse_cuts(texts: list[str]) -> dict[str, list[float]]:

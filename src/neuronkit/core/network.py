@@ -24,6 +24,8 @@ from neuronkit.core.naming import counted, made_unique
 from neuronkit.core.readout import Bits, Label, Outcome, Quantity, Readout, RiskTable
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from neuronkit.explain.arithmetic import Explanation
     from neuronkit.explain.truth_table import TruthTable
 
@@ -357,6 +359,17 @@ class Network:
         if path is not None:
             write_whole(path, content)
         return content
+
+    def plot(self, X: Any = None, y: Any = None, **options: Any) -> "Axes":
+        """The figure that suits the network; with rows, its boundary. See `plot.draw`."""
+        from neuronkit.plot.choice import draw
+
+        return draw(self, X, y, **options)
+
+    def _repr_html_(self) -> str:
+        from neuronkit.explain.html import network_html
+
+        return network_html(self)
 
     def __str__(self) -> str:
         from neuronkit.explain.words import describe

@@ -1,1 +1,19 @@
-"""Figures."""
+"""Figures of a Network or a fitted estimator. Each draws on `ax`, or new axes, and returns it.
+
+>>> from neuronkit import gates, plot
+>>> plot.save(plot.boundary(gates.AND()), "and.svg")
+"""
+
+from neuronkit.plot.animation import learning_gif
+from neuronkit.plot.boundaries import boundary
+from neuronkit.plot.cards import card
+from neuronkit.plot.choice import draw, save
+from neuronkit.plot.curves import activations, history, thresholds
+from neuronkit.plot.diagrams import diagram
+from neuronkit.plot.proofs import proof
+from neuronkit.plot.rasters import raster
+
+__all__ = [
+    "activations", "boundary", "card", "diagram", "draw", "history", "learning_gif", "proof",
+    "raster", "save", "thresholds",
+]  # fmt: skip

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from neuronkit.core.atomic import write_whole
 from neuronkit.core.model_file import dumps
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
@@ -85,7 +86,7 @@ class FitResult:
         if self.chosen:
             sections.append(self._chosen_section())
         if self.sizes:
-            sections.append(self._sizes_section())
+            sections.append(self.sizes_section())
         return sections
 
     def data_section(self) -> Section:
@@ -126,7 +127,7 @@ class FitResult:
         ]
         return Section("Folds that chose each column", (), rows)
 
-    def _sizes_section(self) -> Section:
+    def sizes_section(self) -> Section:
         rows = [
             [str(size), f"{results.auc.value:.3f}", percent(results.accuracy.value)]
             for size, results in self.sizes.items()
@@ -158,6 +159,17 @@ class FitResult:
             "runners_up": [json.loads(dumps(card)) for card in self.runners_up],
             "warnings": self.cautions,
         }
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write one HTML file to send to a colleague. It holds no row of the table."""
+        from neuronkit.workflow.report import report_html
+
+        write_whole(path, report_html(self))
+
+    def _repr_html_(self) -> str:
+        from neuronkit.workflow.report import notebook_html
+
+        return notebook_html(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Save the model."""

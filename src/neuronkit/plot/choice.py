@@ -1,0 +1,80 @@
+"""Choosing a model's figure, and writing a figure to a file."""
+
+import os
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from neuronkit.core.atomic import replacing
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.naming import find_name
+from neuronkit.core.network import CARDS, Network
+from neuronkit.plot.boundaries import boundary
+from neuronkit.plot.cards import card
+from neuronkit.plot.curves import activations, history, thresholds
+from neuronkit.plot.diagrams import diagram
+from neuronkit.plot.rasters import raster
+from neuronkit.plot.regions import is_one_neuron
+from neuronkit.plot.subjects import network_of
+
+# Each figure, and how many of X and y it takes.
+_FIGURES: dict[str, tuple[Callable[..., Axes], int]] = {
+    "boundary": (boundary, 2),
+    "diagram": (diagram, 0),
+    "card": (card, 0),
+    "thresholds": (thresholds, 2),
+    "raster": (raster, 1),
+    "activations": (activations, 0),
+    "history": (history, 0),
+}
+# With no date in it, a figure that is drawn again is the same file.
+_UNDATED = {".png": {}, ".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
+
+
+def draw(
+    model: Any, X: Any = None, y: Any = None, *, figure: str | None = None, **options: Any
+) -> Axes:
+    """The figure that suits the model, or the one named. `options` go to that figure."""
+    sliced = X is not None or not options.keys().isdisjoint({"columns", "at", "output"})
+    name = find_name(figure or _suited(network_of(model), sliced), _FIGURES, "figure")
+    function, n_taken = _FIGURES[name]
+    if any(given is not None for given in (X, y)[n_taken:]):
+        raise NeuronkitError(f"The {name} takes no {'true answers' if n_taken else 'rows'}.")
+    if name != "boundary" and (stray := sorted(options.keys() - {"ax"})):
+        raise NeuronkitError(f'"{stray[0]}" is not an option of the {name}.')
+    return function(model, *(X, y)[:n_taken], **options)
+
+
+def save(drawing: Axes | Figure, path: str | os.PathLike[str], *, dpi: float = 150) -> None:
+    """Write PNG, SVG or PDF, as the name ends. In SVG the words stay text."""
+    suffix, figure = image_suffix(path), drawing.get_figure(root=True)
+    assert figure is not None
+    svg = {"svg.fonttype": "none", "svg.hashsalt": "neuronkit"}
+    with replacing(path) as temporary, matplotlib.rc_context(svg), warnings.catch_warnings():  # type: ignore[arg-type]
+        if suffix == ".svg":  # The viewer draws the letters, with its own fonts.
+            warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure.savefig(
+            temporary, format=suffix[1:], dpi=dpi, metadata=_UNDATED[suffix], bbox_inches="tight"
+        )
+
+
+def image_suffix(path: str | os.PathLike[str]) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in _UNDATED:
+        raise NeuronkitError(f"{path} must end in .png, .svg or .pdf.")
+    return suffix
+
+
+def _suited(network: Network, sliced: bool) -> str:
+    if sliced:
+        return "raster" if network.runs_in_time else "boundary"
+    if network.kind in CARDS:
+        return "card"
+    if is_one_neuron(network) and len(network.inputs) == 2 and not network.runs_in_time:
+        return "boundary" if network.neuron.vetoes is None else "diagram"
+    return "diagram"

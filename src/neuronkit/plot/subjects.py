@@ -1,0 +1,110 @@
+"""What a figure is of: the network in whatever the user passes, and rows to draw with it."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neuronkit.core.cases import as_cases, is_frame
+from neuronkit.core.columns import Columns
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.inputs import row_count
+from neuronkit.core.naming import category_key, counted, listed
+from neuronkit.core.network import CARDS, Network
+from neuronkit.core.readout import Bits, Label
+from neuronkit.tables.cells import model_columns, read_categories, read_numbers
+from neuronkit.tables.frames import frame_table
+from neuronkit.tables.reading import read_table
+from neuronkit.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Rows:
+    """`truth` has each row's position among the classes, or its number. NaN is unknown."""
+
+    columns: Columns
+    truth: NDArray[np.float64] | None = None
+
+    def __len__(self) -> int:
+        return row_count(self.columns)
+
+    def sample(self, most: int) -> "Rows":
+        if len(self) <= most:
+            return self
+        kept = np.sort(np.random.default_rng(0).choice(len(self), most, replace=False))
+        columns = {name: column[kept] for name, column in self.columns.items()}
+        return Rows(columns, None if self.truth is None else self.truth[kept])
+
+
+def network_of(model: Any) -> Network:
+    """Take a network, a fitted estimator, the result of a fit, or a verdict with a neuron."""
+    if isinstance(model, Network):
+        return model
+    for name in ("network_", "network", "neuron"):
+        if isinstance(found := getattr(model, name, None), Network):
+            return found
+    if hasattr(model, "get_params"):
+        raise NeuronkitError(f"This {type(model).__name__} has no network yet. Call fit first.")
+    raise NeuronkitError(
+        f"A {type(model).__name__} has no network to draw. Pass a Network or a fitted estimator."
+    )
+
+
+def class_names(network: Network, output: int = 0) -> tuple[str, ...]:
+    """The answers that an output can give, or none if it gives a quantity."""
+    if isinstance(network.readout, Label):
+        return tuple(map(str, network.readout.labels))
+    is_bit = isinstance(network.readout, Bits) and network.is_bit[network.output_signals[output]]
+    return ("0", "1") if is_bit else ()
+
+
+def read_rows(network: Network, X: Any, y: Any, output: int = 0) -> Rows:
+    """`y` is the true answers or their column's name. A table may hold them under the target's."""
+    table = read_table(X) if isinstance(X, str | os.PathLike) else X
+    if isinstance(table, Table):
+        columns: Columns = model_columns(table, network.inputs.columns)
+    else:
+        columns = _columns(network, X)
+        named = is_frame(X) or (isinstance(X, dict) and np.ndim(next(iter(X.values()))))
+        table = frame_table(X) if named else None
+    if not columns or not row_count(columns):
+        raise NeuronkitError("There are no rows to draw, or the model reads no column.")
+    name = answer_name(network, output)
+    if isinstance(y, str):
+        if table is None:
+            raise NeuronkitError(f'A matrix has no column "{y}". Give the answers as a list.')
+        name = table.find(y)
+    elif y is not None:
+        table = frame_table({name: np.ravel(y)}, "y")
+        if table.n_rows != row_count(columns):
+            rows, answers = counted(row_count(columns), "row"), counted(table.n_rows, "answer")
+            raise NeuronkitError(f"X has {rows}, but y has {answers}.")
+    elif table is None or not table.has(name) or name in columns:
+        return Rows(columns)
+    return Rows(columns, _truth(table, name, class_names(network, output)))
+
+
+def answer_name(network: Network, output: int = 0) -> str:
+    readout = network.readout
+    return readout.names[output] if isinstance(readout, Bits) else readout.target
+
+
+def _columns(network: Network, X: Any) -> Columns:
+    cases = as_cases(X, network.inputs, nan_is_blank=network.kind in CARDS)
+    if cases.columns is not None:
+        return cases.columns
+    return dict(zip(network.inputs.order, cases.encoded(network.inputs).T, strict=True))
+
+
+def _truth(table: Table, name: str, classes: tuple[str, ...]) -> NDArray[np.float64]:
+    if not classes:
+        return read_numbers(table, name)
+    column = read_categories(table, name, classes)
+    places = {category_key(label): place for place, label in enumerate(classes)}
+    if new := [text for text in column.names if category_key(text) not in places]:
+        raise NeuronkitError(
+            f'"{name}" has {listed(new, 3)}, but the model\'s classes are {listed(classes)}.'
+        )
+    return np.array([*(places[key] for key in column.keys), np.nan])[column.codes]
