@@ -75,7 +75,7 @@ def propose_bands(
         gains[cuts] -= gains[0]
 
 
-@kernel(inline=True)
+@kernel()
 def _line_up(
     bins: Bins, column: int, terms: FloatArray, block_of: IntArray, sums: FloatArray
 ) -> int:

@@ -13,6 +13,7 @@ from neuronkit.kernels.compiling import kernel
 DOWN, FREE, UP, UNORDERED = -1, 0, 1, 2
 # No Newton step moves a bin's log odds further than this.
 _LONGEST_STEP = 2.0
+_BLOCK = 1024
 
 
 class Bins(NamedTuple):
@@ -57,25 +58,34 @@ def _count_bins(
 
 @kernel()
 def newton_terms(
-    bins: Bins, column: int, effects: FloatArray, odds: FloatArray, terms: FloatArray
+    bins: Bins, columns: IntArray, effects: FloatArray, odds: FloatArray, terms: FloatArray
 ) -> None:
-    """Describe the loss near a column's `effects` as a weighted least-squares problem.
+    """Describe the loss near each column's effects as a weighted least-squares problem.
 
-    `terms[bin]` becomes (pull, weight): the bin would like its effect to be pull / weight.
+    `terms[column, bin]` becomes (pull, weight): the bin would like an effect of pull / weight.
     """
-    codes, weights, count = bins.codes[column], bins.weights, bins.counts[column]
-    for code in range(count + 1):
-        terms[code, 0] = terms[code, 1] = 0.0
-    for row in range(len(odds)):
-        against = 1 / (1 + odds[row])
-        expected = weights[row] * odds[row] * against
-        code = codes[row]
-        terms[code, 0] += expected
-        terms[code, 1] += expected * against
-    for code in range(count + 1):
-        error = bins.positives[column, code] - terms[code, 0]
-        terms[code, 1] = max(terms[code, 1], abs(error) / _LONGEST_STEP)
-        terms[code, 0] = error + terms[code, 1] * effects[code]
+    for column in columns:
+        for code in range(bins.counts[column] + 1):
+            terms[column, code, 0] = terms[column, code, 1] = 0.0
+    expected, variances = np.empty(_BLOCK), np.empty(_BLOCK)
+    for start in range(0, len(odds), _BLOCK):
+        block, weights = odds[start : start + _BLOCK], bins.weights[start : start + _BLOCK]
+        for row in range(len(block)):
+            against = 1 / (1 + block[row])
+            expected[row] = weights[row] * block[row] * against
+            variances[row] = expected[row] * against
+        for column in columns:
+            codes, sums = bins.codes[column, start : start + _BLOCK], terms[column]
+            for row in range(len(codes)):
+                code, chance, variance = codes[row], expected[row], variances[row]
+                sums[code, 0] += chance
+                sums[code, 1] += variance
+    for column in columns:
+        for code in range(bins.counts[column] + 1):
+            error = bins.positives[column, code] - terms[column, code, 0]
+            weight = max(terms[column, code, 1], abs(error) / _LONGEST_STEP)
+            terms[column, code, 0] = error + weight * effects[column, code]
+            terms[column, code, 1] = weight
 
 
 @kernel()

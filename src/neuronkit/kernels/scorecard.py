@@ -27,16 +27,20 @@ class Draft(NamedTuple):
 def refit_columns(
     bins: Bins, limits: Limits, draft: Draft, columns: IntArray, change: bool
 ) -> float:
-    """Update each column's gains in turn. With `change`, also give it its best bands.
+    """Update each column's gains. With `change`, also give each in turn its best bands.
 
     Return roughly how far the loss fell.
     """
-    width = draft.effects.shape[1]
-    terms, proposals = np.empty((width, 2)), np.empty((draft.gains.shape[1], width))
+    n_columns, width = draft.effects.shape
+    all_terms, proposals = np.empty((n_columns, width, 2)), np.empty((draft.gains.shape[1], width))
+    if not change:
+        newton_terms(bins, columns, draft.effects, draft.odds, all_terms)
     fall = 0.0
-    for column in columns:
-        effects, gains = draft.effects[column], draft.gains[column]
-        newton_terms(bins, column, effects, draft.odds, terms)
+    for place in range(len(columns)):
+        column = columns[place]
+        effects, gains, terms = draft.effects[column], draft.gains[column], all_terms[column]
+        if change:
+            newton_terms(bins, columns[place : place + 1], draft.effects, draft.odds, all_terms)
         propose_bands(bins, column, terms, limits, gains, proposals)
         if not change:
             continue

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from neuronkit.core.arrays import FloatArray
+from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.kernels.binned import UNORDERED, Bins, newton_terms, replace_effects
 from neuronkit.kernels.compiling import kernel
 
@@ -16,8 +16,7 @@ _TINY = 1e-9
 @kernel()
 def smooth_columns(
     bins: Bins,
-    first: int,
-    stop: int,
+    columns: IntArray,
     rate: float,
     prior: FloatArray,
     beliefs: FloatArray,
@@ -29,11 +28,12 @@ def smooth_columns(
     `prior` weighs the `VARIANCES`; each column's posterior over them goes in `beliefs`.
     """
     width = effects.shape[1]
-    terms, fits = np.empty((width, 2)), np.empty((len(VARIANCES), width))
+    all_terms, fits = np.empty((len(effects), width, 2)), np.empty((len(VARIANCES), width))
     proposed, work = np.empty(width), np.empty((5, width))
-    for column in range(first, stop):
-        count, belief = bins.counts[column], beliefs[column]
-        newton_terms(bins, column, effects[column], odds, terms)
+    for place in range(len(columns)):
+        column = columns[place]
+        count, belief, terms = bins.counts[column], beliefs[column], all_terms[column]
+        newton_terms(bins, columns[place : place + 1], effects, odds, all_terms)
         _place_bins(bins.rows[column], effects[column], count, work)
         top = -np.inf
         for size in range(len(VARIANCES)):

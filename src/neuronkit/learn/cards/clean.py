@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray
-from neuronkit.kernels.binned import DOWN, UP, count_bins
+from neuronkit.kernels.binned import DOWN, UNORDERED, UP, count_bins
 from neuronkit.kernels.cuts import round_cut
-from neuronkit.learn.cards.bins import BinnedTable, bin_table
+from neuronkit.learn.cards.bins import MOST_CUTS, BinnedTable, bin_table
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.search import Candidate, CardSearch, Points
 
@@ -18,13 +18,15 @@ from neuronkit.learn.cards.search import Candidate, CardSearch, Points
 _LENIENCY = 1000
 # Answers this far from 0 and 1 keep the log odds finite.
 _DOUBT = 1e-4
+_FEW_ROWS = 200
+_TRIES = 3
 
 
 def looks_clean(table: BinnedTable, chances: FloatArray) -> bool:
     """Whether the smooth model leaves so few rows out of order that an exact rule may exist."""
     positive, weights = table.answers > 0, table.bins.weights
     mixed = (chances >= chances[positive].min()) & (chances <= chances[~positive].max())
-    return bool(weights @ mixed <= 30 + 0.1 * weights.sum())
+    return bool(weights[mixed].sum() <= 30 + 0.25 * weights.sum())
 
 
 def exact_card(
@@ -37,27 +39,44 @@ def exact_card(
         if name not in controls.cuts
     }
     table = bin_table(table.columns, table.answers, table.bins.weights, controls, edges)
-    bins = table.bins
     softened = _DOUBT + (1 - 2 * _DOUBT) * table.answers
-    _, positives = count_bins(bins.codes, bins.rows.shape[1], bins.weights, softened)
+    few_rows = len(table.answers) <= _FEW_ROWS
 
     def attempt(max_cuts: int) -> Points | None:
         limits = search.limits._replace(max_cuts=max_cuts, cut_cost=0.01, min_rows=1e-9)
-        sized = replace(search, bins=bins._replace(positives=positives), limits=limits, tried={})
-        return _least_points(table, sized, sized.best())
+        bins, weights = table.bins, table.bins.weights
+        for _ in range(_TRIES if few_rows else 1):
+            rows, positives = count_bins(bins.codes, bins.rows.shape[1], weights, softened)
+            bins = bins._replace(weights=weights, rows=rows, positives=positives)
+            sized = replace(search, bins=bins, limits=limits, tried={})
+            card = sized.best()
+            if points := _least_points(table, sized, card):
+                return points
+            # Rows that are still wrong count for more next time, which shakes the search loose.
+            odds = card.draft.odds
+            weights = weights * (1 + 4 * np.abs(table.answers - odds / (1 + odds)))
+        return None
 
     fewest = max(1, int(search.required.sum()))
-    most = min(search.limits.max_cuts, _most_credible_cuts(table))
-    if most < fewest or not (largest := attempt(most)):
+    most = min(search.limits.max_cuts, int(table.bins.counts.sum()))
+    while _spare_evidence(table, most) < 0:
+        most -= 1
+    largest = attempt(most) if most >= fewest else None
+    # A small card can succeed where a large one went astray, but only few rows are worth the tries.
+    if not largest and not few_rows:
         return None
-    return table, next(filter(None, map(attempt, range(fewest, most))), largest)
+    points = next(filter(None, map(attempt, range(fewest, most))), largest)
+    return (table, points) if points and _credible(table, points) else None
 
 
 def _with_class_edges(values: FloatArray, positive: BoolArray, cuts: FloatArray) -> FloatArray:
-    """Add cuts where each class starts and ends, which is where an AND or an OR would cut."""
+    """Add cuts where each class starts and ends, which is where an AND or an OR would cut.
+
+    A column with few values is cut at every gap.
+    """
     levels = np.unique(values[~np.isnan(values)])
-    if len(levels) - 1 <= len(cuts):
-        return cuts
+    if len(levels) <= MOST_CUTS + 1:
+        return np.array([round_cut(low, high) for low, high in pairwise(levels)])
     gaps = set()
     for members in (values[positive], values[~positive]):
         gaps.add(int(levels.searchsorted(np.fmin.reduce(members))))
@@ -67,15 +86,23 @@ def _with_class_edges(values: FloatArray, positive: BoolArray, cuts: FloatArray)
     return np.sort(np.append(cuts, added))
 
 
-def _most_credible_cuts(table: BinnedTable) -> int:
+def _spare_evidence(table: BinnedTable, cuts: int) -> float:
+    """The log of the ways to deal out the labels, less that of the ways to choose the cuts."""
     bins = table.bins
-    rows, positives = bins.rows[0].sum(), bins.positives[0].sum()
     candidates = int(np.count_nonzero(bins.rows)) - len(bins.rows)
-    allowance = _log_choose(rows, positives) + math.log(_LENIENCY)
-    cuts = 0
-    while cuts < candidates and _log_choose(candidates, cuts + 1) <= allowance:
-        cuts += 1
-    return cuts
+    deals = _log_choose(bins.rows[0].sum(), bins.positives[0].sum())
+    return deals + math.log(_LENIENCY) - _log_choose(candidates, min(cuts, candidates // 2))
+
+
+def _credible(table: BinnedTable, points: Points) -> bool:
+    """Categories may be grouped in any way, so a column of many can fit almost anything."""
+    cuts, groupings = 0, 0.0
+    for column, worth in points.items():
+        if table.bins.shapes[column] == UNORDERED:
+            groups = len(set(worth[:-1].tolist()))
+            groupings += (len(worth) - 1 - groups) * math.log(groups)
+        cuts += len(set(worth[table.bins.rows[column, : len(worth)] > 0].tolist())) - 1
+    return groupings <= _spare_evidence(table, cuts)
 
 
 def _log_choose(total: float, chosen: float) -> float:

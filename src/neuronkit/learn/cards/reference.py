@@ -31,11 +31,12 @@ def smoothed_chances(bins: Bins, tick: Callable[[], None]) -> FloatArray:
     for rate in _RATES:
         for first in range(0, n_columns, batch):
             tick()
-            stop = min(first + batch, n_columns)
-            smooth_columns(bins, first, stop, rate, prior, beliefs, effects, odds)
+            columns = np.arange(first, min(first + batch, n_columns))
+            smooth_columns(bins, columns, rate, prior, beliefs, effects, odds)
         # If most columns are noise, the next is likely to be, too.
         prior = _IMAGINED + beliefs.sum(axis=0)
-    return odds / (1 + odds)
+    chances: FloatArray = odds / (1 + odds)
+    return chances
 
 
 def fitting_targets(table: BinnedTable, chances: FloatArray) -> tuple[FloatArray, float]:
@@ -46,9 +47,11 @@ def fitting_targets(table: BinnedTable, chances: FloatArray) -> tuple[FloatArray
     """
     weights = table.bins.weights
     rows = weights.sum()
-    rate = weights @ table.answers / rows
+    rate = table.bins.positives[0].sum() / rows
     trust = _MOST_TRUST / (1 + (_HALF_TRUST / (rows * rate * (1 - rate))) ** 2)
-    explained = rows * _entropy(weights @ chances / rows) - weights @ _entropy(chances)
+    # A dot product here would wake BLAS's threads, which costs more than the whole search.
+    explained = rows * _entropy((weights * chances).sum() / rows)
+    explained -= (weights * _entropy(chances)).sum()
     cut_cost = max(_CUT_COST * explained, _CUT_COST + trust**2)
     return chances + trust * (table.answers - chances), float(cut_cost)
 

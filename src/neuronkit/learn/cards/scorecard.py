@@ -111,7 +111,7 @@ def learn_scorecard(
         network, loss = assemble(examples, table, points, settings.decision)
     others = _runners_up(examples, table, search, best, network, settings) if best else ()
     runners_up = tuple(islice(others, settings.runners_up))
-    if network.risks and network.threshold > network.risks.totals[-1]:
+    if network.weights.any() and network.risks and network.threshold > network.risks.totals[-1]:
         notes.append(
             f'No total is high enough for "{examples.labels[1]}", so the card never predicts it. '
             "Use its risks, or set a minimum sensitivity or the costs of mistakes."

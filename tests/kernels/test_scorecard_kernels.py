@@ -1,0 +1,91 @@
+from itertools import combinations, product
+
+import numpy as np
+import pytest
+
+from neuronkit.kernels.bands import Limits, propose_bands
+from neuronkit.kernels.binned import UNORDERED, UP, Bins, count_bins, log_loss
+from neuronkit.kernels.bits import pack_rows
+from neuronkit.kernels.scorecard import share_cuts
+from neuronkit.kernels.smoothing import VARIANCES, smooth_columns
+
+
+def one_column(codes, answers, shape, weights=None):
+    codes, count = np.array([codes], np.uint8), max(codes) + 1
+    weights = np.ones(len(answers)) if weights is None else weights
+    rows, positives = count_bins(codes, count + 1, weights, np.array(answers, float))
+    return Bins(codes, weights, np.array([count]), np.array([shape]), rows, positives, rows * 0)
+
+
+@pytest.mark.parametrize("shape", [0, UP, UNORDERED])
+@pytest.mark.parametrize("seed", range(5))
+def test_bands_are_the_best_of_all_groupings(shape, seed):
+    random = np.random.default_rng(seed)
+    pulls, weights = random.normal(np.arange(7) / 2), random.uniform(0.5, 3, 7)
+    terms = np.column_stack([np.append(pulls, 0), np.append(weights, 0)])
+    gains, proposals = np.empty(3), np.empty((3, 8))
+    bins = one_column(range(7), np.zeros(7), shape)
+    propose_bands(bins, 0, terms, Limits(2, 0.0, 1.0, 9, 0.0), gains, proposals)
+
+    def gain(groups):
+        effects = (np.bincount(groups, pulls) / (np.bincount(groups, weights) + 1e-15))[groups]
+        falls = shape == UP and (np.diff(effects) < 0).any()
+        return -np.inf if falls else (effects @ pulls - pulls.sum() ** 2 / weights.sum()) / 2
+
+    for cuts in (1, 2):
+        if shape == UNORDERED:
+            groupings = map(np.array, product(range(cuts + 1), repeat=7))
+        else:
+            places = (c for fewer in range(cuts) for c in combinations(range(1, 7), fewer + 1))
+            groupings = (np.searchsorted(chosen, range(7), "right") for chosen in places)
+        assert gains[: cuts + 1].max() == pytest.approx(max(0, *map(gain, groupings)))
+
+
+def test_cuts_are_shared_as_well_as_brute_force_can():
+    random = np.random.default_rng(0)
+    for _ in range(20):
+        gains = np.column_stack([np.zeros(4), random.normal(1, 2, (4, 3))])
+        required, cuts, worth = np.arange(4) == 2, np.zeros(4, np.int64), np.empty(6)
+        share_cuts(gains, np.arange(4), required, cuts, worth)
+        shares = [share for share in product(range(4), repeat=4) if sum(share) <= 5 and share[2]]
+        assert tuple(cuts) == max(shares, key=lambda share: gains[range(4), share].sum())
+
+
+@pytest.mark.parametrize("shape", [0, UNORDERED])
+def test_smoothing_is_the_gaussian_posterior_mean(shape):
+    random = np.random.default_rng(0)
+    codes = random.integers(0, 8, 400)
+    bins = one_column(codes, random.random(400) < 0.3 + codes / 20, shape)
+    effects, beliefs = np.zeros((1, 9)), np.zeros((1, len(VARIANCES)))
+    smooth_columns(bins, np.arange(1), 1.0, np.ones(len(VARIANCES)), beliefs, effects, np.ones(400))
+
+    rows = bins.rows[0, :8]
+    observed = (bins.positives[0, :8] - rows / 2) / (rows / 4)
+    ranks = (np.cumsum(rows + 0.5) - (rows + 0.5) / 2) / (rows + 0.5).sum()
+    places = np.log(ranks / (1 - ranks)) / 1.7
+    curve = np.outer(places, places) + np.minimum.outer(places, places) - places[0]
+    means, evidence = [], []
+    for variance in VARIANCES:
+        prior = variance * (2 * np.eye(8) if shape == UNORDERED else curve) + 1e6
+        covariance = prior + np.diag(4 / rows)
+        solved = np.linalg.solve(covariance, observed)
+        means.append(prior @ solved)
+        evidence.append(np.exp(-(observed @ solved + np.linalg.slogdet(covariance)[1]) / 2))
+    posterior = np.array(evidence) / sum(evidence)
+    assert beliefs[0] == pytest.approx(posterior, abs=1e-5)
+    assert effects[0, :8] == pytest.approx(posterior @ means, abs=1e-5)
+
+
+def test_log_loss_matches_the_formula():
+    random = np.random.default_rng(0)
+    codes, answers = random.integers(0, 5, 3000), random.random(3000)
+    weights = np.where(np.arange(3000) < 2000, 1, random.random(3000))
+    effects = random.normal(0, 4, (1, 6))
+    log_odds = effects[0, codes]
+    loss = log_loss(one_column(codes, answers, 0, weights), effects, np.exp(log_odds))
+    assert loss == pytest.approx(weights @ (np.logaddexp(0, log_odds) - answers * log_odds))
+
+
+def test_rows_pack_from_the_lowest_bit():
+    holds = np.isin(np.arange(70), [0, 63, 65])
+    assert pack_rows(np.array([holds, holds & False])).tolist() == [[1 + 2**63, 2], [0, 0]]

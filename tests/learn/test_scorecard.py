@@ -1,0 +1,278 @@
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import log_loss, roc_auc_score
+
+from neuronkit.core.card_rules import check_card
+from neuronkit.core.columns import Categories
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.evaluation import run_columns
+from neuronkit.core.features import Blank
+from neuronkit.core.model_file import load
+from neuronkit.learn.cards.calibration import calibrate
+from neuronkit.learn.cards.controls import Controls
+from neuronkit.learn.cards.decision import DecisionRule
+from neuronkit.learn.cards.scorecard import ScorecardSettings, learn_scorecard
+from neuronkit.learn.examples import Examples
+
+
+def text(values):
+    names, codes = np.unique(values, return_inverse=True)
+    return Categories(codes.astype(np.int32), tuple(names.tolist()))
+
+
+def patients(n_rows, seed=0):
+    """Invented rows whose log odds step up at age 60 and pressure 140, and for smokers."""
+    random = np.random.default_rng(seed)
+    age = random.integers(20, 90, n_rows).astype(float)
+    pressure = random.normal(130, 20, n_rows).round()
+    smoker = random.choice(["never", "once", "yes"], n_rows)
+    log_odds = 2.0 * (age >= 60) + 1.5 * (pressure >= 140) + (smoker == "yes") - 2
+    columns = {"age": age, "pressure": pressure, "smoker": text(smoker)}
+    columns |= {f"noise {number}": random.normal(size=n_rows) for number in range(5)}
+    answers = (log_odds + random.logistic(size=n_rows) > 0).astype(int)
+    return Examples(columns, answers, ("well", "ill")), log_odds
+
+
+def learn(examples, **settings):
+    fit = learn_scorecard(examples, ScorecardSettings(**settings))
+    check_card(fit.network)
+    return fit
+
+
+def totals(network, examples):
+    return run_columns(network, examples.columns()).sums[:, 0]
+
+
+def lines(network, column):
+    pairs = zip(network.inputs.features, network.weights, strict=True)
+    return [(feature, points) for feature, points in pairs if feature.column == column]
+
+
+def mistakes(rows, answers, **settings):
+    examples = Examples(np.array(rows, float), np.array(answers, int), (0, 1))
+    return np.count_nonzero(learn(examples, **settings).network.predict(rows) != examples.answers)
+
+
+@pytest.mark.parametrize(("answers", "threshold"), [([0, 0, 0, 1], 2), ([0, 1, 1, 1], 1)])
+def test_and_and_or_get_one_point_an_input(answers, threshold):
+    rows = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]])
+    network = learn(Examples(rows, np.array(answers), (0, 1))).network
+    assert network.predict(rows).tolist() == answers
+    assert (network.weights.tolist(), network.threshold) == ([0, 1, 0, 1], threshold)
+
+
+@pytest.mark.parametrize("inputs", [3, 4, 5])
+def test_threshold_functions_are_learned_exactly(inputs):
+    random = np.random.default_rng(inputs)
+    rows = np.array(list(itertools.product([0, 1], repeat=inputs)))
+    for _ in range(25):
+        sums = rows @ (random.integers(1, 6, inputs) * random.choice([-1, 1], inputs))
+        assert mistakes(rows, sums > random.choice(np.unique(sums)[:-1])) == 0
+
+
+@pytest.mark.parametrize("n_rows", [8, 16, 60, 1000])
+def test_a_clean_rule_on_two_of_five_columns_is_learned_exactly(n_rows):
+    random = np.random.default_rng(n_rows)
+    for _ in range(10):
+        rows = random.random((n_rows, 5))
+        rows[:2, 1], rows[:2, 3] = (0.9, 0.1), (0.1, 0.9)
+        assert mistakes(rows, (rows[:, 1] > 0.373) & (rows[:, 3] < 0.618)) == 0
+
+
+def test_an_exact_fit_to_noise_is_not_believed():
+    random = np.random.default_rng(0)
+    assert mistakes(random.random((40, 30)), random.integers(0, 2, 40), max_columns=None) > 0
+
+
+def test_xor_gives_a_flat_card_and_says_so():
+    rows = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]])
+    fit = learn(Examples(rows, np.array([0, 1, 1, 0]), (0, 1)))
+    assert fit.network.predict_proba(rows)[:, 1] == pytest.approx(0.5)
+    assert len(fit.notes) == 1
+    assert "No column tells" in fit.notes[0]
+
+
+def test_a_large_table_gives_back_the_planted_card():
+    network = learn(patients(30_000)[0]).network
+    assert list(network.inputs.specs) == ["age", "pressure", "smoker"]
+    assert [band.at_least for band, _ in lines(network, "age")] == [None, 60]
+    assert [band.at_least for band, _ in lines(network, "pressure")] == [None, 140]
+    assert [group.categories for group, _ in lines(network, "smoker")] == [
+        ("never", "once"),
+        ("yes",),
+    ]
+    assert network.weights[1::2] / network.weights[1] == pytest.approx([1, 0.75, 0.5], abs=0.08)
+
+
+def test_a_small_table_ranks_new_rows_nearly_as_well_as_the_truth():
+    fresh, truth = patients(5000, seed=99)
+    cards = [learn(patients(300, seed)[0]).network for seed in range(8)]
+    aucs = [roc_auc_score(fresh.answers, totals(card, fresh)) for card in cards]
+    assert np.mean(aucs) > roc_auc_score(fresh.answers, truth) - 0.035
+
+
+def messy(seed):
+    random = np.random.default_rng(seed)
+    examples, _ = patients(int(random.choice([60, 400, 1500])), seed)
+    columns = dict(examples.data)
+    columns["age"] = np.where(
+        random.random(len(examples)) < 0.3 * examples.answers, np.nan, columns["age"]
+    )
+    columns["ward"] = Categories(
+        random.integers(-1, 130, len(examples)), tuple(f"w{n}" for n in range(140))
+    )
+    columns |= {"empty": np.full(len(examples), np.nan), "constant": np.ones(len(examples))}
+    return replace(examples, data=columns)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_every_card_keeps_its_limits_and_reads_well(seed, tmp_path):
+    examples = messy(seed)
+    max_columns, max_items = [(5, None), (None, 5), (2, 3), (1, None)][seed % 4]
+    max_points = [9, 1, 30][seed % 3]
+    fit = learn(examples, max_columns=max_columns, max_items=max_items, max_points=max_points)
+    network, used = fit.network, len(fit.network.inputs.columns)
+    assert used <= (max_columns or max_items)
+    assert len(network.inputs) - used <= (max_items or 3 * max_columns)
+    for column in network.inputs.specs:
+        points = [worth for feature, worth in lines(network, column)]
+        assert 0 == min(points) < max(points) <= max_points
+        assert all(first != second for first, second in itertools.pairwise(points))
+    assert not (network.weights % 1).any()
+    assert network.inputs.encode(examples.data).sum(axis=0).min() >= min(10, len(examples) / 10)
+    outcome = run_columns(network, examples.data)
+    if len(set(examples.answers[outcome.answered])) == 2:
+        risks = network.chances(outcome)[outcome.answered, 1]
+        assert fit.log_loss == pytest.approx(log_loss(examples.answers[outcome.answered], risks))
+        assert calibrate(network, examples).risks.risks == pytest.approx(network.risks.risks)
+    network.save(tmp_path / "card.json")
+    assert load(tmp_path / "card.json") == network
+
+
+def test_a_telling_blank_gets_its_own_points():
+    examples, _ = patients(3000)
+    gone = (np.arange(3000) % 4 == 0) & (examples.answers == 1)
+    columns = {**examples.data, "pressure": np.where(gone, np.nan, examples.data["pressure"])}
+    *bands, (last, points) = lines(learn(replace(examples, data=columns)).network, "pressure")
+    assert last == Blank("pressure")
+    assert points > max(worth for _, worth in bands)
+
+
+def test_what_training_never_met_scores_as_a_middling_row():
+    random = np.random.default_rng(0)
+    dose, grade = random.normal(size=3000), random.integers(0, 3, 3000)
+    answers = (dose + 1.5 * (grade - 1) + random.logistic(size=3000) > 0).astype(int)
+    columns = {"dose": dose, "grade": Categories(grade, ("mild", "moderate", "severe"))}
+    network = learn(Examples(columns, answers, (0, 1))).network
+    middling = network.weighted_sum({"dose": 0.0, "grade": "moderate"})
+    assert network.weighted_sum({"dose": 0.0, "grade": "unheard of"}) == middling
+    assert network.weighted_sum({"dose": 0.0, "grade": None}) == middling
+    assert abs(network.weighted_sum({"dose": None, "grade": "moderate"}) - middling) <= 2
+
+
+def test_categories_that_are_ranges_are_banded_in_order():
+    random = np.random.default_rng(0)
+    names = ["<10", *(f"{low}-{low + 9}" for low in range(10, 110, 10)), "110+"]
+    groups = random.integers(0, 12, 300)
+    answers = (groups / 4 - 1.5 + random.logistic(size=300) > 0).astype(int)
+    network = learn(Examples({"size": text(np.array(names)[groups])}, answers, (0, 1))).network
+    assert [name for group, _ in lines(network, "size") for name in group.categories] == names
+
+
+def test_whole_weights_are_repeated_rows_and_other_weights_are_relative():
+    examples, _ = patients(300)
+    counts = np.arange(300) % 4
+    repeated = learn(examples.take(np.repeat(np.arange(300), counts))).network
+    weighted = learn(replace(examples, weights=counts.astype(float))).network
+    assert totals(weighted, examples).tolist() == totals(repeated, examples).tolist()
+    scaled = learn(replace(examples, weights=np.full(300, 1 / 1024))).network
+    assert scaled == learn(examples).network
+
+
+def test_required_and_forbidden_columns():
+    controls = Controls(required=["NOISE  3"], forbidden=["Age"], cuts={"noise 3": [0]})
+    fit = learn(patients(20_000)[0], max_columns=2, controls=controls)
+    assert set(fit.network.inputs.specs) == {"pressure", "noise 3"}
+    assert max(points for _, points in lines(fit.network, "noise 3")) == 1
+    assert any("noise 3" in note for note in fit.notes)
+
+
+@pytest.mark.parametrize(("direction", "sign"), [("up", 1), ("down", -1)])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_direction_holds_even_against_the_data(direction, sign, seed):
+    examples = messy(seed)
+    names = ["age", "pressure", "noise 0"]
+    controls = Controls(required=names, directions=dict.fromkeys(names, direction))
+    network = learn(examples, controls=controls).network
+    for name in names:
+        points = [worth for band, worth in lines(network, name) if not isinstance(band, Blank)]
+        assert (sign * np.diff(points) > 0).all()
+
+
+def test_a_direction_holds_on_a_clean_table():
+    controls = Controls(directions={"x1": "down"})
+    assert mistakes([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1], controls=controls) == 1
+
+
+def test_the_users_cuts_are_the_only_ones():
+    controls = Controls(cuts={"age": [62.5, 1000], "pressure": [141]})
+    network = learn(patients(2000)[0], controls=controls).network
+    assert [band.at_least for band, _ in lines(network, "age")] == [None, 62.5]
+    assert [band.at_least for band, _ in lines(network, "pressure")] == [None, 141]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"controls": Controls(["age"], ["AGE"])}, "both required and forbidden"),
+        ({"controls": Controls(["age", "smoker"]), "max_items": 1}, "room for only 1 column"),
+        ({"controls": Controls(["agee"])}, 'Did you mean "age"'),
+        ({"controls": Controls(["constant"])}, '"constant" is required, but no cut'),
+        ({"controls": Controls(directions={"smoker": "up"})}, "cannot have a direction"),
+        ({"controls": Controls(cuts={"smoker": [1]})}, "cannot have cuts"),
+        ({"decision": DecisionRule(min_sensitivity=0.99, min_specificity=0.99)}, "No threshold"),
+        ({"max_columns": 0}, "max_columns is 0"),
+        ({"max_points": 2.5}, "max_points is 2.5"),
+        ({"max_points": 101}, "the limit is 100"),
+    ],
+)
+def test_clashes_are_named(settings, message):
+    with pytest.raises(NeuronkitError, match=message):
+        learn(messy(0), **settings)
+
+
+def test_a_minimum_sensitivity_is_met_by_the_highest_threshold():
+    examples, _ = patients(1000)
+    network = learn(examples, decision=DecisionRule(min_sensitivity=0.9)).network
+    ill = totals(network, examples)[examples.answers == 1]
+    assert (ill >= network.threshold).mean() >= 0.9 > (ill > network.threshold).mean()
+
+
+def test_runners_up_use_other_columns_and_leave_the_winner_alone():
+    examples, _ = patients(1000)
+    settings = {"max_columns": 3, "controls": Controls(required=["smoker"])}
+    fit = learn(examples, runners_up=3, **settings)
+    assert fit.network == learn(examples, **settings).network
+    used = {frozenset(card.inputs.specs) for card in (fit.network, *fit.runners_up)}
+    assert len(used) == 4
+    assert all("smoker" in names and len(names) <= 3 for names in used)
+
+
+def test_progress_rises_to_its_total_and_can_cancel():
+    calls = []
+    learn_scorecard(patients(300)[0], None, lambda done, total: calls.append((done, total)))
+    assert calls == sorted(calls)
+    assert calls[-1][0] == calls[-1][1]
+    with pytest.raises(ZeroDivisionError):
+        learn_scorecard(patients(300)[0], None, lambda done, total: 1 / (done < 30))
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1e-9, 1e15, 1e300])
+def test_the_scale_of_a_column_does_not_matter(scale):
+    examples, truth = patients(2000)
+    scaled = replace(examples, data={**examples.data, "age": examples.data["age"] * scale})
+    auc = roc_auc_score(examples.answers, totals(learn(scaled).network, scaled))
+    assert auc > roc_auc_score(examples.answers, truth) - 0.01
