@@ -12,6 +12,7 @@ from neuronkit.cli.evaluate import evaluate
 from neuronkit.cli.fit import fit
 from neuronkit.cli.logic import logic
 from neuronkit.cli.neuron import neuron
+from neuronkit.cli.playground import playground
 from neuronkit.cli.predict import predict
 from neuronkit.cli.sample import sample
 from neuronkit.cli.separable import separable
@@ -38,6 +39,7 @@ COMMANDS: list[Callable[..., None]] = [
     logic,
     separable,
     simulate,
+    playground,
 ]
 for command in COMMANDS:
     app.command()(command)

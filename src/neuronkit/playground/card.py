@@ -1,0 +1,163 @@
+"""The Card view: a table in, a validated card out, and a case to try on it."""
+
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from msgspec import Meta
+
+from neuronkit.core.columns import TextColumn
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.evaluation import run_columns
+from neuronkit.core.model_file import dumps
+from neuronkit.core.network import CARDS, Network
+from neuronkit.core.readout import Label
+from neuronkit.explain.card import card_lines
+from neuronkit.explain.numbers import percent, short
+from neuronkit.explain.result_tables import confusion, measures
+from neuronkit.explain.results import ClassResults
+from neuronkit.explain.words import rule, title
+from neuronkit.playground import limits
+from neuronkit.playground.downloads import sent_back
+from neuronkit.playground.points import SampleAsked
+from neuronkit.playground.uploads import TableFile, open_table
+from neuronkit.tables.cells import model_columns, read_categories
+from neuronkit.tables.frames import frame_table
+from neuronkit.workflow.fit_result import FitResult
+from neuronkit.workflow.fitting import Status, fit_table
+from neuronkit.workflow.samples import find_sample
+
+SAMPLE_TITLES = {"breast-cancer": "569 biopsies", "theatres": "6 invented theatres"}
+
+
+@dataclass(frozen=True)
+class CardAsked:
+    """The card says "positive" above the risk `level`, or where a rate reaches that level."""
+
+    file: TableFile
+    target: str
+    model: Literal["scorecard", "checklist"]
+    size: int = 5
+    positive: str | None = None
+    decide_by: Literal["risk", "sensitivity", "specificity"] = "risk"
+    level: Annotated[float, Meta(gt=0, lt=1)] = 0.5
+    ignore: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class CaseAsked:
+    """Each column's cell, as it was typed."""
+
+    model: str
+    cells: dict[str, str]
+
+
+def sample_file(asked: SampleAsked, status: Status) -> dict[str, Any]:
+    sample = find_sample(asked.name)
+    return {
+        "name": f"{asked.name}.csv",
+        "content": sample.text().encode(),
+        "about": sample.about,
+        "target": sample.target,
+    }
+
+
+def fit(asked: CardAsked, status: Status) -> dict[str, Any]:
+    """A new threshold is a new fit too, so that the held-out results are always this card's."""
+    limits.require_at_most(limits.CARD_SIZE, asked.size, "columns or items on a card")
+    table = open_table(asked.file, status)
+    if (classes := len(read_categories(table, asked.target).names)) > 2:
+        raise NeuronkitError(
+            f'A card decides between two classes, and "{asked.target}" has {classes:,} different '
+            "values.\nChoose another target."
+        )
+    options: dict[str, Any] = (
+        {"false_positive_cost": asked.level, "false_negative_cost": 1 - asked.level}
+        if asked.decide_by == "risk"
+        else {f"min_{asked.decide_by}": asked.level}
+    )
+    options["max_columns" if asked.model == "scorecard" else "max_items"] = asked.size
+    result = fit_table(
+        table,
+        asked.target,
+        model=asked.model,
+        positive=asked.positive,
+        ignore=asked.ignore,
+        categorical=asked.categorical,
+        status=status,
+        **options,
+    )
+    card, results = result.network, result.held_out
+    assert isinstance(card.readout, Label)
+    details = [one for one in result.sections() if one.rows and one.header[1:2] != ["value"]]
+    return {
+        "title": title(card),
+        "rule": rule(card),
+        "kind": card.kind,
+        "labels": list(map(str, card.readout.labels)),
+        "columns": _columns(card),
+        "threshold": card.threshold,
+        "totals": _totals(card),
+        "source": f"{result.facts.source}: {result.data_section().heading}",
+        "measures": _measures(result),
+        "details": [confusion(results), *details] if isinstance(results, ClassResults) else details,
+        "cautions": result.cautions,
+        "notes": result.notes,
+        "model": dumps(card),
+    }
+
+
+def try_case(asked: CaseAsked, status: Status) -> dict[str, Any] | None:
+    """None for a case that is all blank."""
+    card = sent_back(asked.model)
+    if card.kind not in CARDS:
+        raise NeuronkitError("Only a card can score a case.")
+    table = frame_table({name: [asked.cells.get(name, "")] for name in card.inputs.specs})
+    columns = model_columns(table, card.inputs.columns)
+    outcome = run_columns(card, columns)
+    if not outcome.answered[0]:
+        return None
+    chances = card.chances(outcome)
+    return {
+        "lines": np.flatnonzero(card.inputs.encode(columns)[0]),
+        "total": outcome.sums[0, 0],
+        "risk": None if chances is None else percent(chances[0, 1], 0),
+        "positive": bool(card.classes(outcome)[0]),
+    }
+
+
+def _measures(result: FitResult) -> dict[str, Any]:
+    results = result.held_out or result.training
+    assert results is not None
+    method = (
+        f"{result.method}, with 95% intervals"
+        if result.held_out
+        else f"These flatter any model. Validation was skipped: {result.not_validated}"
+    )
+    section = measures(method, results)
+    heading = "Held-out results" if result.held_out else "Results on the training rows"
+    return {"title": heading, "method": f"{section.heading}.", "rows": section.rows}
+
+
+def _columns(card: Network) -> list[dict[str, Any]]:
+    columns = []
+    for name, lines in groupby(card_lines(card), key=lambda line: line.column):
+        spec = card.inputs.specs[name]
+        field = (
+            {"categories": spec.categories}
+            if isinstance(spec, TextColumn)
+            else {"range": f"{short(spec.low or 0, 4)} to {short(spec.high or 0, 4)}"}
+        )
+        columns.append({"name": name, "lines": list(lines), **field})
+    return columns
+
+
+def _totals(card: Network) -> list[dict[str, Any]]:
+    """`level` is a risk that would make this total the threshold."""
+    totals, risks = (card.risks.totals, card.risks.risks) if card.risks else ((), ())
+    return [
+        {"total": total, "risk": risk, "shown": percent(risk, 0), "level": (below + risk) / 2}
+        for total, risk, below in zip(totals, risks, (0, *risks), strict=False)
+    ]

@@ -1,0 +1,96 @@
+"""The Learn view's network with a hidden layer. A run is a reel of model files to page through."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from contourpy import contour_generator
+
+from neuronkit.core.activations import Activation
+from neuronkit.core.arrays import FloatArray
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.evaluation import all_signals
+from neuronkit.core.model_file import dumps
+from neuronkit.explain.geometry import boundary, grid_points
+from neuronkit.learn.mlp_settings import MLPSettings
+from neuronkit.learn.mlp_training import MLPTraining
+from neuronkit.playground import limits
+from neuronkit.playground.downloads import sent_back
+from neuronkit.playground.points import Cloud
+from neuronkit.workflow.fitting import Status
+
+_FRAMES = 100
+_GRID = 80
+_BATCH = 32
+
+
+@dataclass(frozen=True)
+class RunAsked:
+    cloud: Cloud
+    units: int
+    activation: Activation
+    rate: float
+    epochs: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class EpochAsked:
+    cloud: Cloud
+    model: str
+
+
+def run(asked: RunAsked, status: Status) -> list[dict[str, Any]]:
+    """The model at up to a hundred epochs, the early ones closest together."""
+    limits.require_at_most(limits.HIDDEN_UNITS, asked.units, "hidden units")
+    limits.require_at_most(limits.MLP_EPOCHS, asked.epochs, "epochs with a hidden layer")
+    settings = MLPSettings(
+        hidden_layer_sizes=(asked.units,),
+        activation=asked.activation,
+        learning_rate=asked.rate,
+        epochs=asked.epochs,
+        batch_size=_BATCH,
+        seed=asked.seed,
+    )
+    examples = asked.cloud.examples()
+    training = MLPTraining.start(examples, settings)
+    rows, frames = training.rows(examples), []
+    for due in np.unique(np.ceil(np.linspace(0, 1, _FRAMES + 1) ** 2 * asked.epochs)):
+        status("Learning", training.passes / asked.epochs)
+        while training.passes < due:
+            training.learn_rows(rows)
+        model = dumps(training.network())
+        frames.append({"epoch": training.passes, "loss": training.loss_on(rows), "model": model})
+    return frames
+
+
+def epoch(asked: EpochAsked, status: Status) -> dict[str, Any]:
+    """What the output and each hidden unit give across the plane."""
+    network, box = sent_back(asked.model), asked.cloud.box
+    limits.require_at_most(limits.HIDDEN_UNITS, network.n_neurons - 1, "hidden units")
+    if not (network.kind == "mlp" and len(network.inputs) == len(network.layers) == 2):
+        raise NeuronkitError("This needs a network with two inputs and one hidden layer.")
+    hidden, last = network.layers
+    grid = grid_points(box, _GRID)
+    sums, outputs = all_signals(network, grid)
+    margins = sums[:, -1] - last.thresholds[0]
+    across, up = grid.T.reshape(2, _GRID, _GRID)
+    return {
+        "shades": _shades(2 * outputs[:, -1] - 1),
+        "curves": contour_generator(across, up, margins.reshape(_GRID, _GRID)).lines(0),
+        "wrong": asked.cloud.missed_by(network),
+        "units": [
+            {
+                "name": name,
+                "line": boundary(hidden.weights[at], hidden.thresholds[at], box).line,
+                "shades": _shades(values / (abs(values).max() or 1)),
+                "vote": round(float(last.weights[0, at]), 2),
+            }
+            for at, (name, values) in enumerate(zip(hidden.units, outputs.T[2:], strict=False))
+        ],
+    }
+
+
+def _shades(values: FloatArray) -> bytes:
+    """From -1 to 1, as one byte a cell."""
+    return np.rint((values + 1) * 127.5).astype(np.uint8).tobytes()

@@ -1,0 +1,69 @@
+// The card itself, with a field beside each column so that a case can be tried on it.
+
+import { fill, hint, html } from "../shared/dom.js";
+import { side, signed } from "../shared/words.js";
+
+export function createSheet({ channel, notices }, onTotal) {
+  const element = html("div", { class: "panel sheet" });
+  const score = html("div", { class: "score", role: "status" });
+  const complain = (message) => fill(score, html("p", { class: "problem" }, message));
+  const send = channel({ notices: { ...notices, report: complain }, overlapping: true });
+  const cells = new Map();
+  let card;
+
+  function entry({ name, categories, range }) {
+    const oninput = ({ target }) => {
+      cells.set(name, target.value);
+      tryCase();
+    };
+    const shared = { oninput, "aria-label": `${name} of the case` };
+    if (range) return html("input", { ...shared, type: "text", inputmode: "decimal", placeholder: range, value: cells.get(name) });
+    if (!categories.includes(cells.get(name))) cells.delete(name);
+    const option = (text) => html("option", { value: text, selected: text === cells.get(name) }, text);
+    return html("select", shared, ["", ...categories].map(option));
+  }
+
+  function column(spec) {
+    const line = ({ condition, points, input }) =>
+      html("li", { "data-line": input }, html("span", {}, condition), html("b", {}, signed(points)));
+    return html("div", { class: "question" }, html("div", {}, html("h3", {}, spec.name), entry(spec)), html("ul", {}, spec.lines.map(line)));
+  }
+
+  async function tryCase() {
+    const own = card;
+    const scored = await send("card/case", { model: card.model, cells: Object.fromEntries(cells) });
+    if (own !== card) return;
+    for (const line of element.querySelectorAll("[data-line]")) {
+      line.classList.toggle("scored", scored?.lines.includes(Number(line.dataset.line)) ?? false);
+    }
+    onTotal(scored?.total);
+    if (scored === undefined) return;
+    const figure = (label, value, look) => html("div", { class: look }, html("span", {}, label), html("b", {}, value));
+    fill(
+      score,
+      scored
+        ? [
+            figure("Total", signed(scored.total)),
+            scored.risk && figure("Risk", scored.risk),
+            figure("Prediction", card.labels[Number(scored.positive)], side(scored.positive)),
+          ]
+        : hint("Fill in the fields to try a case."),
+    );
+  }
+
+  return {
+    element,
+    show(fitted) {
+      card = fitted;
+      fill(
+        element,
+        html("h2", {}, card.title),
+        html("div", {}, card.columns.map(column)),
+        card.kind === "checklist" && hint("Any other answer scores 0, blanks included."),
+        html("p", { class: "rule" }, card.rule),
+        score,
+      );
+      tryCase();
+    },
+  };
+}

@@ -1,0 +1,79 @@
+// Shows the view that the address names, and keeps the address in step with its settings.
+
+import { cardView } from "./card/view.js";
+import { learnView } from "./learn/view.js";
+import { logicView } from "./logic/view.js";
+import { neuronView } from "./neuron/view.js";
+import { html } from "./shared/dom.js";
+import { offerDownloads } from "./shared/downloads.js";
+import { readLink, writeLink } from "./shared/link.js";
+import { createNotices } from "./shared/notices.js";
+import { ask, createChannel } from "./shared/requests.js";
+
+const VIEWS = { neuron: neuronView, learn: learnView, logic: logicView, card: cardView };
+const catalogue = await ask("catalogue", null);
+const opened = new Map();
+let current;
+let linkTimer;
+
+function updateLink() {
+  clearTimeout(linkTimer);
+  writeLink(current.name, current.settings());
+}
+
+// Browsers ration changes to the address, so it waits for a pause.
+function remember() {
+  clearTimeout(linkTimer);
+  linkTimer = setTimeout(updateLink, 300);
+}
+
+function open(name, saved) {
+  const notices = createNotices();
+  const channel = (options) => createChannel({ notices, onSend: remember, ...options });
+  const view = VIEWS[name]({ saved, catalogue, channel, notices, remember });
+  const element = html("section", { class: "view", id: `${name}-view` }, view.parts, notices.element);
+  opened.get(name)?.element.remove();
+  opened.set(name, { ...view, name, element, notices });
+  document.querySelector("main").append(element);
+}
+
+function follow() {
+  const { name, saved } = readLink(Object.keys(VIEWS));
+  try {
+    if (saved || !opened.has(name)) open(name, saved ? JSON.parse(decodeURIComponent(saved)) : {});
+  } catch {
+    if (!opened.has(name)) open(name, {});
+    opened.get(name).notices.report("This link is damaged, so its settings were left out.");
+  }
+  current = opened.get(name);
+  for (const view of opened.values()) view.element.hidden = view !== current;
+  for (const tab of document.querySelectorAll("nav a")) {
+    tab.ariaCurrent = tab.hash === `#${name}` ? "page" : null;
+  }
+  remember();
+}
+
+const copyButton = document.querySelector("#copy-link");
+copyButton.addEventListener("click", async () => {
+  updateLink();
+  try {
+    await navigator.clipboard.writeText(location.href);
+    copyButton.textContent = "Copied";
+    setTimeout(() => (copyButton.textContent = "Copy link"), 1500);
+  } catch {
+    current.notices.report("The browser refused. Copy the link from the address bar.");
+  }
+});
+
+// Left to itself, a file dropped beside its target replaces the page and all the work on it.
+addEventListener("dragover", (event) => event.preventDefault());
+addEventListener("drop", (event) => {
+  const [file] = event.dataTransfer.files;
+  if (!file) return;
+  event.preventDefault();
+  if (current.take) current.take(file);
+  else current.notices.report("Tables go in the Learn view or the Card view.");
+});
+addEventListener("hashchange", follow);
+offerDownloads(document.querySelector("#downloads"), catalogue.exports, () => current);
+follow();

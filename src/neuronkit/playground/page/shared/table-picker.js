@@ -1,0 +1,76 @@
+// Choosing a file, and the ways to read it that the reader's messages can ask for.
+
+import { field } from "./controls.js";
+import { disclosure, fill, html } from "./dom.js";
+
+const list = (text) => text.split(";").map((item) => item.trim());
+const READING = [
+  ["sheet", "--sheet", String],
+  ["header_row", "--header-row", Number],
+  ["delimiter", "--delimiter", String],
+  ["decimal", "--decimal", String],
+  ["encoding", "--encoding", String],
+  ["missing", "--missing", list, "999; unknown"],
+  ["skip_rows", "--skip-row", (text) => list(text).map(Number), "2; 15"],
+];
+
+const asBase64 = (file) =>
+  new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result.split(",")[1] ?? "");
+    reader.onerror = () => reject(reader.error);
+    reader.readAsDataURL(file);
+  });
+
+/** `onTable(file, outline)` hears only of files that could be read. */
+export function createTablePicker({ catalogue, channel, notices }, label, reading, onTable) {
+  const send = channel();
+  const fields = html("div", { class: "fields" });
+  const options = disclosure("How to read the file", fields);
+  const input = html("input", { type: "file", class: "unseen" });
+  let offered;
+  options.hidden = true;
+
+  async function read() {
+    const file = { ...offered, reading: { ...reading } };
+    const outline = await send("table", file);
+    if (outline) onTable(file, outline);
+    else options.open = true;
+  }
+
+  function offer(name, content) {
+    // One file's spelling of a blank could be another's real value.
+    if (offered && offered.name !== name) reading = {};
+    offered = { name, content };
+    options.hidden = false;
+    fill(fields, READING.map(readingField));
+    return read();
+  }
+
+  function readingField([name, flag, parse, placeholder = "automatic"]) {
+    function onchange({ target }) {
+      reading[name] = target.value ? parse(target.value) : undefined;
+      read();
+    }
+    const value = [reading[name] ?? []].flat().join("; ");
+    return field(flag, html("input", { type: "text", value, placeholder, onchange }));
+  }
+
+  async function take(file) {
+    const { FILE_MEGABYTES, MEGABYTE } = catalogue.limits;
+    try {
+      if (file.size > FILE_MEGABYTES * MEGABYTE) {
+        throw new Error(`the playground's limit is ${FILE_MEGABYTES} MB. Use \`neuronkit fit\`.`);
+      }
+      offer(file.name, await asBase64(file));
+    } catch (error) {
+      notices.report(`${file.name} cannot be opened: ${error.message}`, send);
+    }
+  }
+
+  input.addEventListener("change", () => {
+    take(input.files[0]);
+    input.value = "";
+  });
+  return { button: html("label", { class: "file button" }, input, label), options, take, offer };
+}

@@ -1,0 +1,141 @@
+"""The Learn view's perceptron. Any step is found by learning again, which takes milliseconds."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta
+
+from neuronkit.core.arrays import FloatArray
+from neuronkit.core.layers import Layer
+from neuronkit.core.model_file import dumps
+from neuronkit.core.network import Network
+from neuronkit.explain.geometry import boundary
+from neuronkit.explain.numbers import short
+from neuronkit.learn.perceptron import PerceptronFit, learn_perceptron
+from neuronkit.learn.perceptron_settings import PerceptronSettings
+from neuronkit.learn.perceptron_trace import Step, Trace
+from neuronkit.logic.proof import Proof
+from neuronkit.logic.separability import separable
+from neuronkit.playground import limits
+from neuronkit.playground.points import Cloud
+from neuronkit.workflow.fitting import Status
+
+# What a trace of two inputs has room for.
+_MOST_STEPS = 80_000
+
+
+@dataclass(frozen=True)
+class RunAsked:
+    """`start` is the two weights and then the bias."""
+
+    cloud: Cloud
+    rate: float
+    epochs: int
+    start: tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class StepAsked:
+    """Step 0 is before any learning."""
+
+    run: RunAsked
+    step: Annotated[int, Meta(ge=0)]
+
+
+def run(asked: RunAsked, status: Status) -> dict[str, Any]:
+    """The course of learning as a whole, and whether any line could succeed."""
+    fit, trace = _learned(asked)
+    verdict = separable(asked.cloud.matrix, asked.cloud.answers, time_limit=5)
+    return {
+        "steps": len(trace),
+        "updates": np.flatnonzero(trace.updates) + 1,
+        "history": fit.history,
+        "summary": fit.summary,
+        "converged": fit.converged,
+        "status": verdict.status,
+        "proof": verdict.proof and _drawn_proof(verdict.proof),
+    }
+
+
+def step(asked: StepAsked, status: Status) -> dict[str, Any]:
+    fit, trace = _learned(asked.run)
+    cloud, at = asked.run.cloud, min(asked.step, len(trace))
+    before, after = _weights_after(trace, max(at - 1, 0)), _weights_after(trace, at)
+    network = _with_weights(fit.network, after)
+    taken = trace[at - 1] if at else None
+    return {
+        "epoch": taken.epoch if taken else 0,
+        "point": taken and taken.row - 1,
+        "weights": [short(weight, 4) for weight in after],
+        "boundary": boundary(after[:2], -after[2], cloud.box)._asdict(),
+        "earlier": boundary(before[:2], -before[2], cloud.box).line if before != after else [],
+        "wrong": cloud.missed_by(network),
+        "working": taken and _working(taken, before, asked.run.rate),
+        "model": dumps(network),
+    }
+
+
+def _learned(asked: RunAsked) -> tuple[PerceptronFit, Trace]:
+    limits.require_at_most(limits.PERCEPTRON_EPOCHS, asked.epochs, "epochs of a perceptron")
+    examples = asked.cloud.examples()
+    settings = PerceptronSettings.textbook(
+        learning_rate=asked.rate,
+        epochs=min(asked.epochs, _MOST_STEPS // len(examples)),
+        start=asked.start,
+    )
+    fit = learn_perceptron(examples, settings)
+    assert fit.trace is not None
+    return fit, fit.trace
+
+
+def _weights_after(trace: Trace, steps: int) -> tuple[float, ...]:
+    if not steps:
+        return (*trace.start_weights, trace.start_bias)
+    return (*trace[steps - 1].weights, trace[steps - 1].bias)
+
+
+def _with_weights(network: Network, weights: tuple[float, ...]) -> Network:
+    layer = network.neuron
+    changed = Layer(layer.units, layer.sources, [weights[:2]], [0.0 - weights[2]])
+    return replace(network, layers=(changed,))
+
+
+def _working(taken: Step, before: tuple[float, ...], rate: float) -> dict[str, Any]:
+    """The numbers of one step, as text that is ready to go between + and × signs."""
+    return {
+        "inputs": [_factor(value) for value in (*taken.inputs, 1)],
+        "before": [_factor(weight) for weight in before],
+        "sum": short(taken.sum, 4),
+        "prediction": taken.prediction,
+        "label": taken.label,
+        "rate": short(rate),
+        "update": _factor(taken.update),
+    }
+
+
+def _factor(value: float) -> str:
+    return f"({short(value, 4)})" if value < 0 else short(value, 4)
+
+
+def _drawn_proof(proof: Proof) -> dict[str, Any]:
+    sides = [
+        [
+            (place, str(weight) if weight.denominator < 100 else f"{float(weight):.3g}")
+            for place, weight, own in zip(proof.points, proof.weights, proof.fires, strict=True)
+            if own == fires
+        ]
+        for fires in (False, True)
+    ]
+    return {
+        "sides": [[place for place, _ in side] for side in sides],
+        "averages": [
+            " + ".join(f"{weight} × {_pair(place)}" for place, weight in side) for side in sides
+        ],
+        "point": proof.point,
+        "meeting": _pair(proof.point),
+    }
+
+
+def _pair(place: FloatArray) -> str:
+    return f"({short(place[0], 3)}, {short(place[1], 3)})"

@@ -1,0 +1,116 @@
+"""The Learn view's data: points in a plane, each of one of two classes."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal, TypeAlias
+
+import numpy as np
+from msgspec import Meta
+
+from neuronkit.core.arrays import FloatArray, IntArray
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.evaluation import run_matrix
+from neuronkit.core.naming import counted, find_name
+from neuronkit.core.network import Network
+from neuronkit.explain.geometry import Box
+from neuronkit.learn.examples import Examples
+from neuronkit.playground import limits
+from neuronkit.playground.point_samples import SAMPLES
+from neuronkit.playground.uploads import TableFile, open_table
+from neuronkit.tables.cells import read_categories, read_numbers
+from neuronkit.workflow.fitting import Status
+from neuronkit.workflow.samples import find_sample
+from neuronkit.workflow.targets import choose_labels, label_text, read_answers
+
+Coordinate: TypeAlias = Annotated[float, Meta(ge=-1e15, le=1e15)]
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """A point is (x, y, class), and the neuron should fire for class 1.
+
+    `classes` lists all that a table's target holds, any of which could be class 1.
+    """
+
+    points: list[tuple[Coordinate, Coordinate, Literal[0, 1]]]
+    box: Box
+    names: tuple[str, str] = ("x1", "x2")
+    target: str = "y"
+    labels: tuple[str, str] = ("0", "1")
+    classes: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def matrix(self) -> FloatArray:
+        return np.array([point[:2] for point in self.points], np.float64).reshape(-1, 2)
+
+    @property
+    def answers(self) -> IntArray:
+        return np.array([point[2] for point in self.points], np.intp)
+
+    def examples(self) -> Examples:
+        limits.require_at_most(limits.POINTS, len(self.points), "points")
+        if len(set(self.answers)) < 2:
+            raise NeuronkitError("Place at least one point of each class.")
+        if self.names[0] == self.names[1]:
+            raise NeuronkitError("Choose two different columns as the axes.")
+        columns = dict(zip(self.names, np.ascontiguousarray(self.matrix.T), strict=True))
+        labels = (0, 1) if self.labels == ("0", "1") else self.labels
+        return Examples(columns, self.answers, labels, self.target)
+
+    def missed_by(self, network: Network) -> IntArray:
+        return np.flatnonzero(network.classes(run_matrix(network, self.matrix)) != self.answers)
+
+
+@dataclass(frozen=True)
+class SampleAsked:
+    name: str
+
+
+@dataclass(frozen=True)
+class TableAsked:
+    file: TableFile
+    axes: tuple[str, str]
+    target: str
+    positive: str | None = None
+
+
+def sample_points(asked: SampleAsked, status: Status) -> Cloud:
+    sample = SAMPLES[find_name(asked.name, SAMPLES, "sample")]
+    if sample.make:
+        sides = sample.make(np.random.default_rng(0))
+        # The classes take turns, so that the line has to answer to both from the start.
+        ranked = sorted((at, label) for label in (0, 1) for at in range(len(sides[label])))
+        points = [(*sides[label][at].round(2).tolist(), label) for at, label in ranked]
+        return Cloud(points, Box(-1.25, 1.25, -1.25, 1.25))
+    table = find_sample(sample.table)
+    file = TableFile(sample.table, table.text().encode())
+    return table_points(TableAsked(file, sample.axes, table.target, sample.positive), status)
+
+
+def table_points(asked: TableAsked, status: Status) -> Cloud:
+    """One class of the target against the rest."""
+    table = open_table(asked.file, status)
+    target, column = table.find(asked.target), read_categories(table, asked.target)
+    labels = choose_labels(target, list(column.names), column.counts().tolist(), None)
+    classes, answers = tuple(map(label_text, labels)), read_answers(table, target, labels)
+    positive = find_name(asked.positive or classes[-1], classes, "class")
+    rest = [name for name in classes if name != positive]
+    matrix = np.column_stack([read_numbers(table, name) for name in asked.axes])
+    rows, notes = np.flatnonzero((answers >= 0) & ~np.isnan(matrix).any(axis=1)), []
+    if not len(rows):
+        raise NeuronkitError(f"No row of {table.name} has a value in all three columns.")
+    if len(rows) < table.n_rows:
+        notes.append(f"Left out {counted(table.n_rows - len(rows), 'row')} with a blank.")
+    if len(rows) > limits.POINTS:
+        notes.append(f"Showing a random {limits.POINTS:,} of {len(rows):,} rows, the limit.")
+        rows = np.sort(np.random.default_rng(0).choice(rows, limits.POINTS, replace=False))
+    fires = (answers[rows] == classes.index(positive)).astype(int).tolist()
+    return Cloud(
+        [(*place, label) for place, label in zip(matrix[rows].tolist(), fires, strict=True)],
+        Box.around(matrix[rows], 0.5 if len(rows) <= 4 else 0.1),
+        (table.find(asked.axes[0]), table.find(asked.axes[1])),
+        target,
+        (rest[0] if len(rest) == 1 else f"not {positive}", positive),
+        classes,
+        tuple(notes),
+    )

@@ -1,0 +1,89 @@
+"""Refusing a small file that would unpack into a huge one, before a reader sees it."""
+
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from typing import IO
+
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.playground import limits
+
+_MOST_BYTES = limits.UNPACKED_MEGABYTES * limits.MEGABYTE
+_FILLED_CELL = re.compile(
+    rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d{1,10})["'][^<>]*(?<!/)>"""
+)
+_SHARED_TEXT = re.compile(rb"<(?:\w+:)?si[\s/>]")
+_SHARED_TEXT_USE = re.compile(rb"""\bt=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,10})<""")
+
+
+def require_modest(name: str, content: bytes) -> None:
+    try:
+        if content.startswith(b"\x1f\x8b"):
+            _read_within(name, gzip.GzipFile(fileobj=io.BytesIO(content)), _MOST_BYTES)
+        elif content.startswith(b"PK\x03\x04"):
+            _check_workbook(name, zipfile.ZipFile(io.BytesIO(content)))
+    except (zipfile.BadZipFile, OSError, EOFError, zlib.error, RuntimeError):
+        raise NeuronkitError(
+            f"{name} is damaged or locked by a password.\nSave it again as .xlsx or CSV."
+        ) from None
+
+
+def _check_workbook(name: str, archive: zipfile.ZipFile) -> None:
+    if "xl/workbook.xml" not in archive.namelist():
+        raise NeuronkitError(
+            f"{name} is not an .xlsx workbook.\nSave it as .xlsx or CSV, or use `neuronkit fit`."
+        )
+    cells, text_sizes = 0, list[int]()
+    uses: Counter[bytes] = Counter()
+    for part in _parts(name, archive):
+        cells += _area(part)
+        limits.require_at_most(limits.TABLE_CELLS, cells, "cells, empty ones included")
+        uses.update(_SHARED_TEXT_USE.findall(part))
+        text_sizes += map(len, _SHARED_TEXT.split(part)[1:])
+    # A text is stored once, but takes up room in every cell that shows it.
+    sizes = dict(enumerate(text_sizes))
+    if sum(sizes.get(int(at), 0) * count for at, count in uses.items()) > _MOST_BYTES:
+        raise _too_large(name)
+
+
+def _parts(name: str, archive: zipfile.ZipFile) -> Iterator[bytes]:
+    room = _MOST_BYTES
+    if sum(member.file_size for member in archive.infolist()) > room:
+        raise _too_large(name)
+    for member in archive.infolist():
+        member.file_size = room + 1  # The stated size may be false, so read past it.
+        part = _read_within(name, archive.open(member), room)
+        room -= len(part)
+        yield part
+
+
+def _area(sheet: bytes) -> int:
+    """The reader lays out every cell up to the last filled row and column."""
+    letters, rows = set(), set()
+    for cell in _FILLED_CELL.finditer(sheet):
+        letters.add(cell[1])
+        rows.add(cell[2])
+    return max(map(_column_number, letters), default=0) * max(map(int, rows), default=0)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum(26**place * (letter & 31) for place, letter in enumerate(letters[:-8:-1]))
+
+
+def _read_within(name: str, stream: IO[bytes] | gzip.GzipFile, room: int) -> bytes:
+    with stream:
+        content = stream.read(room + 1)
+    if len(content) > room:
+        raise _too_large(name)
+    return content
+
+
+def _too_large(name: str) -> NeuronkitError:
+    return NeuronkitError(
+        f"{name} unpacks to more than {limits.UNPACKED_MEGABYTES} MB, the playground's limit.\n"
+        "Use `neuronkit fit` for a table this large."
+    )
