@@ -64,8 +64,8 @@ def learn_mlp(
     scales, readout = Scales.of(examples.data, examples), readout_of(examples)
     if settings.epochs is None and (table := as_lookup_table(examples)):
         untrained = MLPTraining(settings, inputs, readout, Scales.of(table.data, table))
-        return _Fitter(untrained, progress).memorise(table)
-    fitter = _Fitter(MLPTraining(settings, inputs, readout, scales), progress)
+        return Fitter(untrained, progress).memorise(table)
+    fitter = Fitter(MLPTraining(settings, inputs, readout, scales), progress)
     rows = fitter.untrained.rows(examples)
     if settings.epochs is not None:
         return fitter.as_told(rows, settings.epochs)
@@ -94,7 +94,7 @@ def has_settled(history: Sequence[Epoch]) -> bool:
     return earlier.loss - history[-1].loss <= 0.01 * history[0].loss
 
 
-class _Fitter:
+class Fitter:
     """The courses of training, each a public method, with one count of progress."""
 
     def __init__(self, untrained: MLPTraining, progress: Progress | None) -> None:
@@ -256,3 +256,6 @@ class _Fitter:
     def _restart(self, attempt: int, weight_decay: float | None) -> MLPTraining:
         settings, first = replace(self.settings, weight_decay=weight_decay), self.untrained
         return MLPTraining(settings, first.inputs, first.readout, first.scales, attempt)
+
+
+_Fitter = Fitter  # The name that workflow/streaming/mlp.py imports.

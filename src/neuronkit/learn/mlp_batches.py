@@ -11,6 +11,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from neuronkit.core.arrays import IntArray, Matrix, is_sparse
+from neuronkit.kernels.layout import read_only
 from neuronkit.kernels.mlp import Model, Optimizer, Workspace, gather, run_batches
 from neuronkit.kernels.mlp_units import Singles
 from neuronkit.learn.scaling import Scaling
@@ -45,9 +46,7 @@ def by_row(matrix: Matrix) -> Matrix:
         if math.prod(matrix.shape) > _VALUES_AT_ONCE:
             return matrix
         matrix = matrix.toarray()
-    view = np.ascontiguousarray(matrix).view()
-    view.flags.writeable = False
-    return view
+    return read_only(matrix)
 
 
 def run_rows(
