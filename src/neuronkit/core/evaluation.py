@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from neuronkit.core.activations import ACTIVATIONS
 from neuronkit.core.arrays import BoolArray, FloatArray, Matrix, is_sparse, require_finite
 from neuronkit.core.columns import Columns
 from neuronkit.core.errors import NeuronkitError
@@ -14,25 +15,49 @@ if TYPE_CHECKING:
     from neuronkit.core.network import Network
 
 # Rows go through in batches of about this many values, so memory does not grow with the table.
-BATCH_VALUES = 1 << 19
+BATCH_VALUES = 1 << 18
+# A wide table needs more rows than that to repay the work done once for each column.
+_BATCH_ROWS = 4096
 
 
 def run_columns(network: "Network", columns: Columns) -> Outcome:
     """Run columns that are already typed and named as the model's are."""
-    answered = network.inputs.answerable(columns)
-    outcome = _run(network, lambda rows: network.inputs.encode(columns, rows), answered)
-    _require_no_overflow(outcome)
-    return outcome
+    inputs, answered = network.inputs, network.inputs.answerable(columns)
+    if not (inputs.lookups and _only_sums_matter(network)):
+        return _run(
+            network,
+            lambda rows: _propagate(network, inputs.encode(columns, rows)),
+            answered,
+            len(inputs),
+        )
+    # Each category adds a fixed amount to each sum, so its 0/1 inputs need not be spelled out.
+    first = network.layers[0]
+    amounts = [
+        (lookup.lines(columns[name]), network.category_sums[name])
+        for name, lookup in inputs.lookups.items()
+    ]
+    weights = first.weights[:, list(inputs.numeric)].T
+
+    def propagate(rows: slice) -> tuple[FloatArray, FloatArray]:
+        sums = inputs.encode_numbers(columns, rows) @ weights
+        for lines, added in amounts:
+            sums += added[lines[rows]]
+        return _onward(network, sums, ACTIVATIONS[first.activation](sums - first.thresholds))
+
+    return _run(network, propagate, answered, len(inputs.numeric))
 
 
 def run_matrix(network: "Network", matrix: Matrix) -> Outcome:
     """Run a matrix that has one column per input."""
-    outcome = _run(network, matrix.__getitem__, np.ones(matrix.shape[0], bool), is_sparse(matrix))
-    # NaN and infinity always reach the sums of a one-layer network, which are quicker to check.
-    if not (len(network.layers) == 1 and network.chained and np.isfinite(outcome.sums).all()):
+    in_place = _only_sums_matter(network) and (is_sparse(matrix) or matrix.dtype == np.float64)
+    answered = np.ones(matrix.shape[0], bool)
+    try:
+        copied = 0 if in_place else matrix.shape[1]
+        return _run(network, lambda rows: _propagate(network, matrix[rows]), answered, copied)
+    except NeuronkitError:
+        # NaN and infinity always reach the sums, which are quicker to check than the matrix.
         require_finite(matrix)
-        _require_no_overflow(outcome)
-    return outcome
+        raise
 
 
 def all_signals(network: "Network", encoded: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -69,32 +94,54 @@ def as_typed(sums: FloatArray, sizes: FloatArray) -> FloatArray:
     return rounded
 
 
+def _only_sums_matter(network: "Network") -> bool:
+    """Only the first layer reads the inputs, and it needs nothing of them but its sums."""
+    return network.chained and not network.tolerances[0] and network.layers[0].vetoes is None
+
+
 def _run(
-    network: "Network", encode: Callable[[slice], Matrix], answered: BoolArray, sparse: bool = False
+    network: "Network",
+    propagate: Callable[[slice], tuple[FloatArray, FloatArray]],
+    answered: BoolArray,
+    inputs_copied: int,
 ) -> Outcome:
     _require_no_time(network)
-    stays_sparse = sparse and network.chained
-    width = network.layer_starts[-1] - (len(network.inputs) if stays_sparse else 0)
-    batch = max(64, BATCH_VALUES // width)
+    width = max(1, network.n_neurons + inputs_copied)
+    batch = max(BATCH_VALUES // width, min(_BATCH_ROWS, 16 * BATCH_VALUES // width), 1)
     with np.errstate(over="ignore", invalid="ignore"):
         if len(answered) <= batch:
-            return Outcome(*_propagate(network, encode(slice(None))), answered)
+            return Outcome(*propagate(slice(None)), answered)
         sums = np.empty((len(answered), len(network.output_signals)))
         outputs = np.empty_like(sums)
         for start in range(0, len(answered), batch):
             rows = slice(start, start + batch)
-            sums[rows], outputs[rows] = _propagate(network, encode(rows))
+            sums[rows], outputs[rows] = propagate(rows)
     return Outcome(sums, outputs, answered)
 
 
 def _propagate(network: "Network", values: Matrix) -> tuple[FloatArray, FloatArray]:
     if not network.chained:
         sums, outputs = all_signals(network, values.toarray() if is_sparse(values) else values)
-        return sums[:, network.output_signals], outputs[:, network.output_signals]
+        return _finite(sums)[:, network.output_signals], outputs[:, network.output_signals]
     values = values.astype(np.float64, copy=False)
-    for layer, _, tolerance in network.stages:
-        sums, values = layer.respond(values, tolerance)
-    return sums, values
+    return _onward(network, *network.layers[0].respond(values, network.tolerances[0]))
+
+
+def _onward(
+    network: "Network", sums: FloatArray, outputs: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """From the first layer's results to the last's."""
+    _finite(sums)
+    for layer, _, tolerance in network.stages[1:]:
+        sums, outputs = layer.respond(outputs, tolerance)
+        _finite(sums)
+    return sums, outputs
+
+
+def _finite(sums: FloatArray) -> FloatArray:
+    if not np.isfinite(sums).all():
+        raise NeuronkitError("The values of a row are too large to add up.")
+    return sums
 
 
 def _require_no_time(network: "Network") -> None:
@@ -103,10 +150,3 @@ def _require_no_time(network: "Network") -> None:
             "This network has delays or fatigue, so its answer depends on earlier rows. "
             "Use simulate, which takes one row per tick."
         )
-
-
-def _require_no_overflow(outcome: Outcome) -> None:
-    finite = np.isfinite(outcome.sums)
-    if not finite.all():
-        row = int(finite.all(axis=1).argmin()) + 1
-        raise NeuronkitError(f"The values of case {row} are too large to add up.")

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import force_setattr
 
 from neuronkit.core.arrays import BoolArray, FloatArray
-from neuronkit.core.columns import Categories, Column, Record, TextColumn, blanks
+from neuronkit.core.columns import Record
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import category_key, number_text
 
@@ -99,11 +99,6 @@ class OneOf(Record, frozen=True, tag="one_of"):
         rest = f" or {len(self.categories) - 6} more" if len(self.categories) > 6 else ""
         return f"{self.column} is {', '.join(self.categories[:6])}{rest}"
 
-    def encode(self, values: Categories, spec: TextColumn) -> BoolArray:
-        chosen, seen = category_keys(self.categories), category_keys(spec.categories)
-        holds = [key in chosen or (self.unseen and key not in seen) for key in values.keys]
-        return np.array([*holds, self.blank])[values.codes]
-
 
 class Blank(Record, frozen=True, tag="blank"):
     """1 where the cell is blank."""
@@ -113,8 +108,8 @@ class Blank(Record, frozen=True, tag="blank"):
     def __str__(self) -> str:
         return f"{self.column} is blank"
 
-    def encode(self, values: Column) -> BoolArray:
-        return blanks(values)
+    def encode(self, values: FloatArray) -> BoolArray:
+        return np.isnan(values)
 
 
 Feature: TypeAlias = Number | Band | OneOf | Blank

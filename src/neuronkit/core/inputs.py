@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray
+from neuronkit.core.category_lookup import CategoryLookup
 from neuronkit.core.columns import (
     Categories,
     Column,
@@ -83,34 +84,60 @@ class Inputs:
     def specs(self) -> dict[str, ColumnSpec]:
         return {column.name: column for column in self.columns}
 
+    @cached_property
+    def numeric(self) -> dict[int, Number | Band | Blank]:
+        """The features of number columns, by position."""
+        return {
+            at: feature
+            for at, feature in enumerate(self.features)
+            if not isinstance(feature, OneOf) and feature.column not in self.lookups
+        }
+
+    @cached_property
+    def lookups(self) -> dict[str, CategoryLookup]:
+        """The features of each text column."""
+        return {
+            spec.name: CategoryLookup(spec, self.features)
+            for spec in self.columns
+            if isinstance(spec, TextColumn)
+        }
+
     def encode(self, columns: Columns, rows: slice = slice(None)) -> FloatArray:
         """One row per case and one column per input, in Fortran order."""
-        used = {name: columns[name][rows] for name in self.specs}
-        encoded = np.empty((len(self), len(range(row_count(columns))[rows])))
-        for line, feature in zip(encoded, self.features, strict=True):
-            values, spec = used[feature.column], self.specs[feature.column]
-            match feature, values, spec:
-                case Blank() as flag, _, _:
-                    line[:] = flag.encode(values)
-                case OneOf() as group, Categories() as text, TextColumn() as seen:
-                    line[:] = group.encode(text, seen)
-                case (Number() | Band()) as numeric, np.ndarray() as numbers, _:
-                    line[:] = numeric.encode(numbers)
-                case _:
-                    raise NeuronkitError(f'Column "{spec.name}" mixes up numbers and categories.')
+        numbers = self.encode_numbers(columns, rows)
+        if not self.lookups:
+            return numbers
+        encoded = np.empty((len(numbers), len(self)), order="F")
+        encoded[:, list(self.numeric)] = numbers
+        for name, lookup in self.lookups.items():
+            encoded[:, lookup.inputs] = lookup.values[lookup.lines(columns[name], rows)]
+        return encoded
+
+    def encode_numbers(self, columns: Columns, rows: slice) -> FloatArray:
+        """As `encode`, for the `numeric` features alone."""
+        encoded = np.empty((len(self.numeric), len(range(row_count(columns))[rows])))
+        for line, feature in zip(encoded, self.numeric.values(), strict=True):
+            column = columns[feature.column]
+            assert not isinstance(column, Categories)
+            line[:] = feature.encode(column[rows])
         return encoded.T
 
     def answerable(self, columns: Columns) -> BoolArray:
         """False where every used column is blank, or one is that has no rule for a blank."""
         any_given: BoolArray = np.full(row_count(columns), not self.columns)
         needed_given = np.ones_like(any_given)
-        needed = {f.column for f in self.features if isinstance(f, Number) and f.blank is None}
         for name in self.specs:
             given = ~blanks(columns[name])
             any_given |= given
-            if name in needed:
+            if name in self._needed:
                 needed_given &= given
         return any_given & needed_given
+
+    @cached_property
+    def _needed(self) -> set[str]:
+        return {
+            f.column for f in self.numeric.values() if isinstance(f, Number) and f.blank is None
+        }
 
     def _check(self) -> None:
         if len(self.specs) < len(self.columns) or len(set(self.order)) < len(self.order):

@@ -279,6 +279,12 @@ class Network:
         )
 
     @cached_property
+    def category_sums(self) -> dict[str, FloatArray]:
+        """In a chained network, what each line of a text column's lookup adds to the first sums."""
+        weights, lookups = self.layers[0].weights, self.inputs.lookups.items()
+        return {name: lookup.values @ weights[:, lookup.inputs].T for name, lookup in lookups}
+
+    @cached_property
     def runs_in_time(self) -> bool:
         return any(layer.delays is not None or layer.fatigue for layer in self.layers)
 

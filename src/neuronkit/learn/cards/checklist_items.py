@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
-from neuronkit.core.columns import Categories, Column, Columns, TextColumn, blanks
+from neuronkit.core.columns import Categories, Column, Columns, blanks
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import Band, Blank, OneOf
 from neuronkit.kernels.bits import Words, pack_rows
@@ -108,7 +108,9 @@ class _Layout:
 def _holds(item: Item, values: Column) -> BoolArray:
     match item, values:
         case OneOf() as group, Categories() as text:
-            return group.encode(text, TextColumn(item.column, text.names))
+            members = set(group.categories)
+            chosen = [name in members for name in text.names]
+            return np.array([*chosen, group.blank])[text.codes]
         case Band() as band, np.ndarray() as numbers:
             return band.encode(numbers)
     return blanks(values)
