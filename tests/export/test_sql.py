@@ -145,6 +145,7 @@ def _colour():
 
 def test_categories_that_are_nearly_known(database):
     texts = ["cafe\u0301 NOIR", "\ufeffCAFÉ \r\n noir", "cafe noir", "ab", "a~ b", "a ~b", "a_b"]
+    texts += ["A\u3000B", "a\u202f b"]
     database.check(_colour(), [{"colour": text} for text in texts], {"colour": "TEXT"})
 
 
@@ -156,6 +157,17 @@ def test_keeps_the_tables_columns_whatever_they_are_called(database, table):
     numbered = database.dialect in (None, "sqlite")
     assert names[:-1] == ["neuronkit_row"] * numbered + [*row, "prediction"]
     assert list(found[0]) == [1] * numbered + [*row.values(), "yes", 1]
+
+
+def test_a_result_never_takes_the_name_of_a_training_column(database):
+    network = single([NumberColumn("Total")], [(Band("Total", at_least=5), 3)], 1)
+    database.load([{"Total": 7}], {"Total": "INTEGER"})
+    names, found = database.score(network)
+    assert dict(zip(names[-3:], found[0][-3:], strict=True)) == {
+        "Total": 7,
+        "prediction": "yes",
+        "total_2": 3,
+    }
 
 
 def test_two_thousand_weights_of_categories(database):

@@ -46,10 +46,10 @@ class _C(Syntax):
     def largest(self, values: Sequence[str]) -> str:
         return reduce(lambda best, value: f"fmax({best}, {value})", values)
 
-    def earlier(self, signal: int, delay: int) -> str:
+    def earlier(self, signal: str, delay: int) -> str:
         return f"state->past_{signal}[{delay - 1}]"
 
-    def tiredness(self, signal: int) -> str:
+    def tiredness(self, signal: str) -> str:
         return f"state->tiredness_{signal}"
 
 

@@ -10,8 +10,16 @@ from neuronkit.tables.blanks import blanks_among_numbers
 from neuronkit.tables.cells import TRUTH
 from neuronkit.tables.numerals import number_readings
 
-SPACES = "\t\n\r\u00a0"
-INVISIBLE = "\u200b\ufeff"
+# Characters that count as a space, and those that count for nothing.
+SPACES = {
+    "\t": "tab",
+    "\n": "line_feed",
+    "\r": "carriage_return",
+    "\u00a0": "hard_space",
+    "\u202f": "thin_space",
+    "\u3000": "wide_space",
+}
+INVISIBLE = {"\u200b": "zero_space", "\ufeff": "order_mark"}
 NUMBER_BLANKS = tuple(sorted(blanks_among_numbers(())))
 TEXT_BLANKS = tuple(sorted(MISSING))
 

@@ -41,13 +41,17 @@ def to_dot(network: Network) -> str:
 
 
 def _neurons(network: Network, *, labelled: bool) -> Iterator[str]:
+    drawn = []
     for at, feature in enumerate(network.inputs.features):
         if network.kind in CARDS:
             label = _label(feature.column, condition(feature))
         else:
             label = _label(network.inputs.names[at], blank_rule(feature))
-        yield f"s{at} [shape=box, style=rounded, label={label}];"
-    yield f"{{rank=source; {' '.join(f's{at};' for at in range(len(network.inputs)))}}}"
+        # A line that scores nothing would only float beside the diagram.
+        if network.kind not in CARDS or network.weights[at]:
+            drawn.append(f"s{at};")
+            yield f"s{at} [shape=box, style=rounded, label={label}];"
+    yield f"{{rank=source; {' '.join(drawn)}}}"
     for layer, span, _ in network.stages:
         for unit, name in enumerate(layer.units):
             yield f"s{span.start + unit} [label={_label(name, *_behaviour(layer, unit))}];"

@@ -16,19 +16,21 @@ from neuronkit.export.spelling import comment_text
 
 WIDTH = 96
 _MOST_COLUMNS = 24
+_ROUNDING = "Decimals add as they are written, so 0.7 + 0.1 reaches a threshold of 0.8."
 
 
 def header_lines(network: Network, results: Iterable[str], *usage: str) -> list[str]:
     """Lines that are safe in any comment. An indented paragraph of `usage` is not wrapped."""
     paragraphs = [
         [f"{title(network)}, exported by neuronkit.", rule(network)],
-        *([_card(network)] if network.kind in CARDS else []),
+        [_ROUNDING] * any(network.tolerances),
+        [_card(network)] if network.kind in CARDS else [],
         ["Reads:", *_column_lines(network.inputs.columns), blank_rule(network)],
         ["Gives:", *(f"  {meaning}" for meaning in _meanings(network, list(results)))],
         *([paragraph] for paragraph in usage),
     ]
     lines: list[str] = []
-    for paragraph in paragraphs:
+    for paragraph in filter(None, paragraphs):
         lines += [line for text in paragraph for line in _wrapped(text)] + [""]
     return [comment_text(line) for line in lines[:-1]]
 
@@ -36,8 +38,8 @@ def header_lines(network: Network, results: Iterable[str], *usage: str) -> list[
 def blank_rule(network: Network) -> str:
     needed = [spec.name for spec in needed_columns(network.inputs)]
     if not needed:
-        return "A row in which all of these are blank gets no prediction."
-    which = "any of these" if len(needed) == len(network.inputs.columns) else listed(needed)
+        return "A row in which all of these columns are blank gets no prediction."
+    which = "any of these columns" if len(needed) == len(network.inputs.columns) else listed(needed)
     return f"A row with a blank in {which} gets no prediction."
 
 
@@ -49,12 +51,17 @@ def expected(spec: ColumnSpec) -> str:
         text = "a number"
     else:
         text = f"a number, {short(spec.low)} to {short(spec.high)} in training"
-    return f"{text}; {listed(spec.missing)} is blank" if spec.missing else text
+    return f"{text}; blank if {listed(spec.missing)}" if spec.missing else text
 
 
 def _card(network: Network) -> str:
     lines = [[line.column, short(line.points), line.condition] for line in card_lines(network)]
-    return text_table(["column", "points", "answer"], lines, "    ")
+    table = text_table(["column", "points", "answer"], lines, "    ")
+    return "\n".join(map(_shortened, table.splitlines()))
+
+
+def _shortened(line: str) -> str:
+    return line if len(line) <= 2 * WIDTH else f"{line[: 2 * WIDTH]} ..."
 
 
 def _column_lines(columns: Sequence[ColumnSpec]) -> list[str]:

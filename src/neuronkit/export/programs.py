@@ -14,8 +14,7 @@ from neuronkit.export.syntax import Syntax
 class Memory:
     """What is kept of a signal from tick to tick: its last `ticks` values, and any tiredness."""
 
-    signal: int
-    title: str
+    signal: str
     now: str
     ticks: int
     fatigue: Fatigue | None
@@ -66,9 +65,7 @@ def _memories(arithmetic: Arithmetic) -> list[Memory]:
         if layer.fatigue:
             fatigues |= dict.fromkeys(range(span.start, span.stop), layer.fatigue)
     return [
-        Memory(signal, title, now, longest.get(signal, 0), fatigues.get(signal))
-        for signal, (title, now) in enumerate(
-            zip(network.signal_names, arithmetic.signals, strict=True)
-        )
+        Memory(arithmetic.stems[signal], now, longest.get(signal, 0), fatigues.get(signal))
+        for signal, now in enumerate(arithmetic.signals)
         if longest.get(signal) or signal in fatigues
     ]

@@ -43,10 +43,10 @@ class _Python(Syntax):
     def label(self, position: int) -> str:
         return f"LABELS[{position}]"
 
-    def earlier(self, signal: int, delay: int) -> str:
+    def earlier(self, signal: str, delay: int) -> str:
         return f"state.past_{signal}[{delay - 1}]"
 
-    def tiredness(self, signal: int) -> str:
+    def tiredness(self, signal: str) -> str:
         return f"state.tiredness_{signal}"
 
     def choose(self, cases: Sequence[Case], otherwise: str) -> str:

@@ -162,7 +162,7 @@ def _matrices(arithmetic: Arithmetic, lists: Lists) -> Units:
 def _key(typed: str) -> str:
     """The cell as lower-case text, with a decimal point and English truths in any locale."""
     text = typed
-    for letter in cells.SPACES + cells.INVISIBLE:
+    for letter in cells.SPACES | cells.INVISIBLE:
         spelt = f"CHAR({ord(letter)})" if letter.isascii() else f'"{letter}"'
         text = f'SUBSTITUTE({text}, {spelt}, "{" " * (letter in cells.SPACES)}")'
     return (

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, count
 from typing import cast
 
 from neuronkit.core.columns import ColumnSpec, TextColumn
-from neuronkit.core.naming import find_name, made_unique
+from neuronkit.core.naming import find_name
 from neuronkit.core.network import Network
 from neuronkit.core.readout import LabelValue
 from neuronkit.export import cells, sql_cells, sql_stages
@@ -96,14 +97,24 @@ def to_sql(network: Network, *, table: str = "data", dialect: str | None = None)
         *sql_stages.reading(network.inputs.columns, syntax.names, engine),
         *sql_stages.arithmetic(list(syntax.names.values()), steps, answers),
     ]
-    titles = made_unique([*network.inputs.order, *(step.title for step in results)])
-    added = dict(zip((step.name for step in results), titles[-len(results) :], strict=True))
+    added = _titles(network, results)
     keeps_rows = len(network.inputs.columns) + len(results) < sql_stages.MOST_COLUMNS
     header = header_lines(
         network, (step.title for step in results), *_usage(table, engine, keeps_rows)
     )
     comments = "".join(f"-- {line}".rstrip() + "\n" for line in header)
     return f"{comments}\n{sql_stages.query(stages, added, table, engine, keeps_rows=keeps_rows)}"
+
+
+def _titles(network: Network, results: list[Step]) -> dict[str, str]:
+    """A result is numbered if the training table had a column of its name, in any letter case."""
+    taken, titles = {name.lower() for name in network.inputs.order}, {}
+    for step in results:
+        numbered = (f"{step.title}_{number}" for number in count(2))
+        title = next(one for one in chain([step.title], numbered) if one.lower() not in taken)
+        taken.add(title.lower())
+        titles[step.name] = title
+    return titles
 
 
 def _typed(network: Network, result: Step) -> str:

@@ -16,13 +16,7 @@ Dialect: TypeAlias = Literal["sqlite", "duckdb", "postgresql"]
 # Lines of SQL are kept apart by this until the end, since a quoted name may hold a line break.
 BREAK = "\0"
 _DIGITS = "'0123456789'"
-_UNPRINTABLE = dict(
-    zip(
-        cells.SPACES + cells.INVISIBLE,
-        ("tab", "line_feed", "carriage_return", "hard_space", "zero_space", "order_mark"),
-        strict=True,
-    )
-)
+_UNPRINTABLE = cells.SPACES | cells.INVISIBLE
 _PLAIN_NUMBER = "'^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?$'"
 # SQLite's parser takes about 25 nested calls.
 _MOST_REPLACEMENTS = 12
@@ -153,11 +147,10 @@ def read_category(spec: TextColumn, cell: str, name: str, dialect: Dialect | Non
     if runs_in_sqlite(dialect):
         swaps = _space_swaps("".join(keys))
     else:
+        spaces = " || ".join(f"chr({ord(letter)})" for letter in cells.SPACES)
         for letter in cells.INVISIBLE:
             text = f"replace({text}, chr({ord(letter)}), '')"
-        text = (
-            f"regexp_replace({BREAK}  {text},{BREAK}  '[[:space:]' || chr(160) || ']+', ' ', 'g')"
-        )
+        text = f"regexp_replace({BREAK}  {text},{BREAK}  '[' || {spaces} || ' ]+', ' ', 'g')"
     # Whether `lower` knows letters beyond ASCII depends on the engine and its locale.
     swaps += [(quoted(old), quoted(new)) for old, new in cells.lower_cases(keys).items()]
     passes = [] if swaps else [text]

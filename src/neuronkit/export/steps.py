@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -74,6 +75,12 @@ class Arithmetic:
         self.sums: dict[int, str] = {}
         self._names = Identifiers(*syntax.reserved)
 
+    @cached_property
+    def stems(self) -> list[str]:
+        """An identifier for each signal, by which its past is kept."""
+        names = Identifiers()
+        return [names.make(name, "{}") for name in self.network.signal_names]
+
     def add(self, title: str, role: str, expression: str, *, bit: bool = False) -> str:
         name = self._names.make(title, f"{{}}_{role}")
         self.steps.append(Step(name, expression, title, "bit" if bit else "number"))
@@ -124,7 +131,7 @@ class Arithmetic:
         syntax = self.syntax
         delays = np.zeros(len(layer.sources), int) if layer.delays is None else layer.delays
         sources = [
-            syntax.earlier(signal, delay) if delay else self.signals[signal]
+            syntax.earlier(self.stems[signal], delay) if delay else self.signals[signal]
             for signal, delay in zip(layer.sources.tolist(), delays.tolist(), strict=True)
         ]
         sums, margins, outputs = [], [], []
@@ -137,7 +144,8 @@ class Arithmetic:
             margins.append(self.add(name, "margin", syntax.minus(total, threshold)))
             if layer.activation == "step":
                 limit = syntax.number(threshold)
-                limit += f" + {syntax.tiredness(start + unit)}" if layer.fatigue else ""
+                if layer.fatigue:
+                    limit = f"({limit} + {syntax.tiredness(self.stems[start + unit])})"
                 vetoes = [] if layer.vetoes is None else np.flatnonzero(layer.vetoes[unit]).tolist()
                 conditions = [
                     self._reaches(name, total, limit, terms, tolerance),
@@ -160,7 +168,7 @@ class Arithmetic:
         slack = self.add(
             name, "rounding", f"{syntax.number(tolerance)} * ({syntax.weighted_sum(sizes)})"
         )
-        return f"{total} - ({limit}) + {slack} >= 0"
+        return f"{total} - {limit} + {slack} >= 0"
 
     def softmax(self, layer: Layer, margins: Sequence[str]) -> list[str]:
         syntax = self.syntax

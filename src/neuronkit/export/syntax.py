@@ -46,11 +46,11 @@ class Syntax(ABC):
     def number(self, value: float) -> str:
         return number_text(value)
 
-    def earlier(self, signal: int, delay: int) -> str:
-        """A signal's value some ticks ago."""
+    def earlier(self, signal: str, delay: int) -> str:
+        """The value some ticks ago of the signal with this identifier."""
         raise NotImplementedError
 
-    def tiredness(self, signal: int) -> str:
+    def tiredness(self, signal: str) -> str:
         raise NotImplementedError
 
     def choose(self, cases: Sequence[Case], otherwise: str) -> str:

@@ -18,7 +18,7 @@ from neuronkit.export.syntax import Syntax
 _NEVER = "1'b0"
 _NUMBERS = (
     "A number is a whole number of WIDTH bits, in two's complement if SIGNED is 1. Set these "
-    "parameters to hold every value that can come."
+    "parameters to hold every value that can come: with a WIDTH of 1, each input is a bit."
 )
 _CATEGORIES = "A category is its code below; any other code is a new category."
 _IN_TIME = (
@@ -68,10 +68,10 @@ class _Verilog(Syntax):
         size = abs(int(value))
         return "-" * int(value < 0) + (str(size) if size < 2**31 else f"64'sd{size}")
 
-    def earlier(self, signal: int, delay: int) -> str:
-        return f"$signed(past_{signal}[{delay - 1} * SIGNAL_BITS +: SIGNAL_BITS])"
+    def earlier(self, signal: str, delay: int) -> str:
+        return f"past_{signal}[{delay}]"
 
-    def tiredness(self, signal: int) -> str:
+    def tiredness(self, signal: str) -> str:
         return f"tiredness_{signal}"
 
 
@@ -91,7 +91,7 @@ def to_verilog(network: Network, *, name: str = "model") -> str:
         network=network,
         code=code,
         syntax=syntax,
-        name=checked_name(name),
+        name=_module_name(checked_name(name)),
         ports=ports,
         outputs={outputs.make(step.title, "out_{}"): step for step in results},
         can_be_blank=any(syntax.is_blank(port.spec) != _NEVER for port in ports),
@@ -101,6 +101,11 @@ def to_verilog(network: Network, *, name: str = "model") -> str:
         signed=int(signed),
         sum_bits=_sum_bits(whole.network),
     )
+
+
+def _module_name(name: str) -> str:
+    """A backslash makes a name of what may be a keyword, such as xor."""
+    return f"\\{name}" if name != "model" and name.isalnum() and name.islower() else name
 
 
 def _number_format(whole: WholeNetwork) -> tuple[int, bool]:

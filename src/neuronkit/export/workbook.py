@@ -19,7 +19,7 @@ from neuronkit.export.sheet_lists import Lists, too_large
 from neuronkit.export.steps import WORD
 
 # There are this many rows for cases, or fewer if that would take too many formulas.
-_MOST_ROWS, _FEWEST_ROWS, _MOST_FORMULAS = 500, 20, 12_000
+_MOST_ROWS, _FEWEST_ROWS, _MOST_FORMULAS = 500, 60, 12_000
 _LONGEST_FORMULA = 8192
 _HOW = (
     "Type cases into the yellow cells of the Cases sheet, one to a row, and leave unknown values "
@@ -41,9 +41,9 @@ _STYLES: dict[str, dict[str, Any]] = {
     "first_line": {"top": 1, "text_wrap": True, "valign": "top"},
     "line": {"text_wrap": True, "valign": "top"},
     "column": {"top": 1, "bold": True, "text_wrap": True, "valign": "top"},
-    "typed_number": {"bg_color": "#FFFBE6", **_GRID},
+    "typed_number": {"bg_color": "#FFFBE6", "align": "center", **_GRID},
     # As text, a category such as 1-2 or 007 is not turned into a date or a number.
-    "typed_text": {"bg_color": "#FFFBE6", "num_format": "@", **_GRID},
+    "typed_text": {"bg_color": "#FFFBE6", "align": "center", "num_format": "@", **_GRID},
     "result": {"bold": True, "align": "center", "bg_color": "#E8F0FA", **_GRID},
     "chance": {
         "bold": True,
@@ -54,7 +54,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     },
     "plain": {"align": "center", **_GRID},
     "percent": {"align": "center", "num_format": "0.0%", **_GRID},
-    "note": {"font_color": "#B3401E"},
+    "note": {"font_color": "#B3401E", "indent": 1},
 }
 
 
