@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from neuronkit.core.columns import spec_of
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.tables import delimited, reading
 from neuronkit.tables.cells import read_numbers
@@ -124,30 +123,50 @@ def test_parts_are_matched_by_name_and_keep_their_own_places(tmp_path, monkeypat
         read_table(pattern)
 
 
-def surveyed(found, **choices):
+def surveyed(found, plain, **choices):
+    """Each column's typed cells, and the reasons for those left out."""
     survey = Survey(**choices)
-    for batch in found:
-        survey.add(batch)
-    return survey
+    parts = [survey.add(batch) for batch in found]
+    verdict = survey.finish()
+    typed = [survey.typed(part) for part in parts if part]
+    cells = {name: [c for part in typed for c in plain(part[name])] for name in verdict.columns}
+    return cells, verdict.left_out
 
 
-def test_a_survey_of_a_sorted_file_agrees_with_a_whole_read(batches, read):
-    rows = [
-        (row, row // 450, "" if row < 600 else row / 8, "012"[row // 250] if row < 750 else "3+")
-        for row in range(900)
-    ]
-    content = "id,label,late,children,site,spare,code\n" + "".join(
-        ",".join(map(str, row)) + f",A,,{row[0] // 50}\n" for row in rows
-    )
-    survey = surveyed(batches(content), categorical=["code"])
-    whole = infer_columns(read(content), categorical=["code"])
-    assert survey.specs == [spec_of(name, column) for name, column in whole.columns.items()]
-    assert survey.left_out == whole.left_out
-    assert list(whole.left_out) == ["id", "site", "spare"]
+SORTED_COLUMNS = {
+    "id": lambda row: row,
+    "patient_id": lambda row: row // 40,
+    "few_id": lambda row: row // 200,
+    "late": lambda row: "" if row < 600 else row / 8,
+    "unknown_then_numbers": lambda row: "unknown" if row < 600 else row / 8,
+    "children": lambda row: "012"[row // 250] if row < 750 else "3+",
+    "padded": lambda row: ("01", "02", "A3")[row // 300],
+    "pain": lambda row: ("none", "mild", "severe")[row // 300],
+    "region": lambda row: ("NA", "EU", "APAC")[row // 300],
+    "spelling": lambda row: ("north", "North", "South")[min(2, row // 200)],
+    "town": lambda row: f"town {row % 150}",
+    "remark": lambda row: f"word{row // 3 * 2}x" if row % 3 else f"w{row}x",
+    "day": lambda row: f"2020-01-{row % 28 + 1:02}",
+    "site": lambda row: "A",
+    "spare": lambda row: "",
+    "tick": lambda row: "x" if row == 880 else "",
+    "code": lambda row: row // 10,
+}
 
 
 @pytest.mark.parametrize("order", [1, -1])
-def test_a_survey_refuses_words_among_numbers_in_either_order(order, batches):
+def test_a_survey_of_a_sorted_file_agrees_with_a_whole_read(order, batches, read, plain):
+    lines = [",".join(str(cell(row)) for cell in SORTED_COLUMNS.values()) for row in range(900)]
+    content = "\n".join([",".join(SORTED_COLUMNS), *lines[::order]])
+    cells, left_out = surveyed(batches(content), plain, categorical=["code"])
+    whole = infer_columns(read(content), categorical=["code"])
+    assert cells == {name: plain(column) for name, column in whole.columns.items()}
+    assert left_out == whole.left_out
+    assert list(left_out) == ["id", "patient_id", "remark", "day", "site", "spare"]
+
+
+@pytest.mark.parametrize(("order", "row"), [(1, 2), (-1, 702)])
+def test_a_survey_refuses_words_among_numbers_in_either_order(order, row, batches, plain):
     cells = (["low"] * 700 + list(range(700)))[::order]
-    with pytest.raises(NeuronkitError, match='column "x": "low" is not a number'):
-        surveyed(batches("x,y\n" + "".join(f"{cell},1\n" for cell in cells)))
+    with pytest.raises(NeuronkitError, match=f'row {row}, column "x": "low" is not a number'):
+        surveyed(batches("x,y\n" + "".join(f"{cell},1\n" for cell in cells)), plain)

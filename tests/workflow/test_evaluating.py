@@ -25,7 +25,7 @@ def batches(table):
 def test_condensed_batches_give_the_results_of_the_whole(table, monkeypatch, exact_scores, error):
     neuron = MCPNeuron({"x": 1}, 0)
     whole = evaluating.evaluate(neuron, [frame_table(table)], "y", "w").results
-    monkeypatch.setattr(evaluating, "_ROWS_BEFORE_CONDENSING", 700)
+    monkeypatch.setattr("neuronkit.workflow.tally._ROWS_BEFORE_CONDENSING", 700)
     monkeypatch.setattr(predictions, "MOST_EXACT_SCORES", exact_scores)
     streamed = evaluating.evaluate(neuron, batches(table), "y", "w").results
     expected = roc_auc_score(table.y, table.x, sample_weight=table.w)

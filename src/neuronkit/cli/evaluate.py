@@ -43,7 +43,7 @@ def evaluate(
     import msgspec
 
     from neuronkit.core.model_file import load
-    from neuronkit.tables.reading import read_batches, read_table
+    from neuronkit.tables.reading import read_batches
     from neuronkit.workflow import evaluating
 
     network = load(model)
@@ -52,11 +52,11 @@ def evaluate(
     if recalibrate:
         output = output or model.with_suffix(".recalibrated.json")
     check_outputs([output], [model, table])
-    whole = read_table(table, reading) if recalibrate or group else None
-    if recalibrate and whole:
-        network = evaluating.recalibrated(network, whole, target, row_weight)
-    batches = [whole] if whole else counting_rows(read_batches(table, reading))
-    evaluation = evaluating.evaluate(network, batches, target, row_weight, group)
+    batches = counting_rows(read_batches(table, reading))
+    if recalibrate:
+        network, evaluation = evaluating.recalibrate(network, batches, target, row_weight, group)
+    else:
+        evaluation = evaluating.evaluate(network, batches, target, row_weight, group)
     note(*evaluation.notes)
     if json:
         say_json(msgspec.to_builtins(evaluation))

@@ -16,6 +16,7 @@ _COMPANIONS = {
     "na": {"eu", "emea", "apac", "latam", "za", "cl", "mg"},
     "-": {"+", "++"},
 }
+SOMETIMES_BLANK = tuple(_COMPANIONS)
 
 
 def blanks_among_numbers(own: Collection[str]) -> Set[str]:

@@ -21,8 +21,6 @@ TRUTH = {
 }
 
 
-
-
 def model_columns(table: Table, specs: Sequence[ColumnSpec]) -> dict[str, Column]:
     """The columns that a model uses, under the model's names and with the model's types."""
     if absent := [spec.name for spec in specs if not table.has(spec.name)]:

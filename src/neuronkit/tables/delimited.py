@@ -16,6 +16,7 @@ import numpy as np
 
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.tables.delimiters import Dialect, find_dialect
+from neuronkit.tables.forking import polars_works
 from neuronkit.tables.grids import Grid
 from neuronkit.tables.layout import HEAD_ROWS, Row
 from neuronkit.tables.options import ReadOptions
@@ -43,7 +44,7 @@ def text_batches(name: str, stream: io.BufferedIOBase, options: ReadOptions) -> 
     grid = Grid.under(name, head, options, dialect.delimiter)
     n_read = grid.layout.header_row
     pending = _Records(name, text, dialect, 0).after(n_read)
-    small = len(text) < SMALL_BYTES
+    small = len(text) < SMALL_BYTES or not polars_works()
     for block in chain([""], blocks):
         text, pending = _whole_records(pending + block)
         regular = None if small else _regular_batch(text, dialect, grid, n_read)

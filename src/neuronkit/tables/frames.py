@@ -8,6 +8,7 @@ import numpy as np
 
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import counted
+from neuronkit.tables.forking import require_polars
 from neuronkit.tables.storage import Cells, Kind, NumberCells, TextCells, cell_text, polars_kind
 from neuronkit.tables.table import CellsByPosition, Table
 
@@ -30,6 +31,7 @@ def frame_table(frame: Any, name: str = "the data frame") -> Table:
         headers, n_rows = frame.columns, len(frame)
         columns = _OnDemand(frame.get_columns(), _polars_cells)
     elif hasattr(frame, "__arrow_c_stream__"):
+        require_polars("Reading an Arrow table")
         import polars as pl
 
         return frame_table(pl.DataFrame(frame), name)

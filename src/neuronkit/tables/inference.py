@@ -48,14 +48,16 @@ def wanted_columns(
     return {name: name in forced for name in table.names if name not in excluded}
 
 
-def type_column(table: Table, name: str, categorical: bool = False) -> Column | str:
-    """A typed column, or the reason to leave it out."""
+def type_column(
+    table: Table, name: str, categorical: bool = False, in_file_order: bool = True
+) -> Column | str:
+    """A typed column, or the reason to leave it out. In file order, the top rows may tell it."""
     if categorical:
         return read_categories(table, name)
     cells, header = table.cells(name), table.headers[table.position(name)]
     if cells.kind == "date":
         return DATE
-    if cells.kind == "text" and (reason := _early_reason(table, name, header)):
+    if in_file_order and cells.kind == "text" and (reason := _early_reason(table, name, header)):
         return reason
     wordy = isinstance(cells, TextCells) and not any(map(is_number, cells.texts))
     if cells.kind != "category" and not wordy:

@@ -10,22 +10,37 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, TypeAlias, cast
+from typing import IO, TYPE_CHECKING, TypeAlias, cast
 
 import numpy as np
 
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import listed
 from neuronkit.tables.delimited import text_batches
+from neuronkit.tables.forking import require_polars
 from neuronkit.tables.options import ReadOptions
 from neuronkit.tables.storage import PolarsCells
 from neuronkit.tables.table import Table, join_tables
 from neuronkit.tables.trimming import trimmed
 
-__all__ = ["ReadOptions", "Source", "Upload", "read_batches", "read_table", "source_paths"]
+if TYPE_CHECKING:
+    import polars as pl
+
+__all__ = [
+    "ReadOptions",
+    "Source",
+    "Upload",
+    "read_batches",
+    "read_table",
+    "source_name",
+    "source_paths",
+    "text_bytes",
+]
 
 PARQUET_BATCH_CELLS = 4_000_000
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_PARQUET_SIGNATURE, _GZIP_SIGNATURE = b"PAR1\x15", b"\x1f\x8b"
+_PROBE_BYTES, _BYTES_PER_CELL = 1 << 16, 4
 _DEFAULTS = ReadOptions()
 
 
@@ -43,7 +58,7 @@ Source: TypeAlias = str | os.PathLike[str] | Upload
 
 def read_table(source: Source, options: ReadOptions = _DEFAULTS) -> Table:
     """The whole table. The content tells the format, whatever the file is called."""
-    return join_tables(_name_of(source), list(read_batches(source, options)))
+    return join_tables(source_name(source), list(read_batches(source, options)))
 
 
 def read_batches(source: Source, options: ReadOptions = _DEFAULTS) -> Iterator[Table]:
@@ -83,7 +98,27 @@ def source_paths(source: Source) -> list[Path]:
     return parts
 
 
-def _name_of(source: Source) -> str:
+def text_bytes(source: Source) -> int:
+    """About how large the source is as plain CSV. A pipe, which cannot be measured, counts as 0."""
+    return sum(_text_bytes(path) for path in source_paths(source) if path.is_file())
+
+
+def _text_bytes(path: Path) -> int:
+    size = path.stat().st_size
+    with _reading(str(path)), path.open("rb") as stream:
+        start = stream.read(_PROBE_BYTES)
+        if start.startswith(_GZIP_SIGNATURE):
+            unpacker = zlib.decompressobj(wbits=31)
+            unpacked = len(unpacker.decompress(start, 100 * _PROBE_BYTES))
+            used = len(start) - len(unpacker.unconsumed_tail) - len(unpacker.unused_data)
+            return size * unpacked // used
+    if not start.startswith(_PARQUET_SIGNATURE):
+        return size
+    with _parquet(str(path), path) as (rows, n_rows):
+        return max(size, _BYTES_PER_CELL * n_rows * len(rows.collect_schema()))
+
+
+def source_name(source: Source) -> str:
     if isinstance(source, Upload):
         return source.name
     return "standard input" if source == "-" else os.fspath(source)
@@ -100,34 +135,40 @@ def _opened(source: Source) -> Iterator[IO[bytes]]:
             yield stream
 
 
-def _part_batches(source: Source, options: ReadOptions) -> Iterator[Table]:
-    name = _name_of(source)
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
     try:
-        with _opened(source) as stream:
-            buffered: io.BufferedReader = io.BufferedReader(cast(io.RawIOBase, stream))
-            try:
-                yield from _stream_batches(name, source, buffered, options)
-            finally:
-                buffered.detach()  # leaves standard input open
+        yield
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise NeuronkitError(f"{name} cannot be read: {cause}.") from None
+
+
+def _part_batches(source: Source, options: ReadOptions) -> Iterator[Table]:
+    name = source_name(source)
+    with _reading(name), _opened(source) as stream:
+        buffered: io.BufferedReader = io.BufferedReader(cast(io.RawIOBase, stream))
+        try:
+            yield from _stream_batches(name, source, buffered, options)
+        finally:
+            buffered.detach()  # leaves standard input open
 
 
 def _stream_batches(
     name: str, source: Source, stream: io.BufferedReader, options: ReadOptions
 ) -> Iterator[Table]:
     signature = stream.peek(5)[:5]
-    if signature == b"PAR1\x15":
+    if signature == _PARQUET_SIGNATURE:
         on_disk = isinstance(source, Path) and source.is_file()
         yield from _parquet_batches(name, Path(name) if on_disk else stream.read(), options)
         return
     if signature.startswith(_WORKBOOK_SIGNATURES):
+        require_polars(f"Reading {name}")
         from neuronkit.tables.workbooks import sheet_table
 
         batches = iter([sheet_table(name, stream.read(), options)])
     else:
-        zipped = signature.startswith(b"\x1f\x8b")
+        zipped = signature.startswith(_GZIP_SIGNATURE)
         batches = text_batches(name, gzip.GzipFile(fileobj=stream) if zipped else stream, options)
     batch, first = next(batches), True
     for following in batches:
@@ -136,20 +177,26 @@ def _stream_batches(
     yield trimmed(batch, options, first=first, last=True)
 
 
-def _parquet_batches(name: str, source: Path | bytes, options: ReadOptions) -> Iterator[Table]:
+@contextmanager
+def _parquet(name: str, source: Path | bytes) -> Iterator[tuple["pl.LazyFrame", int]]:
+    require_polars(f"Reading {name}")
     import polars as pl
 
     try:
         rows = pl.scan_parquet(source, glob=False)
-        n_rows = rows.select(pl.len()).collect().item()
+        yield rows, rows.select(pl.len()).collect().item()
+    except pl.exceptions.PolarsError as error:
+        raise NeuronkitError(f"{name} is a damaged Parquet file: {error}") from None
+
+
+def _parquet_batches(name: str, source: Path | bytes, options: ReadOptions) -> Iterator[Table]:
+    with _parquet(name, source) as (rows, n_rows):
         size = max(1, PARQUET_BATCH_CELLS // max(1, len(rows.collect_schema())))
         for start in range(0, max(1, n_rows), size):
             frame = rows.slice(start, size).collect()
             numbers = np.arange(start + 1, start + 1 + frame.height)
             batch = Table(name, tuple(frame.columns), list(map(PolarsCells, frame)), numbers)
             yield batch.take(~np.isin(numbers, options.skip_rows)) if options.skip_rows else batch
-    except pl.exceptions.PolarsError as error:
-        raise NeuronkitError(f"{name} is a damaged Parquet file: {error}") from None
 
 
 def _aligned(batch: Table, first: Table) -> Table:

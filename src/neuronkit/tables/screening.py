@@ -44,10 +44,13 @@ _MEASURE = re.compile(r"-?[\d.,]+ ?[^\d\s.,]{1,8}")
 
 def reason_to_leave_out(header: str, column: Column) -> str | None:
     """Why a column is of no use whatever the other rows hold; see also `lack_of_variety`."""
-    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", header))).lower()
     if isinstance(column, Categories):
-        return _text_reason(words, column)
-    return _number_reason(words, column)
+        return _text_reason(_words(header), column)
+    return _number_reason(_words(header), column)
+
+
+def named_as_identifier(header: str) -> bool:
+    return bool(_ID_NAME.fullmatch(_words(header)))
 
 
 def lack_of_variety(column: Column) -> str | None:
@@ -59,6 +62,10 @@ def lack_of_variety(column: Column) -> str | None:
     if blank.all():
         return EMPTY
     return CONSTANT if not blank.any() and (values == values[0]).all() else None
+
+
+def _words(header: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", header))).lower()
 
 
 def _number_reason(words: str, column: FloatArray) -> str | None:

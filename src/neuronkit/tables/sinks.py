@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from neuronkit.core.errors import NeuronkitError
+from neuronkit.tables.forking import require_polars
 from neuronkit.tables.storage import Cells
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_575, 16_384, 32_767
@@ -16,6 +17,7 @@ _SAFE_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?(e[-+][0-9]{1,2})?"
 
 
 def write_parquet(path: Path, names: Sequence[str], batches: Iterable[list[Cells]]) -> None:
+    require_polars("Writing Parquet")
     import polars as pl
 
     # polars cannot append to a Parquet file, but it can stream many into one.

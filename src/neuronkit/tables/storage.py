@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
 from neuronkit.core.naming import number_text
+from neuronkit.tables.forking import polars_works
 
 if TYPE_CHECKING:
     import polars as pl
@@ -195,6 +196,8 @@ def cell_text(cell: object) -> str:
 
 def join_cells(parts: Sequence[Cells]) -> Cells:
     """One column from consecutive batches of it."""
+    if not polars_works():
+        return TextCells.of([text for part in parts for text in part.distinct().to_list()])
     import polars as pl
 
     series = [part.to_series() for part in parts]

@@ -9,6 +9,7 @@ from typing import IO, TYPE_CHECKING
 
 import numpy as np
 
+from neuronkit.tables.forking import polars_works
 from neuronkit.tables.numerals import is_number
 from neuronkit.tables.storage import Cells, NumberCells, PolarsCells, TextCells
 
@@ -39,7 +40,7 @@ def write_text(
             columns = [cells for cells, _ in guarded]
             n_guarded += sum(count for _, count in guarded)
         large = len(columns[0]) * len(columns) > _FEW_CELLS
-        if large or isinstance(columns[0], PolarsCells):
+        if (large and polars_works()) or isinstance(columns[0], PolarsCells):
             _write_with_polars(stream, columns, delimiter, decimal_comma)
         else:
             texts = [_texts(cells, decimal_comma) for cells in columns]

@@ -1,13 +1,15 @@
 """Judging a finished model on a table, and refitting a card's risks."""
 
+import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
 
+from neuronkit.core.arrays import IntArray
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.naming import counted
+from neuronkit.core.naming import counted, listed
 from neuronkit.core.network import CARDS, Network
 from neuronkit.core.readout import Label, LabelValue, Quantity
 from neuronkit.explain import result_tables
@@ -17,18 +19,15 @@ from neuronkit.explain.results import (
     Observed,
     Results,
     by_total,
-    class_results,
-    number_results,
 )
 from neuronkit.explain.words import title
 from neuronkit.learn.examples import Examples
-from neuronkit.tables.cells import read_numbers
+from neuronkit.tables.cells import read_categories, read_numbers
 from neuronkit.tables.table import Table
 from neuronkit.workflow.scoring import Scorer
-from neuronkit.workflow.targets import read_answers, read_groups, read_row_weights
-from neuronkit.workflow.validation import judge
-
-_ROWS_BEFORE_CONDENSING = 400_000
+from neuronkit.workflow.tally import tally
+from neuronkit.workflow.targets import read_answers, read_row_weights
+from neuronkit.workflow.validation import judge, results_of
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,45 +54,87 @@ def evaluate(
     row_weight: str | None = None,
     group: str | None = None,
 ) -> Evaluation:
-    """Memory does not grow with the batches. With `group`, pass the table as one batch."""
-    scorer, labels = Scorer(network), _labels(network)
-    notes: list[str] = []
-    parts: list[Classified] = []
-    errors, unknown = Errors(), 0
-    for batch in batches:
-        notes += batch.notes
-        examples, table = _known_rows(scorer, batch, target, row_weight)
-        unknown += batch.n_rows - table.n_rows
-        scorer.note(examples.columns(), np.ones(len(examples), bool))
-        found = judge(network, examples, read_groups(table, group) if group else None)
-        if isinstance(found, Errors):
-            errors += found
-            continue
-        parts.append(found)
-        if not group and sum(len(part.truth) for part in parts) > _ROWS_BEFORE_CONDENSING:
-            parts = [Classified.joined(parts).condensed(len(labels))]
-    if unknown:
-        notes.append(f"Left out {counted(unknown, 'row')} with no answer.")
-    if network.kind in CARDS and not network.risks:
-        notes.append("The card has no risks for its present points. --recalibrate fits them.")
-    notes += scorer.counts()
-    if not labels:
-        return Evaluation(title(network), number_results(errors), (), tuple(notes))
-    joined = Classified.joined(parts)
-    totals = by_total(network, joined) if network.kind in CARDS else ()
-    return Evaluation(title(network), class_results(joined, labels), totals, tuple(notes))
+    """Memory does not grow with the batches."""
+    judged = _Judged(network, target, row_weight, group)
+    return judged.evaluation(network, judged.total(batches))
 
 
-def recalibrated(
-    card: Network, table: Table, target: str | None = None, row_weight: str | None = None
-) -> Network:
-    """The same points and threshold, with risks and base rate fitted to this table."""
-    from neuronkit.learn.cards.calibration import calibrate
+def recalibrate(
+    card: Network,
+    batches: Iterable[Table],
+    target: str | None = None,
+    row_weight: str | None = None,
+    group: str | None = None,
+) -> tuple[Network, Evaluation]:
+    """The same points and threshold, with risks and base rate fitted to these rows."""
+    from neuronkit.learn.cards import calibration
 
-    examples, _ = _known_rows(Scorer(card), table, target, row_weight)
-    card = calibrate(card, examples)
-    shares = examples.readout().shares
-    return replace(card, readout=msgspec.structs.replace(card.readout, shares=shares))
+    if card.kind not in CARDS or not isinstance(card.readout, Label):
+        raise NeuronkitError("Only a scorecard or a checklist has risks to calibrate.")
+    judged = _Judged(card, target, row_weight, group)
+    found = judged.total(batches)
+    assert isinstance(found, Classified)
+    scored, weights = np.round(found.scores + card.threshold, 9), found.sample.weights
+    if not judged.whole_weights and found.rows:
+        weights = weights * (found.rows / weights.sum())
+    totals = calibration.reachable_totals(calibration._choices(card))
+    positives, negatives = calibration.rows_by_total(totals, scored, found.truth, weights)
+    if not (positives.any() and negatives.any()):
+        raise NeuronkitError(f"Fitting risks needs rows of both {listed(card.readout.labels)}.")
+    risks = calibration.fit_risks(totals, positives, negatives)
+    card = card.with_risks(totals, risks)
+    shares = tuple((judged.class_totals / judged.class_totals.sum()).tolist())
+    card = replace(card, readout=msgspec.structs.replace(card.readout, shares=shares))
+    return card, judged.evaluation(card, replace(found, risks=np.interp(scored, totals, risks)))
+
+
+class _Judged:
+    """One pass over a table, and what there is to say about its rows."""
+
+    def __init__(
+        self, network: Network, target: str | None, row_weight: str | None, group: str | None
+    ) -> None:
+        self._scorer, self._labels = Scorer(network), _labels(network)
+        self._target, self._row_weight, self._group = target, row_weight, group
+        self._notes: list[str] = []
+        self._unknown, self._random = 0, np.random.default_rng(0)
+        self.class_totals, self.whole_weights = np.zeros(len(self._labels)), True
+
+    def total(self, batches: Iterable[Table]) -> Classified | Errors:
+        return tally(map(self._judge, batches), len(self._labels))
+
+    def evaluation(self, network: Network, found: Classified | Errors) -> Evaluation:
+        notes = list(self._notes)
+        if self._unknown:
+            notes.append(f"Left out {counted(self._unknown, 'row')} with no answer.")
+        totals: tuple[Observed, ...] = ()
+        if network.kind in CARDS and isinstance(found, Classified):
+            totals = by_total(network, found)
+            if not network.risks:
+                notes.append(
+                    "The card has no risks for its present points. --recalibrate fits them."
+                )
+        results = results_of(found, self._labels)
+        return Evaluation(title(network), results, totals, (*notes, *self._scorer.counts()))
+
+    def _judge(self, batch: Table) -> Classified | Errors:
+        self._notes += batch.notes
+        examples, table = _known_rows(self._scorer, batch, self._target, self._row_weight)
+        self._unknown += batch.n_rows - table.n_rows
+        self._scorer.note(examples.columns(), np.ones(len(examples), bool))
+        if self._labels:
+            self.class_totals += examples.class_weights()
+        if examples.weights is not None and (examples.weights % 1).any():
+            self.whole_weights = False
+        return judge(self._scorer.network, examples, self._groups(table))
+
+    def _groups(self, table: Table) -> IntArray | None:
+        """Hashes, which agree from batch to batch. A row that names no group is its own."""
+        if not self._group:
+            return None
+        column = read_categories(table, self._group)
+        named = np.array([*(zlib.crc32(key.encode()) for key in column.keys), 0])[column.codes]
+        return np.where(column.codes < 0, self._random.integers(2**62, size=len(named)), named)
 
 
 def _labels(network: Network) -> tuple[LabelValue, ...]:

@@ -1,9 +1,10 @@
 """The main job: a raw table in, a validated model out."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 
@@ -12,23 +13,29 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.network import CARDS, Network
 from neuronkit.core.readout import LabelValue
-from neuronkit.explain.numbers import percent
 from neuronkit.explain.predictions import Classified
-from neuronkit.explain.results import Results, by_total, class_results, number_results
-from neuronkit.learn.examples import Progress
+from neuronkit.explain.results import Results, by_total
 from neuronkit.tables.frames import frame_table
 from neuronkit.tables.options import ReadOptions
-from neuronkit.tables.reading import Upload, read_table
+from neuronkit.tables.reading import Upload, read_batches, read_table, source_name
 from neuronkit.tables.table import Table
 from neuronkit.workflow.fit_result import FitResult
 from neuronkit.workflow.folds import FOLDS, deal_folds, why_not_validate
-from neuronkit.workflow.giveaways import giveaways
-from neuronkit.workflow.learners import Learner, choose_learner
+from neuronkit.workflow.learners import Fit, Learner, choose_learner
+from neuronkit.workflow.stages import Status, stage
+from neuronkit.workflow.streaming.choosing import keeps_order, streamed_model
+from neuronkit.workflow.streaming.cluster import Cluster, ClusterError, connected
 from neuronkit.workflow.task import Roles, Task, prepare
-from neuronkit.workflow.validation import cross_validate, judge
+from neuronkit.workflow.validation import (
+    TURNED_OFF,
+    cross_validate,
+    giveaway_warnings,
+    judge,
+    results_of,
+)
 
-# Called with the stage of the work and the share of it that is done. It may raise, to cancel.
-Status: TypeAlias = Callable[[str, float], None]
+__all__ = ["Status", "as_table", "fit_table", "stage", "with_missing"]
+
 MOST_SIZES = 8
 
 
@@ -46,6 +53,8 @@ def fit_table(
     validate: bool = True,
     sizes: bool = False,
     seed: int = 0,
+    stream: bool | None = None,
+    scheduler: str | None = None,
     reading: ReadOptions | None = None,
     status: Status | None = None,
     **options: Any,
@@ -53,35 +62,47 @@ def fit_table(
     """What `neuronkit fit` does, for a path or a data frame. `options` go to the model.
 
     Print the result to see the model and its held-out results; `result.network` predicts.
+    A perceptron or an MLP streams a large file unless `stream` says otherwise. `scheduler` is
+    the address of a Dask cluster.
     """
     lists = [[names] if isinstance(names, str) else names for names in (ignore, categorical)]
     roles = Roles(target, positive, regress, lists[0], lists[1], group, row_weight)
-    opened = as_table(table, reading or ReadOptions())
-    missing, task = opened.missing, prepare(opened, roles)
-    del opened  # Its text can be larger than the typed columns.
-    learner = choose_learner(model, len(task.examples.labels), options, seed)
-    if sizes and learner.model not in CARDS:
-        raise NeuronkitError("Only a scorecard or a checklist has sizes to compare.")
-    fit = learner(task.examples, stage(status, "Learning"))
-    found = judge(fit.network, task.examples, task.groups)
-    result = FitResult(
-        network=with_missing(fit.network, missing),
-        fit=fit,
-        facts=task.facts,
-        training=class_results(found, task.examples.labels)
-        if isinstance(found, Classified)
-        else number_results(found),
-        totals=by_total(fit.network, found)
-        if isinstance(found, Classified) and learner.model in CARDS
-        else (),
-        warnings=tuple(_giveaway_warnings(task)),
-        notes=(*task.notes, *fit.notes),
-    )
-    if skipped := why_not_validate(task.examples, task.groups) if validate else "it was turned off":
-        return replace(result, not_validated=skipped)
-    return _validated(
-        result, learner, task, deal_folds(task.examples, task.groups, seed), sizes, status
-    )
+    reading = reading or ReadOptions()
+    streamed = streamed_model(table, roles, model, stream, reading, options)
+
+    def learner_for(n_classes: int) -> Learner:
+        learner = choose_learner(streamed or model, n_classes, options, seed)
+        if sizes and learner.model not in CARDS:
+            raise NeuronkitError("Only a scorecard or a checklist has sizes to compare.")
+        return learner
+
+    with nullcontext() if scheduler is None else connected(scheduler) as cluster:
+        if streamed:
+            from neuronkit.workflow.streaming.fitting import fit_stream
+
+            # Once the model is named, its options can be checked before the long read.
+            found = fit_stream(
+                *_as_batches(table, reading),
+                roles,
+                learner_for(0 if regress else 2),
+                validate=validate,
+                seed=seed,
+                cluster=cluster,
+                status=status,
+            )
+        else:
+            found = prepare(as_table(table, reading), roles)
+        if isinstance(found, Task):
+            task, learner = found, learner_for(len(found.examples.labels))
+            found = _fitted(task, learner, None if keeps_order(options) else cluster, status)
+            skipped = why_not_validate(task.examples, task.groups) if validate else TURNED_OFF
+            if skipped:
+                found = replace(found, not_validated=skipped)
+            else:
+                folds = deal_folds(task.examples, task.groups, seed)
+                found = _validated(found, learner, task, folds, sizes, cluster, status)
+    missing = table.missing if isinstance(table, Table) else reading.missing
+    return replace(found, network=with_missing(found.network, missing))
 
 
 def as_table(source: Any, reading: ReadOptions) -> Table:
@@ -90,14 +111,6 @@ def as_table(source: Any, reading: ReadOptions) -> Table:
     if isinstance(source, str | os.PathLike | Upload):
         return read_table(source, reading)
     return replace(frame_table(source), missing=reading.missing, decimal=reading.decimal)
-
-
-def stage(status: Status | None, name: str) -> Progress | None:
-    """A learner's progress, passed on as one stage of the work."""
-    if status is None:
-        return None
-    status(name, 0.0)
-    return lambda done, total: status(name, done / max(total, 1))
 
 
 def with_missing(network: Network, missing: tuple[str, ...]) -> Network:
@@ -109,19 +122,54 @@ def with_missing(network: Network, missing: tuple[str, ...]) -> Network:
     return replace(network, inputs=Inputs(columns, inputs.features, inputs.order))
 
 
+def _as_batches(source: Any, reading: ReadOptions) -> tuple[str, Iterable[Table]]:
+    if isinstance(source, str | os.PathLike | Upload):
+        return source_name(source), read_batches(source, reading)
+    table = as_table(source, reading)
+    return table.name, [table]
+
+
+def _fitted(
+    task: Task, learner: Learner, cluster: Cluster | None, status: Status | None
+) -> FitResult:
+    examples, progress = task.examples, stage(status, "Learning")
+    fit: Fit
+    if cluster and learner.model == "perceptron":
+        from neuronkit.workflow.streaming.mixing import learn_by_mixing
+
+        fit = learn_by_mixing(examples, learner.settings, cluster, progress)
+    else:
+        fit = learner(examples, progress)
+    found = judge(fit.network, examples, task.groups)
+    return FitResult(
+        network=fit.network,
+        fit=fit,
+        facts=task.facts,
+        training=results_of(found, examples.labels),
+        totals=by_total(fit.network, found)
+        if isinstance(found, Classified) and learner.model in CARDS
+        else (),
+        warnings=giveaway_warnings(examples),
+        notes=(*task.notes, *fit.notes),
+    )
+
+
 def _validated(
     result: FitResult,
     learner: Learner,
     task: Task,
     folds: IntArray,
     sizes: bool,
+    cluster: Cluster | None,
     status: Status | None,
 ) -> FitResult:
     if getattr(learner.settings, "runners_up", 0):
         learner = replace(learner, settings=replace(learner.settings, runners_up=0))
     try:
         progress = stage(status, "Validating")
-        validation = cross_validate(learner, task.examples, task.groups, folds, progress)
+        validation = cross_validate(learner, task.examples, task.groups, folds, progress, cluster)
+    except ClusterError:
+        raise
     except NeuronkitError as error:
         return replace(result, not_validated=f"learning failed on one fold. {error}".rstrip("."))
     method = f"{FOLDS}-fold cross-validation of the whole procedure"
@@ -132,12 +180,12 @@ def _validated(
         held_out=validation.results,
         method=method,
         chosen=validation.chosen if learner.model in CARDS else {},
-        sizes=_by_size(learner, task, folds, status) if sizes else {},
+        sizes=_by_size(learner, task, folds, cluster, status) if sizes else {},
     )
 
 
 def _by_size(
-    learner: Learner, task: Task, folds: IntArray, status: Status | None
+    learner: Learner, task: Task, folds: IntArray, cluster: Cluster | None, status: Status | None
 ) -> dict[int, Results]:
     limit = "max_items" if learner.settings.max_items else "max_columns"
     smallest = max(1, len(learner.settings.controls.required))
@@ -150,17 +198,10 @@ def _by_size(
         progress = stage(status, f"Validating size {size}")
         try:
             results[size] = cross_validate(
-                sized, task.examples, task.groups, folds, progress
+                sized, task.examples, task.groups, folds, progress, cluster
             ).results
+        except ClusterError:
+            raise
         except NeuronkitError:
             continue  # A card this small cannot meet the user's constraints.
     return results
-
-
-def _giveaway_warnings(task: Task) -> list[str]:
-    measure = "gets {} of the rows right" if task.examples.labels else "explains {} of the variance"
-    return [
-        f'"{name}" all but gives the answer away: alone, it {measure.format(percent(share))}. '
-        "If it is not known before the outcome, leave it out with --ignore."
-        for name, share in giveaways(task.examples).items()
-    ]

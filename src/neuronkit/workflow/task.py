@@ -56,17 +56,14 @@ class Task:
 
 def prepare(table: Table, roles: Roles) -> Task:
     target, notes = table.find(roles.target), list(table.notes)
-    if not table.n_rows:
-        raise NeuronkitError(f"{table.name} has no rows under its header.")
+    require_rows(table.name, table.n_rows)
     weights = read_row_weights(table, roles.row_weight)
     labels = () if roles.regress else _labels(table, target, roles.positive)
     answers = read_answers(table, target, labels) if labels else read_numbers(table, target)
     known = answers >= 0 if labels else ~np.isnan(answers)
-    if not known.all():
-        notes.append(f'Left out {counted(int((~known).sum()), "row")} with no "{target}".')
+    notes += unanswered_notes(target, int((~known).sum()))
     usable = known & (weights > 0)
-    if not usable.any():
-        raise NeuronkitError(f'No row of {table.name} has a "{target}" and a weight above 0.')
+    require_usable_rows(table.name, target, int(usable.sum()))
     if not usable.all():
         table, answers, weights = table.take(usable), answers[usable], weights[usable]
     typed = infer_columns(table, roles.not_inputs, roles.categorical)
@@ -79,6 +76,20 @@ def prepare(table: Table, roles: Roles) -> Task:
         Facts(table.name, len(answers), len(typed.columns), class_rows, typed.left_out, group),
         tuple(notes),
     )
+
+
+def require_rows(source: str, n_rows: int) -> None:
+    if not n_rows:
+        raise NeuronkitError(f"{source} has no rows under its header.")
+
+
+def require_usable_rows(source: str, target: str, n_rows: int) -> None:
+    if not n_rows:
+        raise NeuronkitError(f'No row of {source} has a "{target}" and a weight above 0.')
+
+
+def unanswered_notes(target: str, n_rows: int) -> list[str]:
+    return [f'Left out {counted(n_rows, "row")} with no "{target}".'] if n_rows else []
 
 
 def require_inputs(source: str, n_columns: int, left_out: dict[str, str]) -> None:

@@ -10,16 +10,21 @@ import numpy as np
 from neuronkit.core.arrays import IntArray
 from neuronkit.core.evaluation import run_columns
 from neuronkit.core.network import Network
+from neuronkit.core.readout import LabelValue
 from neuronkit.explain.metrics import Sample
+from neuronkit.explain.numbers import percent
 from neuronkit.explain.predictions import Classified, Errors
 from neuronkit.explain.results import Results, class_results, number_results
 from neuronkit.learn.examples import Examples, Progress
 from neuronkit.workflow.folds import FOLDS
+from neuronkit.workflow.giveaways import giveaways
 from neuronkit.workflow.learners import Learner
+from neuronkit.workflow.streaming.cluster import Cluster
 
 # Each running fold holds a copy of its rows, so fewer run at once on a large table.
 _CELLS_IN_FLIGHT = 200_000_000
 _STEPS_PER_FOLD = 1000
+TURNED_OFF = "it was turned off"
 
 
 @dataclass(frozen=True)
@@ -36,8 +41,12 @@ def cross_validate(
     groups: IntArray | None,
     folds: IntArray,
     progress: Progress | None = None,
+    cluster: Cluster | None = None,
 ) -> Validation:
-    networks = _fold_networks(learner, examples, folds, progress)
+    if cluster:
+        networks = cluster.surviving(lambda: _remote_networks(learner, examples, folds, cluster))
+    else:
+        networks = _fold_networks(learner, examples, folds, progress)
     tests = [np.flatnonzero(folds == fold) for fold in range(FOLDS)]
     parts = [
         judge(network, examples.take(rows), None if groups is None else groups[rows])
@@ -63,6 +72,32 @@ def judge(network: Network, examples: Examples, groups: IntArray | None) -> Clas
     if not examples.labels:
         return Errors.of(outcome, examples.answers, weights)
     return Classified.of(network, outcome, examples.answers, Sample(weights, groups))
+
+
+def results_of(found: Classified | Errors, labels: tuple[LabelValue, ...]) -> Results:
+    return class_results(found, labels) if isinstance(found, Classified) else number_results(found)
+
+
+def giveaway_warnings(examples: Examples) -> tuple[str, ...]:
+    measure = "gets {} of the rows right" if examples.labels else "explains {} of the variance"
+    return tuple(
+        f'"{name}" all but gives the answer away: alone, it {measure.format(percent(share))}. '
+        "If it is not known before the outcome, leave it out with --ignore."
+        for name, share in giveaways(examples).items()
+    )
+
+
+def _remote_networks(
+    learner: Learner, examples: Examples, folds: IntArray, cluster: Cluster
+) -> list[Network]:
+    cluster.threads()
+    # joblib knows a scattered argument by its identity, and sends it only once.
+    with joblib.parallel_config("dask", client=cluster.client, scatter=[examples, folds]):
+        networks: list[Network] = joblib.Parallel(-1, batch_size=1, pre_dispatch="all")(
+            joblib.delayed(_learn_without)(learner, examples, folds, fold, None)
+            for fold in range(FOLDS)
+        )
+    return networks
 
 
 def _fold_networks(

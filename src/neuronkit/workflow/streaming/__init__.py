@@ -1,0 +1,1 @@
+"""Fitting a table that is larger than memory, or on more than one machine."""

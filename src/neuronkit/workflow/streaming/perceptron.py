@@ -1,0 +1,110 @@
+"""The perceptron over shards, here or on a cluster."""
+
+import copy
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from neuronkit.core.arrays import FloatArray
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.inputs import Inputs
+from neuronkit.core.readout import Label
+from neuronkit.learn.design import design_matrix
+from neuronkit.learn.examples import Examples, Progress
+from neuronkit.learn.perceptron import (
+    PerceptronFit,
+    RowsSeen,
+    _still_wrong,
+    any_wrong,
+    class_factors,
+    on_plateau,
+)
+from neuronkit.learn.perceptron_settings import PerceptronSettings
+from neuronkit.learn.perceptron_state import PerceptronState, as_batch
+from neuronkit.learn.perceptron_units import Batch
+from neuronkit.learn.scaling import Scaling
+from neuronkit.workflow.streaming.shards import Shards
+
+# A state, with the errors of this epoch so far.
+Pass: TypeAlias = tuple[PerceptronState, int]
+Step: TypeAlias = Callable[[Pass, Examples], Pass]
+# Takes a state through all the shards, given their order, the step, and a call for each done.
+Epoch: TypeAlias = Callable[[PerceptronState, list[int], Step, Callable[[], None]], Pass]
+
+
+def learn_from_shards(
+    shards: Shards,
+    settings: PerceptronSettings,
+    progress: Progress | None = None,
+    epoch: Epoch | None = None,
+) -> PerceptronFit:
+    """Stops by the rules of `learn_perceptron`. An `epoch` may run the steps elsewhere."""
+    assert isinstance(shards.readout, Label)
+    step = _Step(shards.inputs, _class_factors(shards, settings))
+    scaling = shards.scales.inputs if settings.scale else Scaling.identity(len(shards.inputs))
+    state = PerceptronState(settings, scaling, len(shards.readout.labels))
+    random, epoch = np.random.default_rng(settings.seed % 2**63), epoch or _in_turn(shards)
+    history: list[int] = []
+    done, stalled = 0, False
+
+    def advance() -> None:
+        nonlocal done
+        done += 1
+        if progress:
+            progress(done, settings.epochs * len(shards))
+
+    while len(history) < settings.epochs and (not history or history[-1]):
+        if stalled := on_plateau(history, settings, shards.scales.n_rows):
+            break
+        state, errors = epoch(state, random.permutation(len(shards)).tolist(), step, advance)
+        history.append(errors)
+    if not history[-1]:
+        state.settle()
+    network = state.network(shards.inputs, shards.readout)
+    batches = (step.batch(shards.load(number)) for number in range(len(shards)))
+    wrong = not stalled and any(any_wrong(network, batch) for batch in batches)
+    seen = RowsSeen(shards.scales.input_moments, shards.class_totals, None)
+    notes = (_still_wrong(history),) if wrong else ()
+    converged = not history[-1] and not wrong
+    return PerceptronFit(network, history, converged, state, seen, notes=notes, stalled=stalled)
+
+
+class _Step:
+    """One pass over one shard. It leaves its arguments alone, as a cluster may repeat it."""
+
+    def __init__(self, inputs: Inputs, factors: FloatArray | None) -> None:
+        self._inputs, self._factors = inputs, factors
+
+    def __call__(self, so_far: Pass, shard: Examples) -> Pass:
+        state = copy.deepcopy(so_far[0])
+        return state, so_far[1] + state.train(self.batch(shard))[0]
+
+    def batch(self, shard: Examples) -> Batch:
+        weights = shard.weights
+        if self._factors is not None:
+            weights = self._factors[shard.answers] * (1 if weights is None else weights)
+        return as_batch(design_matrix(shard, self._inputs)[1], shard.answers, weights)
+
+
+def _class_factors(shards: Shards, settings: PerceptronSettings) -> FloatArray | None:
+    assert isinstance(shards.readout, Label)
+    if settings.class_weight is None:
+        return None
+    factors = class_factors(settings.class_weight, shards.readout.labels, shards.class_totals)
+    if not factors @ shards.class_totals:
+        raise NeuronkitError("class_weight leaves no row with any weight to learn from.")
+    return factors
+
+
+def _in_turn(shards: Shards) -> Epoch:
+    def epoch(
+        state: PerceptronState, order: list[int], step: Step, advance: Callable[[], None]
+    ) -> Pass:
+        so_far = (state, 0)
+        for number in order:
+            so_far = step(so_far, shards.load(number))
+            advance()
+        return so_far
+
+    return epoch
