@@ -9,6 +9,7 @@ import typer
 
 from neuronkit.cli.card import card
 from neuronkit.cli.evaluate import evaluate
+from neuronkit.cli.export import export
 from neuronkit.cli.fit import fit
 from neuronkit.cli.logic import logic
 from neuronkit.cli.neuron import neuron
@@ -34,6 +35,7 @@ COMMANDS: list[Callable[..., None]] = [
     predict,
     evaluate,
     show,
+    export,
     card,
     neuron,
     logic,
