@@ -130,7 +130,8 @@ class Circuit:
         for signal, gate in reversed(self.gates.items()):
             if signal in needed:
                 needed.update(gate.weights)
-        return Circuit(self.n_inputs, {s: gate for s, gate in self.gates.items() if s in needed})
+        kept = {signal: gate for signal, gate in self.gates.items() if signal in needed}
+        return Circuit(self.n_inputs, kept)
 
     def network(self, function: BooleanFunction, remark: str) -> Network:
         """A neuron takes the name of the first output that it gives. The rest are h1, h2, ..."""
@@ -142,7 +143,7 @@ class Circuit:
         unique = made_unique([*function.input_names, *wanted.values()])
         names: dict[Rows | None, str] = dict(zip([*self.inputs, *wanted], unique, strict=True))
         neurons = [
-            Neuron(names[signal], {names[source]: w for source, w in weights.items()}, threshold)
+            Neuron(names[signal], {names[source]: weights[source] for source in weights}, threshold)
             for signal, (weights, threshold) in self.gates.items()
         ]
         named = {name: names[signal] for name, signal in outputs}

@@ -17,7 +17,11 @@ from neuronkit.logic.synthesis.circuit import Circuit, Gate, Rows, Target, gate_
 from neuronkit.logic.synthesis.moves import climbed
 from neuronkit.logic.synthesis.workbench import Workbench
 
+# Each gate is the best of this many grown from random rows.
 _SEEDS = 3
+_TRIAL_CUBES = 16
+# Terms that turn out to be needless are dropped at the end, so a cover may run over at first.
+_OVERRUN = 1.5
 
 
 class _Term(NamedTuple):
@@ -36,7 +40,7 @@ def with_cover(bench: Workbench, circuit: Circuit, most_gates: int) -> Circuit |
     left = {side: side.on for side in sides if side.on}
     terms: list[_Term] = []
     while left:
-        if len(circuit) + len(terms) + len(targets) > 1.5 * most_gates:
+        if len(circuit) + len(terms) + len(targets) > _OVERRUN * most_gates:
             return None
         term = _widened(bench, _best_cube(bench, left), left)
         terms.append(term)
@@ -52,13 +56,14 @@ def with_cover(bench: Workbench, circuit: Circuit, most_gates: int) -> Circuit |
 
 
 def _is_simpler_negated(bench: Workbench, target: Target) -> bool:
-    """Covers both sides in step, until one is done."""
+    """Covers both sides in step, until one is done or it is plain which is ahead."""
     opposite = Target(target.off, target.on)
     left = {target: target.on, opposite: opposite.on}
-    while all(left.values()):
-        for side, rows in left.items():
-            left[side] &= ~_cube(bench, left, _random_row(bench, rows)).rows
-    return bool(left[target])
+    for _ in range(_TRIAL_CUBES):
+        if all(left.values()):
+            for side, rows in left.items():
+                left[side] &= ~_cube(bench, left, _random_row(bench, rows)).rows
+    return left[target].bit_count() > left[opposite].bit_count()
 
 
 def _best_cube(bench: Workbench, left: dict[Target, Rows]) -> _Term:

@@ -47,51 +47,54 @@ class _Diagram(NamedTuple):
 
     def output(self, table: Rows) -> None:
         self._build(table, 0)
-        if table not in self.circuit:
-            opposite = self._opposite(table)
-            self.circuit.add(
-                Gate({opposite: -1}, 0) if opposite in self.circuit else Gate({}, int(not table)),
-                table,
-            )
+        if table and self._opposite(table):
+            self.circuit.add(Gate({self._opposite(table): -1}, 0), table)
+        else:
+            self.circuit.add(Gate({}, int(not table)), table)
 
     def _build(self, table: Rows, level: int) -> None:
+        """Afterwards the circuit has the table or its opposite, unless it is constant."""
         circuit, opposite = self.circuit, self._opposite(table)
         if not table or not opposite or table in circuit or opposite in circuit:
-            return None
+            return
         low, high = _halves(circuit, table, self.order[level])
-        if low == high:
-            return self._build(table, level + 1)
-        is_set = circuit.inputs[self.order[level]]
-        if low & ~high and (not high & ~low):
-            low, high, is_set = high, low, self._opposite(is_set)
         self._build(low, level + 1)
         self._build(high, level + 1)
-        rises = not low & ~high
+        is_set = circuit.inputs[self.order[level]]
+        if high & ~low:
+            self._choose(table, is_set, high, low)
+        elif low != high:
+            self._choose(table, self._opposite(is_set), low, high)
+
+    def _choose(self, table: Rows, switch: Rows, high: Rows, low: Rows) -> None:
+        """The table is `high` where the switch is 1, and `low` elsewhere."""
+        never_falls, reads_three = not low & ~high, self.bench.max_fan_in > 2
         if not low:
-            self._add(table, {is_set: 1, high: 1}, 2)
+            self._add(table, {switch: 1, high: 1}, 2)
         elif not self._opposite(high):
-            self._add(table, {is_set: 1, low: 1}, 1)
-        elif rises and self.bench.max_fan_in > 2:
-            self._add(table, {is_set: 1, high: 1, low: 2}, 2)
+            self._add(table, {switch: 1, low: 1}, 1)
+        elif never_falls and reads_three:
+            self._add(table, {switch: 1, high: 1, low: 2}, 2)
         else:
-            upper, is_clear = (
-                self._add(is_set & high, {is_set: 1, high: 1}, 2),
-                self._opposite(is_set),
+            upper, is_off = (
+                self._add(switch & high, {switch: 1, high: 1}, 2),
+                self._opposite(switch),
             )
-            if self.bench.max_fan_in > 2:
-                self._add(table, {upper: 2, is_clear: 1, low: 1}, 2)
+            if reads_three:
+                self._add(table, {upper: 2, is_off: 1, low: 1}, 2)
             else:
-                lower = low if rises else self._add(is_clear & low, {is_clear: 1, low: 1}, 2)
+                lower = low if never_falls else self._add(is_off & low, {is_off: 1, low: 1}, 2)
                 self._add(table, {upper: 1, lower: 1}, 1)
-        return None
 
     def _add(self, table: Rows, weights: dict[Rows, int], threshold: int) -> Rows:
+        """A source that the circuit lacks is read through its opposite."""
         if self._opposite(table) in self.circuit:
             return table
         self.bench.spend(10_000 + 2**self.bench.n_inputs)
-        direct = {source: w for source, w in weights.items() if source in self.circuit}
-        flipped = {self._opposite(s): -w for s, w in weights.items() if s not in direct}
-        self.circuit.add(Gate(direct | flipped, threshold + sum(flipped.values())), table)
+        for source in [source for source in weights if source not in self.circuit]:
+            threshold -= weights[source]
+            weights[self._opposite(source)] = -weights.pop(source)
+        self.circuit.add(Gate(weights, threshold), table)
         if len(self.circuit) > self.most_gates:
             raise _TooLarge
         return table

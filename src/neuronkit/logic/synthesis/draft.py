@@ -1,4 +1,4 @@
-"""A circuit that may not give every output yet, and how far it is from the missing ones."""
+"""A circuit that may not give every output yet, with a fit for each missing one."""
 
 from neuronkit.logic.synthesis.circuit import Circuit, Gate, Rows
 from neuronkit.logic.synthesis.fitting import Fitter
@@ -11,15 +11,17 @@ class Draft:
         self.missing = circuit.unmet(bench.targets)
         self.fitter = Fitter(bench, circuit)
 
-    def add(self, gate: Gate, signal: Rows) -> None:
-        if signal not in self.circuit:
-            self.circuit.add(gate, signal)
-            self.fitter.signals.append(signal)
-            self.missing = [target for target in self.missing if not target.met_by(signal)]
-
     def settle(self) -> None:
         """Add the outputs that are one neuron, then those that are by reading these, and so on."""
-        while layer := {t: found for t in self.missing if (found := self.fitter.gate_for(t))}:
+        size = -1
+        while size != len(self.circuit):
+            size = len(self.circuit)
+            # A whole layer is fitted before any of it is added, which keeps the circuit shallow.
+            layer = {target: self.fitter.gate_for(target) for target in self.missing}
             for target, found in layer.items():
-                if target in self.missing:
-                    self.add(*found)
+                if found and target in self.missing:
+                    self._add(*found)
+
+    def _add(self, gate: Gate, signal: Rows) -> None:
+        self.fitter.signals.append(self.circuit.add(gate, signal))
+        self.missing = [target for target in self.missing if not target.met_by(signal)]

@@ -62,6 +62,7 @@ def synthesis_of(
     if not isinstance(effort, int | float | np.number) or not 0 < effort <= 1000:
         raise NeuronkitError(f"The effort must be above 0 and at most 1,000, not {effort!r}.")
     targets = list(dict.fromkeys(targets_of(function)))
+    # No neuron of any network on the way could read this many, so it stands for no limit.
     fan_in = min(int(max_fan_in or 2 * MAX_NEURONS), 2 * MAX_NEURONS)
     bench = Workbench(function.n_inputs, targets, fan_in, int(most_work(effort)), progress)
     search = Search(bench)

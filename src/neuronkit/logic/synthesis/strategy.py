@@ -18,6 +18,7 @@ from neuronkit.logic.synthesis.workbench import Workbench
 MAX_NEURONS = 3000
 # Allowances of work. Those for growing and shrinking scale with the effort.
 STAGE_WORK = 3e9
+_COVERING = 9e9
 _GROWING = 6e9
 _SHRINKING = 6e9
 # Per input and gate: how many fresh starts in a row may fail.
@@ -29,7 +30,7 @@ _LARGEST_SHRUNK = 500
 
 def most_work(effort: float) -> float:
     """Enough for a search in which most stages use all that they may."""
-    return 6 * STAGE_WORK + effort * (_GROWING + _SHRINKING)
+    return 5 * STAGE_WORK + _COVERING + effort * (_GROWING + _SHRINKING)
 
 
 class Search:
@@ -38,6 +39,7 @@ class Search:
     def __init__(self, bench: Workbench) -> None:
         self.bench = bench
         self.best: Circuit | None = None
+        self.methods = {with_diagram: STAGE_WORK, with_lookup: STAGE_WORK, with_cover: _COVERING}
         settled = Draft(bench, Circuit(bench.n_inputs))
         with bench.allowing(STAGE_WORK):
             settled.settle()
@@ -64,6 +66,9 @@ class Search:
         self._offer(seeded)
         if _looks_random(bench, seeded):
             self._offer(with_lookup(bench, seeded, self.most_gates))
+            if self.best is None and bench.max_fan_in < MAX_NEURONS:
+                self.methods = {with_diagram: STAGE_WORK}
+                self._complete(seeded)
             return
         self._complete(seeded)
         starts = [seeded, self.settled] if len(seeded) > len(self.settled) else [seeded]
@@ -72,7 +77,7 @@ class Search:
         if self.best is not None and len(self.best) <= _LARGEST_SHRUNK:
             # Small functions have few circuits to find, so their search gives up soon.
             patience = round(effort * _FRESH_STARTS * bench.n_inputs * len(self.best))
-            with bench.allowing(effort * _SHRINKING):
+            with bench.allowing(effort * _SHRINKING * min(1, 2**bench.n_inputs / 128)):
                 smaller = shrinking(bench, self.best, patience)
                 while not self.done and (found := next(smaller, None)) is not None:
                     self._offer(found)
@@ -100,15 +105,18 @@ class Search:
 
     def _complete(self, start: Circuit) -> None:
         """Add the missing outputs by each of the methods that need no search."""
-        for method in (with_cover, with_diagram, with_lookup):
-            circuit = None
-            with self.bench.allowing(STAGE_WORK):
-                if start.unmet(self.bench.targets) and not self.done:
-                    circuit = method(self.bench, start, self.most_gates)
-            with self.bench.allowing(STAGE_WORK / 2):
-                if circuit is not None:
+        for method, work in self.methods.copy().items():
+            if self.done or not start.unmet(self.bench.targets):
+                return
+            # One that runs out of work is not tried again.
+            circuit, self.methods[method] = None, 0
+            with self.bench.allowing(work):
+                circuit = method(self.bench, start, self.most_gates)
+                self.methods[method] = work
+            if circuit is not None:
+                with self.bench.allowing(STAGE_WORK / 2):
                     merge(self.bench, circuit)
-            self._offer(circuit)
+                self._offer(circuit)
 
     def _grow(self, start: Circuit, work: float) -> None:
         if self.done:
@@ -123,7 +131,7 @@ class Search:
 
 
 def _looks_random(bench: Workbench, circuit: Circuit) -> bool:
-    """On a large table that does not compress, no search here beats the lookup network."""
+    """On a large table that does not compress, searching is a waste of time."""
     missing = circuit.unmet(bench.targets)
     data = b"".join(target.on.to_bytes(2**bench.n_inputs // 8 + 1) for target in missing[:64])
     return bench.n_inputs >= 13 and len(zlib.compress(data)) > 0.9 * len(data) > 0
