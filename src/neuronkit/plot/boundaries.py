@@ -61,7 +61,7 @@ def boundary(
     rows = rows or _truth_table_rows(plane)
     ax = chart_axes(ax, 5.8, 5.4 if len(plane.axes) == 2 or not classes else 3.0)
     if classes:
-        regions, keys = shade_classes(ax, plane, box, place)
+        regions, keys = shade_classes(ax, plane, box, place, rows)
         keys = _class_points(ax, plane, rows, place, regions) + keys
     else:
         keys = shade_quantity(ax, plane, box, place, rows)
@@ -108,7 +108,7 @@ def _box(plane: Plane, fixed: bool) -> Box:
                     weights @ direction
                 )
                 ends = np.vstack([ends, nearest])
-    few = len(plane.spread[plane.axes[0].name]) <= 8
+    few = all(len(plane.spread[spec.name]) <= 8 for spec in plane.axes)
     sides = list(Box.around(ends, 0.4 if few else 0.06))
     for axis, spec in enumerate(plane.axes):
         if plane.in_steps(spec):
@@ -191,7 +191,7 @@ def _equation(plane: Plane) -> str:
     ]
     total = " ".join(terms).removeprefix("+ ") or "0"
     total = "−" + total[2:] if total.startswith("− ") else total
-    return f"Fires where {total} ≥ {figure_number(threshold)}, the line included."
+    return f"Fires where {total} ≥ {figure_number(threshold)}."
 
 
 def _row_note(plane: Plane, given: Rows | None, rows: Rows | None) -> str:

@@ -1,5 +1,6 @@
 """The plane of two columns through a model's inputs, with every other column held still."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -57,7 +58,10 @@ class Plane:
         names = _named(network, columns) if columns else _strongest(network, spread, set(fixed))
         if both := set(names) & set(fixed):
             raise NeuronkitError(f'"{both.pop()}" is an axis, so it cannot be held at one value.')
-        return Plane(network, tuple(specs[name] for name in names), held, spread)
+        plane = Plane(network, tuple(specs[name] for name in names), held, spread)
+        if not network.inputs.answerable(plane.columns_at(np.zeros((1, 2)))).all():
+            raise NeuronkitError("This model has no rule for a blank. Hold each column at a value.")
+        return plane
 
     def places(self, columns: Columns) -> FloatArray:
         """Rows of (x, y), with NaN for a blank or a new category."""
@@ -171,13 +175,13 @@ def _strongest(network: Network, spread: Columns, fixed: set[str]) -> list[str]:
     inputs = network.inputs
     weights = np.zeros(network.layer_starts[-1])
     for layer in network.layers:
-        np.add.at(weights, layer.sources, (layer.weights**2).sum(axis=0))
+        np.add.at(weights, layer.sources, abs(layer.weights).sum(axis=0))
     longest = max(map(len, spread.values()))
     cycled = {name: column[np.arange(longest) % len(column)] for name, column in spread.items()}
-    variances = inputs.encode(cycled).var(axis=0)
+    moves = weights[: len(inputs)] * inputs.encode(cycled).std(axis=0)
     reach = dict.fromkeys(inputs.specs, 0.0)
-    for feature, variance in zip(inputs.features, weights[: len(inputs)] * variances, strict=True):
-        reach[feature.column] += variance
+    for feature, move in zip(inputs.features, moves, strict=True):
+        reach[feature.column] = math.hypot(reach[feature.column], move)
     free = [name for name in reach if name not in fixed] or list(reach)
     chosen = sorted(free, key=lambda name: -reach[name])[:2]
     return [name for name in free if name in chosen]

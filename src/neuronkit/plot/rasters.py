@@ -62,7 +62,7 @@ def raster(model: Any, X: Any = None, *, ax: Axes | None = None) -> Axes:
         role = "input" if signal < n_inputs else "output" if signal in outputs else "neuron"
         used[role] = roles[role]
         _spikes(ax, run, signal, row, roles[role], width)
-    ax.set_yticks(range(len(shown)), [plain(run.names[signal], 24) for signal in shown])
+    ax.set_yticks(range(len(shown)), [plain(run.names[signal], 30) for signal in shown])
     ax.set(xlabel="tick", xlim=(-0.6, max(ticks, 1) - 0.4), ylim=(len(shown) - 0.4, -0.6))
     round_ticks(ax.xaxis)
     ax.grid(axis="x", color=FAINT, linewidth=0.5)

@@ -7,10 +7,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgb
 from matplotlib.patches import Patch
-from matplotlib.patheffects import withStroke
 
 from neuronkit.core.arrays import BoolArray, FloatArray
-from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.evaluation import run_columns
 from neuronkit.core.network import CARDS, Network
 from neuronkit.core.readout import Label, Outcome
@@ -22,7 +20,7 @@ from neuronkit.plot.subjects import Rows, answer_name, class_names
 
 _GRID_VALUES = 10_000_000
 _MOST_HIDDEN_LINES = 8
-_LEAST_NAMED_SHARE = 0.04
+_HALF_A_LETTER = 0.012  # as a share of the axes' width
 _LOW_TO_HIGH = LinearSegmentedColormap.from_list("low to high", [QUIET, "#F7F7F7", FIRING])
 
 
@@ -38,7 +36,7 @@ def answers_of(network: Network, outcome: Outcome, output: int) -> FloatArray:
 
 
 def shade_classes(
-    ax: Axes, plane: Plane, box: Box, output: int
+    ax: Axes, plane: Plane, box: Box, output: int, rows: Rows | None
 ) -> tuple[dict[int, Artist], list[tuple[Artist, str]]]:
     """A swatch for each class that has a region, and the legend's entries for any lines."""
     lines = plane.first_layer_lines()
@@ -53,13 +51,14 @@ def shade_classes(
     # Contours of the winner's lead, unlike those of its number, are smooth between grid points.
     lead, present = _lead(plane.network, outcome, output), np.unique(answers).tolist()
     names = class_names(plane.network, output)
+    taken = plane.places(rows.columns) if rows else np.empty((0, 2))
     for place in present:
         field = np.where(answers == place, lead, -lead).reshape(len(up), len(across))
         ax.contourf(across, up, field, [0, np.inf], colors=[_tint(place)]).set_gid(f"class {place}")
         if len(present) > 1:
             ax.contour(across, up, field, [0], colors=INK, linewidths=1.1)
-        if len(names) > 2 and (field > 0).mean() > _LEAST_NAMED_SHARE:
-            _name_region(ax, across, up, field > 0, names[place])
+        if len(names) > 2:
+            _name_region(ax, box, field > 0, taken[np.isfinite(taken).all(axis=1)], names[place])
     keys: list[tuple[Artist, str]] = []
     if len(plane.network.layers) > 1 and len(lines) <= _MOST_HIDDEN_LINES:
         for weights, threshold in lines:
@@ -106,8 +105,6 @@ def _grid(plane: Plane, box: Box) -> tuple[FloatArray, FloatArray, Outcome]:
     # Rounding would fray a line that runs through the grid's own points.
     places[:, 0] += (box.right - box.left) * 1e-7
     outcome = run_columns(plane.network, plane.columns_at(places))
-    if not outcome.answered.all():
-        raise NeuronkitError("The model has no answer for a blank there. Give `at` a value.")
     return places[:size, 0], places[::size, 1], outcome
 
 
@@ -122,15 +119,17 @@ def _lead(network: Network, outcome: Outcome, output: int) -> FloatArray:
     return np.asarray(abs(margins[:, output]) + 1e-12)
 
 
-def _name_region(
-    ax: Axes, across: FloatArray, up: FloatArray, inside: BoolArray, name: str
-) -> None:
-    """Pale tints are hard to tell apart, so each of many classes is also named in place."""
-    cells = np.argwhere(inside)
-    row, column = cells[np.hypot(*(cells - cells.mean(axis=0)).T).argmin()]
-    lettering = {"size": 10, "weight": "bold", "color": MUTED, "ha": "center", "va": "center"}
-    halo = [withStroke(linewidth=3, foreground="white")]
-    ax.text(across[column], up[row], plain(name, 16), lettering, path_effects=halo, zorder=5)
+def _name_region(ax: Axes, box: Box, inside: BoolArray, taken: FloatArray, name: str) -> None:
+    """Pale tints are hard to tell apart, so a region is named in its emptiest part."""
+    from scipy.ndimage import distance_transform_edt
+
+    sides = np.reshape(box, (2, 2))
+    crowded, _, _ = np.histogram2d(taken[:, 0], taken[:, 1], bins=len(inside), range=sides)
+    # A name is wider than it is tall.
+    room = distance_transform_edt(np.pad(inside & (crowded.T == 0), 1), sampling=(3, 1))[1:-1, 1:-1]
+    if room.max() > len(inside) * _HALF_A_LETTER * (len(plain(name, 16)) + 1):
+        x, y = geometry.grid_points(box, len(inside))[room.argmax()]
+        ax.text(x, y, plain(name, 16), weight="bold", color=MUTED, ha="center", va="center")
 
 
 def _tint(place: int) -> tuple[float, float, float]:

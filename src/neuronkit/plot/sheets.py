@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from neuronkit.plot.style import INK, heading, inches, new_axes, plain
 
 _LARGEST = (30.0, 20.0)
-_SMALLEST_LETTERS = 3.0
+_SMALL_PRINT, _SMALLEST_LETTERS = 7.0, 3.0
 # The width of an average letter in inches, for each point of its size.
 LETTER = 0.0085
 
@@ -34,6 +34,8 @@ class Sheet:
             scale = min(1.2, room[0] / width, room[1] / height)
         ax.set(xlim=(0, width), ylim=(height, 0), aspect="equal", anchor="NW")
         ax.set_axis_off()
+        if scale * _SMALL_PRINT < _SMALLEST_LETTERS:
+            note += " Labels too small to read are left out."
         heading(ax, title, note)
         return Sheet(ax, scale)
 

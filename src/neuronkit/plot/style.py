@@ -12,7 +12,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.figure import SubplotParams
+from matplotlib.collections import PathCollection
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike
@@ -63,9 +63,7 @@ def figure_number(value: float) -> str:
 def new_axes(width: float, height: float) -> Axes:
     from matplotlib import pyplot  # It looks for a screen, which a caller with axes may lack.
 
-    # Text is wrapped before the layout runs, so the axes start near their final width.
-    margins = SubplotParams(left=0.1, right=0.98)
-    return pyplot.figure(figsize=(width, height), subplotpars=margins, layout="constrained").gca()
+    return pyplot.figure(figsize=(width, height), layout="constrained").gca()
 
 
 def chart_axes(ax: Axes | None, width: float = 6.0, height: float = 4.0) -> Axes:
@@ -78,7 +76,10 @@ def chart_axes(ax: Axes | None, width: float = 6.0, height: float = 4.0) -> Axes
 
 
 def inches(ax: Axes) -> tuple[float, float]:
-    return ax.bbox.width / ax.figure.dpi, ax.bbox.height / ax.figure.dpi
+    """The axes' size. A layout engine has yet to run, and will widen them by about a fifth."""
+    figure = ax.get_figure(root=True)
+    growth = 1.2 if figure and figure.get_layout_engine() else 1
+    return ax.bbox.width * growth / ax.figure.dpi, ax.bbox.height / ax.figure.dpi
 
 
 def dots(ax: Axes, places: ArrayLike, area: float, colour: Any, **options: Any) -> Artist:
@@ -111,7 +112,7 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], below: float = 34) -
     handles, names = zip(*entries, strict=True)
     widths, room = [6 + len(clipped(name)) for name in names], inches(ax)[0] * _CHARACTERS_PER_INCH
     fitting = len(names) if sum(widths) <= room else max(1, int(room / max(widths)))
-    ax.legend(
+    drawn = ax.legend(
         handles,
         [plain(name) for name in names],
         loc="upper center",
@@ -124,6 +125,9 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], below: float = 34) -
         handlelength=1.6,
         handletextpad=0.5,
     )
+    for handle in drawn.legend_handles:
+        if isinstance(handle, PathCollection):
+            handle.set_sizes(np.clip(handle.get_sizes(), 40, 120))
 
 
 def _points_up(ax: Axes, points: float) -> ScaledTranslation:

@@ -1,12 +1,13 @@
 """What a figure is of: the network in whatever the user passes, and rows to draw with it."""
 
+import math
 import os
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from neuronkit.core.arrays import FloatArray, is_sparse
 from neuronkit.core.cases import as_cases, is_frame
 from neuronkit.core.columns import Columns
 from neuronkit.core.errors import NeuronkitError
@@ -19,13 +20,15 @@ from neuronkit.tables.frames import frame_table
 from neuronkit.tables.reading import read_table
 from neuronkit.tables.table import Table
 
+MOST_SPARSE_CELLS = 100_000_000
+
 
 @dataclass(frozen=True)
 class Rows:
     """`truth` has each row's position among the classes, or its number. NaN is unknown."""
 
     columns: Columns
-    truth: NDArray[np.float64] | None = None
+    truth: FloatArray | None = None
 
     def __len__(self) -> int:
         return row_count(self.columns)
@@ -45,7 +48,7 @@ def network_of(model: Any) -> Network:
     for name in ("network_", "network", "neuron"):
         if isinstance(found := getattr(model, name, None), Network):
             return found
-    if hasattr(model, "get_params"):
+    if hasattr(model, "get_params") and type(model).__module__.startswith("neuronkit."):
         raise NeuronkitError(f"This {type(model).__name__} has no network yet. Call fit first.")
     raise NeuronkitError(
         f"A {type(model).__name__} has no network to draw. Pass a Network or a fitted estimator."
@@ -92,13 +95,18 @@ def answer_name(network: Network, output: int = 0) -> str:
 
 
 def _columns(network: Network, X: Any) -> Columns:
+    if is_sparse(X) and math.prod(X.shape) > MOST_SPARSE_CELLS:
+        raise NeuronkitError(
+            f"A sparse matrix to draw is limited to {MOST_SPARSE_CELLS:,} cells, zeros included. "
+            "Pass some of its rows."
+        )
     cases = as_cases(X, network.inputs, nan_is_blank=network.kind in CARDS)
     if cases.columns is not None:
         return cases.columns
     return dict(zip(network.inputs.order, cases.encoded(network.inputs).T, strict=True))
 
 
-def _truth(table: Table, name: str, classes: tuple[str, ...]) -> NDArray[np.float64]:
+def _truth(table: Table, name: str, classes: tuple[str, ...]) -> FloatArray:
     if not classes:
         return read_numbers(table, name)
     column = read_categories(table, name, classes)

@@ -64,7 +64,7 @@ def lay_out(network: Network) -> Wiring:
         [signal for signal in home if home[signal] <= column <= reach[signal]]
         for column in range(last + 1)
     ]
-    if not network.chained:
+    if not network.chained and len(columns[0]) > 4:
         columns[0].sort(key=reach.__getitem__)
     rows = _arranged(columns, home, feeds, reorder=not network.chained)
     return Wiring(home, rows, links, np.bincount(depths, minlength=last + 1).tolist())

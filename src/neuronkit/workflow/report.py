@@ -43,15 +43,15 @@ def notebook_html(result: "FitResult") -> str:
 
 def _values(result: "FitResult") -> dict[str, Any]:
     network, results = result.network, result.held_out or result.training
-    folder = _folder(result.facts.source)
+    name = _file_name(result.facts.source)
     by_class = results if isinstance(results, ClassResults) else None
     labels = network.readout.labels if isinstance(network.readout, Label) else ()
     return {
         "result": result,
         "model": ModelView.of(network, _MOST_INPUTS),
         "runners_up": [ModelView.of(card) for card in result.runners_up],
-        "source": result.facts.source.removeprefix(folder),
-        "notes": [_without(folder, note) for note in result.notes],
+        "source": _without_folders(result.facts.source, name),
+        "notes": [_without_folders(note, name) for note in result.notes],
         "summary": getattr(result.fit, "summary", ""),
         "classes": list(zip(labels, result.facts.class_rows, strict=True)),
         "results": results,
@@ -64,16 +64,15 @@ def _values(result: "FitResult") -> dict[str, Any]:
     }
 
 
-def _folder(source: str) -> str:
-    """All that comes before the file's name, which would tell of the user's machine."""
-    path = _SHEET.sub("", source)
-    return path[: max(path.rfind("/"), path.rfind("\\")) + 1]
+def _file_name(source: str) -> str:
+    """The folders would tell of the user's machine."""
+    return re.split(r"[/\\]", _SHEET.sub("", source))[-1]
 
 
-def _without(folder: str, note: str) -> str:
-    """A note about one of several files begins with that file's own folder."""
-    place, colon, rest = note.partition(": ")
-    return place.removeprefix(_folder(place)) + colon + rest if folder and colon else note
+def _without_folders(text: str, name: str) -> str:
+    """The text may begin with the path of the file, or of one that its pattern matches."""
+    pattern = r"[^/\\]*".join(map(re.escape, re.split(r"[*?]|\[.*?\]", name)))
+    return re.sub(rf"(?s)^.*[/\\](?={pattern}(?:[:,] |$))", "", text)
 
 
 def _calculator(card: Network) -> dict[str, Any]:
