@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from neuronkit import plot
     from neuronkit.core import gates
     from neuronkit.core.errors import NeuronkitError, NeuronkitWarning
     from neuronkit.core.layers import Fatigue
@@ -26,7 +27,12 @@ if TYPE_CHECKING:
     from neuronkit.workflow.fitting import fit_table
 
 # Names load on first use, since scikit-learn and Numba take over a second to import.
-_MODULES = {"gates": "core.gates", "circuits": "logic.circuits", "nets_in_time": "logic.timed"}
+_MODULES = {
+    "circuits": "logic.circuits",
+    "gates": "core.gates",
+    "nets_in_time": "logic.timed",
+    "plot": "plot",
+}
 _HOMES = {
     "ChecklistClassifier": "estimators.checklist",
     "Delayed": "core.wiring",
@@ -54,7 +60,7 @@ __all__ = [
     "ChecklistClassifier", "Delayed", "Fatigue", "HebbClassifier", "MCPNeuron", "MLPClassifier",
     "MLPRegressor", "MPNeuronClassifier", "Network", "Neuron", "NeuronkitError",
     "NeuronkitWarning", "Perceptron", "ScorecardClassifier", "card", "circuits", "fit_table",
-    "gates", "load", "minimal_neuron", "nets_in_time", "separable", "synthesize", "wire",
+    "gates", "load", "minimal_neuron", "nets_in_time", "plot", "separable", "synthesize", "wire",
 ]  # fmt: skip
 
 

@@ -111,6 +111,16 @@ class Layer:
             raise NeuronkitError(f"Unit {listed(self.units, most=3)}: {problem}.")
 
 
+def check_sources(layers: Sequence[Layer], starts: Sequence[int]) -> None:
+    """Within a tick, a layer reads only what comes before it. With a delay it may read anything."""
+    for layer, start in zip(layers, starts, strict=False):
+        end = start if layer.delays is None else np.where(layer.delays, starts[-1], start)
+        if ((layer.sources < 0) | (layer.sources >= end)).any():
+            raise NeuronkitError(
+                f'The layer of "{layer.units[0]}" reads itself or a later one with no delay.'
+            )
+
+
 def _frozen(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
     array = np.array(values, dtype)
     array.flags.writeable = False

@@ -1,7 +1,5 @@
 """The one model type. Every builder and learner makes a Network, and every consumer reads one."""
 
-import hashlib
-import json
 import os
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,9 +17,17 @@ from neuronkit.core.cases import Cases, as_cases
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import Number
 from neuronkit.core.inputs import Inputs
-from neuronkit.core.layers import Layer
+from neuronkit.core.layers import Layer, check_sources
 from neuronkit.core.naming import counted, made_unique
-from neuronkit.core.readout import Bits, Label, Outcome, Quantity, Readout, RiskTable
+from neuronkit.core.readout import (
+    Bits,
+    Label,
+    Outcome,
+    Readout,
+    RiskTable,
+    check_readout,
+    fingerprint,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -52,8 +58,8 @@ class Network:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "layers", tuple(self.layers))
-        self._check_sources()
-        self._check_readout()
+        check_sources(self.layers, self.layer_starts)
+        check_readout(self.readout, self.layers, self.layer_starts[-1])
 
     # Answers
 
@@ -198,13 +204,8 @@ class Network:
         return replace(self, readout=msgspec.structs.replace(self.readout, risks=table))
 
     def _fingerprint(self) -> str:
-        """Changes with anything that changes what a total means, which the threshold does not."""
-        points = msgspec.to_builtins(
-            list(zip(self.inputs.features, (self.weights + 0.0).tolist(), strict=True))
-        )
-        facts = sorted(json.dumps(item, sort_keys=True) for item in points)
         labels = self.readout.labels if isinstance(self.readout, Label) else ()
-        return hashlib.sha256(json.dumps([facts, labels]).encode()).hexdigest()[:16]
+        return fingerprint(self.inputs.features, self.weights, labels)
 
     # Structure
 
@@ -308,33 +309,6 @@ class Network:
     @property
     def largest_weight(self) -> float:
         return max((float(abs(layer.weights).max(initial=0)) for layer in self.layers), default=0)
-
-    def _check_sources(self) -> None:
-        for layer, start in zip(self.layers, self.layer_starts, strict=False):
-            end = (
-                start
-                if layer.delays is None
-                else np.where(layer.delays, self.layer_starts[-1], start)
-            )
-            if ((layer.sources < 0) | (layer.sources >= end)).any():
-                raise NeuronkitError(
-                    f'The layer of "{layer.units[0]}" reads itself or a later one with no delay.'
-                )
-
-    def _check_readout(self) -> None:
-        if isinstance(self.readout, Bits):
-            signals, known = self.readout.signals, range(self.layer_starts[-1])
-            if not 0 < len(signals) == len(self.readout.names) or any(
-                s not in known for s in signals
-            ):
-                raise NeuronkitError("A network needs outputs, each of them an input or a unit.")
-            return
-        one_unit = isinstance(self.readout, Quantity) or len(self.readout.labels) == 2
-        needed = 1 if one_unit else len(self.readout.labels)  # type: ignore[union-attr]
-        if not self.layers or len(self.layers[-1].units) != needed:
-            raise NeuronkitError(
-                f'To give "{self.readout.target}", the last layer needs {counted(needed, "unit")}.'
-            )
 
     # Showing and keeping. These load their packages on first use.
 

@@ -1,14 +1,21 @@
 """How a network's units become an answer: bits, a label or a number."""
 
+import hashlib
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeAlias
 
+import msgspec
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray
 from neuronkit.core.columns import Record
 from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.features import Feature
+from neuronkit.core.layers import Layer
+from neuronkit.core.naming import counted
 
 LabelValue: TypeAlias = str | bool | int | float
 
@@ -83,3 +90,25 @@ class Outcome:
     sums: FloatArray
     outputs: FloatArray
     answered: BoolArray
+
+
+def check_readout(readout: Readout, layers: Sequence[Layer], n_signals: int) -> None:
+    if isinstance(readout, Bits):
+        known = all(0 <= signal < n_signals for signal in readout.signals)
+        if not known or not 0 < len(readout.signals) == len(readout.names):
+            raise NeuronkitError("A network needs outputs, each of them an input or a unit.")
+        return
+    needed = 1 if isinstance(readout, Quantity) or len(readout.labels) == 2 else len(readout.labels)
+    if not layers or len(layers[-1].units) != needed:
+        raise NeuronkitError(
+            f'To give "{readout.target}", the last layer needs {counted(needed, "unit")}.'
+        )
+
+
+def fingerprint(
+    features: Sequence[Feature], points: FloatArray, labels: Sequence[LabelValue]
+) -> str:
+    """Changes with anything that changes what a total means, which the threshold does not."""
+    lines = msgspec.to_builtins(list(zip(features, (points + 0.0).tolist(), strict=True)))
+    facts = sorted(json.dumps(line, sort_keys=True) for line in lines)
+    return hashlib.sha256(json.dumps([facts, labels]).encode()).hexdigest()[:16]

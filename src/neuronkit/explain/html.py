@@ -99,8 +99,7 @@ def _lines(network: Network, most: int) -> tuple[str, ...]:
             " → ".join([counted(len(network.inputs), "input"), *sizes]),
             f"Each layer weighs all of the one before. The model file holds the {count:,} weights.",
         )
-    _, units, *_ = words.describe(network, most).split("\n\n")
-    return tuple(line.strip() for line in units.splitlines() if network.layers)
+    return tuple(line.strip() for line in words.unit_lines(network, most).splitlines())
 
 
 def _truth_table(network: Network) -> tuple[Section, ...]:

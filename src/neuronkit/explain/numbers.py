@@ -3,10 +3,14 @@
 from neuronkit.core.naming import number_text
 
 
+def rounded(value: float, digits: int = 6) -> float:
+    return float(f"{value:.{digits}g}")
+
+
 def short(value: float, digits: int = 6) -> str:
     """A typed number in full; a computed one to a few significant digits."""
     exact = number_text(value)
-    return exact if len(exact.strip("-0.")) <= 12 else number_text(float(f"{value:.{digits}g}"))
+    return exact if len(exact.strip("-0.")) <= 12 else number_text(rounded(value, digits))
 
 
 def percent(share: float, decimals: int = 1) -> str:

@@ -14,7 +14,7 @@ from neuronkit.core.naming import counted
 from neuronkit.core.network import CARDS, Network
 from neuronkit.core.readout import Bits, Label, Quantity
 from neuronkit.explain.card import CardLine, card_lines
-from neuronkit.explain.numbers import percent, short
+from neuronkit.explain.numbers import percent, rounded, short
 from neuronkit.explain.text_table import text_table
 
 MOST_LINES = 40
@@ -31,7 +31,7 @@ def describe(network: Network, most: int | None = MOST_LINES, *, risks: bool = T
     elif len(network.layers) == 1 and isinstance(network.readout, Label) and network.chained:
         paragraphs = [_class_table(network, most), rule(network)]
     else:
-        paragraphs = [_unit_lines(network, most), rule(network)]
+        paragraphs = [unit_lines(network, most), rule(network)]
     return "\n\n".join(filter(None, [title(network), *paragraphs, network.remark]))
 
 
@@ -129,7 +129,7 @@ def _risk_text(network: Network) -> str:
 def blank_rule(feature: Feature) -> str:
     """What an input is for a blank or a new category, where that is not plain 0."""
     if isinstance(feature, Number):
-        return "" if feature.blank is None else f"blank counts as {short(feature.blank, 4)}"
+        return "" if feature.blank is None else f"blank counts as {short(rounded(feature.blank))}"
     also = ["blank"] * (isinstance(feature, Band | OneOf) and feature.blank)
     also += ["new"] * (isinstance(feature, OneOf) and feature.unseen)
     return f"also if {' or '.join(also)}" if also else ""
@@ -164,7 +164,7 @@ def _class_table(network: Network, most: int | None) -> str:
     return text_table(["input", *layer.units], rows, "  ") + _rest(len(names) - len(shown), "input")
 
 
-def _unit_lines(network: Network, most: int | None) -> str:
+def unit_lines(network: Network, most: int | None) -> str:
     if network.kind == "mlp" and most is not None and network.fan_in > 8:
         sizes = [f"  {counted(len(network.inputs), 'input')}"]
         sizes += [
