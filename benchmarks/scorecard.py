@@ -125,15 +125,18 @@ def scale(_tables):
 
     def rows():
         ScorecardClassifier().fit(matrix[:1000], answers[:1000])
-        for size in (10_000, 100_000, 1_000_000):
-            fit = partial(ScorecardClassifier().fit, matrix[:size], answers[:size])
+        tables = {f"{size:,}": matrix[:size] for size in (10_000, 100_000, 1_000_000)}
+        tables["1,000,000, float32"] = matrix.astype(np.float32)
+        for name, table in tables.items():
+            size = len(table)
+            fit = partial(ScorecardClassifier().fit, table, answers[:size])
             seconds = side_by_side({"fit": fit}, rounds=1)["fit"]
             tracemalloc.start()
             fit()
-            peak = tracemalloc.get_traced_memory()[1] / matrix[:size].nbytes
+            peak = tracemalloc.get_traced_memory()[1] / table.nbytes
             tracemalloc.stop()
             yield (
-                f"{size:,}",
+                name,
                 duration(seconds),
                 duration(seconds / size * 1000),
                 f"{1 + peak:.2f}×",

@@ -14,7 +14,9 @@ def one_column(codes, answers, shape, weights=None):
     codes, count = np.array([codes], np.uint8), max(codes) + 1
     weights = np.ones(len(answers)) if weights is None else weights
     rows, positives = count_bins(codes, count + 1, weights, np.array(answers, float))
-    return Bins(codes, weights, np.array([count]), np.array([shape]), rows, positives, rows * 0)
+    return Bins(
+        codes, weights, np.array([count]), np.array([shape]), rows, positives, rows * 0, np.zeros(1)
+    )
 
 
 @pytest.mark.parametrize("shape", [0, UP, UNORDERED])

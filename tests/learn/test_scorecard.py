@@ -276,3 +276,20 @@ def test_the_scale_of_a_column_does_not_matter(scale):
     scaled = replace(examples, data={**examples.data, "age": examples.data["age"] * scale})
     auc = roc_auc_score(examples.answers, totals(learn(scaled).network, scaled))
     assert auc > roc_auc_score(examples.answers, truth) - 0.01
+
+
+def test_the_real_columns_of_a_wide_table_get_most_of_the_points():
+    random = np.random.default_rng(0)
+    matrix = random.normal(size=(1200, 600)).astype(np.float32)
+    truth = 1.5 * (matrix[:, 7] - matrix[:, 400])
+    examples = Examples(matrix, (truth + random.logistic(size=1200) > 0).astype(int), (0, 1))
+    network = learn(examples.take(np.arange(200))).network
+    auc = roc_auc_score(examples.answers[200:], network.weighted_sum(matrix[200:]))
+    assert auc > roc_auc_score(examples.answers[200:], truth[200:]) - 0.04
+
+
+def test_a_meaningless_column_of_many_categories_stays_off_the_card():
+    examples, _ = patients(10_000)
+    postcodes = np.random.default_rng(1).integers(0, 90, 10_000).astype(str)
+    columns = {**examples.data, "postcode": text(postcodes)}
+    assert "postcode" not in learn(replace(examples, data=columns)).network.inputs.specs

@@ -72,7 +72,7 @@ def propose_bands(
                     proposals[n_bands - 1, code] = bands[band_of[block_of[code]], 2]
                 proposals[n_bands - 1, count] = bands[home, 2]
     for cuts in range(most, -1, -1):
-        gains[cuts] -= gains[0]
+        gains[cuts] -= gains[0] + (bins.entry_costs[column] if cuts else 0.0)
 
 
 @kernel()

@@ -20,7 +20,7 @@ class Bins(NamedTuple):
     """`codes` is [column, row]. A column has `counts` bins, then one more for its blanks.
 
     `rows` and `positives` are the weight in each [column, bin]. `roughness` says how far from
-    round the cut above a bin is.
+    round the cut above a bin is, and `entry_costs` what a column must save to be on a card.
     """
 
     codes: NDArray[np.uint8]
@@ -30,6 +30,7 @@ class Bins(NamedTuple):
     rows: FloatArray
     positives: FloatArray
     roughness: FloatArray
+    entry_costs: FloatArray
 
 
 def count_bins(

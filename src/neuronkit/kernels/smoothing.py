@@ -9,7 +9,7 @@ from neuronkit.kernels.binned import UNORDERED, Bins, newton_terms, replace_effe
 from neuronkit.kernels.compiling import kernel
 
 # Prior variances of a column's effect on the log odds, from nothing to decisive.
-VARIANCES = (0.0001, 0.01, 0.04, 0.16, 0.64, 2.56)
+VARIANCES = (1e-6, 0.01, 0.04, 0.16, 0.64, 2.56)
 _TINY = 1e-9
 
 

@@ -62,7 +62,16 @@ def bin_table(
     for name, line in zip(columns, roughness, strict=True):
         if name in cuts and name not in given:
             rate_roughness(cuts[name], line)
-    bins = Bins(codes, weights, np.array(counts), np.array(shapes), rows, positives, roughness)
+    bins = Bins(
+        codes,
+        weights,
+        np.array(counts),
+        np.array(shapes),
+        rows,
+        positives,
+        roughness,
+        np.zeros(len(counts)),
+    )
     return BinnedTable(columns, tuple(columns), cuts, category_bins, answers, bins)
 
 

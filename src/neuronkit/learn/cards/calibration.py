@@ -16,6 +16,7 @@ from neuronkit.learn.examples import Examples
 
 # A card with more totals than this gets an even grid, between whose points risks are interpolated.
 MAX_TOTALS = 2001
+_MOST_REPEATS = 1e10
 # No table shows that an outcome is impossible or certain.
 _MOST_LOG_ODDS = math.log(1e6)
 
@@ -40,10 +41,11 @@ def calibrate(network: Network, examples: Examples) -> Network:
 
 
 def as_counts(weights: FloatArray | None) -> FloatArray | None:
-    """Whole weights count repeated rows. Others are relative, so they are scaled to average 1."""
-    if weights is None or not (weights % 1).any():
+    """Whole weights count repeated rows. Others are scaled to Kish's effective number of rows."""
+    if weights is None or (weights.max() <= _MOST_REPEATS and not (weights % 1).any()):
         return weights
-    scaled: FloatArray = weights / weights[weights > 0].mean()
+    shares = weights / weights.max()
+    scaled: FloatArray = shares * (shares.sum() / np.square(shares).sum())
     return scaled
 
 

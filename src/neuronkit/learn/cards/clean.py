@@ -18,8 +18,8 @@ from neuronkit.learn.cards.search import Candidate, CardSearch, Points
 _LENIENCY = 1000
 # Answers this far from 0 and 1 keep the log odds finite.
 _DOUBT = 1e-4
-_FEW_ROWS = 200
-_TRIES = 3
+# A table within these bounds gets several tries at each size of card.
+_FEW_ROWS, _FEW_COLUMNS, _TRIES = 200, 50, 3
 
 
 def looks_clean(table: BinnedTable, chances: FloatArray) -> bool:
@@ -34,18 +34,20 @@ def exact_card(
 ) -> tuple[BinnedTable, Points] | None:
     """The card of fewest cuts found to get every row right, unless chance could explain it."""
     edges = {
-        name: _with_class_edges(np.asarray(table.columns[name]), table.answers > 0, cuts)
+        name: _with_class_edges(
+            np.asarray(table.columns[name], np.float64), table.answers > 0, cuts
+        )
         for name, cuts in table.cuts.items()
         if name not in controls.cuts
     }
     table = bin_table(table.columns, table.answers, table.bins.weights, controls, edges)
     softened = _DOUBT + (1 - 2 * _DOUBT) * table.answers
-    few_rows = len(table.answers) <= _FEW_ROWS
+    small = len(table.answers) <= _FEW_ROWS and len(table.names) <= _FEW_COLUMNS
 
     def attempt(max_cuts: int) -> Points | None:
         limits = search.limits._replace(max_cuts=max_cuts, cut_cost=0.01, min_rows=1e-9)
         bins, weights = table.bins, table.bins.weights
-        for _ in range(_TRIES if few_rows else 1):
+        for _ in range(_TRIES if small else 1):
             rows, positives = count_bins(bins.codes, bins.rows.shape[1], weights, softened)
             bins = bins._replace(weights=weights, rows=rows, positives=positives)
             sized = replace(search, bins=bins, limits=limits, tried={})
@@ -62,8 +64,8 @@ def exact_card(
     while _spare_evidence(table, most) < 0:
         most -= 1
     largest = attempt(most) if most >= fewest else None
-    # A small card can succeed where a large one went astray, but only few rows are worth the tries.
-    if not largest and not few_rows:
+    # A small card can succeed where a large one went astray, but each try takes time.
+    if not largest and not small:
         return None
     points = next(filter(None, map(attempt, range(fewest, most))), largest)
     return (table, points) if points and _credible(table, points) else None

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from neuronkit.core.arrays import FloatArray
-from neuronkit.kernels.binned import Bins
+from neuronkit.kernels.binned import UNORDERED, Bins, count_bins
 from neuronkit.kernels.smoothing import VARIANCES, smooth_columns
 from neuronkit.learn.cards.bins import BinnedTable
 
@@ -13,8 +13,8 @@ from neuronkit.learn.cards.bins import BinnedTable
 _RATES = (0.25, 0.35, 0.5, 0.7)
 # Imagined columns of each of the `VARIANCES`: most real effects are small.
 _IMAGINED = np.array([1, 2, 2, 1, 0.25, 0.05]) / 3
-# A cut must be worth this share of all that the columns explain.
-_CUT_COST = 0.001
+# A cut and a column must be worth these shares of all that the columns explain.
+_CUT_COST, _COLUMN_COST = 0.001, 0.003
 # The answers' share of the targets rises towards a limit. It is half way at this summed variance,
 # which 2,400 evenly split rows have.
 _MOST_TRUST, _HALF_TRUST = 0.8, 600
@@ -33,27 +33,41 @@ def smoothed_chances(bins: Bins, tick: Callable[[], None]) -> FloatArray:
             tick()
             columns = np.arange(first, min(first + batch, n_columns))
             smooth_columns(bins, columns, rate, prior, beliefs, effects, odds)
-        # If most columns are noise, the next is likely to be, too.
-        prior = _IMAGINED + beliefs.sum(axis=0)
+        prior = _learned_prior(beliefs / prior, prior)
     chances: FloatArray = odds / (1 + odds)
     return chances
 
 
-def fitting_targets(table: BinnedTable, chances: FloatArray) -> tuple[FloatArray, float]:
-    """The chances that a card should give the rows, and the log loss that a cut must save.
+def _learned_prior(likelihoods: FloatArray, prior: FloatArray) -> FloatArray:
+    """Expectation-maximisation: if most columns are noise, the next is likely to be, too.
 
-    A large table speaks for itself, so its answers are mixed back in. Their noise makes a cut
-    cost more: up to 1, as in Akaike's criterion.
+    It takes more rounds to find the few real columns of a wide table.
     """
-    weights = table.bins.weights
+    for _ in range(1 + min(len(likelihoods) // 20, 50)):
+        shares = likelihoods * prior
+        prior = _IMAGINED + (shares / shares.sum(axis=1, keepdims=True)).sum(axis=0)
+    return prior
+
+
+def fitting_targets(table: BinnedTable, chances: FloatArray) -> tuple[Bins, float]:
+    """The bins with the chances that a card should give as their positives, and a cut's cost.
+
+    A large table speaks for itself, so its answers are mixed back in. Their noise raises the
+    costs by what chance alone would gain from a cut, or from grouping many categories.
+    """
+    bins, weights = table.bins, table.bins.weights
     rows = weights.sum()
-    rate = table.bins.positives[0].sum() / rows
+    rate = bins.positives[0].sum() / rows
     trust = _MOST_TRUST / (1 + (_HALF_TRUST / (rows * rate * (1 - rate))) ** 2)
+    targets = chances + trust * (table.answers - chances)
+    _, positives = count_bins(bins.codes, bins.rows.shape[1], weights, targets)
     # A dot product here would wake BLAS's threads, which costs more than the whole search.
     explained = rows * _entropy((weights * chances).sum() / rows)
-    explained -= (weights * _entropy(chances)).sum()
-    cut_cost = max(_CUT_COST * explained, _CUT_COST + trust**2)
-    return chances + trust * (table.answers - chances), float(cut_cost)
+    explained = max(1.0, explained - (weights * _entropy(chances)).sum())
+    groupings = np.where(bins.shapes == UNORDERED, bins.counts / 2, 0)
+    entry_costs = _COLUMN_COST * explained + trust**2 * groupings
+    cut_cost = max(_CUT_COST * explained, trust**2)
+    return bins._replace(positives=positives, entry_costs=entry_costs), float(cut_cost)
 
 
 def _entropy(chances: FloatArray) -> FloatArray:

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neuronkit.core.arrays import FloatArray, IntArray
+from neuronkit.core.arrays import FloatArray, IntArray, require_finite
 from neuronkit.core.columns import Columns
 from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.inputs import numbered
 from neuronkit.core.naming import counted, listed
 from neuronkit.core.network import Network
 from neuronkit.kernels.bands import Limits
-from neuronkit.kernels.binned import count_bins
 from neuronkit.learn.cards.assembly import assemble
 from neuronkit.learn.cards.bins import BinnedTable, bin_table
 from neuronkit.learn.cards.calibration import as_counts
@@ -133,7 +133,12 @@ def _checked(examples: Examples) -> Examples:
         raise NeuronkitError(
             f"The rows hold only one class. A scorecard needs both {listed(examples.labels)}."
         )
-    columns = examples.columns()
+    if isinstance(examples.data, np.ndarray):
+        # Binning widens one column at a time, so a float32 matrix is never copied whole.
+        require_finite(examples.data, allow_nan=True)
+        columns: Columns = dict(zip(numbered(examples.data.shape[1]), examples.data.T, strict=True))
+    else:
+        columns = examples.columns()
     order = examples.order or tuple(columns)
     examples = replace(examples, data=columns, order=order, weights=as_counts(examples.weights))
     if examples.weights is None or examples.weights.all():
@@ -159,9 +164,7 @@ def _search(
     controls: Controls,
     tick: Callable[[], None],
 ) -> CardSearch:
-    bins = table.bins
-    targets, cut_cost = fitting_targets(table, chances)
-    _, positives = count_bins(bins.codes, bins.rows.shape[1], bins.weights, targets)
+    bins, cut_cost = fitting_targets(table, chances)
     room = int(settings.most_columns or len(table.names))
     limits = Limits(
         max_cuts=int(
@@ -173,7 +176,7 @@ def _search(
         point=0.0,
     )
     required = np.array([name in controls.required for name in table.names])
-    return CardSearch(bins._replace(positives=positives), limits, room, required, tick)
+    return CardSearch(bins, limits, room, required, tick)
 
 
 def _completed(table: BinnedTable, search: CardSearch, card: Candidate) -> tuple[Points, list[str]]:

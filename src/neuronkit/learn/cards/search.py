@@ -24,7 +24,7 @@ Points: TypeAlias = dict[int, IntArray]
 
 @dataclass(frozen=True)
 class Candidate:
-    """`loss` includes the cost of the cuts. `point` is one point's log odds, or 0 if unrounded."""
+    """`loss` includes the cost of its size. `point` is one point's log odds, or 0 if unrounded."""
 
     draft: Draft
     columns: tuple[int, ...]
@@ -138,8 +138,9 @@ class CardSearch:
             if abs(refit_columns(self.bins, limits, draft, chosen, True)) < limits.cut_cost / 2:
                 break
         cuts = draft.cuts[chosen].tolist()
-        loss = log_loss(self.bins, draft.effects, draft.odds) + limits.cut_cost * sum(cuts)
         kept = tuple(column for column, count in zip(columns, cuts, strict=True) if count)
+        loss = log_loss(self.bins, draft.effects, draft.odds) + limits.cut_cost * sum(cuts)
+        loss += sum(map(self.bins.entry_costs.item, kept))
         if not point:
             self.tried[frozenset(kept)] = min(loss, self.tried.get(frozenset(kept), loss))
         return Candidate(draft, kept, loss, point)
