@@ -19,12 +19,12 @@ class Target(NamedTuple):
 
 
 TARGETS = {
-    "sql": Target("sql", ".sql", keeps_time=False),
-    "xlsx": Target("workbook", ".xlsx", keeps_time=False),
-    "python": Target("python", ".py", keeps_time=True),
-    "c": Target("c", ".c", keeps_time=True),
-    "onnx": Target("onnx_graph", ".onnx", keeps_time=False),
-    "verilog": Target("verilog", ".v", keeps_time=True),
+    "sql": Target("sql.query", ".sql", keeps_time=False),
+    "xlsx": Target("workbook.sheets", ".xlsx", keeps_time=False),
+    "python": Target("programs.python", ".py", keeps_time=True),
+    "c": Target("programs.c", ".c", keeps_time=True),
+    "onnx": Target("onnx.model", ".onnx", keeps_time=False),
+    "verilog": Target("programs.verilog", ".v", keeps_time=True),
     "dot": Target("dot", ".dot", keeps_time=True),
 }
 

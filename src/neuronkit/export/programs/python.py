@@ -6,8 +6,8 @@ from neuronkit.core.columns import ColumnSpec, TextColumn
 from neuronkit.core.network import Network
 from neuronkit.export import cells
 from neuronkit.export.header import header_lines
-from neuronkit.export.layout import render
-from neuronkit.export.programs import program
+from neuronkit.export.programs.program import program
+from neuronkit.export.programs.rendering import render
 from neuronkit.export.results import labels_of
 from neuronkit.export.syntax import Case, Syntax
 from neuronkit.tables.cells import TRUTH

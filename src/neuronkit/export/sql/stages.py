@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from neuronkit.core.columns import ColumnSpec, TextColumn
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.export import sql_cells
 from neuronkit.export.layout import packed, wrapped
 from neuronkit.export.spelling import Identifiers
-from neuronkit.export.sql_cells import BREAK, Dialect, indented, quoted, runs_in_sqlite
+from neuronkit.export.sql import reading as sql_cells
+from neuronkit.export.sql.reading import BREAK, Dialect, indented, quoted, runs_in_sqlite
 from neuronkit.export.steps import Step
 
 ROW = "neuronkit_row"

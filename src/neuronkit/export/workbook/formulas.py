@@ -8,9 +8,9 @@ from neuronkit.core.network import Network
 from neuronkit.export import cells
 from neuronkit.export.lookups import needed_columns, unanswerable
 from neuronkit.export.results import labels_of, result_steps
-from neuronkit.export.sheet_lists import Lists
 from neuronkit.export.steps import Arithmetic, Step, Units, suits_loops
 from neuronkit.export.syntax import Case, Syntax
+from neuronkit.export.workbook.lists import Lists
 
 # A spreadsheet takes 64 nested functions, and 255 arguments to one.
 _MOST_NESTED, _MOST_ARGUMENTS = 24, 200

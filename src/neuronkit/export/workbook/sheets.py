@@ -12,11 +12,10 @@ from neuronkit.core.columns import TextColumn
 from neuronkit.core.network import CARDS, Network
 from neuronkit.explain.card import card_lines
 from neuronkit.explain.words import describe, rule, title
-from neuronkit.export import sheet_lists
 from neuronkit.export.header import blank_rule, expected, header_lines
-from neuronkit.export.sheet_formulas import SheetRow, sheet_row
-from neuronkit.export.sheet_lists import Lists, too_large
 from neuronkit.export.steps import WORD
+from neuronkit.export.workbook.formulas import SheetRow, sheet_row
+from neuronkit.export.workbook.lists import MOST_COLUMNS, SHEET, Lists, too_large
 
 # There are this many rows for cases, or fewer if that would take too many formulas.
 _MOST_ROWS, _FEWEST_ROWS, _MOST_FORMULAS = 500, 60, 12_000
@@ -68,7 +67,7 @@ def to_xlsx(network: Network) -> bytes:
         else:
             _write_description(workbook.add_worksheet("Model"), network, row, styles)
         _write_cases(workbook.add_worksheet("Cases"), network, row, lists, styles)
-        _write_lists(workbook.add_worksheet(sheet_lists.SHEET), lists)
+        _write_lists(workbook.add_worksheet(SHEET), lists)
     return content.getvalue()
 
 
@@ -118,8 +117,8 @@ def _write_cases(
 ) -> None:
     shown = [*row.typed, *row.results, *row.points, row.note]
     steps = [*shown, *row.working]
-    if len(steps) > sheet_lists.MOST_COLUMNS:
-        raise too_large(f"it needs {len(steps):,} columns", f"{sheet_lists.MOST_COLUMNS:,}")
+    if len(steps) > MOST_COLUMNS:
+        raise too_large(f"it needs {len(steps):,} columns", f"{MOST_COLUMNS:,}")
     n_rows = min(_MOST_ROWS, max(_FEWEST_ROWS, _MOST_FORMULAS // len(steps)))
     letters = {step.name: xl_col_to_name(place) for place, step in enumerate(steps)}
     looks = {

@@ -12,12 +12,11 @@ from neuronkit.core.naming import category_key
 from neuronkit.core.network import Network
 from neuronkit.export import cells
 from neuronkit.export.lookups import needed_columns
-from neuronkit.export.onnx_nodes import DOUBLE, STRING, Graph
+from neuronkit.export.onnx.graph import DOUBLE, STRING, Graph
 
 MATRIX = "rows"
 _SPACE = r"[\s\pZ]"
 _INVISIBLE = r"[\x{200b}\x{feff}]"
-_SECOND_AXIS = np.array([1], np.int64)
 
 
 class Encoded(NamedTuple):
@@ -44,7 +43,7 @@ def encode(graph: Graph, network: Network) -> Encoded:
         if needed := needed_columns(inputs):
             refusals.append(graph.columns(blank, [places[spec.name] for spec in needed]))
     for spec in texts:
-        cell = graph.node("Unsqueeze", graph.input(spec.name, STRING), _SECOND_AXIS)
+        cell = graph.as_column(graph.input(spec.name, STRING))
         blanks.append(_matches(graph, cell, cells.text_blanks(spec)))
         for at, feature in enumerate(inputs.features):
             if feature.column == spec.name:
@@ -62,7 +61,7 @@ def encode(graph: Graph, network: Network) -> Encoded:
 def _number_matrix(graph: Graph, network: Network, specs: list[NumberColumn]) -> str:
     if not cells.takes_matrix(network):
         vectors = [graph.input(spec.name, DOUBLE) for spec in specs]
-        return graph.side_by_side([graph.node("Unsqueeze", one, _SECOND_AXIS) for one in vectors])
+        return graph.side_by_side(list(map(graph.as_column, vectors)))
     places = {name: at for at, name in enumerate(network.inputs.order)}
     used = [places[spec.name] for spec in specs]
     matrix = graph.input(MATRIX, DOUBLE, len(places))

@@ -7,9 +7,9 @@ from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
 from neuronkit.core.network import Network
 from neuronkit.export import cells
 from neuronkit.export.header import header_lines
-from neuronkit.export.layout import render
 from neuronkit.export.lookups import needed_columns
-from neuronkit.export.programs import program
+from neuronkit.export.programs.program import program
+from neuronkit.export.programs.rendering import render
 from neuronkit.export.results import labels_of
 from neuronkit.export.spelling import Identifiers, checked_name
 from neuronkit.export.syntax import Syntax

@@ -7,10 +7,10 @@ from neuronkit.core.features import Band, Number
 from neuronkit.core.network import Network
 from neuronkit.export import cells
 from neuronkit.export.header import header_lines
-from neuronkit.export.integers import WholeNetwork, scaled, whole_network
-from neuronkit.export.layout import render
 from neuronkit.export.lookups import needed_columns
-from neuronkit.export.programs import program
+from neuronkit.export.programs.integers import WholeNetwork, scaled, whole_network
+from neuronkit.export.programs.program import program
+from neuronkit.export.programs.rendering import render
 from neuronkit.export.results import labels_of
 from neuronkit.export.spelling import Identifiers, checked_name
 from neuronkit.export.syntax import Syntax

@@ -21,6 +21,7 @@ DOUBLE, INT64, BOOL, STRING = map(
 )
 # The oldest opset and IR version that will do. Regular expressions came with opset 20.
 _FOR_NUMBERS, _FOR_TEXT = (17, 8), (20, 9)
+_SECOND_AXIS = np.array([1], np.int64)
 
 
 class Graph:
@@ -54,9 +55,17 @@ class Graph:
     def side_by_side(self, matrices: Sequence[str]) -> str:
         return self.node("Concat", *matrices, axis=1) if matrices[1:] else matrices[0]
 
+    def as_column(self, vector: str) -> str:
+        return self.node("Unsqueeze", vector, _SECOND_AXIS)
+
+    def as_vector(self, column: str) -> str:
+        return self.node("Squeeze", column, _SECOND_AXIS)
+
+    def row_sums(self, matrix: str) -> str:
+        return self.node("ReduceSum", matrix, _SECOND_AXIS)
+
     def any_in_row(self, flags: str) -> str:
-        count = self.node("ReduceSum", self.doubles(flags), np.array([1], np.int64))
-        return self.node("Greater", count, 0.0)
+        return self.node("Greater", self.row_sums(self.doubles(flags)), 0.0)
 
     def serialized(self, description: str) -> bytes:
         has_text = any(node.op_type == "RegexFullMatch" for node in self._nodes)

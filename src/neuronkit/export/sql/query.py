@@ -9,12 +9,14 @@ from neuronkit.core.columns import ColumnSpec, TextColumn
 from neuronkit.core.naming import find_name
 from neuronkit.core.network import Network
 from neuronkit.core.readout import LabelValue
-from neuronkit.export import cells, sql_cells, sql_stages
+from neuronkit.export import cells
 from neuronkit.export.header import header_lines
 from neuronkit.export.lookups import unanswerable
 from neuronkit.export.results import labels_of, result_steps
 from neuronkit.export.spelling import Identifiers
-from neuronkit.export.sql_cells import Dialect, as_double, case, quoted
+from neuronkit.export.sql import reading as sql_cells
+from neuronkit.export.sql import stages as sql_stages
+from neuronkit.export.sql.reading import Dialect, as_double, case, quoted
 from neuronkit.export.steps import Arithmetic, Step, has_whole_points
 from neuronkit.export.syntax import Case, Syntax
 

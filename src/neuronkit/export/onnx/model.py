@@ -11,12 +11,11 @@ from neuronkit.core.network import Network
 from neuronkit.core.readout import Bits, Label, LabelValue, RiskTable
 from neuronkit.export import cells
 from neuronkit.export.header import header_lines
-from neuronkit.export.onnx_inputs import MATRIX, encode
-from neuronkit.export.onnx_nodes import BOOL, DOUBLE, INT64, STRING, Graph
+from neuronkit.export.onnx.graph import BOOL, DOUBLE, INT64, STRING, Graph
+from neuronkit.export.onnx.inputs import MATRIX, encode
 from neuronkit.export.results import labels_of
 
 _OPERATORS = {"sigmoid": "Sigmoid", "tanh": "Tanh", "relu": "Relu", "softmax": "Softmax"}
-_SECOND_AXIS = np.array([1], np.int64)
 _REFUSED = (
     "The output `answered` is false where a row gets no prediction. The other outputs then hold "
     "NaN, empty text or a whole number that is no label."
@@ -49,17 +48,15 @@ def to_onnx(network: Network) -> bytes:
     results = ["prediction"] * bool(position) + list(numbers)
     given = [MATRIX] if cells.takes_matrix(network) else list(network.inputs.specs)
     names = iter(made_unique([*given, *results, "answered", "probabilities"])[len(given) :])
-
-    def column(value: str) -> str:
-        return graph.node("Squeeze", value, _SECOND_AXIS)
-
     if position:
         labels, element = _labels(labels_of(network))
         position = graph.node("Where", refused, np.int64(len(labels) - 1), position)
-        graph.output(next(names), graph.node("Gather", labels, column(position)), element)
+        graph.output(next(names), graph.node("Gather", labels, graph.as_vector(position)), element)
     for value in numbers.values():
-        graph.output(next(names), column(graph.node("Where", refused, np.nan, value)), DOUBLE)
-    graph.output(next(names), column(graph.node("Not", refused)), BOOL)
+        graph.output(
+            next(names), graph.as_vector(graph.node("Where", refused, np.nan, value)), DOUBLE
+        )
+    graph.output(next(names), graph.as_vector(graph.node("Not", refused)), BOOL)
     if len(labels_of(network)) > 2 and "probability" in numbers:
         chances = graph.node("Where", refused, np.nan, _shares(graph, last.outputs))
         graph.output(next(names), chances, DOUBLE, len(labels_of(network)))
@@ -121,7 +118,7 @@ def _classify(graph: Graph, network: Network, last: _Units) -> tuple[str, dict[s
 
 
 def _shares(graph: Graph, outputs: str) -> str:
-    return graph.node("Div", outputs, graph.node("ReduceSum", outputs, _SECOND_AXIS))
+    return graph.node("Div", outputs, graph.row_sums(outputs))
 
 
 def _risk(graph: Graph, table: RiskTable, total: str) -> str:
@@ -129,7 +126,7 @@ def _risk(graph: Graph, table: RiskTable, total: str) -> str:
     totals, risks = np.array(table.totals), np.array(table.risks)
     total = graph.node("Max", total, totals[0])
     passed = graph.doubles(graph.node("GreaterOrEqual", total, totals))
-    count = graph.node("Max", graph.node("ReduceSum", passed, _SECOND_AXIS), 1.0)
+    count = graph.node("Max", graph.row_sums(passed), 1.0)
     entry = graph.node("Cast", graph.node("Sub", count, 1.0), to=INT64)
     slopes = np.append(np.diff(risks) / np.diff(totals), 0.0)
     start, risk, slope = (graph.node("Gather", one, entry) for one in (totals, risks, slopes))

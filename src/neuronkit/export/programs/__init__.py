@@ -1,0 +1,1 @@
+"""A model as source code in C, Python or Verilog."""
