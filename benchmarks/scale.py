@@ -172,7 +172,11 @@ def accuracy(folder, sizes):
                 ]
 
     with LocalCluster(
-        host="127.0.0.1", dashboard_address=None, n_workers=2, threads_per_worker=2
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        n_workers=2,
+        threads_per_worker=2,
     ) as cluster:
         header = ["sorted by class; accuracy on new rows", "in memory", "streamed", "Dask, 4 parts"]
         print_table(header, rows(cluster.scheduler_address))

@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,13 +24,21 @@ from neuronkit.tables.options import ReadOptions
 from neuronkit.tables.storage import PolarsCells
 from neuronkit.tables.table import Table
 
+if TYPE_CHECKING:
+    from neuronkit.tables.lines import BlockParser
+
 BLOCK_BYTES = 4 << 20
 # The csv module reads this much in less time than polars takes to import.
 SMALL_BYTES = 512 << 10
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+# A wrong guess that a column holds numbers costs only a second parsing of one block.
+_ROWS_TO_GUESS_BY, _BARE_NUMBERS = 5, re.compile(r"[-+.0-9eE]*")
 
 
-def text_batches(name: str, stream: io.BufferedIOBase, options: ReadOptions) -> Iterator[Table]:
+def text_batches(
+    name: str, stream: io.BufferedIOBase, options: ReadOptions, keep_lines: bool
+) -> Iterator[Table]:
+    """To `keep_lines` is quicker for batches that are used and let go one by one."""
     blocks = decoded_blocks(name, stream, options.encoding)
     text = next(blocks, "").removeprefix("\ufeff")
     if text.count("\0", 0, 100) > min(len(text), 100) // 10:
@@ -45,9 +54,10 @@ def text_batches(name: str, stream: io.BufferedIOBase, options: ReadOptions) -> 
     n_read = grid.layout.header_row
     pending = _Records(name, text, dialect, 0).after(n_read)
     small = len(text) < SMALL_BYTES or not polars_works()
+    parser = None if small or dialect.padded else _parser(grid, head[n_read:])
     for block in chain([""], blocks):
         text, pending = _whole_records(pending + block)
-        regular = None if small else _regular_batch(text, dialect, grid, n_read)
+        regular = parser and _regular_batch(text, parser, grid, n_read, keep_lines)
         if regular is None:
             records = _Records(name, text + pending, dialect, n_read)
             batch = grid.table(list(records), n_read)
@@ -111,21 +121,36 @@ def _whole_records(text: str) -> tuple[str, str]:
     return (text[:end], text[end:]) if len(text) - end < 100_000 else (text, "")
 
 
+def _parser(grid: Grid, top_rows: Sequence[Row]) -> "BlockParser":
+    from neuronkit.tables.lines import BlockParser
+
+    full = [row for row in top_rows[:_ROWS_TO_GUESS_BY] if len(row) == grid.n_fields]
+    marks = grid.options.decimal or grid.empty.likely_marks
+    numeric = {
+        position
+        for position, cells in enumerate(zip(*full, strict=True))
+        if "," not in marks and _BARE_NUMBERS.fullmatch("".join(cells))
+    }
+    return BlockParser(grid.empty.delimiter, grid.n_fields, numeric)
+
+
 def _regular_batch(
-    text: str, dialect: Dialect, grid: Grid, n_read: int
+    text: str, parser: "BlockParser", grid: Grid, n_read: int, keep_lines: bool
 ) -> tuple[Table, int] | None:
     """The rows and the last one's number; None if they are ragged, oddly quoted or end in CR."""
     import polars as pl
 
-    if dialect.padded or not text or ("\r" in text and re.search(r"\r(?!\n)", text)):
+    if not text or ("\r" in text and re.search(r"\r(?!\n)", text)):
         return None
+    content, delimiter = text.encode(), parser.delimiter
     try:
-        frame = pl.read_csv(
-            text.encode(),
-            has_header=False,
-            separator=dialect.delimiter,
-            schema={str(position): pl.String for position in range(grid.n_fields)},
-        )
+        if keep_lines and len(grid.layout.positions) == grid.n_fields > 1:
+            lined = parser.columns(content)
+            if lined and not lined.has_short_rows():
+                last = n_read + len(lined.lines)
+                numbers = np.arange(n_read + 1, last + 1)
+                return replace(grid.empty, columns=lined, row_numbers=numbers), last
+        frame = parser.texts(content)
     except pl.exceptions.PolarsError:
         return None
     margins = set(range(grid.n_fields)).difference(grid.layout.positions)
@@ -135,14 +160,15 @@ def _regular_batch(
     numbers = np.arange(n_read + 1, last + 1)
     # polars pads a short row or an empty line without a word, but the delimiters tell.
     if grid.n_fields > 1 and frame.to_series(grid.n_fields - 1).has_nulls():
-        n_delimiters = text.count(dialect.delimiter)
+        n_delimiters = text.count(delimiter)
         if '"' in text:
-            inside = pl.all().str.count_matches(dialect.delimiter, literal=True).sum()
+            inside = pl.all().str.count_matches(delimiter, literal=True).sum()
             n_delimiters -= sum(frame.select(inside).row(0))
         if n_delimiters != frame.height * (grid.n_fields - 1):
             filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
             frame, numbers = frame.filter(filled), numbers[filled.to_numpy()]
-            if n_delimiters != frame.height * (grid.n_fields - 1):
+            only_delimiters = re.search(rf"^{re.escape(delimiter)}+\r?$", text, re.MULTILINE)
+            if only_delimiters or n_delimiters != frame.height * (grid.n_fields - 1):
                 return None
     columns = [PolarsCells(frame.to_series(position)) for position in grid.layout.positions]
     return replace(grid.empty, columns=columns, row_numbers=numbers), last

@@ -58,7 +58,7 @@ Source: TypeAlias = str | os.PathLike[str] | Upload
 
 def read_table(source: Source, options: ReadOptions = _DEFAULTS) -> Table:
     """The whole table. The content tells the format, whatever the file is called."""
-    return join_tables(source_name(source), list(read_batches(source, options)))
+    return join_tables(source_name(source), list(_batches(source, options, keep_lines=False)))
 
 
 def read_batches(source: Source, options: ReadOptions = _DEFAULTS) -> Iterator[Table]:
@@ -66,11 +66,15 @@ def read_batches(source: Source, options: ReadOptions = _DEFAULTS) -> Iterator[T
 
     There is always a batch, though it may have no rows. Each note comes once.
     """
+    return _batches(source, options, keep_lines=True)
+
+
+def _batches(source: Source, options: ReadOptions, keep_lines: bool) -> Iterator[Table]:
     first: Table | None = None
     told: set[str] = set()
     parts: Sequence[Source] = source_paths(source) or [source]
     for part in parts:
-        for batch in _part_batches(part, options):
+        for batch in _part_batches(part, options, keep_lines):
             notes = tuple(note for note in batch.notes if note not in told)
             told.update(notes)
             batch = replace(batch, notes=notes, missing=options.missing, decimal=options.decimal)
@@ -144,18 +148,18 @@ def _reading(name: str) -> Iterator[None]:
         raise NeuronkitError(f"{name} cannot be read: {cause}.") from None
 
 
-def _part_batches(source: Source, options: ReadOptions) -> Iterator[Table]:
+def _part_batches(source: Source, options: ReadOptions, keep_lines: bool) -> Iterator[Table]:
     name = source_name(source)
     with _reading(name), _opened(source) as stream:
         buffered: io.BufferedReader = io.BufferedReader(cast(io.RawIOBase, stream))
         try:
-            yield from _stream_batches(name, source, buffered, options)
+            yield from _stream_batches(name, source, buffered, options, keep_lines)
         finally:
             buffered.detach()  # leaves standard input open
 
 
 def _stream_batches(
-    name: str, source: Source, stream: io.BufferedReader, options: ReadOptions
+    name: str, source: Source, stream: io.BufferedReader, options: ReadOptions, keep_lines: bool
 ) -> Iterator[Table]:
     signature = stream.peek(5)[:5]
     if signature == _PARQUET_SIGNATURE:
@@ -169,7 +173,8 @@ def _stream_batches(
         batches = iter([sheet_table(name, stream.read(), options)])
     else:
         zipped = signature.startswith(_GZIP_SIGNATURE)
-        batches = text_batches(name, gzip.GzipFile(fileobj=stream) if zipped else stream, options)
+        plain = gzip.GzipFile(fileobj=stream) if zipped else stream
+        batches = text_batches(name, plain, options, keep_lines)
     batch, first = next(batches), True
     for following in batches:
         yield trimmed(batch, options, first=first, last=False)

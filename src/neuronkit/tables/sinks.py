@@ -2,13 +2,13 @@
 
 import io
 import re
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.tables.forking import require_polars
+from neuronkit.tables.scratch import Pile
 from neuronkit.tables.storage import Cells
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_575, 16_384, 32_767
@@ -19,18 +19,24 @@ _SAFE_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?(e[-+][0-9]{1,2})?"
 def write_parquet(path: Path, names: Sequence[str], batches: Iterable[list[Cells]]) -> None:
     require_polars("Writing Parquet")
     import polars as pl
+    from polars.io.plugins import register_io_source
 
-    # polars cannot append to a Parquet file, but it can stream many into one.
-    with tempfile.TemporaryDirectory(prefix=".parts", dir=path.parent) as folder:
-        parts = []
-        for number, columns in enumerate(batches):
+    # polars cannot append to a Parquet file, and a later batch may widen a column's type.
+    with Pile() as pile:
+        schemas: list[pl.DataFrame] = []
+        for columns in batches:
             series = {name: cells.to_series() for name, cells in zip(names, columns, strict=True)}
-            part = Path(folder, f"{number}.parquet")
-            with _as_os_error(pl.exceptions.ComputeError):
-                pl.DataFrame(series).write_parquet(part, compression="lz4")
-            parts.append(pl.scan_parquet(part, glob=False))
-        with _as_os_error(pl.exceptions.ComputeError):
-            pl.concat(parts, how="vertical_relaxed").sink_parquet(path)
+            frame, content = pl.DataFrame(series), io.BytesIO()
+            frame.write_ipc(content, compression="lz4")
+            pile.push(content.getvalue())
+            schemas = [pl.concat([*schemas, frame.clear()], how="vertical_relaxed")]
+        schema = schemas[0].schema
+
+        def frames(*_: object) -> Iterator[pl.DataFrame]:
+            return (pl.read_ipc(content).cast(schema) for content in pile)
+
+        with _as_os_error(pl.exceptions.ComputeError), path.open("wb") as stream:
+            register_io_source(frames, schema=schema).sink_parquet(stream)
 
 
 def write_workbook(

@@ -1,11 +1,11 @@
-"""The three ways a table holds the cells of a column, just as they came.
+"""The ways a table holds the cells of a column, just as they came.
 
 Frames and small files stay in NumPy and Python: polars takes longer to import than such a file
 takes to read, and its threads do not survive a fork.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -110,7 +110,7 @@ class PolarsCells:
 
     series: "pl.Series"
 
-    @property
+    @cached_property
     def kind(self) -> Kind:
         return polars_kind(self.series)
 
@@ -170,17 +170,49 @@ class PolarsCells:
         return self.series
 
 
-Cells: TypeAlias = TextCells | NumberCells | PolarsCells
+@dataclass(frozen=True)
+class BareCells:
+    """Cells of a text file that are all empty or finite numbers with a decimal point."""
+
+    values: FloatArray
+    spelled: Callable[[], "Cells"]
+    kind: Kind = "text"
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: IntArray) -> "BareCells":
+        return BareCells(self.values[rows], lambda: self.spelled().take(rows))
+
+    def distinct(self) -> TextCells:
+        if len(self) and np.isnan(self.values).all():
+            return TextCells(np.zeros(len(self), np.int64), [""])
+        return self.spelled().distinct()
+
+    def plain_numbers(self, mark: str) -> FloatArray:
+        return self.values if mark == "." else self.spelled().plain_numbers(mark)
+
+    def equal_to(self, text: str) -> BoolArray:
+        if math.isnan(_plain_number(text)):
+            return np.isnan(self.values) & (not text)
+        return self.spelled().equal_to(text)
+
+    def to_series(self) -> "pl.Series":
+        return self.spelled().to_series()
+
+
+Cells: TypeAlias = TextCells | NumberCells | PolarsCells | BareCells
 
 
 def polars_kind(series: "pl.Series") -> Kind:
     import polars as pl
 
-    if series.dtype.is_numeric():
+    dtype = series.dtype
+    if dtype.is_numeric():
         return "number"
-    if series.dtype.is_temporal():
+    if dtype.is_temporal():
         return "date"
-    return "category" if series.dtype in (pl.Categorical, pl.Enum) else "text"
+    return "category" if isinstance(dtype, pl.Categorical | pl.Enum) else "text"
 
 
 def cell_text(cell: object) -> str:

@@ -35,13 +35,16 @@ class Survey:
     def __init__(self, exclude: Iterable[str] = (), categorical: Iterable[str] = ()) -> None:
         self._exclude, self._categorical = tuple(exclude), tuple(categorical)
         self._columns: dict[str, _SurveyedColumn] = {}
+        self._has_rows = False
         self._meanings = TypedColumns({}, {})
 
     def add(self, batch: Table) -> dict[str, Compact]:
         if not self._columns:
             wanted = wanted_columns(batch, self._exclude, self._categorical).items()
             self._columns = {name: _SurveyedColumn(name, forced) for name, forced in wanted}
-        parts = {name: column.add(batch) for name, column in self._columns.items()}
+        top = None if self._has_rows else batch.take(np.arange(min(batch.n_rows, _TOP_ROWS)))
+        self._has_rows |= batch.n_rows > 0
+        parts = {name: column.add(batch, top) for name, column in self._columns.items()}
         return {name: part for name, part in parts.items() if part is not None}
 
     @property
@@ -129,14 +132,15 @@ class _SurveyedColumn:
         self._numbers: Column | None = None
         self._look_again_at = _MANY_VALUES
 
-    def add(self, batch: Table) -> Compact | None:
+    def add(self, batch: Table, top: Table | None) -> Compact | None:
+        """The first batch comes with its `top` rows."""
         if self._reason or not batch.n_rows:
             return None
         if self._numbers is not None:
             scan = scan_numbers(batch, batch.cells(self.name))
             return certain_numbers(batch, self.name, scan, category_fix(batch, self.name))
-        if not len(self._cells) and self._is_telling(batch):
-            found = type_column(batch, self.name)
+        if top and self._is_telling(top):
+            found = type_column(batch, self.name, in_file_order=False)
             if isinstance(found, np.ndarray):
                 self._numbers = found[:0]
                 return found
@@ -158,13 +162,12 @@ class _SurveyedColumn:
             return found
         return lack_of_variety(found) or found[: len(self._cells)]
 
-    def _is_telling(self, batch: Table) -> bool:
+    def _is_telling(self, top: Table) -> bool:
         """Whether a first batch may settle the matter, which spares counting its cells."""
-        cells = batch.cells(self.name)
+        cells = top.cells(self.name)
         if self.categorical or self.may_identify:
             return False
-        top = cells.take(np.arange(min(batch.n_rows, _TOP_ROWS)))
-        return cells.kind in {"number", "date"} or len(top.distinct().texts) > _MANY_VALUES
+        return cells.kind in {"number", "date"} or len(cells.distinct().texts) > _MANY_VALUES
 
     def _look(self) -> None:
         found, self._look_again_at = self._typed_miniature(), MOST_CATEGORIES

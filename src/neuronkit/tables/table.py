@@ -100,9 +100,13 @@ class Table:
     def take(self, rows: IntArray | BoolArray) -> "Table":
         """The rows at these indices, or under this mask, still under their own row numbers."""
         indices = np.arange(self.n_rows)[rows]
+        if hasattr(self.columns, "take"):
+            columns = self.columns.take(indices)
+        else:
+            columns = [self.columns[position].take(indices) for position in range(len(self.names))]
         return replace(
             self,
-            columns=[self.columns[position].take(indices) for position in range(len(self.names))],
+            columns=columns,
             row_numbers=self.row_numbers[indices],
             parts=self.parts and (self.parts[0], self.parts[1][indices]),
         )

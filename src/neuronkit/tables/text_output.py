@@ -5,13 +5,13 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 from types import SimpleNamespace
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
 from neuronkit.tables.forking import polars_works
 from neuronkit.tables.numerals import is_number
-from neuronkit.tables.storage import Cells, NumberCells, PolarsCells, TextCells
+from neuronkit.tables.storage import BareCells, Cells, NumberCells, PolarsCells, TextCells
 
 if TYPE_CHECKING:
     import polars as pl
@@ -23,10 +23,18 @@ _FORMULA = re.compile(_FORMULA_START)
 _FEW_CELLS = 300_000
 
 
+class Rows(NamedTuple):
+    """`lines` spell the `own` cells with the output's delimiter, if the table kept them."""
+
+    own: list[Cells]
+    added: list[Cells]
+    lines: "pl.Series | None"
+
+
 def write_text(
     stream: IO[bytes],
     headers: Sequence[str],
-    batches: Iterable[list[Cells]],
+    batches: Iterable[Rows],
     delimiter: str,
     decimal_comma: bool,
     raw: bool,
@@ -34,14 +42,22 @@ def write_text(
     """Returns how many cells got an apostrophe."""
     n_guarded = 0 if raw else sum(map(_is_formula, headers))
     _write_rows(stream, [headers if raw else list(map(_guarded_text, headers))], delimiter)
-    for columns in batches:
+    for own, added, lines in batches:
+        columns = [*own, *added]
         if not raw:
             guarded = list(map(_guarded, columns))
-            columns = [cells for cells, _ in guarded]
-            n_guarded += sum(count for _, count in guarded)
-        large = len(columns[0]) * len(columns) > _FEW_CELLS
-        if (large and polars_works()) or isinstance(columns[0], PolarsCells):
-            _write_with_polars(stream, columns, delimiter, decimal_comma)
+            columns, counts = [cells for cells, _ in guarded], [count for _, count in guarded]
+            n_guarded += sum(counts)
+            if any(counts[: len(own)]):
+                lines = None
+        large = len(columns[0]) * len(columns) > _FEW_CELLS and polars_works()
+        if lines is not None:
+            quoted = [_quoted(cells, delimiter) for cells in columns[len(own) :]]
+            _write_with_polars(
+                stream, [PolarsCells(lines), *quoted], delimiter, decimal_comma, "never"
+            )
+        elif large or isinstance(columns[0], PolarsCells | BareCells):
+            _write_with_polars(stream, columns, delimiter, decimal_comma, "necessary")
         else:
             texts = [_texts(cells, decimal_comma) for cells in columns]
             _write_rows(stream, zip(*texts, strict=True), delimiter)
@@ -57,7 +73,9 @@ def _guarded_text(text: str) -> str:
 
 
 def _guarded(cells: Cells) -> tuple[Cells, int]:
-    if cells.kind in {"number", "date"} or (isinstance(cells, PolarsCells) and _harmless(cells)):
+    if cells.kind in {"number", "date"} or isinstance(cells, BareCells):
+        return cells, 0
+    if isinstance(cells, PolarsCells) and _harmless(cells):
         return cells, 0
     cells = cells.distinct()
     formulas = np.array(list(map(_is_formula, cells.texts)), bool)
@@ -86,15 +104,31 @@ def _texts(cells: Cells, decimal_comma: bool) -> list[str]:
     return [text.replace(".", ",") for text in texts] if comma else texts
 
 
+def _quoted(cells: Cells, delimiter: str) -> Cells:
+    if cells.kind == "number":
+        return cells
+    cells = cells.distinct()
+    lines = _lines(([text] if text else [] for text in cells.texts), delimiter)
+    return TextCells(cells.codes, lines)
+
+
 def _write_rows(stream: IO[bytes], rows: Iterable[Sequence[str]], delimiter: str) -> None:
+    stream.write("".join(line + "\n" for line in _lines(rows, delimiter)).encode())
+
+
+def _lines(rows: Iterable[Sequence[str]], delimiter: str) -> list[str]:
     # The csv module quotes a cell with a CR in it only while its lines end in CR LF.
     lines: list[str] = []
     csv.writer(SimpleNamespace(write=lines.append), delimiter=delimiter).writerows(rows)
-    stream.write("".join(line[:-2] + "\n" for line in lines).encode())
+    return [line[:-2] for line in lines]
 
 
 def _write_with_polars(
-    stream: IO[bytes], columns: list[Cells], delimiter: str, decimal_comma: bool
+    stream: IO[bytes],
+    columns: list[Cells],
+    delimiter: str,
+    decimal_comma: bool,
+    quoting: Literal["never", "necessary"],
 ) -> None:
     import polars as pl
 
@@ -103,7 +137,7 @@ def _write_with_polars(
     )
     # By way of memory, so that a full disk or a closed pipe raises Python's own error.
     text = io.BytesIO()
-    frame.write_csv(text, include_header=False, separator=delimiter)
+    frame.write_csv(text, include_header=False, separator=delimiter, quote_style=quoting)
     stream.write(text.getbuffer())
 
 

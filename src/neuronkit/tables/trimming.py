@@ -60,7 +60,8 @@ def _rows_equal_to(table: Table, texts: Sequence[str]) -> IntArray:
 
 
 def _texts(table: Table, rows: IntArray) -> list[tuple[str, ...]]:
-    columns = (table.columns[at].take(rows).distinct().to_list() for at in range(len(table.names)))
+    taken = table.take(rows).columns
+    columns = (taken[at].distinct().to_list() for at in range(len(table.names)))
     return [tuple(map(str.strip, row)) for row in zip(*columns, strict=True)]
 
 

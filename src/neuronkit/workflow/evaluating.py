@@ -75,8 +75,8 @@ def recalibrate(
     found = judged.total(batches)
     assert isinstance(found, Classified)
     scored, weights = np.round(found.scores + card.threshold, 9), found.sample.weights
-    if not judged.whole_weights and found.rows:
-        weights = weights * (found.rows / weights.sum())
+    if found.rows and calibration.as_counts(judged.odd_weights) is not judged.odd_weights:
+        weights = weights * (replace(found.sample, groups=None).independent_rows / weights.sum())
     totals = calibration.reachable_totals(calibration._choices(card))
     positives, negatives = calibration.rows_by_total(totals, scored, found.truth, weights)
     if not (positives.any() and negatives.any()):
@@ -98,7 +98,9 @@ class _Judged:
         self._target, self._row_weight, self._group = target, row_weight, group
         self._notes: list[str] = []
         self._unknown, self._random = 0, np.random.default_rng(0)
-        self.class_totals, self.whole_weights = np.zeros(len(self._labels)), True
+        self.class_totals = np.zeros(len(self._labels))
+        # The largest row weight and the least whole one, which tell whether weights count rows.
+        self.odd_weights = np.ones(2)
 
     def total(self, batches: Iterable[Table]) -> Classified | Errors:
         return tally(map(self._judge, batches), len(self._labels))
@@ -124,8 +126,9 @@ class _Judged:
         self._scorer.note(examples.columns(), np.ones(len(examples), bool))
         if self._labels:
             self.class_totals += examples.class_weights()
-        if examples.weights is not None and (examples.weights % 1).any():
-            self.whole_weights = False
+        if examples.weights is not None:
+            weights = np.append(self.odd_weights, examples.weights)
+            self.odd_weights = weights[[weights.argmax(), (weights % 1).argmax()]]
         return judge(self._scorer.network, examples, self._groups(table))
 
     def _groups(self, table: Table) -> IntArray | None:

@@ -33,6 +33,9 @@ class Roles:
     def not_inputs(self) -> list[str]:
         return [self.target, *self.ignore, *filter(None, [self.group, self.row_weight])]
 
+    def ignored(self, table: Table) -> dict[str, str]:
+        return dict.fromkeys(map(table.find, self.ignore), "ignored")
+
 
 @dataclass(frozen=True)
 class Facts:
@@ -70,10 +73,11 @@ def prepare(table: Table, roles: Roles) -> Task:
     require_inputs(table.name, len(typed.columns), typed.left_out)
     group = table.find(roles.group) if roles.group else _repeated_identifier(table, typed.left_out)
     class_rows = tuple(np.bincount(answers, minlength=len(labels)).tolist()) if labels else ()
+    left_out = roles.ignored(table) | typed.left_out
     return Task(
         Examples(typed.columns, answers, labels, target, weights if roles.row_weight else None),
         read_groups(table, group) if group else None,
-        Facts(table.name, len(answers), len(typed.columns), class_rows, typed.left_out, group),
+        Facts(table.name, len(answers), len(typed.columns), class_rows, left_out, group),
         tuple(notes),
     )
 

@@ -1,5 +1,6 @@
 """A connection to a Dask scheduler, and work that outlasts the loss of a worker."""
 
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
@@ -44,10 +45,12 @@ class Cluster:
         """What a worker held dies with it, so `work` must send again whatever is missing."""
         from distributed import KilledWorker
 
-        for _ in range(MOST_ATTEMPTS):
+        for attempt in range(MOST_ATTEMPTS):
+            time.sleep(attempt / 2)  # The scheduler needs a moment to notice a loss.
             try:
                 return work()
-            except (CancelledError, KilledWorker, OSError):
+            except (CancelledError, KilledWorker, OSError) as error:
+                cause = error
                 if self.client.status != "running":
                     raise ClusterError(
                         f"The connection to the scheduler at {self.address} was lost."
@@ -55,7 +58,7 @@ class Cluster:
         raise ClusterError(
             f"The workers of {self.address} failed {MOST_ATTEMPTS} times in a row.\n"
             "See their logs. The usual cause is too little memory."
-        )
+        ) from cause
 
 
 @contextmanager

@@ -12,11 +12,11 @@ from neuronkit.core.readout import LabelValue
 from neuronkit.learn.examples import Examples
 from neuronkit.tables.blanks import SOMETIMES_BLANK
 from neuronkit.tables.cells import read_categories, read_numbers
+from neuronkit.tables.scratch import Pile
 from neuronkit.tables.screening import IDENTIFIER
 from neuronkit.tables.survey import CellCounts, Compact, Survey
 from neuronkit.tables.table import Table
 from neuronkit.workflow.streaming.groups import Census, Hashes, group_hashes, lone_hashes
-from neuronkit.workflow.streaming.scratch import Pile
 from neuronkit.workflow.targets import MAX_CLASSES, choose_labels, read_answers, read_row_weights
 from neuronkit.workflow.task import (
     Roles,
@@ -93,6 +93,7 @@ class FirstPass:
         roles = self._roles
         if not self._n_read:
             self.target = batch.find(roles.target)
+            self.ignored = roles.ignored(batch)
             self._named_group = roles.group and batch.find(roles.group)
         self.notes += batch.notes
         self._n_read += batch.n_rows

@@ -7,6 +7,7 @@ from neuronkit.core.arrays import IntArray
 from neuronkit.core.network import Network
 from neuronkit.explain.results import Results
 from neuronkit.learn.examples import Examples
+from neuronkit.tables.scratch import Pile
 from neuronkit.tables.table import Table
 from neuronkit.workflow.fit_result import FitResult
 from neuronkit.workflow.learners import Fit, Learner
@@ -14,7 +15,6 @@ from neuronkit.workflow.stages import Status, stage
 from neuronkit.workflow.streaming.cluster import Cluster
 from neuronkit.workflow.streaming.first_pass import FirstPass
 from neuronkit.workflow.streaming.scattering import Scattered, fits_in_a_shard, gathered
-from neuronkit.workflow.streaming.scratch import Pile
 from neuronkit.workflow.streaming.shards import Shards
 from neuronkit.workflow.tally import tally
 from neuronkit.workflow.task import Roles, Task

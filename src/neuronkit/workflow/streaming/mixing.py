@@ -59,9 +59,8 @@ class _Partitions:
 
     def _send_missing(self) -> None:
         threads = self._cluster.threads()
-        held = self._cluster.client.who_has(list(self._sent.values())) if self._sent else {}
         for number in range(len(self._shards)):
-            if number not in self._sent or not held.get(self._sent[number].key):
+            if number not in self._sent or self._sent[number].status != "finished":
                 # Neighbouring threads are of one worker, so few partitions skip some.
                 worker = threads[number % self._count * len(threads) // self._count]
                 self._sent[number] = self._cluster.send(self._shards.load(number), worker)

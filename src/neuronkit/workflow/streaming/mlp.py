@@ -3,7 +3,7 @@
 import numpy as np
 
 from neuronkit.learn.examples import Progress
-from neuronkit.learn.mlp import MLPFit, _Fitter
+from neuronkit.learn.mlp import Fitter, MLPFit
 from neuronkit.learn.mlp_batches import Rows
 from neuronkit.learn.mlp_settings import MLPSettings
 from neuronkit.learn.mlp_training import MLPTraining
@@ -21,7 +21,7 @@ def learn_from_shards(
     return fitter.stopped_early(fitter.all_rows)
 
 
-class _ShardFitter(_Fitter):
+class _ShardFitter(Fitter):
     """`all_rows` has the table's length, and stands for rows that stay on disk."""
 
     def __init__(self, untrained: MLPTraining, progress: Progress | None, shards: Shards) -> None:

@@ -10,11 +10,11 @@ from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.columns import Categories, Column
 from neuronkit.core.naming import counted
 from neuronkit.learn.examples import Examples, Progress
+from neuronkit.tables.scratch import Dealer, RowFile
 from neuronkit.workflow.folds import FOLDS, why_not_validate
 from neuronkit.workflow.streaming import shards
 from neuronkit.workflow.streaming.first_pass import FirstPass
 from neuronkit.workflow.streaming.groups import HASHES, Hashes
-from neuronkit.workflow.streaming.scratch import Dealer, RowFile
 from neuronkit.workflow.streaming.shards import Shards
 from neuronkit.workflow.streaming.summaries import Summaries, most_inputs
 from neuronkit.workflow.task import Facts, Task, require_inputs
@@ -211,4 +211,6 @@ def _facts(read: FirstPass, n_columns: int, lacking_variety: dict[str, str]) -> 
     left_out = read.left_out | lacking_variety
     require_inputs(read.source, n_columns, left_out)
     class_rows = tuple(read.class_rows.tolist())
-    return Facts(read.source, read.n_rows, n_columns, class_rows, left_out, read.group)
+    return Facts(
+        read.source, read.n_rows, n_columns, class_rows, read.ignored | left_out, read.group
+    )

@@ -43,6 +43,12 @@ class Pile(_ScratchFile):
     def __len__(self) -> int:
         return len(self._starts)
 
+    def __iter__(self) -> Iterator[Any]:
+        """From the first to the last, leaving them there."""
+        for start in self._starts:
+            self._file.seek(start)
+            yield pickle.load(self._file)
+
     def push(self, thing: Any) -> None:
         self._starts.append(self._file.seek(0, os.SEEK_END))
         self._write(self._starts[-1], memoryview(pickle.dumps(thing, pickle.HIGHEST_PROTOCOL)))
@@ -99,7 +105,7 @@ def _needing_room() -> Iterator[None]:
         yield
     except OSError as error:
         raise NeuronkitError(
-            f"Streaming cannot write its temporary file in {tempfile.tempdir or 'any folder'}: "
+            f"Cannot write a temporary file in {tempfile.tempdir or 'any folder'}: "
             f"{error.strerror}.\nIt needs about 8 bytes for each cell of the table. "
             "Free some space, or set TMPDIR to a folder on a larger disk."
         ) from None
