@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import log_loss, roc_auc_score
 
 from neuronkit.core.card_rules import check_card
@@ -293,3 +294,10 @@ def test_a_meaningless_column_of_many_categories_stays_off_the_card():
     postcodes = np.random.default_rng(1).integers(0, 90, 10_000).astype(str)
     columns = {**examples.data, "postcode": text(postcodes)}
     assert "postcode" not in learn(replace(examples, data=columns)).network.inputs.specs
+
+
+def test_a_small_real_table_is_not_memorised():
+    matrix, answers = load_breast_cancer(return_X_y=True)
+    examples = Examples(matrix, answers, (0, 1))
+    cards = [learn(examples.take(np.arange(first, 569, 7))).network for first in range(7)]
+    assert np.mean([roc_auc_score(answers, card.weighted_sum(matrix)) for card in cards]) > 0.975

@@ -9,17 +9,19 @@ import numpy as np
 from neuronkit.core.arrays import BoolArray, FloatArray
 from neuronkit.kernels.binned import DOWN, UNORDERED, UP, count_bins
 from neuronkit.kernels.cuts import round_cut
-from neuronkit.learn.cards.bins import MOST_CUTS, BinnedTable, bin_table
+from neuronkit.learn.cards.bins import BinnedTable, bin_table
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.search import Candidate, CardSearch, Points
 
-# Cards of the size found may outnumber the ways to deal out the labels by this factor. Beyond
-# it, one of them would fit any labels; below 1, not even six rows could show a rule.
-_LENIENCY = 1000
+# Among enough cards, one fits any labels. So an exact card is believed only if the cards of its
+# size number at most 1,000 times the ways to deal out the labels, which lets six rows show a rule;
+# and at most a million times the tenth root of those ways, since strong columns make luck easier.
+_LENIENCY, _FEW_CARDS, _ROOT = 1e3, 1e6, 10
 # Answers this far from 0 and 1 keep the log odds finite.
 _DOUBT = 1e-4
 # A table within these bounds gets several tries at each size of card.
-_FEW_ROWS, _FEW_COLUMNS, _TRIES = 200, 50, 3
+_FEW_ROWS, _FEW_COLUMNS, _TRIES = 200, 50, 8
+_FEW_VALUES = 101
 
 
 def looks_clean(table: BinnedTable, chances: FloatArray) -> bool:
@@ -56,7 +58,7 @@ def exact_card(
                 return points
             # Rows that are still wrong count for more next time, which shakes the search loose.
             odds = card.draft.odds
-            weights = weights * (1 + 4 * np.abs(table.answers - odds / (1 + odds)))
+            weights = weights * (1 + 2 * np.abs(table.answers - odds / (1 + odds)))
         return None
 
     fewest = max(1, int(search.required.sum()))
@@ -77,7 +79,7 @@ def _with_class_edges(values: FloatArray, positive: BoolArray, cuts: FloatArray)
     A column with few values is cut at every gap.
     """
     levels = np.unique(values[~np.isnan(values)])
-    if len(levels) <= MOST_CUTS + 1:
+    if len(levels) <= _FEW_VALUES:
         return np.array([round_cut(low, high) for low, high in pairwise(levels)])
     gaps = set()
     for members in (values[positive], values[~positive]):
@@ -89,11 +91,12 @@ def _with_class_edges(values: FloatArray, positive: BoolArray, cuts: FloatArray)
 
 
 def _spare_evidence(table: BinnedTable, cuts: int) -> float:
-    """The log of the ways to deal out the labels, less that of the ways to choose the cuts."""
+    """The log of the most cards that may be searched, less that of the ways to choose the cuts."""
     bins = table.bins
     candidates = int(np.count_nonzero(bins.rows)) - len(bins.rows)
     deals = _log_choose(bins.rows[0].sum(), bins.positives[0].sum())
-    return deals + math.log(_LENIENCY) - _log_choose(candidates, min(cuts, candidates // 2))
+    allowed = min(math.log(_LENIENCY) + deals, math.log(_FEW_CARDS) + deals / _ROOT)
+    return allowed - _log_choose(candidates, min(cuts, candidates // 2))
 
 
 def _credible(table: BinnedTable, points: Points) -> bool:
