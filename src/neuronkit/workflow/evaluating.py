@@ -77,7 +77,7 @@ def recalibrate(
     scored, weights = np.round(found.scores + card.threshold, 9), found.sample.weights
     if found.rows and calibration.as_counts(judged.odd_weights) is not judged.odd_weights:
         weights = weights * (replace(found.sample, groups=None).independent_rows / weights.sum())
-    totals = calibration.reachable_totals(calibration._choices(card))
+    totals = calibration.reachable_totals(calibration.point_choices(card))
     positives, negatives = calibration.rows_by_total(totals, scored, found.truth, weights)
     if not (positives.any() and negatives.any()):
         raise NeuronkitError(f"Fitting risks needs rows of both {listed(card.readout.labels)}.")

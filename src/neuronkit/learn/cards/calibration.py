@@ -31,7 +31,7 @@ def calibrate(network: Network, examples: Examples) -> Network:
     swapped = examples.labels == network.readout.labels[::-1]
     answers = 1 - examples.answers[rows] if swapped else examples.answers[rows]
     weights = as_counts(examples.weights)
-    totals = reachable_totals(_choices(network))
+    totals = reachable_totals(point_choices(network))
     positives, negatives = rows_by_total(
         totals, outcome.sums[rows, 0], answers, None if weights is None else weights[rows]
     )
@@ -133,7 +133,7 @@ def _never_falling(rates: FloatArray, rows: FloatArray) -> FloatArray:
     return np.repeat([rate for rate, _, _ in pools], [length for _, _, length in pools])
 
 
-def _choices(network: Network) -> Iterable[list[float]]:
+def point_choices(network: Network) -> Iterable[list[float]]:
     """A scorecard's row takes one band of each column; a checklist's item holds or does not."""
     points = network.weights.tolist()
     if network.kind == "checklist":
