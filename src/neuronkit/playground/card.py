@@ -25,8 +25,10 @@ from neuronkit.playground.uploads import TableFile, open_table
 from neuronkit.tables.cells import model_columns, read_categories
 from neuronkit.tables.frames import frame_table
 from neuronkit.workflow.fit_result import FitResult
-from neuronkit.workflow.fitting import Status, fit_table
+from neuronkit.workflow.fitting import fit_table
+from neuronkit.workflow.report import report_html
 from neuronkit.workflow.samples import find_sample
+from neuronkit.workflow.stages import Status
 
 SAMPLE_TITLES = {"breast-cancer": "569 biopsies", "theatres": "6 invented theatres"}
 
@@ -106,6 +108,7 @@ def fit(asked: CardAsked, status: Status) -> dict[str, Any]:
         "cautions": result.cautions,
         "notes": result.notes,
         "model": dumps(card),
+        "report": report_html(result),
     }
 
 

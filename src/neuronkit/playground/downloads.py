@@ -7,7 +7,7 @@ from neuronkit.core.naming import find_name
 from neuronkit.core.network import Network
 from neuronkit.export.targets import TARGETS, export
 from neuronkit.playground import limits
-from neuronkit.workflow.fitting import Status
+from neuronkit.workflow.stages import Status
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from neuronkit.learn.mlp_training import MLPTraining
 from neuronkit.playground import limits
 from neuronkit.playground.downloads import sent_back
 from neuronkit.playground.points import Cloud
-from neuronkit.workflow.fitting import Status
+from neuronkit.workflow.stages import Status
 
 _FRAMES = 100
 _GRID = 80

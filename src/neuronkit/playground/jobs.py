@@ -7,7 +7,7 @@ from threading import Event
 import anyio.to_thread
 import msgspec
 
-from neuronkit.workflow.fitting import Status
+from neuronkit.workflow.stages import Status
 
 _SECONDS_BETWEEN_REPORTS = 0.2
 

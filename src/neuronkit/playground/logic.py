@@ -9,15 +9,14 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.evaluation import all_signals
 from neuronkit.core.model_file import dumps
 from neuronkit.core.naming import counted
-from neuronkit.explain.words import describe
 from neuronkit.logic.expressions import parse_expression
 from neuronkit.logic.function import BooleanFunction, input_rows
 from neuronkit.logic.minimal import minimal_neuron
-from neuronkit.logic.proof import Proof
 from neuronkit.logic.synthesis.search import synthesis_of
 from neuronkit.playground import limits
-from neuronkit.playground.diagram import diagram
-from neuronkit.workflow.fitting import Status, stage
+from neuronkit.playground.diagram import shown
+from neuronkit.playground.proofs import shown_proof
+from neuronkit.workflow.stages import Status, stage
 
 _EFFORT = 0.1
 
@@ -44,16 +43,16 @@ def solve(asked: LogicAsked, status: Status) -> dict[str, Any]:
         found = synthesis_of(function, effort=_EFFORT, progress=stage(status, "Searching"))
         network = found.network
     rows = input_rows(function.n_inputs).astype(np.uint8)
-    cells = np.where(function.care, function.values.astype(int).astype(object), None)
+    cells = function.values.astype(int).astype(object)
+    cells[~function.care] = None
     return {
         "table": TruthTable(function.input_names, function.output_names, cells.tolist()),
         "rows": rows,
         "signals": all_signals(network, rows.astype(float))[1].astype(int),
         "neurons": network.n_neurons,
         "remark": network.remark or "No whole weights of a smaller total size will do.",
-        "words": describe(network, most=None).removesuffix(network.remark).strip(),
-        "proof": next((_proof(verdict.proof) for verdict in verdicts if verdict.proof), None),
-        "diagram": diagram(network),
+        "proof": next((shown_proof(verdict.proof) for verdict in verdicts if verdict.proof), None),
+        **shown(network),
         "model": dumps(network),
     }
 
@@ -73,7 +72,3 @@ def _function(source: str | TruthTable) -> BooleanFunction:
 def _require_small(n_inputs: int, n_outputs: int) -> None:
     limits.require_at_most(limits.LOGIC_INPUTS, n_inputs, "inputs to a truth table")
     limits.require_at_most(limits.LOGIC_OUTPUTS, n_outputs, "outputs of a truth table")
-
-
-def _proof(proof: Proof) -> dict[str, Any]:
-    return {"target": proof.target, "rows": proof.rows, "words": str(proof)}

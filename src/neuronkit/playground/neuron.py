@@ -19,7 +19,7 @@ from neuronkit.core.wiring import signal_numbers
 from neuronkit.explain.arithmetic import Term, UnitArithmetic
 from neuronkit.explain.geometry import Box, boundary, sliced
 from neuronkit.playground import limits
-from neuronkit.workflow.fitting import Status
+from neuronkit.workflow.stages import Status
 
 Typed: TypeAlias = Annotated[float, Meta(ge=-1e6, le=1e6)]
 Count: TypeAlias = Annotated[int, Meta(ge=0, le=9)]

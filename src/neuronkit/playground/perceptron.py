@@ -6,7 +6,6 @@ from typing import Annotated, Any
 import numpy as np
 from msgspec import Meta
 
-from neuronkit.core.arrays import FloatArray
 from neuronkit.core.layers import Layer
 from neuronkit.core.model_file import dumps
 from neuronkit.core.network import Network
@@ -15,11 +14,11 @@ from neuronkit.explain.numbers import short
 from neuronkit.learn.perceptron import PerceptronFit, learn_perceptron
 from neuronkit.learn.perceptron_settings import PerceptronSettings
 from neuronkit.learn.perceptron_trace import Step, Trace
-from neuronkit.logic.proof import Proof
 from neuronkit.logic.separability import separable
 from neuronkit.playground import limits
 from neuronkit.playground.points import Cloud
-from neuronkit.workflow.fitting import Status
+from neuronkit.playground.proofs import shown_proof
+from neuronkit.workflow.stages import Status
 
 # What a trace of two inputs has room for.
 _MOST_STEPS = 80_000
@@ -54,7 +53,7 @@ def run(asked: RunAsked, status: Status) -> dict[str, Any]:
         "summary": fit.summary,
         "converged": fit.converged,
         "status": verdict.status,
-        "proof": verdict.proof and _drawn_proof(verdict.proof),
+        "proof": verdict.proof and shown_proof(verdict.proof),
     }
 
 
@@ -116,26 +115,3 @@ def _working(taken: Step, before: tuple[float, ...], rate: float) -> dict[str, A
 
 def _factor(value: float) -> str:
     return f"({short(value, 4)})" if value < 0 else short(value, 4)
-
-
-def _drawn_proof(proof: Proof) -> dict[str, Any]:
-    sides = [
-        [
-            (place, str(weight) if weight.denominator < 100 else f"{float(weight):.3g}")
-            for place, weight, own in zip(proof.points, proof.weights, proof.fires, strict=True)
-            if own == fires
-        ]
-        for fires in (False, True)
-    ]
-    return {
-        "sides": [[place for place, _ in side] for side in sides],
-        "averages": [
-            " + ".join(f"{weight} × {_pair(place)}" for place, weight in side) for side in sides
-        ],
-        "point": proof.point,
-        "meeting": _pair(proof.point),
-    }
-
-
-def _pair(place: FloatArray) -> str:
-    return f"({short(place[0], 3)}, {short(place[1], 3)})"

@@ -1,7 +1,6 @@
 """Points for the Learn view to start from. All but the irises are invented."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,15 +18,14 @@ class PointSample(NamedTuple):
     positive: str = "1"
 
 
-def _clusters(gap: float, random: np.random.Generator) -> tuple[FloatArray, FloatArray]:
-    centre = np.array([gap, 0.7 * gap])
-    return random.normal(0.15 - centre, 0.17, (15, 2)), random.normal(0.15 + centre, 0.17, (15, 2))
+def _clusters(random: np.random.Generator) -> tuple[FloatArray, FloatArray]:
+    return random.normal([-0.4, -0.25], 0.3, (16, 2)), random.normal([0.55, 0.4], 0.24, (16, 2))
 
 
 def _arc(random: np.random.Generator, count: int, turns: float, radius: float) -> FloatArray:
     angles = np.linspace(0, 2 * np.pi * turns, count, endpoint=turns < 1)
     around = np.column_stack([np.cos(angles), np.sin(angles)])
-    return radius * around + random.normal(0, 0.07, (count, 2))
+    return np.asarray(radius * around + random.normal(0, 0.07, (count, 2)))
 
 
 def _ring(random: np.random.Generator) -> tuple[FloatArray, FloatArray]:
@@ -41,7 +39,7 @@ def _moons(random: np.random.Generator) -> tuple[FloatArray, FloatArray]:
 
 SAMPLES = {
     **{gate: PointSample(gate.upper(), table=gate) for gate in ("and", "or", "nand", "xor")},
-    "clusters": PointSample("Clusters", partial(_clusters, 0.35)),
+    "clusters": PointSample("Clusters", _clusters),
     "ring": PointSample("Ring", _ring),
     "moons": PointSample("Moons", _moons),
     "iris": PointSample("Irises", None, "iris", ("sepal_length", "petal_length"), "setosa"),

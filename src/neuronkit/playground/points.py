@@ -6,7 +6,7 @@ from typing import Annotated, Literal, TypeAlias
 import numpy as np
 from msgspec import Meta
 
-from neuronkit.core.arrays import FloatArray, IntArray
+from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.evaluation import run_matrix
 from neuronkit.core.naming import counted, find_name
@@ -17,11 +17,12 @@ from neuronkit.playground import limits
 from neuronkit.playground.point_samples import SAMPLES
 from neuronkit.playground.uploads import TableFile, open_table
 from neuronkit.tables.cells import read_categories, read_numbers
-from neuronkit.workflow.fitting import Status
 from neuronkit.workflow.samples import find_sample
+from neuronkit.workflow.stages import Status
 from neuronkit.workflow.targets import choose_labels, label_text, read_answers
 
 Coordinate: TypeAlias = Annotated[float, Meta(ge=-1e15, le=1e15)]
+Point: TypeAlias = tuple[Coordinate, Coordinate, Literal[0, 1]]
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Cloud:
     `classes` lists all that a table's target holds, any of which could be class 1.
     """
 
-    points: list[tuple[Coordinate, Coordinate, Literal[0, 1]]]
+    points: list[Point]
     box: Box
     names: tuple[str, str] = ("x1", "x2")
     target: str = "y"
@@ -80,8 +81,8 @@ def sample_points(asked: SampleAsked, status: Status) -> Cloud:
         sides = sample.make(np.random.default_rng(0))
         # The classes take turns, so that the line has to answer to both from the start.
         ranked = sorted((at, label) for label in (0, 1) for at in range(len(sides[label])))
-        points = [(*sides[label][at].round(2).tolist(), label) for at, label in ranked]
-        return Cloud(points, Box(-1.25, 1.25, -1.25, 1.25))
+        places = np.round([sides[label][at] for at, label in ranked], 2)
+        return Cloud(_points(places, np.array(ranked)[:, 1]), Box(-1.25, 1.25, -1.25, 1.25))
     table = find_sample(sample.table)
     file = TableFile(sample.table, table.text().encode())
     return table_points(TableAsked(file, sample.axes, table.target, sample.positive), status)
@@ -104,9 +105,8 @@ def table_points(asked: TableAsked, status: Status) -> Cloud:
     if len(rows) > limits.POINTS:
         notes.append(f"Showing a random {limits.POINTS:,} of {len(rows):,} rows, the limit.")
         rows = np.sort(np.random.default_rng(0).choice(rows, limits.POINTS, replace=False))
-    fires = (answers[rows] == classes.index(positive)).astype(int).tolist()
     return Cloud(
-        [(*place, label) for place, label in zip(matrix[rows].tolist(), fires, strict=True)],
+        _points(matrix[rows], answers[rows] == classes.index(positive)),
         Box.around(matrix[rows], 0.5 if len(rows) <= 4 else 0.1),
         (table.find(asked.axes[0]), table.find(asked.axes[1])),
         target,
@@ -114,3 +114,7 @@ def table_points(asked: TableAsked, status: Status) -> Cloud:
         classes,
         tuple(notes),
     )
+
+
+def _points(places: FloatArray, fires: IntArray | BoolArray) -> list[Point]:
+    return [(x, y, 1 if own else 0) for (x, y), own in zip(places.tolist(), fires, strict=True)]

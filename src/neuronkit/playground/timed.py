@@ -6,11 +6,10 @@ from typing import Any, Literal
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.model_file import dumps
 from neuronkit.core.naming import counted, find_name
-from neuronkit.explain.words import describe
 from neuronkit.logic.timed import EXAMPLES
 from neuronkit.playground import limits
-from neuronkit.playground.diagram import diagram
-from neuronkit.workflow.fitting import Status
+from neuronkit.playground.diagram import shown
+from neuronkit.workflow.stages import Status
 
 _TICKS_SHOWN = 12
 
@@ -61,7 +60,6 @@ def simulate(asked: TimeAsked, status: Status) -> dict[str, Any]:
     limits.require_at_most(limits.TICKS, max(lengths), "ticks")
     return {
         "signals": network.simulate(list(zip(*asked.spikes, strict=True))).signals,
-        "words": describe(network, most=None),
-        "diagram": diagram(network),
+        **shown(network),
         "model": dumps(network),
     }

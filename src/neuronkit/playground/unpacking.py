@@ -3,6 +3,7 @@
 import gzip
 import io
 import re
+import sys
 import zipfile
 import zlib
 from collections import Counter
@@ -12,7 +13,6 @@ from typing import IO
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.playground import limits
 
-_MOST_BYTES = limits.UNPACKED_MEGABYTES * limits.MEGABYTE
 _FILLED_CELL = re.compile(
     rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d{1,10})["'][^<>]*(?<!/)>"""
 )
@@ -21,41 +21,41 @@ _SHARED_TEXT_USE = re.compile(rb"""\bt=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,10})
 
 
 def require_modest(name: str, content: bytes) -> None:
+    room = limits.UNPACKED_MEGABYTES * limits.MEGABYTE
     try:
         if content.startswith(b"\x1f\x8b"):
-            _read_within(name, gzip.GzipFile(fileobj=io.BytesIO(content)), _MOST_BYTES)
+            _read_within(name, gzip.GzipFile(fileobj=io.BytesIO(content)), room)
         elif content.startswith(b"PK\x03\x04"):
-            _check_workbook(name, zipfile.ZipFile(io.BytesIO(content)))
+            _check_workbook(name, zipfile.ZipFile(io.BytesIO(content)), room)
     except (zipfile.BadZipFile, OSError, EOFError, zlib.error, RuntimeError):
         raise NeuronkitError(
             f"{name} is damaged or locked by a password.\nSave it again as .xlsx or CSV."
         ) from None
 
 
-def _check_workbook(name: str, archive: zipfile.ZipFile) -> None:
+def _check_workbook(name: str, archive: zipfile.ZipFile, room: int) -> None:
     if "xl/workbook.xml" not in archive.namelist():
         raise NeuronkitError(
             f"{name} is not an .xlsx workbook.\nSave it as .xlsx or CSV, or use `neuronkit fit`."
         )
     cells, text_sizes = 0, list[int]()
     uses: Counter[bytes] = Counter()
-    for part in _parts(name, archive):
+    for part in _parts(name, archive, room):
         cells += _area(part)
         limits.require_at_most(limits.TABLE_CELLS, cells, "cells, empty ones included")
         uses.update(_SHARED_TEXT_USE.findall(part))
         text_sizes += map(len, _SHARED_TEXT.split(part)[1:])
     # A text is stored once, but takes up room in every cell that shows it.
     sizes = dict(enumerate(text_sizes))
-    if sum(sizes.get(int(at), 0) * count for at, count in uses.items()) > _MOST_BYTES:
+    if sum(sizes.get(int(at), 0) * count for at, count in uses.items()) > room:
         raise _too_large(name)
 
 
-def _parts(name: str, archive: zipfile.ZipFile) -> Iterator[bytes]:
-    room = _MOST_BYTES
+def _parts(name: str, archive: zipfile.ZipFile, room: int) -> Iterator[bytes]:
     if sum(member.file_size for member in archive.infolist()) > room:
         raise _too_large(name)
     for member in archive.infolist():
-        member.file_size = room + 1  # The stated size may be false, so read past it.
+        member.file_size = sys.maxsize  # The stated size may be false, so read past it.
         part = _read_within(name, archive.open(member), room)
         room -= len(part)
         yield part

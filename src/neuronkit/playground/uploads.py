@@ -14,7 +14,7 @@ from neuronkit.tables.numerals import is_number
 from neuronkit.tables.options import ReadOptions
 from neuronkit.tables.reading import Upload, read_batches
 from neuronkit.tables.table import Table, join_tables
-from neuronkit.workflow.fitting import Status
+from neuronkit.workflow.stages import Status
 
 _ROWS_GLANCED_AT = 2000
 

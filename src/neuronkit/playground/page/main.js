@@ -31,7 +31,12 @@ function open(name, saved) {
   const notices = createNotices();
   const channel = (options) => createChannel({ notices, onSend: remember, ...options });
   const view = VIEWS[name]({ saved, catalogue, channel, notices, remember });
-  const element = html("section", { class: "view", id: `${name}-view` }, view.parts, notices.element);
+  const element = html(
+    "section",
+    { class: "view", id: `${name}-view` },
+    view.parts,
+    notices.element,
+  );
   opened.get(name)?.element.remove();
   opened.set(name, { ...view, name, element, notices });
   document.querySelector("main").append(element);

@@ -1,55 +1,105 @@
 // What to predict, how large a card may be, and where its threshold goes.
 
-import { asOptions, checkbox, field, select, stepper } from "../shared/controls.js";
-import { disclosure, html } from "../shared/dom.js";
+import { asOptions, checkbox, select, stepper } from "../shared/controls.js";
+import { disclosure, fill, html } from "../shared/dom.js";
 
 const MODELS = [
   ["scorecard", "Scorecard"],
   ["checklist", "Checklist"],
 ];
 const RULES = [
-  ["risk", "Flag a risk above"],
+  ["risk", "Risk above"],
   ["sensitivity", "Catch at least"],
   ["specificity", "Clear at least"],
 ];
-const FIRST_LEVELS = { risk: 0.5, sensitivity: 0.9, specificity: 0.9 };
+const LEVELS = {
+  risk: { label: "% risk", usual: 0.5 },
+  sensitivity: { label: "% of positives", usual: 0.9 },
+  specificity: { label: "% of negatives", usual: 0.9 },
+};
 
-export function cardOptions(settings, columns, card, limits, change) {
+/** The controls stay in place while a fit comes and goes, so that typing is never interrupted. */
+export function createOptions(settings, columns, limits, change) {
   const names = columns.map((column) => column.name);
   // The likely targets, those with two values, come first.
   const targets = columns.toSorted((one, other) => (other.values === 2) - (one.values === 2));
-  const targetOptions = [...(settings.target ? [] : [[null, "Choose…"]]), ...asOptions(targets.map((column) => column.name))];
-  const labels = card?.target === settings.target ? card.labels : null;
-  const unit = settings.model === "scorecard" ? "columns" : "items";
+  const targetOptions = [[null, "Choose…"], ...asOptions(targets.map((column) => column.name))];
+  const prompt = html("h2", {}, "Which column holds the outcome to predict?");
+  const positive = html("div", { hidden: true });
+  const size = html("div", { class: "field" });
+  const rule = select("Threshold", RULES, settings.decide_by, (name) =>
+    change({ decide_by: name, level: LEVELS[name].usual }),
+  );
+  const levelLabel = html("span", {});
+  const level = html("input", {
+    type: "number",
+    min: 0.01,
+    max: 99.99,
+    step: "any",
+    required: true,
+  });
+  level.addEventListener(
+    "change",
+    () => level.reportValidity() && change({ level: level.valueAsNumber / 100 }),
+  );
 
-  function columnList(name, summary) {
-    const box = (column) =>
-      checkbox(column, settings[name].includes(column), (on) => {
-        const others = settings[name].filter((other) => other !== column);
-        change({ [name]: on ? [...others, column] : others });
-      }, `${name} ${column}`);
-    const count = settings[name].length ? `: ${settings[name].length}` : "";
-    return disclosure(summary + count, html("div", { class: "checks" }, names.filter((column) => column !== settings.target).map(box)));
+  function chooseTarget(target) {
+    positive.hidden = true;
+    change({ target, positive: null });
   }
 
-  return [
-    html(
-      "div",
-      { class: "fields" },
-      select("Predict", targetOptions, settings.target, (target) => change({ target, positive: null })),
-      labels && select("Positive class", asOptions(labels), settings.positive ?? labels[1], (positive) => change({ positive })),
-      select("Kind of card", MODELS, settings.model, (model) => change({ model })),
-      html("div", { class: "field" }, html("span", {}, `Most ${unit}`), stepper(unit, settings.size, { min: 1, max: limits.CARD_SIZE }, (size) => change({ size }))),
-      select("Threshold", RULES, settings.decide_by, (rule) => change({ decide_by: rule, level: FIRST_LEVELS[rule] })),
-      levelField(settings, change),
-    ),
-    html("div", { class: "row lists" }, columnList("ignore", "Leave out (--ignore)"), columnList("categorical", "Read as categories (--categorical)")),
-  ];
-}
+  function columnList(list, summary) {
+    const tick = (name) => (on) =>
+      change({
+        [list]: on ? [...settings[list], name] : settings[list].filter((other) => other !== name),
+      });
+    const boxes = names.map((name) => checkbox(name, settings[list].includes(name), tick(name)));
+    const details = disclosure(summary, html("div", { class: "checks" }, boxes));
+    details.open = settings[list].length > 0;
+    return details;
+  }
 
-function levelField({ decide_by: rule, level }, change) {
-  const label = { risk: "% risk", sensitivity: "% of positives", specificity: "% of negatives" }[rule];
-  const onchange = ({ target }) => target.reportValidity() && change({ level: target.valueAsNumber / 100 });
-  const value = +(100 * level).toFixed(1);
-  return field(label, html("input", { type: "number", min: 0.1, max: 99.9, step: "any", required: true, value, onchange, "data-key": "level" }));
+  return {
+    parts: [
+      prompt,
+      html(
+        "div",
+        { class: "fields" },
+        select("Predict", targetOptions, settings.target, chooseTarget),
+        positive,
+        select("Kind of card", MODELS, settings.model, (model) => change({ model })),
+        size,
+        rule,
+        html("label", { class: "field" }, levelLabel, level),
+      ),
+      html(
+        "div",
+        { class: "row lists" },
+        columnList("ignore", "Leave out (--ignore)"),
+        columnList("categorical", "Read as categories (--categorical)"),
+      ),
+    ],
+    showSettings() {
+      prompt.hidden = Boolean(settings.target);
+      const unit = settings.model === "scorecard" ? "columns" : "items";
+      const sizes = { min: 1, max: limits.CARD_SIZE };
+      fill(
+        size,
+        html("span", {}, `Most ${unit}`),
+        stepper(unit, settings.size, sizes, (count) => change({ size: count })),
+      );
+      rule.control.selectedIndex = RULES.findIndex(([name]) => name === settings.decide_by);
+      levelLabel.textContent = LEVELS[settings.decide_by].label;
+      level.value = +(100 * settings.level).toFixed(2);
+    },
+    showClasses(labels) {
+      positive.hidden = false;
+      fill(
+        positive,
+        select("Positive class", asOptions(labels.toSorted()), labels[1], (name) =>
+          change({ positive: name }),
+        ),
+      );
+    },
+  };
 }

@@ -54,11 +54,19 @@ function drawRisks({ totals, threshold, total }, width) {
     return [
       svg(
         "rect",
-        { x: x - half, y: y(one.risk) - 1, width: 2 * half, height: BOTTOM - y(one.risk) + 1, class: ["marker", side(one.total >= threshold)] },
+        {
+          x: x - half,
+          y: y(one.risk) - 1,
+          width: 2 * half,
+          height: BOTTOM - y(one.risk) + 1,
+          class: ["marker", side(one.total >= threshold)],
+        },
         svg("title", {}, `Total ${one.total}: risk ${one.shown}`),
       ),
-      at % Math.ceil(24 / slot) === 0 && svg("text", { x, y: BOTTOM + 12, class: "tick" }, signed(one.total)),
-      one.total === total && svg("path", { d: `M${x},${y(one.risk) - 4} l-6,-10 h12z`, class: "meeting" }),
+      at % Math.ceil(24 / slot) === 0 &&
+        svg("text", { x, y: BOTTOM + 12, class: "tick" }, signed(one.total)),
+      one.total === total &&
+        svg("path", { d: `M${x},${y(one.risk) - 4} l-6,-10 h12z`, class: "meeting" }),
     ];
   };
   const risks = totals.map((one) => `${one.total}: ${one.shown}`).join(", ");

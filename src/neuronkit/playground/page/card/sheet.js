@@ -17,16 +17,34 @@ export function createSheet({ channel, notices }, onTotal) {
       tryCase();
     };
     const shared = { oninput, "aria-label": `${name} of the case` };
-    if (range) return html("input", { ...shared, type: "text", inputmode: "decimal", placeholder: range, value: cells.get(name) });
+    if (range)
+      return html("input", {
+        ...shared,
+        type: "text",
+        inputmode: "decimal",
+        placeholder: range,
+        value: cells.get(name),
+      });
     if (!categories.includes(cells.get(name))) cells.delete(name);
-    const option = (text) => html("option", { value: text, selected: text === cells.get(name) }, text);
+    const option = (text) =>
+      html("option", { value: text, selected: text === cells.get(name) }, text);
     return html("select", shared, ["", ...categories].map(option));
   }
 
   function column(spec) {
     const line = ({ condition, points, input }) =>
-      html("li", { "data-line": input }, html("span", {}, condition), html("b", {}, signed(points)));
-    return html("div", { class: "question" }, html("div", {}, html("h3", {}, spec.name), entry(spec)), html("ul", {}, spec.lines.map(line)));
+      html(
+        "li",
+        { "data-line": input },
+        html("span", {}, condition),
+        html("b", {}, signed(points)),
+      );
+    return html(
+      "div",
+      { class: "question" },
+      html("div", {}, html("h3", {}, spec.name), entry(spec)),
+      html("ul", {}, spec.lines.map(line)),
+    );
   }
 
   async function tryCase() {
@@ -38,16 +56,15 @@ export function createSheet({ channel, notices }, onTotal) {
     }
     onTotal(scored?.total);
     if (scored === undefined) return;
-    const figure = (label, value, look) => html("div", { class: look }, html("span", {}, label), html("b", {}, value));
+    const figure = (label, value, look) =>
+      html("div", { class: look }, html("span", {}, label), html("b", {}, value));
     fill(
       score,
-      scored
-        ? [
-            figure("Total", signed(scored.total)),
-            scored.risk && figure("Risk", scored.risk),
-            figure("Prediction", card.labels[Number(scored.positive)], side(scored.positive)),
-          ]
-        : hint("Fill in the fields to try a case."),
+      scored && [
+        figure("Total", signed(scored.total)),
+        scored.risk && figure("Risk", scored.risk),
+        figure("Prediction", card.labels[Number(scored.positive)], side(scored.positive)),
+      ],
     );
   }
 
@@ -58,6 +75,7 @@ export function createSheet({ channel, notices }, onTotal) {
       fill(
         element,
         html("h2", {}, card.title),
+        hint("Add up the points, or fill in the fields to try a case."),
         html("div", {}, card.columns.map(column)),
         card.kind === "checklist" && hint("Any other answer scores 0, blanks included."),
         html("p", { class: "rule" }, card.rule),

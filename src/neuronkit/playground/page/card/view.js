@@ -4,7 +4,7 @@ import { button } from "../shared/controls.js";
 import { fill, heading, hint, html, row } from "../shared/dom.js";
 import { createTablePicker } from "../shared/table-picker.js";
 import { counted } from "../shared/words.js";
-import { cardOptions } from "./options.js";
+import { createOptions } from "./options.js";
 import { cardResults } from "./results.js";
 import { createRisks } from "./risks.js";
 import { createSheet } from "./sheet.js";
@@ -17,17 +17,40 @@ export function cardView(context) {
   const settings = { ...structuredClone(DEFAULTS), ...context.saved };
   const [sendSample, sendFit] = [context.channel(), context.channel()];
   const picker = createTablePicker(context, "Choose a file", settings.reading ?? {}, useTable);
-  const options = html("div", { class: "panel", hidden: true });
+  const optionsPanel = html("div", { class: "panel", hidden: true });
   const results = html("div", { class: "stack roomy" });
   const risks = createRisks((level) => change({ decide_by: "risk", level }));
   const sheet = createSheet(context, risks.mark);
   const outdated = html("div", { class: "callout row spread", hidden: true });
-  const outcome = html("div", { class: "columns", hidden: true }, sheet.element, html("div", { class: "stack roomy" }, risks.element, results));
-  const about = html("div", {}, html("h2", {}, "Drop a CSV or a workbook here"), hint(settings.target && !settings.sample ? "A link holds settings but no data. Open the file again to go on." : "One row for each case, and a column with the yes-or-no outcome. It stays on this computer."));
-  const samples = Object.entries(context.catalogue.tables).map(([name, title]) => button(title, () => loadSample(name), { class: "chip" }));
-  const dropZone = html("div", { class: "drop-zone empty" }, about, row(picker.button, hint("or try"), samples));
+  const outcome = html(
+    "div",
+    { class: "columns", hidden: true },
+    sheet.element,
+    html("div", { class: "stack roomy" }, risks.element, results),
+  );
+  const about = html(
+    "div",
+    {},
+    html("h2", {}, "Drop a CSV or a workbook here"),
+    hint(
+      settings.target && !settings.sample
+        ? "A link holds settings but no data. Open the file again to go on."
+        : "One row for each case, and a column with the yes-or-no outcome. It stays on this computer.",
+    ),
+  );
+  const samples = Object.entries(context.catalogue.tables).map(([name, title]) =>
+    button(title, () => loadSample(name), { class: "chip" }),
+  );
+  const dropZone = html(
+    "div",
+    { class: "drop-zone empty" },
+    about,
+    row(picker.button, hint("or try"), samples),
+  );
   let sample;
   let table;
+  let options;
+  let fits = 0;
   let card;
 
   async function loadSample(name) {
@@ -38,58 +61,72 @@ export function cardView(context) {
   }
 
   function useTable(file, outline) {
-    table = { file, outline };
+    if (table && table.content !== file.content) settings.positive = null;
+    table = file;
     const isSample = sample?.content === file.content;
     const names = outline.columns.map((column) => column.name);
     const used = [settings.target, ...settings.ignore, ...settings.categorical];
     if (!used.every((name) => names.includes(name))) {
-      Object.assign(settings, structuredClone(OF_THE_TABLE), { target: isSample ? sample.target : null });
+      Object.assign(settings, structuredClone(OF_THE_TABLE), {
+        target: isSample ? sample.target : null,
+      });
     }
     const size = `${counted(outline.rows, "row")}, ${counted(names.length, "column")}.`;
-    fill(about, html("h2", {}, file.name), hint([size, ...(isSample ? [`${sample.about}.`] : []), ...outline.notes].join(" ")));
+    fill(
+      about,
+      html("h2", {}, file.name),
+      hint([size, ...(isSample ? [`${sample.about}.`] : []), ...outline.notes].join(" ")),
+    );
     dropZone.classList.remove("empty");
-    options.hidden = false;
+    options = createOptions(settings, outline.columns, context.catalogue.limits, change);
+    fill(optionsPanel, options.parts);
+    optionsPanel.hidden = false;
     change({ sample: isSample ? sample.key : null, reading: file.reading });
   }
 
-  function showOptions() {
-    const opened = [...options.querySelectorAll("details")].map((details) => details.open);
-    fill(options, cardOptions(settings, table.outline.columns, card, context.catalogue.limits, change));
-    options.querySelectorAll("details").forEach((details, at) => (details.open = opened[at]));
-  }
-
-  let fits = 0;
   async function change(changes) {
     Object.assign(settings, changes);
-    showOptions();
+    options.showSettings();
     const number = ++fits;
     outdated.hidden = true;
     outcome.ariaBusy = true;
     if (!settings.target) sendFit.cancel();
-    const fitted = settings.target && (await sendFit("card", { ...settings, file: table.file }));
+    const fitted = settings.target && (await sendFit("card", { ...settings, file: table }));
     if (number !== fits) return;
     outcome.ariaBusy = false;
     outdated.hidden = !card || Boolean(fitted);
     if (!fitted) return;
-    card = { ...fitted, target: settings.target };
+    card = fitted;
     outcome.hidden = false;
-    showOptions();
+    options.showClasses(card.labels);
     sheet.show(card);
     risks.show(card);
     fill(results, cardResults(card));
   }
 
-  fill(outdated, html("p", {}, "The card below is the last one that was finished. It does not follow the settings above."), button("Fit again", () => change({})));
+  fill(
+    outdated,
+    html(
+      "p",
+      {},
+      "The card below is the last one that was finished. It does not follow the settings above.",
+    ),
+    button("Fit again", () => change({})),
+  );
   if (settings.sample) loadSample(settings.sample);
   return {
     settings: () => settings,
     model: () => card?.model,
+    report: () => card?.report,
     fileName: () => "card",
     take: picker.take,
     parts: [
-      heading("A card you can add up on paper", "One neuron with whole-number weights, learned from your table and tested on rows it never saw."),
+      heading(
+        "A card you can add up on paper",
+        "One neuron with whole-number weights, learned from your table and tested on rows it never saw.",
+      ),
       html("div", { class: "toolbar" }, dropZone, picker.options),
-      options,
+      optionsPanel,
       outdated,
       outcome,
     ],

@@ -9,7 +9,9 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowDown: [0, -1], Arr
 const [CURSOR_STEPS, ERASER_REACH] = [20, 22];
 
 export function createBoard(onEdit) {
-  const plane = createPlane("The points. Arrow keys move a cursor, and Enter places or erases a point.");
+  const plane = createPlane(
+    "The points. Arrow keys move a cursor, and Enter places or erases a point.",
+  );
   const tools = html("div", { class: "row spread" });
   const cursor = svg("g", { class: "cursor" });
   let cloud;
@@ -31,7 +33,9 @@ export function createBoard(onEdit) {
 
   function erase(place) {
     const [x, y] = plane.at(place);
-    const distances = cloud.points.map(plane.at).map((point) => Math.hypot(point[0] - x, point[1] - y));
+    const distances = cloud.points
+      .map(plane.at)
+      .map((point) => Math.hypot(point[0] - x, point[1] - y));
     const nearest = distances.indexOf(Math.min(ERASER_REACH, ...distances));
     if (nearest >= 0) onEdit({ ...cloud, points: cloud.points.toSpliced(nearest, 1) });
   }
@@ -47,7 +51,9 @@ export function createBoard(onEdit) {
     if (!arrow && event.key !== "Enter" && event.key !== " ") return;
     event.preventDefault();
     if (!arrow) return applyTool(cursorPlace());
-    cursorAt = cursorAt.map((steps, axis) => Math.max(0, Math.min(CURSOR_STEPS, steps + arrow[axis])));
+    cursorAt = cursorAt.map((steps, axis) =>
+      Math.max(0, Math.min(CURSOR_STEPS, steps + arrow[axis])),
+    );
     drawCursor();
   });
 
@@ -61,21 +67,41 @@ export function createBoard(onEdit) {
         ["quiet", key("quiet", `Add ${clipped(cloud.labels[0], 10)}`)],
         ["erase", "Erase"],
       ];
-      const legend = html("div", { class: "legend" }, key("wrong", "wrong"));
-      fill(tools, choices("A click will", options, tool, (chosen) => (tool = chosen), "segments"), legend);
+      const legend = html(
+        "div",
+        { class: "legend" },
+        key("spotlight", "current"),
+        key("wrong", "wrong"),
+      );
+      fill(
+        tools,
+        choices("A click will", options, tool, (chosen) => (tool = chosen), "segments"),
+        legend,
+      );
+      plane.element.classList.toggle("crowded", cloud.points.length > 150);
       plane.frame(cloud.box, cloud.names);
-      fill(plane.points, cloud.points.map((point) => marker(plane.at(point), point[2], radius())));
+      fill(
+        plane.points,
+        cloud.points.map((point) => marker(plane.at(point), point[2], radius())),
+      );
       drawCursor();
     },
     /** `wrong` and `present` are positions among the points. */
     draw({ shading, lines, wrong, present, extras }) {
-      const ring = (at, gap, look) => cloud.points[at] && plane.ring(cloud.points[at], radius() * 1.2 + gap, look);
+      const ring = (at) => plane.ring(cloud.points[at], radius() * 1.2 + 2, "wrong");
+      const point = cloud.points[present];
+      const spotlight = point && [
+        plane.ring(point, radius() + 14, "spotlight"),
+        marker(plane.at(point), point[2], radius() + 3),
+      ];
       plane.shade(shading);
-      fill(plane.lines, lines, ring(present, 11, "spotlight"));
-      fill(plane.overlay, wrong.map((at) => ring(at, 2, "wrong")), extras);
+      fill(plane.lines, lines, wrong.map(ring));
+      fill(plane.overlay, extras, spotlight);
     },
     clear() {
-      this.draw({ shading: {}, wrong: [] });
+      plane.shade({});
+      fill(plane.lines);
+      fill(plane.overlay);
     },
   };
 }

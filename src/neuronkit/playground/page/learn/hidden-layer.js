@@ -55,30 +55,54 @@ export function createHiddenLayer(settings, { board, catalogue, retrain }) {
     const curves = frame.curves.map((curve) => plane.trace(curve, "boundary"));
     board.draw({ shading: frame, lines: [unitLines, curves], wrong: frame.wrong });
     const wrong = `${frame.wrong.length} of ${counted(cloud.points.length, "point")} wrong`;
-    fill(status, html("h2", {}, `Epoch ${frame.epoch}`), hint(`${wrong}, loss ${frame.loss.toFixed(3)}`));
-    fill(tiles, frame.units.map((unit, at) => tile(unit, cloud.box, unitLines[at])));
+    fill(
+      status,
+      html("h2", {}, `Epoch ${frame.epoch}`),
+      hint(`${wrong}, loss ${frame.loss.toFixed(3)}`),
+    );
+    fill(
+      tiles,
+      frame.units.map((unit, at) => tile(unit, cloud.box, unitLines[at])),
+    );
     history.show({ values: frames.map(({ epoch, loss }) => [epoch, loss]), epoch: frame.epoch });
   }
 
-  function clear() {
-    fill(status, hint("Click the plane to place points of both classes."));
+  function clear(message) {
+    fill(status, hint(message));
     fill(tiles);
     history.element.hidden = true;
   }
 
-  const about = hint("Each hidden unit draws a line of its own. The output weighs them and adds them up, which bends the boundary.");
+  const about = hint(
+    "Each hidden unit draws a line of its own. The output weighs them and adds them up, which bends the boundary.",
+  );
   return { parts: [status, about, tiles, history.element, controls, restart], train, clear };
 }
 
 function tile({ name, line, shades, vote }, [left, right, bottom, top], lineOnBoard) {
   const canvas = html("canvas", {});
   paint(canvas, shades, 0.6);
-  const points = line.map(([x, y]) => [(100 * (x - left)) / (right - left), (100 * (top - y)) / (top - bottom)]);
+  const points = line.map(([x, y]) => [
+    (100 * (x - left)) / (right - left),
+    (100 * (top - y)) / (top - bottom),
+  ]);
   const light = (on) => () => lineOnBoard.classList.toggle("lit", on);
   return html(
     "figure",
-    { tabindex: 0, "data-key": name, onpointerenter: light(true), onpointerleave: light(false), onfocus: light(true), onblur: light(false) },
-    html("div", {}, canvas, svg("svg", { viewBox: "0 0 100 100" }, svg("polyline", { points: points.join(" ") }))),
-    html("figcaption", {}, html("b", {}, name), ` × ${signed(vote)}`),
+    {
+      tabindex: 0,
+      "data-key": name,
+      onpointerenter: light(true),
+      onpointerleave: light(false),
+      onfocus: light(true),
+      onblur: light(false),
+    },
+    html(
+      "div",
+      {},
+      canvas,
+      svg("svg", { viewBox: "0 0 100 100" }, svg("polyline", { points: points.join(" ") })),
+    ),
+    html("figcaption", {}, html("b", {}, name), " ", html("span", {}, `× ${signed(vote)}`)),
   );
 }

@@ -14,7 +14,10 @@ export function createHistory(title) {
     const x = (at) => LEFT + slot * (bars ? at - 0.5 : at);
     const y = (value) => BOTTOM - ((BOTTOM - TOP) * value) / highest;
     const curve = (pairs, look) =>
-      svg("polyline", { points: pairs.map(([at, value]) => [x(at), y(value)]).join(" "), class: look });
+      svg("polyline", {
+        points: pairs.map(([at, value]) => [x(at), y(value)]).join(" "),
+        class: look,
+      });
     const bar = ([at, value]) =>
       svg("rect", {
         x: x(at) - 0.4 * slot,
@@ -27,9 +30,21 @@ export function createHistory(title) {
       "svg",
       { width, height: HEIGHT, role: "img", "aria-label": title },
       svg("path", { d: `M${LEFT},${BOTTOM} H${width}`, class: "outline" }),
-      bars ? values.map(bar) : [curve(values, "ahead"), curve(values.filter(([at]) => at <= epoch), "done")],
-      [0, highest].map((value) => svg("text", { x: LEFT - 6, y: y(value), class: "tick end" }, +value.toFixed(2))),
-      [...new Set([values[0][0], last])].map((at) => svg("text", { x: x(at), y: BOTTOM + 12, class: "tick" }, at)),
+      bars
+        ? values.map(bar)
+        : [
+            curve(values, "ahead"),
+            curve(
+              values.filter(([at]) => at <= epoch),
+              "done",
+            ),
+          ],
+      [0, highest].map((value) =>
+        svg("text", { x: LEFT - 6, y: y(value), class: "tick end" }, +value.toFixed(2)),
+      ),
+      [...new Set([values[0][0], last])].map((at) =>
+        svg("text", { x: x(at), y: BOTTOM + 12, class: "tick" }, at),
+      ),
     );
   });
   return { element: html("div", {}, html("h3", {}, title), host), show };

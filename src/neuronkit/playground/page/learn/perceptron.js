@@ -1,8 +1,8 @@
 // The textbook rule, a step at a time, with its arithmetic.
 
 import { button, checkbox, numberField, select } from "../shared/controls.js";
-import { disclosure, fill, hint, html, row, svg } from "../shared/dom.js";
-import { key } from "../shared/plane.js";
+import { disclosure, fill, hint, html, svg } from "../shared/dom.js";
+import { proofText } from "../shared/proof.js";
 import { counted, signed } from "../shared/words.js";
 import { createHistory } from "./history.js";
 
@@ -25,7 +25,9 @@ export function createPerceptron(settings, { board, catalogue, retrain, switchTo
   };
   const epochs = { min: 1, max: catalogue.limits.PERCEPTRON_EPOCHS, step: 1 };
   const controls = [
-    row(
+    html(
+      "div",
+      { class: "row spread inline" },
       checkbox("Skip the points it gets right", settings.updatesOnly, set(settings, "updatesOnly")),
       select("Speed", SPEEDS, settings.speed, (speed) => (settings.speed = speed)),
     ),
@@ -34,16 +36,26 @@ export function createPerceptron(settings, { board, catalogue, retrain, switchTo
       html(
         "div",
         { class: "fields" },
-        numberField("Learning rate", settings.rate, (rate) => rate > 0 && set(settings, "rate")(rate)),
+        numberField(
+          "Learning rate",
+          settings.rate,
+          (rate) => rate > 0 && set(settings, "rate")(rate),
+        ),
         numberField("Most epochs", settings.epochs, set(settings, "epochs"), epochs),
-        NAMES.map((name, at) => numberField(`Starting ${name}`, settings.start[at], set(settings.start, at))),
+        NAMES.map((name, at) =>
+          numberField(`Starting ${name}`, settings.start[at], set(settings.start, at)),
+        ),
       ),
     ),
   ];
-  controls[0].classList.add("spread", "inline");
 
   async function train(cloud, send) {
-    const asked = { cloud, rate: settings.rate, epochs: settings.epochs, start: [...settings.start] };
+    const asked = {
+      cloud,
+      rate: settings.rate,
+      epochs: settings.epochs,
+      start: [...settings.start],
+    };
     const run = await send("perceptron", asked);
     if (!run) return undefined;
     const stops = settings.updatesOnly
@@ -53,8 +65,12 @@ export function createPerceptron(settings, { board, catalogue, retrain, switchTo
     history.element.hidden = false;
     return {
       last: stops.length - 1,
-      pace: () => ({ pause: PAUSES[settings.speed], stride: settings.speed === 2 ? Math.ceil(stops.length / 300) : 1 }),
-      frame: (position, sendFrame) => sendFrame("perceptron/step", { run: asked, step: stops[position] }),
+      pace: () => ({
+        pause: PAUSES[settings.speed],
+        stride: settings.speed === 2 ? Math.ceil(stops.length / 300) : 1,
+      }),
+      frame: (position, sendFrame) =>
+        sendFrame("perceptron/step", { run: asked, step: stops[position] }),
       draw: (frame, position) => draw(cloud, run, frame, stops[position]),
     };
   }
@@ -69,18 +85,25 @@ export function createPerceptron(settings, { board, catalogue, retrain, switchTo
       extras: run.proof && proofShapes(plane, run.proof),
     });
     const where = step ? `Epoch ${frame.epoch}, point ${frame.point + 1}` : "Before learning";
-    const slow = run.status === "separable" && !run.converged ? " A line exists, so more epochs will find it." : "";
+    const slow =
+      run.status === "separable" && !run.converged
+        ? " A line exists, so more epochs will find it."
+        : "";
     fill(
       status,
       html("h2", {}, step === run.steps ? run.summary + slow : where),
       hint(`${frame.wrong.length} of ${counted(cloud.points.length, "point")} wrong`),
     );
     fill(working, step ? arithmetic(frame.working, frame.weights) : recipe(frame.weights));
-    history.show({ values: run.history.map((count, at) => [at + 1, count]), epoch: frame.epoch, bars: true });
+    history.show({
+      values: run.history.map((count, at) => [at + 1, count]),
+      epoch: frame.epoch,
+      bars: true,
+    });
   }
 
-  function clear() {
-    fill(status, hint("Click the plane to place points of both classes."));
+  function clear(message) {
+    fill(status, hint(message));
     fill(working);
     fill(verdict);
     history.element.hidden = true;
@@ -90,26 +113,58 @@ export function createPerceptron(settings, { board, catalogue, retrain, switchTo
 }
 
 const stage = (title, ...lines) =>
-  html("div", {}, html("h3", {}, title), html("div", {}, lines.map((line) => html("p", {}, line))));
+  html(
+    "div",
+    {},
+    html("h3", {}, title),
+    html(
+      "div",
+      {},
+      lines.map((line) => html("p", {}, line)),
+    ),
+  );
 const strong = (value) => html("b", {}, signed(value));
 
 function recipe(weights) {
   return [
     stage("Add up", "sum = w₁ × x₁ + w₂ × x₂ + bias"),
     stage("Decide", "Predict 1 if the sum is at least 0."),
-    stage("Correct", "Each weight moves by rate × (label − prediction) × its input.", ...NAMES.map((name, at) => [`${name} starts at `, strong(weights[at])])),
+    stage(
+      "Correct",
+      "Each weight moves by rate × (label − prediction) × its input.",
+      ...NAMES.map((name, at) => [`${name} starts at `, strong(weights[at])]),
+    ),
   ];
 }
 
 function arithmetic({ inputs, before, sum, prediction, label, rate, update }, weights) {
   const products = `${before[0]} × ${inputs[0]} + ${before[1]} × ${inputs[1]} + ${before[2]}`;
-  const change = (name, at) => [signed(`${name} = ${before[at]} + ${update} × ${inputs[at]} = `), strong(weights[at])];
+  const change = (name, at) => [
+    signed(`${name} = ${before[at]} + ${update} × ${inputs[at]} = `),
+    strong(weights[at]),
+  ];
   return [
     stage("Add up", [signed(`sum = ${products} = `), strong(sum)]),
-    stage("Decide", [`It is ${prediction ? "at least" : "below"} 0: predict `, strong(prediction), ". The label is ", strong(label), "."]),
+    stage("Decide", [
+      `It is ${prediction ? "at least" : "below"} 0: predict `,
+      strong(prediction),
+      ". The label is ",
+      strong(label),
+      ".",
+    ]),
     prediction === label
-      ? stage("Correct", "The prediction is right, so nothing changes.", ...NAMES.map((name, at) => [`${name} stays `, strong(weights[at])]))
-      : stage("Correct", signed(`rate × (label − prediction) = ${rate} × (${label} − ${prediction}) = ${update}`), ...NAMES.map(change)),
+      ? stage(
+          "Correct",
+          "The prediction is right, so nothing changes.",
+          ...NAMES.map((name, at) => [`${name} stays `, strong(weights[at])]),
+        )
+      : stage(
+          "Correct",
+          signed(
+            `rate × (label − prediction) = ${rate} × (${label} − ${prediction}) = ${update.replace(/[()]/g, "")}`,
+          ),
+          ...NAMES.map(change),
+        ),
   ];
 }
 
@@ -122,17 +177,12 @@ function proofShapes(plane, { sides, point }) {
   ];
 }
 
-function proofCallout({ averages, meeting }, onHiddenLayer) {
+function proofCallout(proof, onHiddenLayer) {
   return html(
     "div",
     { class: "callout" },
     html("h2", {}, "No line can separate these points"),
-    html(
-      "p",
-      {},
-      "A neuron that fires on some points fires between them too, and the same goes for staying quiet. At ◆ it would have to do both:",
-    ),
-    html("div", { class: "averages" }, [1, 0].map((fires) => key(fires ? "firing" : "quiet", signed(`${averages[fires]} = ${meeting}`)))),
+    proofText(proof, "At ◆"),
     button("Add a hidden layer", onHiddenLayer, { class: "primary" }),
   );
 }

@@ -4,7 +4,12 @@ import { asOptions, button, choices, select } from "../shared/controls.js";
 import { fill, hint, html, row } from "../shared/dom.js";
 import { createTablePicker } from "../shared/table-picker.js";
 
-const EMPTY = { points: [], box: [-1.25, 1.25, -1.25, 1.25], names: ["x1", "x2"], labels: ["0", "1"] };
+const EMPTY = {
+  points: [],
+  box: [-1.25, 1.25, -1.25, 1.25],
+  names: ["x1", "x2"],
+  labels: ["0", "1"],
+};
 
 /** A link holds a sample's name or points placed by hand, but never the rows of a user's file. */
 export function createSources(context, settings, onCloud) {
@@ -12,7 +17,12 @@ export function createSources(context, settings, onCloud) {
   const columns = html("div", { class: "row" });
   const titles = Object.entries(context.catalogue.samples);
   const samples = choices("Samples", titles, settings.sample, (name) => loadSample(name, 0));
-  const picker = createTablePicker(context, "Open or drop a CSV", settings.table?.reading ?? {}, useTable);
+  const picker = createTablePicker(
+    context,
+    "Open or drop a CSV",
+    settings.table?.reading ?? {},
+    useTable,
+  );
 
   function use(source, cloud, position) {
     Object.assign(settings, { sample: null, cloud: null, table: null }, source);
@@ -32,9 +42,11 @@ export function createSources(context, settings, onCloud) {
 
   function useTable(file, outline) {
     const names = outline.columns.map((column) => column.name);
-    const known = (table) => table && [table.target, ...table.axes].every((name) => names.includes(name));
+    const known = (table) =>
+      table && [table.target, ...table.axes].every((name) => names.includes(name));
     const table = known(settings.table) ? settings.table : suggestion(outline.columns);
-    if (table.axes.length < 2) context.notices.report(`${file.name} needs two columns of numbers and one of classes.`, send);
+    if (table.axes.length < 2)
+      context.notices.report(`${file.name} needs two columns of numbers and one of classes.`, send);
     else loadTable(file, outline, { ...table, reading: file.reading });
   }
 
@@ -47,7 +59,10 @@ export function createSources(context, settings, onCloud) {
       select("Across", names, table.axes[0], (name) => change({ axes: [name, table.axes[1]] })),
       select("Up", names, table.axes[1], (name) => change({ axes: [table.axes[0], name] })),
       select("Target", names, table.target, (target) => change({ target, positive: null })),
-      cloud && select("Fire for", asOptions(cloud.classes), cloud.labels[1], (positive) => change({ positive })),
+      cloud &&
+        select("Fire for", asOptions(cloud.classes), cloud.labels[1], (positive) =>
+          change({ positive }),
+        ),
       hint([`${file.name}.`, ...outline.notes, ...(cloud?.notes ?? [])].join(" ")),
     );
     if (cloud) use({ table }, cloud, 0);
@@ -65,7 +80,8 @@ export function createSources(context, settings, onCloud) {
     take: picker.take,
     start(position) {
       if (settings.sample) return loadSample(settings.sample, position);
-      if (settings.table) fill(columns, hint("A link holds settings but no data. Open the file again to go on."));
+      if (settings.table)
+        fill(columns, hint("A link holds settings but no data. Open the file again to go on."));
       return onCloud(settings.cloud ?? EMPTY, position);
     },
     edited(cloud) {
@@ -77,10 +93,14 @@ export function createSources(context, settings, onCloud) {
   };
 }
 
+/** A target with few values, at either end of the table, against numbers with many. */
 function suggestion(columns) {
-  const fewest = Math.min(...columns.map((column) => column.values).filter((count) => count > 1));
-  const target = (columns.findLast((column) => column.values === fewest) ?? columns.at(-1)).name;
+  const counts = columns.map((column) => column.values).filter((count) => count > 1);
+  const likely = [columns.at(-1), ...columns];
+  const target = (likely.find((column) => column.values === Math.min(...counts)) ?? likely[0]).name;
+  const variety = ({ name, values }) =>
+    /(^|[ _])id$|I[Dd]$/.test(name) ? 0 : Math.min(values, 12);
   const numeric = columns.filter((column) => column.numeric && column.name !== target);
-  const varied = numeric.filter((column) => column.values > 2 && !/^(.*[ _])?id$/i.test(column.name));
-  return { target, axes: (varied.length > 1 ? varied : numeric).slice(0, 2).map((column) => column.name) };
+  const axes = numeric.toSorted((one, other) => variety(other) - variety(one)).slice(0, 2);
+  return { target, axes: axes.map((column) => column.name) };
 }

@@ -16,8 +16,8 @@ const DEFAULTS = {
   sample: "clusters",
   learner: "perceptron",
   position: 0,
-  perceptron: { rate: 0.1, epochs: 100, start: [-0.2, 0.3, -0.1], updatesOnly: true, speed: 1 },
-  mlp: { units: 4, activation: "tanh", rate: 0.03, epochs: 500, seed: 0 },
+  perceptron: { rate: 0.1, epochs: 100, start: [-0.5, 0.4, -0.15], updatesOnly: true, speed: 1 },
+  mlp: { units: 4, activation: "tanh", rate: 0.03, epochs: 500, seed: 2 },
 };
 
 export function learnView(context) {
@@ -26,13 +26,18 @@ export function learnView(context) {
   let cloud;
   let reel;
   let model;
+  let attempts = 0;
 
   const board = createBoard((edited) => {
     sources.edited(edited);
     setCloud(edited, Infinity);
   });
   const sources = createSources(context, settings, setCloud);
-  const transport = createTransport({ label: "Progress of learning", show, pace: () => reel?.pace() ?? {} });
+  const transport = createTransport({
+    label: "Progress of learning",
+    show,
+    pace: () => reel?.pace() ?? {},
+  });
   const tools = {
     board,
     catalogue: context.catalogue,
@@ -65,14 +70,17 @@ export function learnView(context) {
     const ready = cloud && new Set(cloud.points.map((point) => point[2])).size === 2;
     reel = model = undefined;
     transport.load(0, 0);
-    if (!ready) {
-      sendRun.cancel();
+    const attempt = ++attempts;
+    if (!ready) sendRun.cancel();
+    const made = ready && (await learner.train(cloud, sendRun));
+    if (attempt !== attempts) return false;
+    if (!made) {
       board.clear();
-      learner.clear();
+      learner.clear(
+        ready ? "Nothing was learned." : "Click the plane to place points of both classes.",
+      );
       return false;
     }
-    const made = await learner.train(cloud, sendRun);
-    if (!made) return false;
     reel = made;
     await transport.load(reel.last, position);
     return true;
@@ -95,13 +103,16 @@ export function learnView(context) {
     fileName: () => settings.learner,
     take: sources.take,
     parts: [
-      heading("Learning from mistakes", "Each time it gets a point wrong, a perceptron nudges its line. Press play."),
+      heading(
+        "Learning from mistakes",
+        "Each time it gets a point wrong, a perceptron nudges its line. Press play.",
+      ),
       sources.element,
       html(
         "div",
         { class: "columns" },
-        panel(null, board.element, transport.element),
-        panel(null, learnerChoice, lesson),
+        panel(null, board.element),
+        panel(null, learnerChoice, transport.element, lesson),
       ),
     ],
   };

@@ -11,7 +11,8 @@ export function createTime({ catalogue, channel, remember }, settings) {
   const story = html("p", { class: "story" });
   const clock = html("h2", { role: "status" });
   const raster = html("div", { class: "raster" });
-  const words = html("pre", {});
+  const timing = hint();
+  const words = html("div", { class: "equations" });
   const diagram = createDiagram();
   const transport = createTransport({ label: "Tick", show, pace: () => ({ pause: 700 }) });
   let run;
@@ -26,7 +27,15 @@ export function createTime({ catalogue, channel, remember }, settings) {
     const reply = await send("time", { net: settings.net, spikes: settings.spikes });
     if (!reply) return;
     run = reply;
-    words.textContent = run.words;
+    fill(
+      words,
+      run.words.map((line) => html("p", {}, line)),
+    );
+    const delays = run.diagram.links.map((link) => link.delay);
+    timing.hidden = !delays.some(Boolean);
+    timing.textContent = delays.every(Boolean)
+      ? "Every wire takes one tick to deliver a spike."
+      : "A wire marked t−1 takes one tick; the others are instant.";
     transport.load(run.signals.length - 1, settings.tick);
   }
 
@@ -36,13 +45,22 @@ export function createTime({ catalogue, channel, remember }, settings) {
     const label = `${node.name} at tick ${tick}`;
     if (node.threshold !== null) {
       const shown = spike && tick <= settings.tick;
-      return html("span", { class: [look, shown && "spike"], ...(shown && { role: "img", "aria-label": label }) });
+      return html("span", {
+        class: [look, shown && "spike"],
+        ...(shown && { role: "img", "aria-label": label }),
+      });
     }
     function onclick() {
       settings.spikes[signal][tick] = Number(!spike);
       simulate();
     }
-    return html("button", { class: [look, spike && "spike"], onclick, "aria-pressed": spike, "aria-label": label, "data-key": label });
+    return html("button", {
+      class: [look, spike && "spike"],
+      onclick,
+      "aria-pressed": spike,
+      "aria-label": label,
+      "data-key": label,
+    });
   }
 
   function show(now) {
@@ -60,7 +78,7 @@ export function createTime({ catalogue, channel, remember }, settings) {
         signals.map((_, tick) => cell(node, signal, tick)),
       ]),
     );
-    const arriving = (path) => signals[now - path.delay]?.[path.source] > 0;
+    const arriving = (link) => signals[now - link.delay]?.[link.source] > 0;
     diagram.show({ diagram: run.diagram, signals: signals[now], arriving });
     remember();
   }
@@ -73,9 +91,15 @@ export function createTime({ catalogue, channel, remember }, settings) {
       html("div", { class: "toolbar" }, choices("Nets", titles, settings.net, choose), story),
       html(
         "div",
-        { class: "columns" },
-        panel(null, clock, hint("Click an input’s boxes to give it spikes, then step through time."), raster, transport.element),
-        panel("The net", diagram.element, hint("“t−1” marks a wire that delivers its spike one tick late."), words),
+        { class: "columns wide-right" },
+        panel(
+          null,
+          clock,
+          hint("Click an input’s boxes to give it spikes, then step through time."),
+          raster,
+          transport.element,
+        ),
+        panel("The net", diagram.element, timing, words),
       ),
     ],
   };

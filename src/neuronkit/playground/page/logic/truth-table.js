@@ -17,14 +17,22 @@ export function withInputs(table, count) {
   return {
     outputs: table.outputs,
     inputs: [...table.inputs, name].slice(0, count),
-    cells: table.cells.map((column) => column.flatMap((value, row) => (grows ? [value, value] : row % 2 ? [] : [value]))),
+    cells: table.cells.map((column) =>
+      column.flatMap((value, row) => (grows ? [value, value] : row % 2 ? [] : [value])),
+    ),
   };
 }
 
 export function truthTable({ table, rows, proof }, chosen, { onRow, onCell }) {
   const line = (bits, row) => {
     const inputs = table.inputs.map((name, at) => `${name} = ${bits[at]}`).join(", ");
-    const radio = { type: "radio", name: "row", checked: row === chosen, "aria-label": `Run ${inputs}`, "data-key": row };
+    const radio = {
+      type: "radio",
+      name: "row",
+      checked: row === chosen,
+      "aria-label": `Run ${inputs}`,
+      "data-key": row,
+    };
     const output = (name, at) => {
       const value = table.cells[at][row];
       const onclick = (event) => {
@@ -46,7 +54,9 @@ export function truthTable({ table, rows, proof }, chosen, { onRow, onCell }) {
       html("td", { class: "mark" }, proof?.rows.includes(row) ? "◆" : ""),
     );
   };
-  const names = [...table.inputs, ...table.outputs].map((name) => html("th", { scope: "col" }, name));
+  const names = [...table.inputs, ...table.outputs].map((name) =>
+    html("th", { scope: "col" }, name),
+  );
   const head = html("thead", {}, html("tr", {}, html("td", {}), names, html("td", {})));
   return html("table", {}, head, html("tbody", {}, rows.map(line)));
 }

@@ -3,6 +3,7 @@
 import { checkbox, choices, field, stepper } from "../shared/controls.js";
 import { createDiagram } from "../shared/diagram.js";
 import { disclosure, fill, hint, html, panel, stack } from "../shared/dom.js";
+import { proofText } from "../shared/proof.js";
 import { counted } from "../shared/words.js";
 import { truthTable, withCellChanged, withInputs } from "./truth-table.js";
 
@@ -23,17 +24,26 @@ export function createTruth({ catalogue, channel, notices, remember }, settings)
     notices: { ...notices, report: (message) => (problem.textContent = message) },
   });
   const examples = choices("Examples", EXAMPLES, null, setSource);
-  const expression = html("input", { type: "text", class: "expression", spellcheck: "false", autocapitalize: "off", placeholder: "a and not b" });
+  const expression = html("input", {
+    type: "text",
+    class: "expression",
+    spellcheck: "false",
+    autocapitalize: "off",
+    placeholder: "a and not b",
+  });
   const tableHost = html("div", { class: "scrolls truth" });
   const size = html("div", { class: "row" });
   const verdict = html("div", { role: "status" });
-  const words = html("pre", {});
+  const words = html("div", { class: "equations" });
   const proof = html("div", {});
   const diagram = createDiagram();
   let dontCares = false;
   let solved;
   let table;
-  expression.addEventListener("input", () => expression.value.trim() && setSource(expression.value));
+  expression.addEventListener(
+    "input",
+    () => expression.value.trim() && setSource(expression.value),
+  );
 
   async function setSource(source) {
     settings.source = source;
@@ -45,12 +55,31 @@ export function createTruth({ catalogue, channel, notices, remember }, settings)
     if (!reply) return;
     [solved, table] = [reply, reply.table];
     problem.textContent = "";
-    const title = solved.neurons === 1 && !solved.proof ? "One neuron can do this" : `A network of ${counted(solved.neurons, "neuron")}`;
+    const title =
+      solved.neurons === 1 && !solved.proof
+        ? "One neuron can do this"
+        : `A network of ${counted(solved.neurons, "neuron")}`;
     fill(verdict, html("h2", {}, title), hint(solved.remark));
-    words.textContent = solved.words;
-    fill(proof, solved.proof && disclosure(`Why one neuron cannot compute ${solved.proof.target} (the rows marked ◆)`, html("pre", {}, solved.proof.words)));
+    fill(
+      words,
+      solved.words.map((line) => html("p", {}, line)),
+    );
+    fill(
+      proof,
+      solved.proof &&
+        disclosure(
+          `Why one neuron cannot compute ${solved.proof.target}`,
+          html("div", { class: "callout" }, proofText(solved.proof, "Between the rows marked ◆")),
+        ),
+    );
     const counts = { min: 1, max: catalogue.limits.LOGIC_INPUTS };
-    fill(size, "Inputs", stepper("inputs", table.inputs.length, counts, (count) => setSource(withInputs(table, count))));
+    fill(
+      size,
+      "Inputs",
+      stepper("inputs", table.inputs.length, counts, (count) =>
+        setSource(withInputs(table, count)),
+      ),
+    );
     showRow(Math.min(settings.row, solved.rows.length - 1));
   }
 
@@ -62,7 +91,11 @@ export function createTruth({ catalogue, channel, notices, remember }, settings)
       setSource(withCellChanged(table, output, at, dontCares));
     };
     fill(tableHost, truthTable(solved, row, { onRow: showRow, onCell }));
-    diagram.show({ diagram: solved.diagram, signals, arriving: (path) => signals[path.source] > 0 });
+    diagram.show({
+      diagram: solved.diagram,
+      signals,
+      arriving: (link) => signals[link.source] > 0,
+    });
     remember();
   }
 
@@ -81,7 +114,13 @@ export function createTruth({ catalogue, channel, notices, remember }, settings)
           tableHost,
           checkbox("Allow “don’t care” (–)", false, (allowed) => (dontCares = allowed)),
         ),
-        panel(null, verdict, diagram.element, hint("A neuron shows its threshold, and a wire its weight. Choose a row to see it run."), stack(words, proof)),
+        panel(
+          null,
+          verdict,
+          diagram.element,
+          hint("A neuron shows its threshold, and a wire its weight. Choose a row to see it run."),
+          stack(words, proof),
+        ),
       ),
     ],
   };

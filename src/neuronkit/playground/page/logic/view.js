@@ -11,7 +11,14 @@ const MODES = [
 ];
 
 export function logicView(context) {
-  const settings = { mode: "truth", source: "a xor b", row: 1, net: "heat-illusion", tick: 0, ...context.saved };
+  const settings = {
+    mode: "truth",
+    source: "a xor b",
+    row: 1,
+    net: "heat-illusion",
+    tick: 0,
+    ...context.saved,
+  };
   const modes = { truth: createTruth(context, settings), time: createTime(context, settings) };
   const body = html("div", { class: "stack roomy" }, modes[settings.mode].parts);
 
@@ -30,7 +37,10 @@ export function logicView(context) {
       html(
         "div",
         { class: "row spread" },
-        heading("Neurons as logic", "Say what you want computed, and see how few neurons it takes."),
+        heading(
+          "Neurons as logic",
+          "Say what you want computed, and see how few neurons it takes.",
+        ),
         choices("Kind of logic", MODES, settings.mode, choose, "segments"),
       ),
       body,

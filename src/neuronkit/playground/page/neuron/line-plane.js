@@ -16,19 +16,16 @@ export function createLinePlane({ onDrag, onPoint }) {
   plane.surface.onlostpointercapture = () => (plane.surface.onpointermove = null);
   plane.element.classList.add("draggable");
 
-  function grips({ inputs, axes }, { weights, boundary: { line } }) {
-    const grip = plane.trace(line, "grip");
-    grip.onpointerdown = hold({});
-    if (!line.length || inputs.length < 2) return grip;
+  function handles({ inputs, axes }, { weights, boundary: { line } }) {
+    if (!line.length || inputs.length < 2) return [];
     const along = (share) => line[0].map((start, axis) => start + share * (line[1][axis] - start));
-    const ends = [along(0.08), along(0.92)];
-    const handles = ends.map(([x, y], at) => {
+    const ends = [along(0.05), along(0.95)];
+    return ends.map(([x, y], at) => {
       const pivot = ends[1 - at];
       const left = weights[axes[0]] * (pivot[1] - y) + weights[axes[1]] * (x - pivot[0]) > 0;
       const rings = [plane.ring([x, y], 22, "reach"), plane.ring([x, y], 8, "knob")];
       return svg("g", { class: "handle", onpointerdown: hold({ pivot, left }) }, rings);
     });
-    return [grip, handles];
   }
 
   function point({ inputs, axes }, [values, sum, fires]) {
@@ -48,11 +45,22 @@ export function createLinePlane({ onDrag, onPoint }) {
     element: plane.element,
     show(neuron, picture) {
       shown = neuron;
-      plane.frame(picture.box, neuron.axes.map((axis) => neuron.inputs[axis]?.name ?? ""), 1);
+      plane.frame(
+        picture.box,
+        neuron.axes.map((axis) => neuron.inputs[axis]?.name ?? ""),
+        1,
+      );
       plane.shade(picture.boundary);
-      fill(plane.lines, plane.trace(picture.boundary.line, "boundary"));
-      fill(plane.points, picture.points.map((one) => point(neuron, one)));
-      fill(plane.overlay, grips(neuron, picture));
+      const [line, grip] = ["boundary", "grip"].map((look) =>
+        plane.trace(picture.boundary.line, look),
+      );
+      grip.onpointerdown = hold({});
+      fill(plane.lines, line, grip);
+      fill(
+        plane.points,
+        picture.points.map((one) => point(neuron, one)),
+      );
+      fill(plane.overlay, handles(neuron, picture));
     },
   };
 }

@@ -8,6 +8,7 @@ import { side, signed } from "../shared/words.js";
 import { createAnatomy } from "./anatomy.js";
 import { createLinePlane } from "./line-plane.js";
 
+const OWN_STORY = "A neuron of your own. Click an input’s name to change it.";
 const WEIGHTS = { min: -4, max: 4, step: 0.1 };
 const THRESHOLDS = { min: -8, max: 8, step: 0.1 };
 
@@ -18,14 +19,26 @@ export function neuronView({ saved, catalogue, channel }) {
   };
   const settings = { ...preset("Bouncer"), ...saved };
   const send = channel({ overlapping: true });
-  const neuron = () => ({ inputs: settings.inputs, threshold: settings.threshold, axes: settings.axes });
-
-  const presets = choices("Presets", asOptions(Object.keys(catalogue.neurons)), settings.preset, (name) => {
-    Object.assign(settings, preset(name));
-    rebuild();
+  const neuron = () => ({
+    inputs: settings.inputs,
+    threshold: settings.threshold,
+    axes: settings.axes,
   });
+
+  const presets = choices(
+    "Presets",
+    asOptions(Object.keys(catalogue.neurons)),
+    settings.preset,
+    (name) => {
+      Object.assign(settings, preset(name));
+      rebuild();
+    },
+  );
   const story = html("p", { class: "story" });
-  const anatomy = createAnatomy({ onValue: (at, value) => setValues({ [at]: value }), onName: rename });
+  const anatomy = createAnatomy({
+    onValue: (at, value) => setValues({ [at]: value }),
+    onName: rename,
+  });
   const plane = createLinePlane({ onDrag: drag, onPoint: setValues });
   const working = html("div", { class: "working", role: "status" });
   const controls = html("div", { class: "sliders" });
@@ -39,13 +52,15 @@ export function neuronView({ saved, catalogue, channel }) {
 
   function rename(at, name) {
     settings.inputs[at].name = name;
-    rebuild();
+    buildSliders();
+    update();
   }
 
   /** The neuron is now the user's own. */
   function depart() {
     settings.preset = null;
     presets.set(null);
+    story.textContent = OWN_STORY;
   }
 
   function resize(inputs) {
@@ -62,9 +77,10 @@ export function neuronView({ saved, catalogue, channel }) {
   }
 
   async function drag(start, move) {
+    const { inputs } = settings;
     const picture = await send("neuron", { ...start, drag: move });
-    if (!picture) return;
-    settings.inputs.forEach((input, at) => (input.weight = picture.weights[at]));
+    if (!picture || inputs !== settings.inputs) return;
+    inputs.forEach((input, at) => (input.weight = picture.weights[at]));
     settings.threshold = picture.threshold;
     [...picture.weights, picture.threshold].forEach((value, at) => sliders[at].set(value));
     depart();
@@ -72,6 +88,13 @@ export function neuronView({ saved, catalogue, channel }) {
   }
 
   function rebuild() {
+    story.textContent = catalogue.neurons[settings.preset]?.story ?? OWN_STORY;
+    anatomy.setInputs(settings.inputs);
+    buildSliders();
+    update();
+  }
+
+  function buildSliders() {
     const { inputs } = settings;
     const setter = (owner, name) => (value) => {
       owner[name] = value;
@@ -79,7 +102,9 @@ export function neuronView({ saved, catalogue, channel }) {
       update();
     };
     sliders = [
-      ...inputs.map((input) => slider(`Weight of ${input.name}`, input.weight, WEIGHTS, setter(input, "weight"))),
+      ...inputs.map((input) =>
+        slider(`Weight of ${input.name}`, input.weight, WEIGHTS, setter(input, "weight")),
+      ),
       slider("Threshold", settings.threshold, THRESHOLDS, setter(settings, "threshold")),
     ];
     const full = inputs.length >= catalogue.limits.NEURON_INPUTS;
@@ -88,11 +113,12 @@ export function neuronView({ saved, catalogue, channel }) {
       sliders,
       row(
         button("Add an input", addInput, { disabled: full, "data-key": "add" }),
-        button("Remove one", () => resize(inputs.slice(0, -1)), { disabled: inputs.length < 2, "data-key": "remove" }),
+        button("Remove one", () => resize(inputs.slice(0, -1)), {
+          disabled: inputs.length < 2,
+          "data-key": "remove",
+        }),
       ),
     );
-    story.textContent = catalogue.neurons[settings.preset]?.story ?? "";
-    update();
   }
 
   async function update() {
@@ -117,7 +143,14 @@ export function neuronView({ saved, catalogue, channel }) {
     plane.show(asked, picture);
     const held = asked.inputs.filter((_, at) => !asked.axes.includes(at));
     const values = held.map((input) => `${input.name} = ${input.value}`).join(", ");
-    fill(slice, held.length > 0 && [axisChoice("Across", 0), axisChoice("Up", 1), hint(`A slice at ${values}`)]);
+    fill(
+      slice,
+      held.length > 0 && [
+        axisChoice("Across", 0),
+        axisChoice("Up", 1),
+        hint(`A slice at ${values}`),
+      ],
+    );
   }
 
   rebuild();
@@ -126,7 +159,10 @@ export function neuronView({ saved, catalogue, channel }) {
     model: () => ask("neuron/model", neuron()),
     fileName: () => "neuron",
     parts: [
-      heading("One neuron", "It weighs its inputs, adds them up, and fires if the sum reaches its threshold."),
+      heading(
+        "One neuron",
+        "It weighs its inputs, adds them up, and fires if the sum reaches its threshold.",
+      ),
       html("div", { class: "toolbar" }, presets, story),
       html(
         "div",
@@ -136,7 +172,13 @@ export function neuronView({ saved, catalogue, channel }) {
           "A neuron is a line",
           hint("Drag the line to move it, or a handle to turn it."),
           plane.element,
-          html("div", { class: "legend" }, key("firing", "fires"), key("quiet", "stays quiet"), "each with its sum"),
+          html(
+            "div",
+            { class: "legend" },
+            key("firing", "fires"),
+            key("quiet", "stays quiet"),
+            "each with its sum",
+          ),
           slice,
         ),
       ),

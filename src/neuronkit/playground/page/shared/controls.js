@@ -41,9 +41,14 @@ export function select(label, options, value, onChange) {
 
 export const asOptions = (names) => names.map((name) => [name, name]);
 
-export function checkbox(label, checked, onChange, key = label) {
+export function checkbox(label, checked, onChange) {
   const onchange = ({ target }) => onChange(target.checked);
-  return html("label", { class: "check" }, html("input", { type: "checkbox", checked, onchange, "data-key": key }), label);
+  return html(
+    "label",
+    { class: "check" },
+    html("input", { type: "checkbox", checked, onchange }),
+    label,
+  );
 }
 
 /** Buttons of which at most one is pressed. `look` is "chips" or "segments". */

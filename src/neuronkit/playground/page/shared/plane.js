@@ -3,7 +3,7 @@
 import { fill, html, svg } from "./dom.js";
 import { clipped, side, signed } from "./words.js";
 
-const [LEFT, TOP, SIDE] = [52, 6, 440];
+const [LEFT, TOP, SIDE] = [58, 6, 440];
 const [WIDTH, HEIGHT] = [LEFT + SIDE + 8, TOP + SIDE + 46];
 const [FIRING, QUIET] = [
   [0, 114, 178],
@@ -15,7 +15,14 @@ export function marker([x, y], fires, radius) {
   const half = radius * 0.9;
   const look = { class: ["marker", side(fires)] };
   if (fires) return svg("circle", { ...look, cx: x, cy: y, r: radius });
-  return svg("rect", { ...look, x: x - half, y: y - half, width: 2 * half, height: 2 * half, rx: half / 4 });
+  return svg("rect", {
+    ...look,
+    x: x - half,
+    y: y - half,
+    width: 2 * half,
+    height: 2 * half,
+    rx: half / 4,
+  });
 }
 
 export const swatch = (kind) => html("i", { class: ["swatch", kind] });
@@ -84,7 +91,9 @@ export function createPlane(label) {
     },
 
     pointer({ clientX, clientY }) {
-      const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(surface.getScreenCTM().inverse());
+      const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(
+        surface.getScreenCTM().inverse(),
+      );
       return this.within([(x - LEFT) / SIDE, 1 - (y - TOP) / SIDE]);
     },
 
@@ -94,16 +103,32 @@ export function createPlane(label) {
       fill(
         axes,
         ticks(left, right, leastStep).map((x) => [
-          trace([[x, bottom], [x, top]], "grid"),
+          trace(
+            [
+              [x, bottom],
+              [x, top],
+            ],
+            "grid",
+          ),
           svg("text", { x: at([x, 0])[0], y: TOP + SIDE + 14, class: "tick" }, tickText(x)),
         ]),
         ticks(bottom, top, leastStep).map((y) => [
-          trace([[left, y], [right, y]], "grid"),
+          trace(
+            [
+              [left, y],
+              [right, y],
+            ],
+            "grid",
+          ),
           svg("text", { x: LEFT - 7, y: at([0, y])[1], class: "tick end" }, tickText(y)),
         ]),
         area("outline"),
         svg("text", { x: LEFT + SIDE / 2, y: HEIGHT - 10, class: "axis" }, clipped(names[0], 40)),
-        svg("text", { transform: `translate(9 ${middle}) rotate(-90)`, class: "axis" }, clipped(names[1], 40)),
+        svg(
+          "text",
+          { transform: `translate(9 ${middle}) rotate(-90)`, class: "axis" },
+          clipped(names[1], 40),
+        ),
       );
     },
 

@@ -10,8 +10,8 @@ const READING = [
   ["delimiter", "--delimiter", String],
   ["decimal", "--decimal", String],
   ["encoding", "--encoding", String],
-  ["missing", "--missing", list, "999; unknown"],
-  ["skip_rows", "--skip-row", (text) => list(text).map(Number), "2; 15"],
+  ["missing", "--missing", list, "e.g. 999; -1"],
+  ["skip_rows", "--skip-row", (text) => list(text).map(Number), "e.g. 2; 15"],
 ];
 
 const asBase64 = (file) =>
@@ -26,7 +26,7 @@ const asBase64 = (file) =>
 export function createTablePicker({ catalogue, channel, notices }, label, reading, onTable) {
   const send = channel();
   const fields = html("div", { class: "fields" });
-  const options = disclosure("How to read the file", fields);
+  const options = disclosure("", fields);
   const input = html("input", { type: "file", class: "unseen" });
   let offered;
   options.hidden = true;
@@ -43,6 +43,7 @@ export function createTablePicker({ catalogue, channel, notices }, label, readin
     if (offered && offered.name !== name) reading = {};
     offered = { name, content };
     options.hidden = false;
+    fill(options.firstChild, `How to read ${name}`);
     fill(fields, READING.map(readingField));
     return read();
   }

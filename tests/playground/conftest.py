@@ -1,0 +1,50 @@
+import socket
+from threading import Event, Thread
+from types import SimpleNamespace
+
+import pytest
+import uvicorn
+
+from neuronkit.playground import card
+from neuronkit.playground.app import create_app
+from neuronkit.playground.warming import warm_kernels
+
+
+@pytest.fixture(scope="package")
+def closing():
+    return Event()
+
+
+@pytest.fixture(scope="package")
+def address(closing):
+    """One server for all these tests, in this process so that they can watch it work."""
+    warm_kernels()
+    server = uvicorn.Server(uvicorn.Config(create_app(closing), log_config=None, lifespan="off"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        thread = Thread(target=server.run, args=[[listener]], daemon=True)
+        thread.start()
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        closing.set()
+        server.should_exit = True
+        thread.join()
+
+
+@pytest.fixture
+def endless_fits(monkeypatch):
+    """Call it to make real fits repeat until they are cancelled. It tells when one has ended."""
+    fit_table, seen = card.fit_table, SimpleNamespace(started=Event(), ended=Event())
+
+    def fit_for_ever(*arguments, **options):
+        seen.started.set()
+        try:
+            while True:
+                fit_table(*arguments, **options)
+        finally:
+            seen.ended.set()
+
+    def begin():
+        monkeypatch.setattr(card, "fit_table", fit_for_ever)
+        return seen
+
+    return begin

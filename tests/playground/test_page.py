@@ -1,0 +1,302 @@
+"""The four views, driven in Chromium. Any error in its console fails the test."""
+
+import base64
+import runpy
+from itertools import count
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from neuronkit import load
+
+QUIET_CHROMIUM = ["--disable-gpu", "--disable-quic", "--disable-sync"]
+VISITS = count()
+MARKUP = "<img src=x onerror=alert(1)>$x$"
+UNLABELLED = """() => [...document.querySelectorAll("input, select, button")].filter(
+    (one) => !(one.ariaLabel || one.labels.length || one.matches("button") && one.innerText.trim())
+      && one.checkVisibility()
+).map((one) => one.outerHTML)"""
+DROP = """([name, content]) => {
+    const dataTransfer = new DataTransfer();
+    const bytes = Uint8Array.from(atob(content), (one) => one.charCodeAt(0));
+    dataTransfer.items.add(new File([bytes], name));
+    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+}"""
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def tab(program, address):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=program("chromium"), args=QUIET_CHROMIUM
+        )
+        permissions = ["clipboard-read", "clipboard-write"]
+        yield browser.new_context(base_url=address, permissions=permissions).new_page()
+        browser.close()
+
+
+@pytest.fixture
+def page(tab, address):
+    problems = []
+    listeners = {
+        "console": lambda message: message.type == "error" and problems.append(message.text),
+        "pageerror": lambda error: problems.append(error.stack),
+        "request": lambda request: address in request.url or problems.append(request.url),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    tab.set_viewport_size({"width": 1200, "height": 900})
+    yield tab
+    assert tab.evaluate(UNLABELLED) == []
+    assert tab.locator("main img").count() == 0
+    tab.set_viewport_size({"width": 360, "height": 700})
+    tab.wait_for_function("() => document.documentElement.scrollWidth <= 360")
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    assert problems == []
+
+
+def visit(page, link):
+    page.goto(f"/?{next(VISITS)}{link}")  # A new query loads the page afresh.
+    expect(page.locator("h1")).to_be_visible()
+
+
+def press(page, *names):
+    for name in names:
+        page.get_by_role("button", name=name, exact=True).press("Enter")
+
+
+def see(page, text):
+    expect(page.get_by_text(text).locator("visible=true").first).to_be_visible()
+
+
+def drop(page, name, content):
+    content = content.encode() if isinstance(content, str) else content
+    page.evaluate(DROP, [name, base64.b64encode(content).decode()])
+
+
+def download(page, title):
+    with page.expect_download() as started:
+        press(page, "Download", title)
+    return Path(started.value.path())
+
+
+def follow_link(page):
+    press(page, "Copy link")
+    see(page, "Copied")
+    link = page.evaluate("() => navigator.clipboard.readText()")
+    page.reload()
+    assert page.url == link
+    return link
+
+
+def drag(page, shape, across, down):
+    box = shape.bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x + across, y + down)
+    page.mouse.up()
+
+
+def test_setting_a_neuron(page):
+    visit(page, "#neuron")
+    see(page, "4 is at least the threshold 3, so output = 1")
+    page.get_by_role("switch", name="police").press("Space")
+    see(page, "sum = 1 × 2 + 2 × 1 + (−2) × 1 = 2")
+    expect(page.get_by_role("switch", name="police")).to_be_focused()
+    page.get_by_role("slider", name="Threshold").press("ArrowLeft")
+    see(page, "2 is below the threshold 2.9")
+    page.get_by_label("Name of input 1").fill(MARKUP)
+    press(page, "Add an input")
+    see(page, f"Weight of {MARKUP}")
+    follow_link(page)
+    see(page, "A slice at police = 1, x4 = 0")
+    saved = load(download(page, "Model file"))
+    assert (saved.weights.tolist(), saved.threshold) == ([1, 2, -2, 1], 2.9)
+    press(page, "NOT")
+    see(page, "sum = (−1) × 1 = −1")
+
+
+def test_dragging_the_line(page):
+    visit(page, "#neuron")
+    press(page, "AND")
+    firing = page.locator(".plane .marker.firing")
+    expect(firing).to_have_count(1)
+    start = page.locator(".grip").bounding_box()
+    x, y = start["x"] + 0.3 * start["width"], start["y"] + 0.3 * start["height"]
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x - 140, y + 140, steps=3)
+    page.mouse.up()
+    expect(firing).to_have_count(3)
+    assert load(download(page, "Model file")).truth_table().outputs.tolist() == [0, 1, 1, 1]
+    drag(page, page.locator(".knob").first, 60, -20)
+    expect(page.get_by_label("Weight of x1, exactly")).not_to_have_value("1")
+
+
+def test_a_stale_reply_is_dropped(page):
+    visit(page, "#neuron")
+    see(page, "threshold 3")
+    held = []
+    page.route("**/api/neuron", lambda route: held.append(route), times=1)
+    for threshold in ("5", "7"):
+        with page.expect_request("**/api/neuron"):
+            page.get_by_label("Threshold, exactly").fill(threshold)
+    see(page, "below the threshold 7")
+    with page.expect_request_finished():
+        held[0].continue_()
+    page.wait_for_timeout(100)
+    assert "threshold 7" in page.locator(".working").inner_text()
+
+
+def test_stepping_a_perceptron_and_then_xor(page):
+    visit(page, "#learn")
+    press(page, "AND")
+    see(page, "2 of 4 points wrong")
+    press(page, "Step")
+    see(page, "Epoch 1, point 2")
+    see(page, "w₂ = 0.4 + (−0.1) × 1 = 0.3")
+    press(page, "Back")
+    see(page, "Before learning")
+    press(page, "Play", "Pause", "Rewind")
+    page.get_by_label("Speed").select_option("Fast")
+    press(page, "Play")
+    see(page, "Converged after")
+    assert load(download(page, "Model file")).truth_table().outputs.tolist() == [0, 0, 0, 1]
+
+    press(page, "XOR")
+    see(page, "1/2 × (0, 1) + 1/2 × (1, 0) = (0.5, 0.5)")
+    expect(page.locator(".hull")).to_have_count(2)
+    press(page, "Add a hidden layer")
+    expect(page.locator(".tiles figure")).to_have_count(4)
+    page.get_by_label("Activation").select_option("sigmoid")
+    page.get_by_label("Hidden units").select_option("6")
+    expect(page.locator(".unit-line")).to_have_count(6)
+    press(page, "Finish")
+    see(page, "Epoch 500")
+    follow_link(page)
+    see(page, "0 of 4 points wrong")
+    saved = load(download(page, "Model file"))
+    assert saved.layers[0].activation == "sigmoid"
+    assert saved.truth_table().outputs.tolist() == [0, 1, 1, 0]
+
+
+def test_placing_points_and_dropping_a_table(page, patients):
+    visit(page, "#learn")
+    see(page, "Before learning")
+    press(page, "Blank")
+    see(page, "place points of both classes")
+    page.locator(".target").click(position={"x": 60, "y": 60})
+    press(page, "Add 0")
+    for key in ("ArrowRight", "Enter", "ArrowDown", "Enter"):
+        page.get_by_role("application").press(key)
+    see(page, "0 of 3 points wrong")
+    press(page, "Erase")
+    page.get_by_role("application").press("Enter")
+    see(page, "0 of 2 points wrong")
+    follow_link(page)
+    see(page, "0 of 2 points wrong")
+
+    drop(page, "empty.csv", "")
+    see(page, "empty.csv is empty")
+    expect(page.locator(".plane .marker.quiet").first).to_be_visible()
+    drop(page, "patients.csv", patients.rename(columns={"age": MARKUP}).to_csv(index=False))
+    see(page, "of 400 points wrong")
+    expect(page.locator(".axis")).to_have_text([MARKUP, "weight"])
+    assert "points" not in follow_link(page)
+    see(page, "Open the file again")
+
+
+def test_logic(page):
+    visit(page, "#logic")
+    see(page, "A network of 2 neurons")
+    page.get_by_text("Why one neuron cannot").press("Enter")
+    see(page, "1/2 × (0, 0) + 1/2 × (1, 1) = (0.5, 0.5)")
+    press(page, "output for a = 1, b = 1: 0")
+    see(page, "One neuron can do this")
+    assert load(download(page, "Model file")).truth_table().outputs.tolist() == [0, 1, 1, 1]
+    press(page, "More inputs")
+    expect(page.locator("tbody tr")).to_have_count(8)
+    page.get_by_label("Type an expression").fill("a & (b |")
+    expect(page.locator(".problem")).to_contain_text("column")
+    page.get_by_label("Type an expression").fill("a & (b | c)")
+    see(page, "at least 3")
+    page.get_by_label("Run a = 1, b = 0, c = 1").check()
+    expect(page.locator(".node.on")).to_have_count(3)
+    assert "module" in download(page, "Verilog").read_text()
+
+    press(page, "Nets in time", "Delay", "a at tick 0")
+    expect(page.locator("button.spike")).to_have_count(5)
+    expect(page.locator("span.spike")).to_have_count(0)
+    press(page, "Step")
+    expect(page.get_by_role("img", name="out at tick 1", exact=True)).to_be_visible()
+    press(page, "Finish")
+    follow_link(page)
+    expect(page.locator("span.spike")).to_have_count(5)
+    assert load(download(page, "Model file")).runs_in_time
+
+
+def test_a_card_from_a_workbook(page, patients, tmp_path):
+    patients = patients.rename(columns={"age": MARKUP}).replace({"smoker": {"yes": MARKUP}})
+    patients.to_excel(tmp_path / "patients.xlsx", index=False)
+    visit(page, "#card")
+    page.get_by_label("Choose a file").set_input_files(tmp_path / "patients.xlsx")
+    page.get_by_label("Predict").select_option("state")
+    see(page, "Scorecard for state = ill")
+    see(page, "Held-out results")
+    press(page, *["Fewer columns"] * 3)
+    expect(page.locator("[aria-busy=true]")).to_have_count(0)
+    expect(page.locator(".question h3")).to_have_text([MARKUP, "smoker"])
+    threshold = load(download(page, "Model file")).threshold
+    page.get_by_label("Threshold total").press("ArrowLeft")
+    expect(page.locator(".rule")).not_to_contain_text(f"is {threshold:g} or more")
+    card = load(download(page, "Model file"))
+    assert card.threshold < threshold
+
+    page.get_by_label(f"{MARKUP} of the case").fill("8O")
+    see(page, '"8O" is not a number')
+    page.get_by_label(f"{MARKUP} of the case").fill("80")
+    page.get_by_label("smoker of the case").select_option(MARKUP)
+    case = {MARKUP: 80, "smoker": MARKUP}
+    expected = [str(card.weighted_sum(case)), f"{card.predict_proba(case)[1]:.0%}", "ill"]
+    expect(page.locator(".score b")).to_have_text(expected)
+    assert runpy.run_path(str(download(page, "Python")))["predict"](case) == "ill"
+    assert download(page, "Excel workbook").read_bytes().startswith(b"PK")
+    assert "<img" not in download(page, "Report").read_text("utf-8")
+
+    drop(page, "broken.xlsx", b"PK\x03\x04")
+    see(page, "broken.xlsx is damaged")
+    expect(page.locator(".score b")).to_have_text(expected)
+
+    follow_link(page)
+    see(page, "Open the file again")
+    drop(page, "patients.xlsx", (tmp_path / "patients.xlsx").read_bytes())
+    see(page, "Held-out results")
+    assert load(download(page, "Model file")) == card
+
+
+def test_a_long_fit_neither_blocks_the_page_nor_outlives_cancel(page, patients, endless_fits):
+    visit(page, "#card")
+    drop(page, "patients.csv", patients.to_csv(index=False))
+    page.get_by_label("Predict").select_option("state")
+    see(page, "Scorecard for state = ill")
+    fit = endless_fits()
+    page.get_by_label("Kind of card").select_option("Checklist")
+    assert fit.started.wait(30)
+    page.get_by_role("link", name="Neuron").click()
+    see(page, "so output = 1")
+    page.get_by_role("link", name="Card").click()
+    assert not fit.ended.is_set()
+    press(page, "Cancel")
+    assert fit.ended.wait(30)
+    see(page, "the last one that was finished")
+    see(page, "Scorecard for state = ill")
+
+
+def test_a_damaged_link_opens_the_view_anyway(page):
+    visit(page, '#neuron/{"inputs":3}')
+    see(page, "This link is damaged")
+    see(page, "so output = 1")

@@ -1,0 +1,244 @@
+import base64
+import gzip
+import http.client
+import io
+import json
+import signal
+import subprocess
+import sys
+import zipfile
+
+import httpx
+import numpy as np
+import pytest
+import xlsxwriter
+
+from neuronkit.core.model_file import loads
+from neuronkit.logic.timed import EXAMPLES
+from neuronkit.playground import limits
+from neuronkit.workflow.fitting import fit_table
+
+XOR = {"points": [[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]], "box": [-1, 2, -1, 2]}
+PERCEPTRON = {"cloud": XOR, "rate": 0.1, "epochs": 10, "start": [0, 0, 0]}
+MLP = {"cloud": XOR, "units": 4, "activation": "tanh", "rate": 0.03, "epochs": 10, "seed": 2}
+
+
+@pytest.fixture(scope="module")
+def client(address):
+    with httpx.Client(base_url=address, trust_env=False, timeout=120) as client:
+        yield client
+
+
+@pytest.fixture
+def ask(client):
+    def post(question, body):
+        response = client.post(f"/api/{question}", content=json.dumps(body))
+        reply = json.loads(response.text.splitlines()[-1])
+        return reply.get("error") or reply["result"]
+
+    return post
+
+
+def upload(content, name="table.csv"):
+    content = content.encode() if isinstance(content, str) else content
+    return {"name": name, "content": base64.b64encode(content).decode()}
+
+
+def workbook(cells):
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as book:
+        sheet = book.add_worksheet()
+        for (row, column), value in cells.items():
+            sheet.write(row, column, value)
+    return content.getvalue()
+
+
+def neuron(weights, threshold, **more):
+    inputs = [{"name": f"x{at}", "weight": weight} for at, weight in enumerate(weights)]
+    return {"inputs": inputs, "threshold": threshold, **more}
+
+
+@pytest.mark.parametrize(
+    ("headers", "code"),
+    [
+        ({}, 200),
+        ({"Host": "localhost:9000", "Origin": "http://localhost:9000"}, 200),
+        ({"Host": "example.com"}, 400),
+        ({"Host": "localhost.example.com"}, 400),
+        ({"Origin": "http://example.com"}, 403),
+        ({"Origin": "http://127.0.0.1:1"}, 403),
+        ({"Origin": "null"}, 403),
+    ],
+)
+def test_only_its_own_page_is_answered(client, headers, code):
+    assert client.post("/api/ping", content="null", headers=headers).status_code == code
+
+
+def test_the_page_may_load_only_its_own_files(client):
+    policy = client.get("/").headers["content-security-policy"]
+    assert "default-src 'none'" in policy
+    assert "unsafe" not in policy
+    assert client.get("/%2e%2e/app.py").status_code == 404
+
+
+def test_no_request_names_a_path(ask, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "secret").write_text("a,b,y\n0,0,0\n0,1,1\n1,0,1\n1,1,1\n")
+    assert ask("logic", {"source": "secret"})["table"]["inputs"] == ["secret"]
+    assert "is empty" in ask("table", upload("", "secret"))
+    assert "no sample" in ask("card/sample", {"name": "secret"})
+    assert "line 1, column 1" in ask("export", {"model": "secret", "to": "sql"})
+    assert ask("table", upload("a,b\n1,2\n", "kept.csv"))["rows"] == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["secret"]
+
+
+def test_an_oversized_request_is_refused_before_it_is_sent(address):
+    connection = http.client.HTTPConnection(address.removeprefix("http://"))
+    connection.request("POST", "/api/table", headers={"Content-Length": str(10**9)})
+    response = connection.getresponse()
+    assert (response.status, "70 MB" in response.read().decode()) == (413, True)
+    connection.close()
+
+
+@pytest.mark.parametrize(
+    ("question", "body", "message"),
+    [
+        ("neuron", neuron([1] * 7, 1), "limit is 6 inputs"),
+        ("neuron", neuron([1, 1], 1, axes=[0, 5]), "two different inputs"),
+        ("neuron", neuron([1, "x"], 1), "cannot be used"),
+        ("perceptron", PERCEPTRON | {"epochs": 10**9}, "limit is 1,000 epochs"),
+        ("perceptron", PERCEPTRON | {"rate": -1}, "learning_rate"),
+        ("mlp", MLP | {"epochs": 10**9}, "limit is 5,000 epochs"),
+        ("mlp", MLP | {"units": 10**6}, "limit is 8 hidden units"),
+        ("mlp", MLP | {"cloud": XOR | {"points": XOR["points"] * 251}}, "limit is 1,000 points"),
+        ("mlp", MLP | {"cloud": XOR | {"points": []}}, "each class"),
+        ("logic", {"source": "a&b&c&d&e&f&g&h&i"}, "limit is 8 inputs"),
+        ("logic", {"source": {"inputs": ["a"], "outputs": ["y"], "cells": [[0]]}}, "2 rows"),
+        ("time", {"net": "delay", "spikes": [[0] * 65]}, "limit is 64 ticks"),
+        ("time", {"net": "delay", "spikes": []}, "1 row"),
+        ("card", {"file": upload("a"), "target": "a", "model": "checklist", "size": 13}, "is 12"),
+        ("export", {"model": " " * 2_000_001, "to": "c"}, "limit is 2,000,000 characters"),
+        ("table", upload(b"PK\x03\x04 and no more"), "damaged"),
+        ("table", upload("a\n1\n") | {"reading": {"decimal": "x"}}, "not a decimal mark"),
+    ],
+)
+def test_a_refusal_says_why(ask, question, body, message):
+    assert message in ask(question, body)
+
+
+def test_files_that_unpack_past_the_limits_are_refused(ask, monkeypatch):
+    monkeypatch.setattr(limits, "UNPACKED_MEGABYTES", 1)
+    small = {(0, 0): "a", (0, 1): "b", (1, 0): 1, (1, 1): 2}
+    assert ask("table", upload(workbook(small)))["rows"] == 1
+
+    padded = io.BytesIO(workbook(small))
+    with zipfile.ZipFile(padded, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/padding.xml", " " * 2_000_000)
+    understated = padded.getvalue().replace((2_000_000).to_bytes(4, "little"), b"\1\0\0\0")
+    repeated = workbook(small | {(row, 0): "x" * 30_000 for row in range(1, 50)})
+    for content in (padded.getvalue(), understated, repeated, gzip.compress(b"1" * 2_000_000)):
+        assert "unpacks to more than 1 MB" in ask("table", upload(content))
+    assert "10,000,000 cells" in ask("table", upload(workbook(small | {(20_000, 600): 1})))
+
+
+def test_large_files_and_tables_are_refused(ask, monkeypatch):
+    monkeypatch.setattr(limits, "FILE_MEGABYTES", 1)
+    monkeypatch.setattr(limits, "TABLE_CELLS", 10)
+    assert "limit is 1 MB" in ask("table", upload("a,b\n" * 300_000))
+    assert "more than 10 cells" in ask("table", upload("a,b\n" + "1,2\n" * 6))
+
+
+def test_typed_decimals_tie_as_they_do_on_paper(ask):
+    picture = ask("neuron", neuron([0.7, 0.1], 0.8))
+    assert (picture["sum"], picture["fires"]) == (0.8, True)
+    assert [fires for _, _, fires in picture["points"]] == [0, 0, 0, 1]
+
+
+@pytest.mark.parametrize("left", [True, False])
+def test_a_turned_line_passes_through_both_points_and_keeps_its_side(ask, left):
+    drag = {"pivot": [0, 0.25], "to": [1, 0.75], "left": left}
+    picture = ask("neuron", neuron([2, 2, -1], 1, drag=drag))
+    margins = np.array([[0, 0.25, 1], [1, 0.75, 1], [0, 1, 1]]) @ picture["weights"]
+    margins -= picture["threshold"]
+    assert margins[:2] == pytest.approx(0, abs=0.02)
+    assert (margins[2] > 0) == left
+
+
+def test_each_step_is_the_textbook_rule(ask):
+    weights = np.array([-0.2, 0.3, -0.15])
+    run = PERCEPTRON | {"start": weights.tolist()}
+    for step, (*inputs, label) in enumerate(XOR["points"] * 3, 1):
+        row = np.array([*inputs, 1])
+        weights = weights + 0.1 * (label - (weights @ row >= 0)) * row
+        frame = ask("perceptron/step", {"run": run, "step": step})
+        assert list(map(float, frame["weights"])) == pytest.approx(weights)
+        saved = loads(frame["model"])
+        assert [*saved.weights, saved.bias] == pytest.approx(weights)
+
+
+@pytest.mark.parametrize("name", ["xor", "ring", "moons"])
+def test_a_hidden_layer_learns_what_no_line_can(ask, name):
+    cloud = ask("points/sample", {"name": name})
+    assert ask("perceptron", PERCEPTRON | {"cloud": cloud})["status"] == "not separable"
+    last = ask("mlp", MLP | {"cloud": cloud, "epochs": 500})[-1]
+    points = np.array(cloud["points"])
+    assert (loads(last["model"]).predict(points[:, :2]) == points[:, 2]).all()
+
+
+def test_every_net_in_time_has_a_lesson_in_which_it_fires(ask):
+    lessons = ask("catalogue", None)["nets"]
+    assert lessons.keys() == EXAMPLES.keys()
+    for name, lesson in lessons.items():
+        signals = np.array(ask("time", {"net": name, "spikes": lesson["spikes"]})["signals"])
+        assert signals[:, EXAMPLES[name]().output_signals].any(axis=0).all()
+
+
+@pytest.mark.parametrize("source", ["a", "s = a; t = 1", "a & !a", "a ^ b ^ c"])
+def test_odd_functions_can_be_drawn(ask, source):
+    solved = ask("logic", {"source": source})
+    outputs = loads(solved["model"]).activate(solved["rows"]).reshape(len(solved["rows"]), -1)
+    assert outputs.T.tolist() == solved["table"]["cells"]
+    assert len(solved["diagram"]["nodes"]) == len(solved["signals"][0])
+
+
+def test_a_chosen_total_becomes_the_threshold_of_the_same_card(ask, patients):
+    asked = {"file": upload(patients.to_csv(index=False)), "target": "state", "model": "scorecard"}
+    first = ask("card", asked)
+    assert loads(first["model"]) == fit_table(patients, "state", validate=False).network
+    caught = []
+    for total in first["totals"][2::4]:
+        moved = ask("card", asked | {"level": total["level"]})
+        assert (moved["threshold"], moved["columns"]) == (total["total"], first["columns"])
+        caught.append(float(moved["measures"]["rows"][1][1].strip("%")))
+    assert caught == sorted(caught, reverse=True)
+    assert caught[0] > caught[-1]
+
+
+def test_a_fit_ends_when_the_server_closes(client, closing, endless_fits, patients):
+    fit = endless_fits()
+    asked = {"file": upload(patients.to_csv(index=False)), "target": "state", "model": "checklist"}
+    with client.stream("POST", "/api/card", json=asked) as reply:
+        assert fit.started.wait(60)
+        closing.set()
+        text = reply.read()
+        closing.clear()
+    assert b"result" not in text
+    assert fit.ended.wait(60)
+
+
+def test_the_command_serves_until_ctrl_c(neuronkit):
+    command = [sys.executable, "-m", "neuronkit", "playground", "--port", "0", "--no-browser"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    # Test runners in the background pass on an ignored SIGINT, but never a handled one.
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with subprocess.Popen(command, **pipes) as server:
+        signal.signal(signal.SIGINT, earlier)
+        try:
+            url = httpx.URL(server.stdout.readline().strip())
+            assert url.host == "127.0.0.1"
+            assert "neuronkit playground" in httpx.get(url, trust_env=False, timeout=60).text
+            assert "--port" in neuronkit("playground", "--port", url.port, fails=True).err
+        finally:
+            server.send_signal(signal.SIGINT)
+        assert "Traceback" not in server.communicate(timeout=60)[1]
+        assert server.returncode == 0
