@@ -114,7 +114,7 @@ def test_booleans_are_bits(database):
 
 AGE = single([NumberColumn("age", 0, 99)], [(Band("age", at_least=5), 1)], 1, kind="checklist")
 NOT_NUMBERS = "4O|12 kg|1,5|1.2.3|1..2|--5|+-5|2020-01-05|e5|1e|1e+|5-|+|-.|0x10|inf|1_0"
-NOT_NUMBERS += "|%|yes|inf0|1e1e1|1 2|0b1|1d5"
+NOT_NUMBERS += "|%|yes|inf0|1e1e1|1 2|0b1|1d5|.e5|..5|.-5|5e1.0|9z|x5|5x|1e--1|- or --"
 
 
 def test_a_cell_that_is_no_number_is_an_error(database):
@@ -149,7 +149,22 @@ def test_categories_that_are_nearly_known(database):
     database.check(_colour(), [{"colour": text} for text in texts], {"colour": "TEXT"})
 
 
-@pytest.mark.parametrize("table", ["cells", "numbered", '"Q1. results"'])
+def test_invisible_marks_do_not_count_in_a_single_word(database):
+    known = TextColumn("code", ("a1", "b2"))
+    card = single([known], [(OneOf("code", ("a1",)), 1)], 1, kind="checklist")
+    texts = ["\ufeffA1\r", "a\u200b1", "\u00a0 a1\t", "a 1", "\u3000", "\t?", "na or nan", "na|nan"]
+    database.check(card, [{"code": text} for text in texts], {"code": "TEXT"})
+
+
+@pytest.mark.parametrize("dialect", [None, *ENGINES])
+def test_every_character_of_the_query_can_be_seen(dialect):
+    query = export(AT_ONCE["scorecard"], "sql", dialect=dialect)
+    for line in query.split("\n"):
+        assert line.isprintable()
+        assert line.startswith("--") or line.count("'") % 2 == 0
+
+
+@pytest.mark.parametrize("table", ["cells", "numbered", "spellings", "answer", '"Q1. results"'])
 def test_keeps_the_tables_columns_whatever_they_are_called(database, table):
     row = {"total": 99, "tab": 1, "source": 2, "age_cell": 0, "blanks": 3, "age": 7}
     database.load([row], dict.fromkeys(row, "INTEGER"), table)

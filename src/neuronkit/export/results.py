@@ -86,4 +86,5 @@ def _risk(network: Network, table: RiskTable, total: str, syntax: Syntax) -> str
             slope = syntax.number((risk - below) / (high - low))
             value += f" + {slope} * ({syntax.minus(total, high)})"
         cases.append((f"{total} <= {syntax.number(high)}", value))
-    return syntax.choose(cases, syntax.number(table.risks[-1]))
+    highest = syntax.number(table.risks[-1])
+    return syntax.choose(cases[:-1] if cases[-1][1] == highest else cases, highest)

@@ -14,21 +14,27 @@ from neuronkit.export.header import header_lines
 from neuronkit.export.lookups import unanswerable
 from neuronkit.export.results import labels_of, result_steps
 from neuronkit.export.spelling import Identifiers
-from neuronkit.export.sql import reading as sql_cells
-from neuronkit.export.sql import stages as sql_stages
-from neuronkit.export.sql.reading import Dialect, as_double, case, quoted
+from neuronkit.export.sql.assembly import ROW, assembled
+from neuronkit.export.sql.reading import Dialect, runs_in_sqlite
+from neuronkit.export.sql.stages import MOST_COLUMNS, ROOMY, model_stages, reading_stages
+from neuronkit.export.sql.text import as_double, case, number, one_of, quoted
 from neuronkit.export.steps import Arithmetic, Step, has_whole_points
 from neuronkit.export.syntax import Case, Syntax
 
-_ENGINES = {"sqlite": "SQLite 3.35", "duckdb": "DuckDB 1.0", "postgresql": "PostgreSQL 12"}
+_ENGINES = {
+    "portable": "SQLite 3.38, DuckDB 1.0 and PostgreSQL 12",
+    "sqlite": "SQLite 3.35",
+    "duckdb": "DuckDB 1.0",
+    "postgresql": "PostgreSQL 12",
+}
 _CELLS = (
     "A column may have any type, text included. NULL, '', '?', 'NA' and the like are blank. "
     "Letter case and spacing do not count in categories. A cell that should be a number and is "
     "not stops the query"
 )
-_PORTABLE_ERRORS = (
-    ': SQLite then says "integer overflow", and names the cell if you export with '
-    "--dialect sqlite. PostgreSQL needs --dialect postgresql to take a boolean for a number."
+_PORTABLE = (
+    '; SQLite then says "integer overflow". Export with --dialect for a query that is quicker, '
+    "names such a cell, and in PostgreSQL takes a boolean for a number."
 )
 
 
@@ -50,7 +56,7 @@ class _Sql(Syntax):
     def among(self, spec: TextColumn, codes: Sequence[int]) -> str:
         chosen, known = set(codes), cells.category_codes(spec)
         keys = (cells.folded(key) for key, code in known.items() if code in chosen)
-        return sql_cells.one_of(self.cell(spec), keys)
+        return one_of(self.cell(spec), keys)
 
     def label(self, position: int) -> str:
         label: LabelValue = self.labels[position]
@@ -62,7 +68,7 @@ class _Sql(Syntax):
         return as_double(self.number(float(label))) if types <= {int, float} else quoted(str(label))
 
     def number(self, value: float) -> str:
-        return sql_cells.number(value)
+        return number(value)
 
     def choose(self, cases: Sequence[Case], otherwise: str) -> str:
         return case(cases, otherwise)
@@ -77,35 +83,37 @@ class _Sql(Syntax):
 
 
 def to_sql(network: Network, *, table: str = "data", dialect: str | None = None) -> str:
-    engine = cast(Dialect, find_name(dialect, _ENGINES, "dialect")) if dialect else None
+    engine = cast(Dialect, find_name(dialect or "portable", _ENGINES, "dialect"))
     syntax = _Sql(network)
     arithmetic = Arithmetic(network, syntax)
-    last = arithmetic.write_out(name_inputs=len(network.inputs) < sql_stages.ROOMY)
-    results = result_steps(arithmetic, last)
-    blank = syntax.bit(unanswerable(network.inputs, syntax) or "1 = 0")
-    too_blank = arithmetic.add("too", "blank", blank)
-    answers = [
-        replace(step, expression=case([(f"{too_blank} = 1", "NULL")], _typed(network, step)))
-        for step in results
-    ]
-    steps = arithmetic.needed_for(step.expression for step in answers)
+    results = result_steps(
+        arithmetic, arithmetic.write_out(name_inputs=len(network.inputs) < ROOMY)
+    )
+    too_blank = arithmetic.add("too", "blank", unanswerable(network.inputs, syntax) or "FALSE")
+    last = [Step(too_blank, too_blank), *(_typed(network, step) for step in results)]
+    steps = arithmetic.needed_for(step.expression for step in last)
     if any((layer.weights % 1).any() for layer in network.layers):
         # Each engine multiplies an integer by a decimal in its own way, so bits become doubles.
         steps = [
             replace(step, expression=as_double(step.expression)) if step.kind == "bit" else step
             for step in steps
         ]
-    stages = [
-        *sql_stages.reading(network.inputs.columns, syntax.names, engine),
-        *sql_stages.arithmetic(list(syntax.names.values()), steps, answers),
-    ]
-    added = _titles(network, results)
-    keeps_rows = len(network.inputs.columns) + len(results) < sql_stages.MOST_COLUMNS
+    keeps_rows = len(network.inputs.columns) + len(results) < MOST_COLUMNS
+    query = assembled(
+        reading_stages(network.inputs.columns, syntax.names, engine),
+        model_stages(list(syntax.names.values()), steps, last),
+        {
+            title: f"CASE WHEN NOT answer.{too_blank} THEN answer.{name} END"
+            for name, title in _titles(network, results).items()
+        },
+        table,
+        engine,
+        keeps_rows=keeps_rows,
+    )
     header = header_lines(
         network, (step.title for step in results), *_usage(table, engine, keeps_rows)
     )
-    comments = "".join(f"-- {line}".rstrip() + "\n" for line in header)
-    return f"{comments}\n{sql_stages.query(stages, added, table, engine, keeps_rows=keeps_rows)}"
+    return "".join(f"-- {line}".rstrip() + "\n" for line in header) + f"\n{query}"
 
 
 def _titles(network: Network, results: list[Step]) -> dict[str, str]:
@@ -119,23 +127,21 @@ def _titles(network: Network, results: list[Step]) -> dict[str, str]:
     return titles
 
 
-def _typed(network: Network, result: Step) -> str:
+def _typed(network: Network, result: Step) -> Step:
     if result.kind == "label" or (result.name == "total" and has_whole_points(network)):
-        return result.expression
-    if result.kind == "bit":
-        return f"CAST({result.expression} AS INTEGER)"
-    return as_double(result.expression)
+        return result
+    kind = "INTEGER" if result.kind == "bit" else "DOUBLE PRECISION"
+    return replace(result, expression=f"CAST({result.expression} AS {kind})")
 
 
-def _usage(table: str, dialect: Dialect | None, keeps_rows: bool) -> list[str]:
-    engines = _ENGINES[dialect] if dialect else "{}, {} and {}".format(*_ENGINES.values())
+def _usage(table: str, dialect: Dialect, keeps_rows: bool) -> list[str]:
     if not keeps_rows:
         gives = "only the results, as there is no room for its own columns"
-    elif sql_cells.runs_in_sqlite(dialect):
-        gives = f"each row's number ({sql_stages.ROW}), its own columns and then the results"
+    elif runs_in_sqlite(dialect):
+        gives = f"each row's number ({ROW}), its own columns and then the results"
     else:
         gives = "its own columns and then the results"
     return [
-        f"Runs on {engines}, or later. Reads the table {table} and returns {gives}.",
-        _CELLS + ("." if dialect else _PORTABLE_ERRORS),
+        f"Runs on {_ENGINES[dialect]}, or later. Reads the table {table} and returns {gives}.",
+        _CELLS + (_PORTABLE if dialect == "portable" else "."),
     ]
