@@ -57,7 +57,7 @@ def text_batches(
     parser = None if small or dialect.padded else _parser(grid, head[n_read:])
     for block in chain([""], blocks):
         text, pending = _whole_records(pending + block)
-        regular = parser and _regular_batch(text, parser, grid, n_read, keep_lines)
+        regular = _regular_batch(text, parser, grid, n_read, keep_lines) if parser else None
         if regular is None:
             records = _Records(name, text + pending, dialect, n_read)
             batch = grid.table(list(records), n_read)

@@ -82,9 +82,8 @@ class LineColumns:
 
     def take(self, rows: IntArray) -> "LineColumns":
         numbers = {at: values[rows] for at, values in self._numbers.items()}
-        frame = pl.DataFrame(list(self._texts.values()))[rows] if self._texts else []
-        texts = dict(zip(self._texts, frame, strict=True))
-        return LineColumns(self._parser, self.lines.gather(rows), numbers, texts)
+        lines, *texts = pl.DataFrame([self.lines, *self._texts.values()])[rows]
+        return LineColumns(self._parser, lines, numbers, dict(zip(self._texts, texts, strict=True)))
 
     def has_short_rows(self) -> bool:
         """polars pads a short row or an empty line without a word, but the delimiters tell."""

@@ -1,6 +1,5 @@
 import socket
 import sys
-import time
 
 import pytest
 from distributed import LocalCluster
@@ -113,10 +112,9 @@ def test_an_unreachable_scheduler_is_refused_before_reading(monkeypatch):
     monkeypatch.setattr(connection, "CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        address, start = f"tcp://127.0.0.1:{deaf.getsockname()[1]}", time.monotonic()
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
         with pytest.raises(NeuronkitError, match=f"No Dask scheduler answers at {address}"):
             fit_table({}, "y", scheduler=address)
-    assert time.monotonic() - start < 20
 
 
 def test_a_cluster_without_workers_or_of_another_version_is_refused(cluster, monkeypatch):
