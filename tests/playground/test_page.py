@@ -257,7 +257,7 @@ def test_a_card_from_a_workbook(page, patients, tmp_path):
     assert card.threshold < threshold
 
     page.get_by_label(f"{MARKUP} of the case").fill("8O")
-    see(page, '"8O" is not a number')
+    see(page, f'The case, row 1, column "{MARKUP}": "8O" is not a number')
     page.get_by_label(f"{MARKUP} of the case").fill("80")
     page.get_by_label("smoker of the case").select_option(MARKUP)
     case = {MARKUP: 80, "smoker": MARKUP}

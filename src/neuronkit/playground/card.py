@@ -1,6 +1,6 @@
 """The Card view: a table in, a validated card out, and a case to try on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Annotated, Any, Literal
 
@@ -118,6 +118,7 @@ def try_case(asked: CaseAsked, status: Status) -> dict[str, Any] | None:
     if card.kind not in CARDS:
         raise NeuronkitError("Only a card can score a case.")
     table = frame_table({name: [asked.cells.get(name, "")] for name in card.inputs.specs})
+    table = replace(table, name="The case", is_frame=False, row_numbers=np.ones(1, np.intp))
     columns = model_columns(table, card.inputs.columns)
     outcome = run_columns(card, columns)
     if not outcome.answered[0]:

@@ -70,6 +70,7 @@ export function createBoard(onEdit) {
       const legend = html(
         "div",
         { class: "legend" },
+        key("before", "last line"),
         key("spotlight", "current"),
         key("wrong", "wrong"),
       );
