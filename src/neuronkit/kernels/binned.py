@@ -65,9 +65,8 @@ def newton_terms(
 
     `terms[column, bin]` becomes (pull, weight): the bin would like an effect of pull / weight.
     """
-    for column in columns:
-        for code in range(bins.counts[column] + 1):
-            terms[column, code, 0] = terms[column, code, 1] = 0.0
+    # Rows take turns among four pairs of sums, so that a run in one bin does not wait on itself.
+    lanes = np.zeros((len(columns), 8 * effects.shape[1]))
     expected, variances = np.empty(_BLOCK), np.empty(_BLOCK)
     for start in range(0, len(odds), _BLOCK):
         block, weights = odds[start : start + _BLOCK], bins.weights[start : start + _BLOCK]
@@ -75,16 +74,20 @@ def newton_terms(
             against = 1 / (1 + block[row])
             expected[row] = weights[row] * block[row] * against
             variances[row] = expected[row] * against
-        for column in columns:
-            codes, sums = bins.codes[column, start : start + _BLOCK], terms[column]
+        for place in range(len(columns)):
+            codes, sums = bins.codes[columns[place], start : start + _BLOCK], lanes[place]
             for row in range(len(codes)):
-                code, chance, variance = codes[row], expected[row], variances[row]
-                sums[code, 0] += chance
-                sums[code, 1] += variance
-    for column in columns:
+                lane, chance, variance = 8 * codes[row] + (row & 3), expected[row], variances[row]
+                sums[lane] += chance
+                sums[lane + 4] += variance
+    for place in range(len(columns)):
+        column = columns[place]
         for code in range(bins.counts[column] + 1):
-            error = bins.positives[column, code] - terms[column, code, 0]
-            weight = max(terms[column, code, 1], abs(error) / _LONGEST_STEP)
+            error, weight = bins.positives[column, code], 0.0
+            for first in range(8 * code, 8 * code + 4):
+                error -= lanes[place, first]
+                weight += lanes[place, first + 4]
+            weight = max(weight, abs(error) / _LONGEST_STEP)
             terms[column, code, 0] = error + weight * effects[column, code]
             terms[column, code, 1] = weight
 

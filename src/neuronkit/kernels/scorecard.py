@@ -81,9 +81,12 @@ def share_cuts(
 
 
 @kernel()
-def best_newcomer(gains: FloatArray, columns: IntArray, worth: FloatArray) -> int:
-    """The column that adds most to a card of this `worth`, net of the cuts it takes; or -1."""
-    top, best = worth[-1], -1
+def best_newcomer(gains: FloatArray, columns: IntArray, worth: FloatArray, least: float) -> int:
+    """The column that adds most to a card of this `worth`, net of the cuts it takes.
+
+    It is -1 if none adds more than `least`.
+    """
+    top, best = worth[-1] + least, -1
     for column in columns:
         for count in range(1, gains.shape[1]):
             if gains[column, count] + worth[-1 - count] > top + 1e-9:

@@ -52,7 +52,7 @@ class CardSearch:
         # The column added last was already the best one to go with the others.
         for column in before.columns[:0:-1]:
             if column in card.columns and not self.required[column]:
-                card = min(card, self.swapped(card, column), key=_loss)
+                card = min(card, self.swapped(card, column, to_beat=True), key=_loss)
         return card if card is before else self._grown(card)
 
     def fitted(self, columns: Sequence[int]) -> Candidate:
@@ -68,13 +68,18 @@ class CardSearch:
         refit_columns(bins, self.limits, draft, np.array(columns, np.int64), False)
         return self._refitted(draft, columns, 0.0, 2 * _PASSES if columns else 0)
 
-    def swapped(self, card: Candidate, column: int) -> Candidate:
-        """The card with the best other column, if any, in place of this one."""
+    def swapped(self, card: Candidate, column: int, *, to_beat: bool = False) -> Candidate:
+        """The card with the best other column, if any, in place of this one.
+
+        With `to_beat`, a column must promise to make up half of what is lost to be tried at all.
+        """
         draft = _copied(card.draft)
         draft.cuts[column] = 0
         refit_columns(self.bins, self.limits, draft, np.array([column]), True)
         rest = [other for other in card.columns if other != column]
-        return self._with_another(self._refitted(draft, rest, card.point, 1), column)
+        smaller = self._refitted(draft, rest, card.point, 1)
+        least = max(0.0, smaller.loss - card.loss) / 2 if to_beat else 0.0
+        return self._with_another(smaller, column, least)
 
     def rounded(self, card: Candidate, *, refill: bool = True) -> Candidate:
         """Fit the bands again on whole points. With `refill`, replace columns that round to 0."""
@@ -110,7 +115,7 @@ class CardSearch:
             card = larger
         return card
 
-    def _with_another(self, card: Candidate, barred: int = -1) -> Candidate:
+    def _with_another(self, card: Candidate, barred: int = -1, least: float = 0.0) -> Candidate:
         """Add the column that promises most, if the refitted card is better for it."""
         limits, draft = self.limits._replace(point=card.point), card.draft
         others = [at for at in range(len(draft.cuts)) if at not in card.columns and at != barred]
@@ -121,7 +126,7 @@ class CardSearch:
         worth = np.empty(limits.max_cuts + 1)
         chosen = np.array(card.columns, np.int64)
         share_cuts(draft.gains, chosen, self.required, draft.cuts.copy(), worth)
-        newcomer = best_newcomer(draft.gains, np.array(others, np.int64), worth)
+        newcomer = best_newcomer(draft.gains, np.array(others, np.int64), worth, least)
         if newcomer < 0:
             return card
         larger = self._refitted(_copied(draft), (newcomer, *card.columns), card.point, _PASSES)
