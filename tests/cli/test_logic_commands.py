@@ -24,6 +24,19 @@ def test_logic_says_why_not_and_gives_a_network(neuronkit):
     assert facts["proof"]["point"] == [0.5, 0.5]
 
 
+@pytest.mark.parametrize(("constant", "threshold"), [(0, 1), (1, 0)])
+def test_logic_states_a_constant_plainly(neuronkit, constant, threshold):
+    assert f"always {constant}" in neuronkit("logic", f"(a & !a) | {constant}").out
+    neuronkit("logic", f"s = a; t = {constant}", "-o", "m.json")
+    assert load("m.json").layers[0].thresholds.tolist() == [threshold]
+
+
+@pytest.mark.parametrize(("gate", "outputs"), [("NAND", [1, 1, 1, 0]), ("xor", [0, 1, 1, 0])])
+def test_logic_takes_a_gates_name(neuronkit, gate, outputs):
+    neuronkit("logic", gate, "-o", "m.json")
+    assert load("m.json").activate(BITS).tolist() == outputs
+
+
 def test_logic_keeps_to_the_fan_in_limit(neuronkit):
     facts = json.loads(neuronkit("logic", "a & b & c & d", "--max-fan-in", 2, "--json").out)
     assert (facts["neurons"], facts["fan_in"], facts["proof"]) == (3, 2, None)
@@ -67,6 +80,18 @@ def test_simulate_adds_the_outputs_at_each_tick(neuronkit):
     neuronkit("simulate", "net.json", "t.csv", "--all", "-o", "run.csv")
     lines = Path("run.csv").read_text("utf-8-sig").split()
     assert lines == ["when,A,out,echo", "mon,yes,0,0", "tue,yes,0,1", "wed,no,1,1"]
+
+
+def test_simulate_does_not_pass_bits_off_as_labels(neuronkit):
+    Path("t.csv").write_text("kg,grade\n1,1\n2,2\n")
+    neuronkit("separable", "t.csv", "--target", "grade", "-o", "m.json")
+    assert "Use predict" in neuronkit("simulate", "m.json", "t.csv", fails=True).err
+
+
+def test_an_example_goes_by_its_python_name_too(neuronkit):
+    assert (
+        neuronkit("simulate", "Binary_Counter").out == neuronkit("simulate", "binary-counter").out
+    )
 
 
 @pytest.mark.parametrize("text", ["a\n1\n\n1\n", "a,b\n1,1\n,\n1,1\n", "a,b\n1,1\n,1\n"])

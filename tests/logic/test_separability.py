@@ -1,7 +1,9 @@
 import _thread
 import threading
+import time
 from dataclasses import replace
 from fractions import Fraction
+from subprocess import TimeoutExpired
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from scipy.optimize import linprog
 from sklearn import datasets
 
 from neuronkit import NeuronkitError, load, separable
+from neuronkit.logic.elimination import reduced
 
 BITS = [[0, 0], [0, 1], [1, 0], [1, 1]]
 
@@ -158,6 +161,17 @@ def test_long_work_can_be_stopped():
     with pytest.raises(KeyboardInterrupt):
         separable(X, y)
     assert separable(BITS, [0, 0, 0, 1])
+
+
+def test_a_wide_table_gets_an_exact_proof():
+    rng = np.random.default_rng(0)
+    assert checked(rng.normal(size=(400, 100)), rng.random(400) < 0.5).proof
+
+
+def test_exact_elimination_can_be_stopped():
+    lines = np.random.default_rng(0).integers(2**62, size=(300, 301)).tolist()
+    with pytest.raises(TimeoutExpired):
+        reduced(lines, time.monotonic() + 0.01)
 
 
 @pytest.mark.parametrize(

@@ -98,6 +98,8 @@ def _why_not_one(verdict: "Verdict", too_wide: bool) -> str:
 
 
 def _size(network: "Network") -> str:
+    if network.kind == "neuron" and not network.fan_in:
+        return f"That is a constant: the output is always {int(network.threshold <= 0)}."
     if network.kind == "neuron":
         return "No whole weights of a smaller total size will do."
     return (

@@ -41,10 +41,10 @@ def simulate(
         about = [[name, (make.__doc__ or "").partition("\n")[0]] for name, make in EXAMPLES.items()]
         say(text_table([], about))
         return
-    on_disk = Path(model).exists()
-    if not on_disk and model not in EXAMPLES:
+    on_disk, example = Path(model).exists(), model.lower().replace("_", "-")
+    if not on_disk and example not in EXAMPLES:
         raise NeuronkitError(f"There is no file {model}. The examples are {listed(EXAMPLES)}.")
-    network = load(model) if on_disk else EXAMPLES[model]()
+    network = load(model) if on_disk else EXAMPLES[example]()
     check_outputs([output], [*([model] if on_disk else []), *([table] if table else [])])
     if table is None:
         if output is not None and output.suffix.lower() != ".json":

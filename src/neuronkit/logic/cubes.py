@@ -1,6 +1,7 @@
 """Sets of truth-table rows as Python integers, in which bit r stands for row r."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -27,9 +28,10 @@ def matching(pattern: str) -> int:
     return rows << int("0" + pattern.replace("-", "0"), 2)
 
 
-def rows_where_set(n_inputs: int) -> list[int]:
+@cache
+def rows_where_set(n_inputs: int) -> tuple[int, ...]:
     """For each input, the rows in which it is 1."""
-    return [matching("-" * at + "1" + "-" * (n_inputs - at - 1)) for at in range(n_inputs)]
+    return tuple(matching("-" * at + "1" + "-" * (n_inputs - at - 1)) for at in range(n_inputs))
 
 
 def first_row(rows: int) -> int:

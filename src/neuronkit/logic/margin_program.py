@@ -39,12 +39,21 @@ class Conflict:
 
 
 class MarginProgram:
-    """Use it in a `with` block, which hands the solver on to the next program of the thread."""
+    """Use it in a `with` block, which hands the solver on to the next program of the thread.
 
-    def __init__(self, rows: NDArray[Any], fires: BoolArray, time_limit: float = np.inf) -> None:
+    The first rows are those that the weights `guess` get most wrong.
+    """
+
+    def __init__(
+        self,
+        rows: NDArray[Any],
+        fires: BoolArray,
+        deadline: float = np.inf,
+        guess: FloatArray | None = None,
+    ) -> None:
         self.rows, self.fires = rows, fires
         self.width = rows.shape[1]
-        self.deadline = time.monotonic() + time_limit
+        self.deadline = deadline
         self.taken = np.empty(0, np.intp)
         self.whole = False
         # Making a solver costs more than a small solve.
@@ -55,8 +64,9 @@ class MarginProgram:
         cost[-1], lower[-1] = 0, -np.inf
         self.solver.addVars(len(lower), lower, np.full(len(lower), np.inf))
         self.solver.changeColsCost(len(cost), self.variables, cost)
-        towards = np.where(fires, 1 / max(fires.sum(), 1), -1 / max((~fires).sum(), 1))
-        sums = rows @ (towards @ rows)
+        if guess is None:
+            guess = np.where(fires, 1 / max(fires.sum(), 1), -1 / max((~fires).sum(), 1)) @ rows
+        sums = rows @ guess
         self._take(np.arange(len(rows)), np.where(fires, -sums, sums))
 
     def __enter__(self) -> "MarginProgram":

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,8 +16,6 @@ from neuronkit.logic.function import BooleanFunction, input_rows
 from neuronkit.logic.proof import Proof, Verdict
 from neuronkit.logic.sources import as_function
 from neuronkit.logic.weights import WholeNeuron, least_weights_or_conflict, with_threshold
-
-_rows_where_set = cache(rows_where_set)
 
 
 def minimal_neuron(
@@ -67,7 +64,7 @@ def _forced_signs(function: BooleanFunction) -> FloatArray | Proof:
     signs = np.zeros(function.n_inputs)
     on = packed(function.values[0])
     off = packed(function.care[0]) ^ on
-    for at, is_set in enumerate(_rows_where_set(function.n_inputs)):
+    for at, is_set in enumerate(rows_where_set(function.n_inputs)):
         step = 1 << (function.n_inputs - at - 1)
         rises, falls = off & (on & is_set) >> step, on & (off & is_set) >> step
         if rises and falls:

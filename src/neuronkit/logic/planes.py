@@ -1,20 +1,24 @@
 """Decide whether a plane separates the rows of a matrix. Both answers are checked."""
 
 import time
+from contextlib import suppress
+from subprocess import TimeoutExpired
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
+from neuronkit.kernels.blas import one_blas_thread
 from neuronkit.logic.balancing import exact_proof, own_coordinates
 from neuronkit.logic.margin_program import Conflict, MarginProgram, Plane
 from neuronkit.logic.proof import Proof
 
 _ATTEMPTS = 4
-_SAMPLE_ROWS = 1001
+_SAMPLE_ROWS = 201
 # Exact coordinates cost about the fourth power of the width.
 _MOST_EXACT_INPUTS = 48
+_GUESS_STEPS, _GUESS_WIDTHS = 4, range(16, 500)
 _EPSILON = float(np.finfo(np.float64).eps)
 
 
@@ -25,10 +29,10 @@ def plane_or_proof(
     if fires.all() or not fires.any():
         return Plane(np.zeros(matrix.shape[1]), -1.0 if fires.all() else 1.0)
     deadline = time.monotonic() + time_limit
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), one_blas_thread(), suppress(TimeoutExpired):
         # Taking off the median keeps a column that is mostly 0 that way, which the solver likes.
         sample = matrix[:: len(matrix) // _SAMPLE_ROWS + 1].astype(np.float64)
-        rows = matrix - np.quantile(sample, 0.5, axis=0, method="lower")
+        rows = matrix - np.sort(sample, axis=0)[(len(sample) - 1) // 2]
         scales = _scales(rows)
         rows /= scales
         if proof := _repeated_row(matrix, rows, fires, input_names):
@@ -37,7 +41,7 @@ def plane_or_proof(
         for attempt in range(_ATTEMPTS):
             if not np.isfinite(rows).all():
                 return None
-            with MarginProgram(rows, fires, deadline - time.monotonic()) as program:
+            with MarginProgram(rows, fires, deadline, _guess(rows, fires)) as program:
                 found = program.solve()
             if isinstance(found, Plane):
                 weights = found.weights
@@ -46,7 +50,7 @@ def plane_or_proof(
                 return _checked_plane(matrix, fires, weights / scales, program.taken)
             if not isinstance(found, Conflict):
                 return None
-            if proof := exact_proof(matrix, fires, found.rows, input_names):
+            if proof := exact_proof(matrix, fires, found.rows, input_names, deadline):
                 return proof
             if not attempt and matrix.shape[1] <= _MOST_EXACT_INPUTS:
                 suspects = np.concatenate([found.rows, program.taken])
@@ -57,6 +61,22 @@ def plane_or_proof(
             turns.append(_magnifier(rows[found.rows]))
             rows = rows @ turns[-1]
     return None
+
+
+def _guess(rows: FloatArray, fires: BoolArray) -> FloatArray | None:
+    """Least squares, again and again on the rows near the plane, to save the solver rounds."""
+    n_rows, width = rows.shape
+    if width not in _GUESS_WIDTHS or n_rows < 4 * width:
+        return None
+    signs, near = np.where(fires, 1.0, -1.0), np.arange(n_rows)
+    for _ in range(_GUESS_STEPS):
+        near = near[:: len(near) // (32 * width) + 1]
+        terms = np.column_stack([rows[near], np.ones(len(near))])
+        gram = terms.T @ terms
+        gram += (0.01 + 1e-9 * gram.trace()) * np.eye(width + 1)
+        weights = np.linalg.solve(gram, signs[near] @ terms)
+        near = np.flatnonzero(signs * (rows @ weights[:-1] + weights[-1]) < 1)
+    return np.asarray(weights[:-1], np.float64)
 
 
 def _proof_despite_rounding(
@@ -70,14 +90,14 @@ def _proof_despite_rounding(
     sample = np.arange(0, len(matrix), len(matrix) // (4 * matrix.shape[1] + 32) + 1)
     chosen = np.array(list(dict.fromkeys([*suspects.tolist(), *sample.tolist()])))
     try:
-        rows = own_coordinates(matrix[chosen])
+        rows = own_coordinates(matrix[chosen], deadline)
     except OverflowError:
         return None
-    with MarginProgram(rows, fires[chosen], deadline - time.monotonic()) as program:
+    with MarginProgram(rows, fires[chosen], deadline) as program:
         found = program.solve()
     if not isinstance(found, Conflict):
         return None
-    return exact_proof(matrix, fires, chosen[found.rows], input_names)
+    return exact_proof(matrix, fires, chosen[found.rows], input_names, deadline)
 
 
 def _scales(rows: FloatArray) -> FloatArray:

@@ -33,6 +33,7 @@ _CIRCUIT_PARSERS = {".pla": parse_pla, ".blif": parse_blif}
 _PATH = re.compile(r"[^\n]*\.[A-Za-z]\w*|-|[^\s/]*/\S+")
 # x1 and x10 are names.
 _OUTPUT_COLUMN = re.compile(r"(?![xX][01]{0,2}\s*$)[01xX?,\s-]+")
+_GATES = ("and", "or", "not", "nand", "nor", "xor", "xnor")
 _AS_FOUND = ReadOptions()
 
 
@@ -82,6 +83,8 @@ def _function(source: Any, inputs: Names) -> BooleanFunction:
     if isinstance(source, str):
         if _OUTPUT_COLUMN.fullmatch(source) and source.strip():
             return _from_column(re.findall(r"[^,\s]", source), inputs)
+        if (gate := source.strip().lower()) in _GATES:
+            return parse_expression("not a" if gate == "not" else f"a {gate} b", inputs)
         return parse_expression(source, inputs)
     if isinstance(source, Network):
         source = _from_network(source)

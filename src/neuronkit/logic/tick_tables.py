@@ -9,6 +9,7 @@ from neuronkit.core import ticks
 from neuronkit.core.columns import blanks
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.network import Network
+from neuronkit.core.readout import Label
 from neuronkit.tables.cells import model_columns
 from neuronkit.tables.table import Table
 
@@ -20,6 +21,11 @@ def simulate_table(
 
     Passing over a blank row would shift all later ticks, so only those at the end are dropped.
     """
+    if isinstance(network.readout, Label) and not network.runs_in_time:
+        raise NeuronkitError(
+            f'This model predicts "{network.readout.target}" from each row on its own, and '
+            "simulate would give its neurons' outputs, not its labels. Use predict."
+        )
     end = table.n_rows
     while end and not any(table.text(end - 1, at).strip() for at in range(len(table.names))):
         end -= 1

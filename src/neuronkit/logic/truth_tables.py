@@ -6,11 +6,13 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import category_key, listed, text_key
 from neuronkit.logic.cubes import Cube, marked, require_agreement
 from neuronkit.logic.function import MAX_INPUTS, BooleanFunction, require_size
+from neuronkit.tables.cells import TRUTH
 from neuronkit.tables.table import Table, shortened
 
 _SYMBOLS = {
-    **dict.fromkeys(("1", "true", "t", "yes", "y", "on", "high", "h"), "1"),
-    **dict.fromkeys(("0", "false", "f", "no", "n", "off", "low", "l"), "0"),
+    **{word: f"{truth:g}" for word, truth in TRUTH.items()},
+    **dict.fromkeys(("on", "high", "h"), "1"),
+    **dict.fromkeys(("off", "low", "l"), "0"),
     **dict.fromkeys(("-", "–", "—", "x", "*", "?", "d", "dc", "don't care"), "-"),
 }
 _BLANKS = ("", "none", "nan", "<na>", "na", "n/a", "null")

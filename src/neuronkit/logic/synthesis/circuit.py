@@ -5,7 +5,6 @@ fits it.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -36,7 +35,7 @@ class Target(NamedTuple):
     def edges(self, n_inputs: int) -> list[Rows]:
         """For each input, the rows at which changing it alone changes the answer."""
         edges = []
-        for at, is_set in enumerate(input_signals(n_inputs)):
+        for at, is_set in enumerate(rows_where_set(n_inputs)):
             step = 1 << (n_inputs - 1 - at)
             lower = self.on & (self.off & is_set) >> step | self.off & (self.on & is_set) >> step
             edges.append(lower | lower << step)
@@ -58,17 +57,12 @@ def targets_of(function: BooleanFunction) -> list[Target]:
     return [Target(packed(values), packed(care & ~values)) for values, care in lines]
 
 
-@cache
-def input_signals(n_inputs: int) -> tuple[Rows, ...]:
-    return tuple(rows_where_set(n_inputs))
-
-
 class Circuit:
     """Gates by their signals, each after the gates that it reads."""
 
     def __init__(self, n_inputs: int, gates: Mapping[Rows, Gate] | None = None) -> None:
         self.n_inputs = n_inputs
-        self.inputs = input_signals(n_inputs)
+        self.inputs = rows_where_set(n_inputs)
         self.all_rows: Rows = (1 << 2**n_inputs) - 1
         self.gates = dict(gates or {})
 
@@ -144,6 +138,8 @@ class Circuit:
         names: dict[Rows | None, str] = dict(zip([*self.inputs, *wanted], unique, strict=True))
         neurons = [
             Neuron(names[signal], {names[source]: weights[source] for source in weights}, threshold)
+            if weights
+            else Neuron(names[signal], threshold=int(not signal))
             for signal, (weights, threshold) in self.gates.items()
         ]
         named = {name: names[signal] for name, signal in outputs}

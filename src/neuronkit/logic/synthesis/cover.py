@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neuronkit.logic.cubes import first_row, unpacked
-from neuronkit.logic.synthesis.circuit import Circuit, Gate, Rows, Target, gate_of, input_signals
+from neuronkit.logic.cubes import first_row, rows_where_set, unpacked
+from neuronkit.logic.synthesis.circuit import Circuit, Gate, Rows, Target, gate_of
 from neuronkit.logic.synthesis.moves import climbed
 from neuronkit.logic.synthesis.workbench import Workbench
 
@@ -92,7 +92,7 @@ def _cube(bench: Workbench, left: dict[Target, Rows], row: int) -> _Term:
             rows, gain = wider[best], gains[best]
             open_steps.remove(best)
             steps.remove(best)
-    inputs = input_signals(bench.n_inputs)
+    inputs = rows_where_set(bench.n_inputs)
     weights = {inputs[-step.bit_length()]: 1 if row & step else -1 for step in steps}
     return _Term(rows, Gate(weights, (row & sum(steps)).bit_count()))
 
@@ -111,7 +111,7 @@ def _widened(bench: Workbench, cube: _Term, left: dict[Target, Rows]) -> _Term:
     served = [side for side in _served(cube.rows, left) if cube.rows & left[side]]
     wanted = reduce(or_, (left[side] for side in served))
     barred = reduce(or_, (side.off for side in served))
-    inputs = input_signals(bench.n_inputs)
+    inputs = rows_where_set(bench.n_inputs)
     bits = unpacked([wanted, barred, *inputs], bench.n_inputs)
     gains = np.where(bits[1], -(2.0**bench.n_inputs), bits[0])
     start = np.array([0, *(8.0 * cube.gate.weights.get(signal, 0) for signal in inputs)])
