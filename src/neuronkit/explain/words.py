@@ -192,6 +192,8 @@ def _unit_line(network: Network, layer: Layer, unit: int, signal: int) -> str:
     total = "-" + total[2:] if total.startswith("- ") else total
     if layer.activation != "step":
         return f"  {name} = {layer.activation}({total})"
+    if not layer.connected[unit].any() and not layer.fatigue:
+        return f"  {name} is always {int(threshold <= 0)}"
     line = f"  {name} fires if {total} >= {short(threshold)}{_unless(network, layer, unit)}"
     if layer.fatigue:
         rise, recovery = short(layer.fatigue.rise), short(layer.fatigue.recovery)
