@@ -33,7 +33,7 @@ def export(
         Option("--name", metavar="NAME", help="c, verilog: its name in code. [default: model]"),
     ] = None,
 ) -> None:
-    """Write a model as SQL, a workbook, source code, ONNX or a diagram."""
+    """Write a model as SQL, a workbook, code, ONNX or a diagram."""
     from neuronkit.core.model_file import load
     from neuronkit.export import targets
 

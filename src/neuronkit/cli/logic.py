@@ -37,7 +37,7 @@ def logic(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Build the smallest neuron for a logic function, or else a small network."""
+    """Build a minimal neuron or small network for a logic function."""
     from neuronkit.core.model_file import dumps
     from neuronkit.explain.words import describe
     from neuronkit.logic.minimal import minimal_neuron

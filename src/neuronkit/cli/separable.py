@@ -36,7 +36,7 @@ def separable(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Find a neuron that gets every row right, or prove that there is none.
+    """Find a neuron that gets every row right, or prove none does.
 
     With more than two classes, each is set against the rest.
     """

@@ -30,7 +30,7 @@ def simulate(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Run a net in time, and add its outputs at each tick to the table."""
+    """Run a net in time over a table, one row a tick."""
     from neuronkit.core.model_file import load
     from neuronkit.logic.tick_tables import simulate_table
     from neuronkit.logic.timed import EXAMPLES
