@@ -18,9 +18,9 @@ from neuronkit import NeuronkitError, circuits, gates, nets_in_time, plot
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Layer
 from neuronkit.core.readout import Bits, Label
+from neuronkit.explain.layout import lay_out
 from neuronkit.logic.timed import EXAMPLES
 from neuronkit.plot.style import look_of
-from neuronkit.plot.wiring import lay_out
 from neuronkit.workflow.samples import find_sample
 
 BITS = [[0, 0], [0, 1], [1, 0], [1, 1]]

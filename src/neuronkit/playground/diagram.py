@@ -3,8 +3,8 @@
 from typing import Any
 
 from neuronkit.core.network import Network
+from neuronkit.explain.layout import lay_out
 from neuronkit.explain.words import describe, rule
-from neuronkit.plot.wiring import lay_out
 
 _MOST_NEURONS_DRAWN = 16
 

@@ -13,12 +13,12 @@ from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Bits, Label
+from neuronkit.explain.layout import Wiring, lay_out
 from neuronkit.explain.words import title
 from neuronkit.plot.links import MOST_LABELLED, draw_links
 from neuronkit.plot.sheets import LETTER, Sheet
 from neuronkit.plot.style import INK, MUTED, clipped, figure_number, legend
 from neuronkit.plot.subjects import network_of
-from neuronkit.plot.wiring import Wiring, lay_out
 
 _NAME_SIZE, _NAME_LENGTH = 9.5, 30
 _OUTPUT_GAP = 0.75

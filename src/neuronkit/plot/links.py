@@ -8,9 +8,9 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from neuronkit.core.arrays import FloatArray
+from neuronkit.explain.layout import Link, Wiring
 from neuronkit.plot.sheets import Sheet
 from neuronkit.plot.style import FIRING, INK, MUTED, QUIET, figure_number
-from neuronkit.plot.wiring import Link, Wiring
 
 # Past this many links a weight of 1 or -1 goes without saying, and past the next all do.
 MOST_LABELLED, _MOST_WITH_ANY_LABEL = 40, 600
