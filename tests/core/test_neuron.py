@@ -143,3 +143,9 @@ def test_a_neuron_cannot_be_changed_and_can_be_pickled():
         neuron.layers[0].weights[0, 0] = 5
     assert pickle.loads(pickle.dumps(neuron)) == gates.AND() != gates.OR()
     assert eval(repr(neuron)) == neuron
+
+
+def test_a_series_is_one_row_by_name_or_else_by_position():
+    row = pd.Series({"police": 4, "guests": 1})
+    assert MCPNeuron({"guests": 1, "police": -2}, 0).weighted_sum(row) == -7
+    assert MCPNeuron([1, -2], 0).weighted_sum(row) == 2

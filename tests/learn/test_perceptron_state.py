@@ -74,17 +74,22 @@ def test_mixing_after_each_epoch_learns_as_well_as_one_state():
 
 
 @pytest.mark.parametrize(
-    ("history", "n_rows", "stops"),
+    ("history", "n_rows", "n_inputs", "stops"),
     [
-        ([900, 800, 799, 805, 795], 10_000, True),
-        ([900, 800, 799, 805, 795], 9_999, False),
-        ([900, 800, 799, 805, 780], 10_000, False),
-        ([40, 30, 28, 26, 24], 10_000, False),
-        ([900] * 15 + [40, 30, 28, 26, 24], 10_000, True),
+        ([900, 800, 799, 805, 795], 10_000, 20, True),
+        ([900, 800, 799, 805, 795], 9_999, 20, False),
+        ([900, 800, 799, 805, 780], 10_000, 20, False),
+        ([440, 430, 428, 426, 424], 10_000, 20, False),
+        ([900] * 15 + [440, 430, 428, 426, 424], 10_000, 20, True),
+        ([900] * 15 + [40, 30, 28, 26, 24], 10_000, 20, False),
+        ([30] * 12, 10_000, 20, False),
+        ([30] * 13, 10_000, 20, True),
+        ([40, 30, 28, 26, 24], 10_000, 5000, True),
+        ([900, 500, 400, 350, 300], 10_000, 5000, False),
     ],
 )
-def test_plateaus(history, n_rows, stops):
-    assert on_plateau(history, PerceptronSettings(), n_rows) == stops
+def test_plateaus(history, n_rows, n_inputs, stops):
+    assert on_plateau(history, PerceptronSettings(), n_rows, n_inputs) == stops
 
 
 def test_progress_rises_to_the_total():

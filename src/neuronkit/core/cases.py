@@ -1,6 +1,6 @@
 """Whatever a caller passes as rows, in one of the two forms that evaluation takes."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,9 +41,12 @@ def is_frame(data: object) -> bool:
 def as_cases(data: Any, inputs: Inputs, *, nan_is_blank: bool) -> Cases:
     """Take a frame, a matrix, one row as a list, or a dictionary of values or of columns."""
     if is_frame(data):
+        if _by_position(data.columns, inputs):
+            data = {name: data[own] for name, own in zip(inputs.order, data.columns, strict=True)}
         return Cases(_frame_columns(data, inputs), None)
-    if hasattr(data, "keys") and not is_sparse(data):
-        single = all(np.ndim(data[name]) == 0 for name in data.keys())  # noqa: SIM118
+    is_series = hasattr(data, "iloc") and not _by_position(data.index, inputs)
+    if is_series or (isinstance(data, Mapping) and not is_sparse(data)):
+        single = all(np.ndim(value) == 0 for _, value in data.items())
         frame = {name: [value] if single else value for name, value in data.items()}
         return Cases(_frame_columns(frame, inputs), None, single)
     matrix = data.tocsr() if is_sparse(data) else _as_array(data)
@@ -90,20 +93,15 @@ def _frame_columns(frame: Any, inputs: Inputs) -> Columns:
     from neuronkit.tables.cells import model_columns
     from neuronkit.tables.frames import frame_table
 
-    table = frame_table(frame)
-    if not inputs.columns:
-        return {"": np.zeros(table.n_rows)}
-    if not isinstance(frame, Mapping) and _by_position(table.names, inputs):
-        frame = {name: frame[own] for name, own in zip(inputs.order, frame.columns, strict=True)}
-        table = frame_table(frame)
-    return model_columns(table, inputs.columns)
+    table = frame_table(frame, "X")
+    return model_columns(table, inputs.columns) if inputs.columns else {"": np.zeros(table.n_rows)}
 
 
-def _by_position(names: tuple[str, ...], inputs: Inputs) -> bool:
+def _by_position(names: Collection[object], inputs: Inputs) -> bool:
     """A model that never had column names takes a frame of the right width as a matrix."""
     return (
         len(names) == inputs.width
         and inputs.order[0] == "x1"
         and inputs.order == numbered(inputs.width)
-        and set(inputs.order).isdisjoint(map(text_key, names))
+        and set(inputs.order).isdisjoint(text_key(str(name)) for name in names)
     )

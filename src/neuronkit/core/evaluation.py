@@ -1,66 +1,71 @@
 """Running rows through a network."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from itertools import pairwise
 
 import numpy as np
 
-from neuronkit.core.activations import ACTIVATIONS
+from neuronkit.core.activations import activate_in_place
 from neuronkit.core.arrays import BoolArray, FloatArray, Matrix, is_sparse, require_finite
 from neuronkit.core.columns import Columns
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.readout import Outcome
+from neuronkit.core.structure import Structure
 
-if TYPE_CHECKING:
-    from neuronkit.core.network import Network
-
-# Rows go through in batches of about this many values, so memory does not grow with the table.
-BATCH_VALUES = 1 << 18
-# A wide table needs more rows than that to repay the work done once for each column.
-_BATCH_ROWS = 4096
+# Rows go through in batches of about this many values, which stay in the processor's cache.
+BATCH_VALUES = 1 << 16
+# A batch of columns or sparse rows needs more to repay the work done once for each batch.
+_COSTLY_BATCH_ROWS, _MOST_BATCH_VALUES = 4096, 1 << 22
 
 
-def run_columns(network: "Network", columns: Columns) -> Outcome:
+def run_columns(network: Structure, columns: Columns) -> Outcome:
     """Run columns that are already typed and named as the model's are."""
     inputs, answered = network.inputs, network.inputs.answerable(columns)
-    if not (inputs.lookups and _only_sums_matter(network)):
-        return _run(
-            network,
-            lambda rows: _propagate(network, inputs.encode(columns, rows)),
-            answered,
-            len(inputs),
-        )
+    if not network.feeds_forward:
+        return _run_wired(network, lambda rows: inputs.encode(columns, rows), answered)
     # Each category adds a fixed amount to each sum, so its 0/1 inputs need not be spelled out.
-    first = network.layers[0]
     amounts = [
         (lookup.lines(columns[name]), network.category_sums[name])
         for name, lookup in inputs.lookups.items()
     ]
-    weights = first.weights[:, list(inputs.numeric)].T
+    weights = network.layers[0].weights[:, list(inputs.numeric)].T
 
-    def propagate(rows: slice) -> tuple[FloatArray, FloatArray]:
+    def first_sums(rows: slice) -> FloatArray:
         sums = inputs.encode_numbers(columns, rows) @ weights
         for lines, added in amounts:
             sums += added[lines[rows]]
-        return _onward(network, sums, ACTIVATIONS[first.activation](sums - first.thresholds))
+        return sums
 
-    return _run(network, propagate, answered, len(inputs.numeric))
+    batch = _batch_rows(network.n_neurons + len(inputs.numeric), _COSTLY_BATCH_ROWS)
+    return _run_forward(network, first_sums, answered, batch)
 
 
-def run_matrix(network: "Network", matrix: Matrix) -> Outcome:
+def run_matrix(network: Structure, matrix: Matrix) -> Outcome:
     """Run a matrix that has one column per input."""
-    in_place = _only_sums_matter(network) and (is_sparse(matrix) or matrix.dtype == np.float64)
-    answered = np.ones(matrix.shape[0], bool)
+    (n_rows, width), sparse = matrix.shape, is_sparse(matrix)
+    answered = np.ones(n_rows, bool)
+
+    def part(rows: slice) -> Matrix:
+        # SciPy would copy even a slice of everything.
+        return (matrix if rows == slice(None) else matrix[rows]).astype(np.float64, copy=False)
+
     try:
-        copied = 0 if in_place else matrix.shape[1]
-        return _run(network, lambda rows: _propagate(network, matrix[rows]), answered, copied)
+        if not network.feeds_forward:
+            dense = (lambda rows: part(rows).toarray()) if sparse else part
+            return _run_wired(network, dense, answered)
+        copied = 0 if sparse or matrix.dtype == np.float64 else width
+        batch = _batch_rows(network.n_neurons + copied, _COSTLY_BATCH_ROWS if sparse else 256)
+        if len(network.layers) == 1 and not copied:
+            batch = n_rows
+        weights = network.layers[0].weights.T
+        return _run_forward(network, lambda rows: part(rows) @ weights, answered, batch)
     except NeuronkitError:
         # NaN and infinity always reach the sums, which are quicker to check than the matrix.
         require_finite(matrix)
         raise
 
 
-def all_signals(network: "Network", encoded: FloatArray) -> tuple[FloatArray, FloatArray]:
+def all_signals(network: Structure, encoded: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The weighted sum and the output of every signal. An input is its own sum."""
     _require_no_time(network)
     sums = np.empty((len(encoded), network.layer_starts[-1]), order="F")
@@ -71,7 +76,7 @@ def all_signals(network: "Network", encoded: FloatArray) -> tuple[FloatArray, Fl
     return sums, outputs
 
 
-def shown_signals(network: "Network", encoded: FloatArray) -> tuple[FloatArray, FloatArray]:
+def shown_signals(network: Structure, encoded: FloatArray) -> tuple[FloatArray, FloatArray]:
     """As `all_signals`, with the sums of typed numbers as a person would get them."""
     sums, outputs = all_signals(network, encoded)
     for layer, span, tolerance in network.stages:
@@ -94,48 +99,50 @@ def as_typed(sums: FloatArray, sizes: FloatArray) -> FloatArray:
     return rounded
 
 
-def _only_sums_matter(network: "Network") -> bool:
-    """Only the first layer reads the inputs, and it needs nothing of them but its sums."""
-    return network.chained and not network.tolerances[0] and network.layers[0].vetoes is None
-
-
-def _run(
-    network: "Network",
-    propagate: Callable[[slice], tuple[FloatArray, FloatArray]],
-    answered: BoolArray,
-    inputs_copied: int,
+def _run_forward(
+    network: Structure, first_sums: Callable[[slice], FloatArray], answered: BoolArray, batch: int
 ) -> Outcome:
-    _require_no_time(network)
-    width = max(1, network.n_neurons + inputs_copied)
-    batch = max(BATCH_VALUES // width, min(_BATCH_ROWS, 16 * BATCH_VALUES // width), 1)
+    """Each layer needs only the sums of the one before, which it overwrites as it goes."""
+
+    def last_sums(rows: slice) -> FloatArray:
+        sums = first_sums(rows)
+        for hidden, following in pairwise(network.layers):
+            # A bad input spoils every sum of its row, and only a step would hide an overflow.
+            _finite(sums if hidden.activation == "step" else sums[:, 0])
+            sums -= hidden.thresholds
+            sums = activate_in_place(hidden.activation, sums) @ following.weights.T
+        return _finite(sums)
+
+    return Outcome(_in_batches(last_sums, len(answered), batch), answered, network.layers[-1])
+
+
+def _run_wired(
+    network: Structure, encode: Callable[[slice], FloatArray], answered: BoolArray
+) -> Outcome:
+    def sums_and_outputs(rows: slice) -> FloatArray:
+        sums, outputs = all_signals(network, encode(rows))
+        chosen = network.output_signals
+        return np.hstack([_finite(sums)[:, chosen], outputs[:, chosen]])
+
+    batch = _batch_rows(network.layer_starts[-1], _COSTLY_BATCH_ROWS)
+    both, count = _in_batches(sums_and_outputs, len(answered), batch), len(network.output_signals)
+    return Outcome(both[:, :count], answered, both[:, count:])
+
+
+def _batch_rows(width: int, least: int) -> int:
+    return max(BATCH_VALUES // width, min(least, _MOST_BATCH_VALUES // width), 1)
+
+
+def _in_batches(compute: Callable[[slice], FloatArray], n_rows: int, batch: int) -> FloatArray:
     with np.errstate(over="ignore", invalid="ignore"):
-        if len(answered) <= batch:
-            return Outcome(*propagate(slice(None)), answered)
-        sums = np.empty((len(answered), len(network.output_signals)))
-        outputs = np.empty_like(sums)
-        for start in range(0, len(answered), batch):
-            rows = slice(start, start + batch)
-            sums[rows], outputs[rows] = propagate(rows)
-    return Outcome(sums, outputs, answered)
-
-
-def _propagate(network: "Network", values: Matrix) -> tuple[FloatArray, FloatArray]:
-    if not network.chained:
-        sums, outputs = all_signals(network, values.toarray() if is_sparse(values) else values)
-        return _finite(sums)[:, network.output_signals], outputs[:, network.output_signals]
-    values = values.astype(np.float64, copy=False)
-    return _onward(network, *network.layers[0].respond(values, network.tolerances[0]))
-
-
-def _onward(
-    network: "Network", sums: FloatArray, outputs: FloatArray
-) -> tuple[FloatArray, FloatArray]:
-    """From the first layer's results to the last's."""
-    _finite(sums)
-    for layer, _, tolerance in network.stages[1:]:
-        sums, outputs = layer.respond(outputs, tolerance)
-        _finite(sums)
-    return sums, outputs
+        if n_rows <= batch:
+            return compute(slice(None))
+        first = compute(slice(batch))
+        results = np.empty((n_rows, first.shape[1]))
+        results[:batch] = first
+        for start in range(batch, n_rows, batch):
+            results[start : start + batch] = compute(slice(start, start + batch))
+    return results
 
 
 def _finite(sums: FloatArray) -> FloatArray:
@@ -144,7 +151,7 @@ def _finite(sums: FloatArray) -> FloatArray:
     return sums
 
 
-def _require_no_time(network: "Network") -> None:
+def _require_no_time(network: Structure) -> None:
     if network.runs_in_time:
         raise NeuronkitError(
             "This network has delays or fatigue, so its answer depends on earlier rows. "

@@ -129,12 +129,13 @@ class Inputs:
         for name in self.specs:
             given = ~blanks(columns[name])
             any_given |= given
-            if name in self._needed:
+            if name in self.needed:
                 needed_given &= given
         return any_given & needed_given
 
     @cached_property
-    def _needed(self) -> set[str]:
+    def needed(self) -> set[str]:
+        """The columns that have no rule for a blank."""
         return {
             f.column for f in self.numeric.values() if isinstance(f, Number) and f.blank is None
         }

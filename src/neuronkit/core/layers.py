@@ -122,6 +122,7 @@ def check_sources(layers: Sequence[Layer], starts: Sequence[int]) -> None:
 
 
 def _frozen(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
-    array = np.array(values, dtype)
+    # Products take the weights transposed, and SciPy would copy them from any other order.
+    array = np.array(values, dtype, order="F")
     array.flags.writeable = False
     return array

@@ -16,8 +16,9 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import Feature
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Fatigue, Layer
-from neuronkit.core.network import Kind, Network
+from neuronkit.core.network import Network
 from neuronkit.core.readout import Bits, Label, Quantity
+from neuronkit.core.structure import Kind
 from neuronkit.core.wiring import Delayed, Neuron, bits_of, layer_of, signal_numbers
 
 FORMAT = "neuronkit"

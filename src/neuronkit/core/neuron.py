@@ -30,12 +30,13 @@ class MCPNeuron(Network):
         weights: Sequence[float] | Mapping[str, float],
         threshold: float,
         *,
-        veto: Sequence[str | int] = (),
+        veto: Sequence[str | int] | str | int = (),
         activation: Activation = "step",
         name: str = "output",
     ) -> None:
         named = _named(weights)
-        vetoing = [_veto_name(item, named) for item in ([veto] if isinstance(veto, str) else veto)]
+        vetoes = [veto] if isinstance(veto, str | int) else veto
+        vetoing = [_veto_name(item, named) for item in vetoes]
         named |= {source: 0.0 for source in vetoing if source not in named}
         if not named:
             raise NeuronkitError("A neuron needs at least one input.")

@@ -4,12 +4,14 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import TypeAlias
 
 import msgspec
 import numpy as np
 
+from neuronkit.core.activations import ACTIVATIONS
 from neuronkit.core.arrays import BoolArray, FloatArray
 from neuronkit.core.columns import Record
 from neuronkit.core.errors import NeuronkitError
@@ -88,8 +90,22 @@ class Outcome:
     """
 
     sums: FloatArray
-    outputs: FloatArray
     answered: BoolArray
+    # The outputs, or the layer that can make them from the sums. Most labels never need them.
+    _outputs: FloatArray | Layer
+
+    @cached_property
+    def outputs(self) -> FloatArray:
+        if not isinstance(self._outputs, Layer):
+            return self._outputs
+        with np.errstate(over="ignore"):
+            return ACTIVATIONS[self._outputs.activation](self.sums - self._outputs.thresholds)
+
+    def fired(self) -> BoolArray:
+        """Where the first step unit gives 1."""
+        if isinstance(self._outputs, Layer):
+            return np.asarray(self.sums[:, 0] >= self._outputs.thresholds[0])
+        return np.asarray(self._outputs[:, 0] != 0)
 
 
 def check_readout(readout: Readout, layers: Sequence[Layer], n_signals: int) -> None:

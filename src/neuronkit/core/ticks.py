@@ -1,7 +1,6 @@
 """Running a network in time, one row of inputs per tick."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,9 +8,7 @@ from neuronkit.core.arrays import FloatArray
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.evaluation import as_typed
 from neuronkit.core.naming import find_name
-
-if TYPE_CHECKING:
-    from neuronkit.core.network import Network
+from neuronkit.core.structure import Structure
 
 
 @dataclass(frozen=True)
@@ -29,7 +26,7 @@ class Simulation:
         return self.signals[:, self.names.index(find_name(name, self.names, "signal"))]
 
 
-def simulate(network: "Network", encoded: FloatArray) -> Simulation:
+def simulate(network: Structure, encoded: FloatArray) -> Simulation:
     """Before the first tick every signal is 0 and no unit is tired."""
     ticks, n_inputs = encoded.shape
     # Row 0 is all of the time before the start.

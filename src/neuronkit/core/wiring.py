@@ -12,8 +12,9 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Fatigue, Layer
 from neuronkit.core.naming import find_name
-from neuronkit.core.network import Kind, Network
+from neuronkit.core.network import Network
 from neuronkit.core.readout import Bits
+from neuronkit.core.structure import Kind
 
 
 class Delayed(Record, frozen=True):
@@ -63,6 +64,10 @@ def wire(
     >>> xor.activate([[0, 0], [0, 1], [1, 0], [1, 1]]).tolist()
     [0, 1, 1, 0]
     """
+    if not all(isinstance(one, Neuron) and isinstance(one.weights, Mapping) for one in neurons):
+        raise NeuronkitError(
+            'To be wired, each neuron must name what it reads: Neuron("both", {"a": 1, "b": 1}, 2).'
+        )
     signal_numbers([*inputs, *(neuron.name for neuron in neurons)])
     groups = _layered(neurons)
     signals = signal_numbers([*inputs, *(neuron.name for group in groups for neuron in group)])

@@ -1,16 +1,18 @@
 """What the scikit-learn classes share: X and y in, predictions from `network_` out."""
 
 import warnings
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_array, check_random_state
 
-from neuronkit.core.arrays import FloatArray, Matrix
+from neuronkit.core.arrays import FloatArray, IntArray, Matrix
 from neuronkit.core.cases import as_cases, is_frame
 from neuronkit.core.columns import Columns
 from neuronkit.core.errors import NeuronkitError, NeuronkitWarning
@@ -23,11 +25,31 @@ from neuronkit.learn.examples import Examples, row_weights
 
 
 class NetworkEstimator(BaseEstimator):
-    """A subclass's `fit` calls `_examples`, then a learner, and sets `network_`."""
+    """A subclass's `_learn` calls a learner, sets `network_`, and returns the learner's notes."""
 
     network_: Network
     n_features_in_: int
     _takes_sparse = False
+    _note_category: type[Warning] = NeuronkitWarning
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from a frame or a matrix. If that fails, an earlier fit stays as it was."""
+        with self._all_or_nothing():
+            notes = self._learn(self._examples(X, y, sample_weight))
+        self._warn(notes, self._note_category)
+        return self
+
+    def _learn(self, examples: Examples) -> Iterable[str]:
+        raise NotImplementedError
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        before = dict(vars(self))
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "network_")
@@ -43,12 +65,12 @@ class NetworkEstimator(BaseEstimator):
         With `reset` off, X is read as the fitted network reads it.
         """
         if not reset:
-            rows = X if is_frame(X) else self._matrix(X, self.n_features_in_)
+            rows = X if _has_names(X) else self._matrix(X, self.n_features_in_)
             cases = as_cases(rows, self.network_.inputs, nan_is_blank=False)
             if cases.columns is None:
                 return cases.matrix, cases.matrix.shape[0], None
             return cases.columns, row_count(cases.columns), None
-        if is_frame(X):
+        if _has_names(X):
             return self._frame(X)
         matrix = self._matrix(X)
         self.n_features_in_ = matrix.shape[1]
@@ -75,17 +97,19 @@ class NetworkEstimator(BaseEstimator):
         return typed.columns, table.n_rows, tuple(table.names)
 
     def _matrix(self, X: Any, width: int | None = None) -> Matrix:
-        ready = (
-            type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in (np.float64, np.float32)
-        )
-        if not ready:
-            X = check_array(
-                X,
-                accept_sparse="csr" if self._takes_sparse else False,
-                dtype=[np.float64, np.float32],
-                ensure_all_finite=False,
-                input_name="X",
-            )
+        known = type(X) is np.ndarray or (self._takes_sparse and issparse(X) and X.format == "csr")
+        if not (known and X.ndim == 2 and all(X.shape) and X.dtype in (np.float64, np.float32)):
+            try:
+                X = check_array(
+                    X,
+                    accept_sparse="csr" if self._takes_sparse else False,
+                    dtype=[np.float64, np.float32],
+                    ensure_all_finite=False,
+                    input_name="X",
+                )
+            except ValueError as error:
+                fix = ". To use text, pass a data frame." if "string" in str(error) else ""
+                raise NeuronkitError(f"{error}{fix}") from None
         if width is not None and X.shape[1] != width:
             raise NeuronkitError(
                 f"X has {X.shape[1]} features, but {type(self).__name__} is expecting {width} "
@@ -96,8 +120,16 @@ class NetworkEstimator(BaseEstimator):
     def _outcome(self, X: Any) -> Outcome:
         if not hasattr(self, "network_"):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
-        named = is_frame(X) or type(X) is dict
-        return self.network_.run(X if named else self._matrix(X, self.n_features_in_))
+        if not _has_names(X):
+            return self.network_.run(self._matrix(X, self.n_features_in_))
+        outcome = self.network_.run(X)
+        learned_from_matrix = self.network_.inputs.plain and not hasattr(self, "feature_names_in_")
+        if learned_from_matrix and not outcome.answered.all():
+            raise NeuronkitError(
+                f"Row {outcome.answered.argmin()} of X has a blank or NaN. Fill it in, or fit on "
+                "a data frame, so that the model has a rule for blanks."
+            )
+        return outcome
 
     def _input_weights(self) -> FloatArray:
         """The first layer's weights, a row per unit, for `coef_`.
@@ -126,6 +158,8 @@ class NetworkEstimator(BaseEstimator):
 class NetworkClassifier(ClassifierMixin, NetworkEstimator):
     """A row that is too blank to answer gets the training majority and the base rate."""
 
+    positive: LabelValue | None = None
+
     def _examples(
         self,
         X: Any,
@@ -150,6 +184,7 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
         if self.classes_ is not present:
             answers = positions_in(self.classes_, present)[answers]
         labels = tuple(self.classes_.tolist())
+        positive = self.positive if positive is None else positive
         if positive is not None and len(labels) == 2:
             (place,) = positions_in(self.classes_, np.array([positive], object))
             if place == 0:
@@ -158,12 +193,15 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
         return Examples(data, answers, labels, _target_name(y), weights, order)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        outcome = self._outcome(X)
+        chosen = self._chosen(self._outcome(X))
+        labels: NDArray[Any] = self.classes_[:: self._direction()].take(chosen)
+        return labels
+
+    def _chosen(self, outcome: Outcome) -> IntArray:
         chosen = self.network_.classes(outcome)
         if not outcome.answered.all():
-            chosen[~outcome.answered] = np.argmax(self._readout().shares or [0])
-        labels: NDArray[Any] = self.classes_[:: self._direction()][chosen]
-        return labels
+            chosen[~outcome.answered] = np.argmax(self._readout().shares)
+        return chosen
 
     def _probabilities(self, X: Any) -> FloatArray:
         """For `predict_proba`: a column for each of `classes_`."""
@@ -176,11 +214,14 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
 
     def _margins(self, X: Any) -> FloatArray:
         """For `decision_function`: sum minus threshold, above 0 where `classes_[1]` is chosen."""
-        margins = self._outcome(X).sums - self.network_.layers[-1].thresholds
+        outcome = self._outcome(X)
+        margins = outcome.sums - self.network_.layers[-1].thresholds
         if margins.shape[1] > 1:
+            margins[~outcome.answered] = self._readout().shares
             return margins
-        # A neuron fires at 0, where scikit-learn expects the first class.
-        return np.where(margins[:, 0] == 0, 1e-300, margins[:, 0]) * self._direction()
+        # The sign is the prediction's, also on the boundary and for a row with no answer.
+        sizes = np.maximum(abs(margins[:, 0]) * outcome.answered, 1e-300)
+        return np.where(self._chosen(outcome), sizes, -sizes) * self._direction()
 
     def _readout(self) -> Label:
         assert isinstance(self.network_.readout, Label)
@@ -206,6 +247,10 @@ class NetworkRegressor(RegressorMixin, NetworkEstimator):
     def predict(self, X: Any) -> FloatArray:
         outcome = self._outcome(X)
         return np.where(outcome.answered, outcome.outputs[:, 0], np.nan)
+
+
+def _has_names(X: Any) -> bool:
+    return is_frame(X) or type(X) is dict
 
 
 def _target_name(y: Any) -> str:

@@ -1,12 +1,12 @@
 """The checklist as a scikit-learn classifier."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
 
 from neuronkit.core.readout import LabelValue
 from neuronkit.estimators.card import CardClassifier
 from neuronkit.learn.cards.checklist import WORK_LIMIT, ChecklistSettings, learn_checklist
 from neuronkit.learn.cards.controls import Direction
+from neuronkit.learn.examples import Examples
 
 
 class ChecklistClassifier(CardClassifier):
@@ -47,13 +47,12 @@ class ChecklistClassifier(CardClassifier):
         self.min_specificity = min_specificity
         self.work_limit = work_limit
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def _learn(self, examples: Examples) -> tuple[str, ...]:
         settings = ChecklistSettings(
             self.max_items, self._controls(), self._decision(), self.work_limit
         )
-        fit = learn_checklist(self._examples(X, y, sample_weight, positive=self.positive), settings)
+        fit = learn_checklist(examples, settings)
         self.network_, self.history_ = fit.network, list(fit.history)
         self.optimal_, self.gap_, self.cost_ = fit.optimal, fit.gap, fit.cost
         self.candidates_, self.summary_ = fit.candidates, fit.summary
-        self._warn(fit.notes)
-        return self
+        return fit.notes

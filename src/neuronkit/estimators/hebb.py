@@ -1,8 +1,7 @@
 """Hebb's rule for scikit-learn."""
 
-from typing import Any, Self
-
 from neuronkit.estimators.linear import LinearClassifier
+from neuronkit.learn.examples import Examples
 from neuronkit.learn.hebb import learn_hebb
 
 
@@ -16,8 +15,7 @@ class HebbClassifier(LinearClassifier):
     ([2.0, 2.0], -2.0)
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        fit = learn_hebb(self._examples(X, y, sample_weight))
+    def _learn(self, examples: Examples) -> tuple[str, ...]:
+        fit = learn_hebb(examples)
         self.network_, self.history_ = fit.network, [fit.errors]
-        self._warn(fit.notes)
-        return self
+        return fit.notes

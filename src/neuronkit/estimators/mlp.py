@@ -9,9 +9,8 @@ from neuronkit.core.activations import Activation
 from neuronkit.core.arrays import FloatArray
 from neuronkit.estimators.base import NetworkClassifier, NetworkEstimator, NetworkRegressor
 from neuronkit.learn.examples import Examples
-from neuronkit.learn.mlp import Epoch, continue_mlp, has_settled, learn_mlp
+from neuronkit.learn.mlp import MLPFit, continue_mlp, learn_mlp
 from neuronkit.learn.mlp_settings import MLPSettings
-from neuronkit.learn.mlp_training import MLPTraining
 
 
 class _MLP(NetworkEstimator):
@@ -73,26 +72,22 @@ class _MLP(NetworkEstimator):
             seed=self._seed(),
         )
 
-    def _learn(self, examples: Examples) -> Self:
-        fit = learn_mlp(examples, self._settings())
-        self._warn(fit.notes)
+    def _learn(self, examples: Examples) -> tuple[str, ...]:
+        self._keep(fit := learn_mlp(examples, self._settings()))
+        return fit.notes
+
+    def _learn_more(self, X: Any, y: Any, sample_weight: Any, **options: Any) -> Self:
+        earlier = self._fit if self.__sklearn_is_fitted__() else None
+        with self._all_or_nothing():
+            examples = self._examples(X, y, sample_weight, reset=not earlier, **options)
+            self._keep(continue_mlp(earlier, examples, self._settings()))
+        return self
+
+    def _keep(self, fit: MLPFit) -> None:
+        self._fit = fit
         self.network_, self.training_, self.history_ = fit.network, fit.training, list(fit.history)
         self.n_iter_, self.converged_ = len(fit.history), fit.converged
         self.weight_decay_ = fit.training.optimizer.weight_decay
-        return self
-
-    def _learn_more(self, examples: Examples) -> Self:
-        settings = self._settings()
-        if self.__sklearn_is_fitted__():
-            training, history = self.training_, self.history_
-        else:
-            training, history = MLPTraining.start(examples, settings), []
-        training, loss = continue_mlp(training, examples, settings)
-        history.append(Epoch(loss))
-        self.network_, self.training_, self.history_ = training.network(), training, history
-        self.n_iter_, self.converged_ = len(history), has_settled(history)
-        self.weight_decay_ = training.optimizer.weight_decay
-        return self
 
 
 class MLPClassifier(_MLP, NetworkClassifier):
@@ -119,13 +114,9 @@ class MLPClassifier(_MLP, NetworkClassifier):
     random_state : the seed of the starting weights and of all shuffling.
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        return self._learn(self._examples(X, y, sample_weight))
-
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """One pass over a batch. Give `classes` if the first batch may lack some."""
-        first = not self.__sklearn_is_fitted__()
-        return self._learn_more(self._examples(X, y, sample_weight, classes=classes, reset=first))
+        return self._learn_more(X, y, sample_weight, classes=classes)
 
     def predict_proba(self, X: Any) -> FloatArray:
         return self._probabilities(X)
@@ -139,10 +130,6 @@ class MLPRegressor(_MLP, NetworkRegressor):
     [2.0]
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        return self._learn(self._examples(X, y, sample_weight))
-
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """One pass over a batch."""
-        first = not self.__sklearn_is_fitted__()
-        return self._learn_more(self._examples(X, y, sample_weight, reset=first))
+        return self._learn_more(X, y, sample_weight)

@@ -1,11 +1,12 @@
 """The MP-neuron recipe as a scikit-learn classifier."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any
 
 from neuronkit.core.arrays import FloatArray
 from neuronkit.core.readout import LabelValue
 from neuronkit.estimators.base import NetworkClassifier
+from neuronkit.learn.examples import Examples
 from neuronkit.learn.mp_neuron import MPNeuronSettings, learn_mp_neuron
 
 
@@ -33,16 +34,14 @@ class MPNeuronClassifier(NetworkClassifier):
         tags.classifier_tags.multi_class = False
         return tags
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        settings = MPNeuronSettings(self.weights)
-        fit = learn_mp_neuron(self._examples(X, y, sample_weight, positive=self.positive), settings)
+    def _learn(self, examples: Examples) -> tuple[str, ...]:
+        fit = learn_mp_neuron(examples, MPNeuronSettings(self.weights))
         self.network_ = fit.network
         self.work_ = fit.work
         self.history_ = fit.work.search
         self.weights_ = fit.network.weights
         self.threshold_ = fit.network.threshold
-        self._warn(fit.notes)
-        return self
+        return fit.notes
 
     def decision_function(self, X: Any) -> FloatArray:
         return self._margins(X)

@@ -6,12 +6,13 @@ from sklearn.exceptions import ConvergenceWarning
 
 from neuronkit.core.errors import NeuronkitWarning
 from neuronkit.estimators.linear import LinearClassifier
+from neuronkit.learn.examples import Examples
 from neuronkit.learn.perceptron import PerceptronFit, continue_perceptron, learn_perceptron
 from neuronkit.learn.perceptron_settings import TEXTBOOK, ClassWeight, PerceptronSettings, Start
 
 
 class NotConvergedWarning(NeuronkitWarning, ConvergenceWarning):
-    """The epochs ran out with training rows still wrong."""
+    """Training ended with rows still wrong that more epochs might put right."""
 
 
 class Perceptron(LinearClassifier):
@@ -40,6 +41,7 @@ class Perceptron(LinearClassifier):
     """
 
     _takes_sparse = True
+    _note_category = NotConvergedWarning
 
     def __init__(
         self,
@@ -79,17 +81,16 @@ class Perceptron(LinearClassifier):
         """
         return cls(learning_rate, epochs, **{**TEXTBOOK, **changes})
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        settings = self._settings()
-        self._keep(learn_perceptron(self._examples(X, y, sample_weight), settings))
-        self._warn(self._fit.notes, NotConvergedWarning)
-        return self
+    def _learn(self, examples: Examples) -> tuple[str, ...]:
+        self._keep(learn_perceptron(examples, self._settings()))
+        return self._fit.notes
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """One pass over a batch. Give `classes` if the first batch may lack some."""
         settings, first = self._settings(), not self.__sklearn_is_fitted__()
-        examples = self._examples(X, y, sample_weight, classes=classes, reset=first)
-        self._keep(continue_perceptron(None if first else self._fit, examples, settings))
+        with self._all_or_nothing():
+            examples = self._examples(X, y, sample_weight, classes=classes, reset=first)
+            self._keep(continue_perceptron(None if first else self._fit, examples, settings))
         return self
 
     def _keep(self, fit: PerceptronFit) -> None:

@@ -15,6 +15,9 @@ def as_vector(y: Any, n_rows: int) -> NDArray[Any]:
     if y is None:
         raise NeuronkitError("This estimator requires y to be passed, but the target y is None.")
     vector = np.asarray(y)
+    if vector.dtype.kind == "U" and isinstance(y, list | tuple):
+        given = np.array(y, object)  # NumPy would turn a number or NaN among text into text.
+        vector = vector if all(isinstance(label, str) for label in given.flat) else given
     if vector.ndim != 1:
         vector = column_or_1d(vector, warn=True)
     if len(vector) != n_rows:

@@ -20,12 +20,15 @@ def kernel(
 
     def compile_lazily(function: Function) -> Function:
         compiled = numba.njit(
-            cache=True,
             nogil=True,
             error_model="numpy",
             fastmath=set(fastmath) or False,
             inline="always" if inline else "never",
         )(function)
+        try:
+            compiled.enable_caching()
+        except RuntimeError:  # Neither the install nor the user's cache folder is writable.
+            _CompileNotice.advice = "set NUMBA_CACHE_DIR to a writable folder to do it only once"
         return cast(Function, compiled)
 
     return compile_lazily
@@ -35,14 +38,13 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     """Explains the wait, once. Loading a kernel from the cache is no compile event."""
 
     told = False
+    advice = "later runs skip this"
 
     def on_start(self, compiling: Any) -> None:
         ours = str(compiling.data["dispatcher"].__module__).startswith("neuronkit.")
         if ours and not self.told:
             self.told = True
-            logging.getLogger("neuronkit").warning(
-                "Compiling for this machine; later runs skip this."
-            )
+            logging.getLogger("neuronkit").warning("Compiling for this machine; %s.", self.advice)
 
     def on_end(self, compiling: Any) -> None:
         pass

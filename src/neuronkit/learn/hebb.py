@@ -25,7 +25,8 @@ class HebbFit:
 
 def learn_hebb(examples: Examples) -> HebbFit:
     """The rule needs inputs on both sides of 0, so 0 and 1 are read as -1 and +1."""
-    inputs, matrix = design_matrix(examples)
+    inputs, matrix = design_matrix(examples, dense=True)
+    matrix = np.ascontiguousarray(matrix)
     weights = np.ones(len(examples)) if examples.weights is None else examples.weights
     counts = weights > 0
     scaling = _bipolar(matrix if counts.all() else matrix[counts], column_moments(matrix, weights))

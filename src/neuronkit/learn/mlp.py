@@ -72,21 +72,21 @@ def learn_mlp(
     return fitter.cross_validated(rows) if len(rows) <= SMALL_ROWS else fitter.stopped_early(rows)
 
 
-def continue_mlp(
-    training: MLPTraining, examples: Examples, settings: MLPSettings
-) -> tuple[MLPTraining, float]:
-    """The state after one more pass, and its loss. An error leaves `training` as it was."""
+def continue_mlp(earlier: MLPFit | None, examples: Examples, settings: MLPSettings) -> MLPFit:
+    """One more pass, over these rows. `earlier` is left as it was, whatever happens."""
+    training = earlier.training.copy() if earlier else MLPTraining.start(examples, settings)
     _, matrix = design_matrix(examples, training.inputs)
-    examples, training = replace(examples, data=matrix), training.copy()
+    examples = replace(examples, data=matrix)
     training.retune(settings)
     if training.passes and training.scales.n_rows < SETTLED_ROWS:
         measured = training.scales + Scales.of(matrix, examples)
         if not measured.resembles(training.scales):
             training.scales = measured
-    return training, training.learn(examples)
+    history = (*(earlier.history if earlier else ()), Epoch(training.learn(examples)))
+    return MLPFit(training.network(), training, history, _has_settled(history))
 
 
-def has_settled(history: Sequence[Epoch]) -> bool:
+def _has_settled(history: Sequence[Epoch]) -> bool:
     """Whether the last tenth of the epochs took less than 1% of the first loss off."""
     if len(history) < 2:
         return False
@@ -230,7 +230,7 @@ class Fitter:
             stopped = waited >= patience or loss <= solved
         if min(epoch.loss for epoch in history[-3:]) > 100:  # Guessing the mean scores about 1.
             raise training.divergence()
-        return MLPFit(kept.network(), kept, tuple(history), stopped or has_settled(history))
+        return MLPFit(kept.network(), kept, tuple(history), stopped or _has_settled(history))
 
     def _finish(self, fit: MLPFit, rows: Rows) -> MLPFit:
         """Wind the rate down, or the last step may land on one of Adam's spikes in loss."""

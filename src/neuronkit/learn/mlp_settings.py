@@ -1,14 +1,12 @@
 """What a user can choose about a multilayer perceptron."""
 
-import math
 from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import Literal
 
 from neuronkit.core.activations import Activation
-from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import listed
 from neuronkit.kernels.mlp_units import HIDDEN_ACTIVATIONS
+from neuronkit.learn.setting_rules import is_count, is_size, require_settings
 
 SOLVERS = ("adam", "sgd")
 
@@ -33,7 +31,7 @@ class MLPSettings:
         sizes, rate, decay = self.hidden_layer_sizes, self.learning_rate, self.weight_decay
         rules = {
             "hidden_layer_sizes": (
-                isinstance(sizes, tuple) and all(map(_is_count, sizes)),
+                isinstance(sizes, tuple) and all(map(is_count, sizes)),
                 "a number of units for each hidden layer, such as (100,) or (32, 16)",
             ),
             "activation": (
@@ -41,24 +39,15 @@ class MLPSettings:
                 f"one of {listed(HIDDEN_ACTIVATIONS)}",
             ),
             "solver": (self.solver in SOLVERS, f"one of {listed(SOLVERS)}"),
-            "learning_rate": (rate is None or (_is_below(rate, math.inf) and rate > 0), "above 0"),
-            "momentum": (_is_below(self.momentum, 1), "at least 0 and below 1"),
-            "weight_decay": (decay is None or _is_below(decay, math.inf), "0 or more"),
-            "epochs": (self.epochs is None or _is_count(self.epochs), "a whole number from 1"),
-            "batch_size": (_is_count(self.batch_size), "a whole number from 1"),
+            "learning_rate": (rate is None or (is_size(rate) and rate > 0), "above 0"),
+            "momentum": (is_size(self.momentum, below=1), "at least 0 and below 1"),
+            "weight_decay": (decay is None or is_size(decay), "0 or more"),
+            "epochs": (self.epochs is None or is_count(self.epochs), "a whole number from 1"),
+            "batch_size": (is_count(self.batch_size), "a whole number from 1"),
+            "shuffle": (self.shuffle in (True, False), "True or False"),
             "patience": (
-                self.patience in (None, "auto") or _is_count(self.patience),
+                self.patience in (None, "auto") or is_count(self.patience),
                 'a whole number from 1, "auto" or None',
             ),
         }
-        for name, (valid, wanted) in rules.items():
-            if not valid:
-                raise NeuronkitError(f"{name} is {getattr(self, name)!r}. It must be {wanted}.")
-
-
-def _is_count(value: object) -> bool:
-    return isinstance(value, Integral) and int(value) >= 1
-
-
-def _is_below(value: object, limit: float) -> bool:
-    return isinstance(value, Real) and 0 <= float(value) < limit
+        require_settings(self, rules)

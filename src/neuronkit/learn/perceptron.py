@@ -1,6 +1,7 @@
 """Learning a perceptron, from all the rows at once or batch by batch."""
 
 import copy
+import math
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -27,7 +28,11 @@ LEAST_ROWS_FOR_PATIENCE = 10_000
 AUTO_PATIENCE = 3
 LEAST_FALL = 0.01
 # Late in a fit, a trickle of progress is only the memorising of noisy rows.
-LATE_EPOCH, LEAST_LATE_FALL_OF_ROWS = 20, 0.002
+LATE_EPOCH, LATE_TRICKLE = 20, 0.002
+# With more inputs per row than this, the memorising starts at once.
+WIDE, WIDE_TRICKLE = 0.1, 0.01
+# With errors in a smaller share of the rows, a line may well exist, and is worth waiting for.
+NEARLY_CLEAN, NEARLY_CLEAN_PATIENCE = 0.02, 12
 
 
 @dataclass(frozen=True)
@@ -88,14 +93,15 @@ def learn_perceptron(
     stepwise, stalled = _patience(settings, batch.n_visits) is not None, False
     history = state.train(batch, 1 if stepwise else settings.epochs, report)
     while history[-1] and len(history) < settings.epochs:
-        if stalled := on_plateau(history, settings, batch.n_visits):
+        if stalled := on_plateau(history, settings, batch.n_visits, len(inputs)):
             break
         history += state.train(batch, 1, report)
 
     if not history[-1]:
         state.settle()
     network = state.network(inputs, _readout(examples, seen))
-    wrong = not stalled and any_wrong(network, batch)
+    expected = stalled and not _nearly_clean(history, batch.n_visits, len(inputs))
+    wrong = not expected and any_wrong(network, batch)
     trace = None if sums is None else retrace(settings, batch, inputs.names, sums, state.visits)
     notes = (_still_wrong(history),) if wrong else ()
     converged = not history[-1] and not wrong
@@ -123,14 +129,27 @@ def continue_perceptron(
     return PerceptronFit(network, history, converged, state, seen)
 
 
-def on_plateau(history: Sequence[int], settings: PerceptronSettings, n_rows: int) -> bool:
+def on_plateau(
+    history: Sequence[int], settings: PerceptronSettings, n_rows: int, n_inputs: int = 0
+) -> bool:
     """None of the last `patience` epochs had clearly fewer errors than the best before them."""
     patience = _patience(settings, n_rows)
     if patience is None or len(history) <= patience:
         return False
-    best = min(history[:-patience])
-    trickle = LEAST_LATE_FALL_OF_ROWS * n_rows if len(history) >= LATE_EPOCH else 0
-    return best - min(history[-patience:]) < max(LEAST_FALL * best, trickle)
+    if n_inputs > WIDE * n_rows and settings.patience == "auto":
+        trickle = WIDE_TRICKLE
+    elif not _nearly_clean(history, n_rows, n_inputs):
+        trickle = LATE_TRICKLE if len(history) >= LATE_EPOCH else 0
+    elif settings.patience == "auto":
+        patience, trickle = NEARLY_CLEAN_PATIENCE, 0
+    else:
+        trickle = 0
+    best = min(history[:-patience], default=math.inf)
+    return best - min(history[-patience:]) < max(LEAST_FALL * best, trickle * n_rows)
+
+
+def _nearly_clean(history: Sequence[int], n_rows: int, n_inputs: int) -> bool:
+    return n_inputs <= WIDE * n_rows and min(history) < NEARLY_CLEAN * n_rows
 
 
 def any_wrong(network: Network, batch: Batch) -> bool:

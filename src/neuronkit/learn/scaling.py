@@ -12,6 +12,7 @@ from neuronkit.kernels.moments import ORIGIN, add_dense_moments, add_sparse_mome
 # Emptier columns keep their zeros. Centring a sparse row then costs at most ten times its entries.
 LEAST_CENTRED_DENSITY = 0.1
 UNWEIGHTED: FloatArray = np.empty(0)
+_LEAST_WORDS = 200
 _CELLS_AT_ONCE = 1 << 22
 
 
@@ -57,12 +58,22 @@ class Moments:
         Any other gets its share of non-zero values as its variance: standardising would turn
         a rare word or category into a huge input. A constant column is measured against itself.
         """
+        if self._are_weighted_words():
+            return Scaling.identity(len(self.means))
         spreads = np.sqrt(self.variances / np.maximum(self.densities, 1e-300))
         sizes = np.abs(self.means)
         constant = spreads <= 1e-12 * sizes  # Blowing up rounding noise would swamp every sum.
         if constant.any():
             spreads[constant] = np.where(sizes > 1e-150, sizes, 1.0)[constant]
         return Scaling(self.means * (self.densities >= LEAST_CENTRED_DENSITY), 1 / spreads)
+
+    def _are_weighted_words(self) -> bool:
+        """Wide, mostly empty rows of length about 1, as in tf-idf, which scaling would undo."""
+        return bool(
+            len(self.means) >= _LEAST_WORDS
+            and self.densities.mean() < LEAST_CENTRED_DENSITY
+            and 0.25 < self.variances.sum() + np.square(self.means).sum() < 4
+        )
 
 
 def column_moments(matrix: Matrix, weights: FloatArray | None = None) -> Moments:

@@ -52,6 +52,8 @@ def draw(
 
 def save(drawing: Axes | Figure, path: str | os.PathLike[str], *, dpi: float = 150) -> None:
     """Write PNG, SVG or PDF, as the name ends. In SVG the words stay text."""
+    if not hasattr(drawing, "get_figure"):
+        raise NeuronkitError("Draw the model first: plot.save(plot.draw(model), path).")
     suffix, figure = image_suffix(path), drawing.get_figure(root=True)
     assert figure is not None
     svg = {"svg.fonttype": "none", "svg.hashsalt": "neuronkit"}

@@ -1,0 +1,143 @@
+"""What a network is made of, and what follows from that without running any rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from neuronkit.core.arrays import BoolArray, FloatArray
+from neuronkit.core.features import Number
+from neuronkit.core.inputs import Inputs
+from neuronkit.core.layers import Layer, check_sources
+from neuronkit.core.naming import made_unique
+from neuronkit.core.readout import Bits, Readout, check_readout
+
+# What made a network. It chooses the wording, and whether NaN in a bare matrix is a blank.
+Kind: TypeAlias = Literal[
+    "neuron", "network", "logic", "mp-neuron", "perceptron", "mlp", "scorecard", "checklist"
+]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Structure:
+    """The data of a `Network`. Its signals are its inputs, and then its units in order."""
+
+    inputs: Inputs
+    layers: tuple[Layer, ...]
+    readout: Readout
+    kind: Kind = "network"
+    remark: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "layers", tuple(self.layers))
+        check_sources(self.layers, self.layer_starts)
+        check_readout(self.readout, self.layers, self.layer_starts[-1])
+
+    @cached_property
+    def layer_starts(self) -> tuple[int, ...]:
+        """The signal index of each layer's first unit, then the number of signals."""
+        sizes = (len(layer.units) for layer in self.layers)
+        return tuple(accumulate(sizes, initial=len(self.inputs)))
+
+    @cached_property
+    def signal_names(self) -> tuple[str, ...]:
+        units = (unit for layer in self.layers for unit in layer.units)
+        return made_unique((*self.inputs.names, *units))
+
+    @cached_property
+    def output_signals(self) -> list[int]:
+        if isinstance(self.readout, Bits):
+            return list(self.readout.signals)
+        return list(range(*self.layer_starts[-2:]))
+
+    @property
+    def output_names(self) -> tuple[str, ...]:
+        return self.readout.names if isinstance(self.readout, Bits) else self.layers[-1].units
+
+    @property
+    def answer_name(self) -> str:
+        """What a single answer is called."""
+        return self.readout.names[0] if isinstance(self.readout, Bits) else self.readout.target
+
+    @cached_property
+    def is_bit(self) -> BoolArray:
+        """Which signals are always 0 or 1. The inputs of a logic network are meant to be."""
+        inputs = [self.kind == "logic" or not isinstance(f, Number) for f in self.inputs.features]
+        units = [layer.activation == "step" for layer in self.layers for _ in layer.units]
+        return np.array(inputs + units, bool)
+
+    @cached_property
+    def _output_bits(self) -> bool:
+        return bool(self.is_bit[self.output_signals].all())
+
+    @cached_property
+    def tolerances(self) -> tuple[float, ...]:
+        """Each layer's tolerance. For typed numbers it is the most that rounding can lose."""
+        return tuple(map(self._tolerance, self.layers))
+
+    def _tolerance(self, layer: Layer) -> float:
+        if layer.activation != "step":
+            return 0.0
+        if layer.tolerance is not None:
+            return layer.tolerance
+        whole = not (layer.weights % 1).any() and not layer.fatigue
+        exact = whole and self.is_bit[layer.sources].all()
+        return 0.0 if exact else (len(layer.sources) + 3) * 2.0**-53
+
+    @cached_property
+    def stages(self) -> list[tuple[Layer, slice, float]]:
+        """Each layer with its units' place among the signals, and its tolerance."""
+        spans = map(slice, self.layer_starts, self.layer_starts[1:])
+        return list(zip(self.layers, spans, self.tolerances, strict=True))
+
+    @cached_property
+    def chained(self) -> bool:
+        """Each layer reads exactly the one before it, and the last layer is the output."""
+        starts = (0, *self.layer_starts)
+        return (
+            self.output_signals == list(range(*starts[-2:]))
+            and all(
+                np.array_equal(layer.sources, np.arange(starts[at], starts[at + 1]))
+                for at, layer in enumerate(self.layers)
+            )
+            and bool(self.layers)
+        )
+
+    @cached_property
+    def feeds_forward(self) -> bool:
+        """It is chained, and each unit's output follows from its own sum alone."""
+        plain = not any(self.tolerances) and all(layer.vetoes is None for layer in self.layers)
+        return self.chained and plain and not self.runs_in_time
+
+    @cached_property
+    def category_sums(self) -> dict[str, FloatArray]:
+        """In a chained network, what each line of a text column's lookup adds to the first sums."""
+        weights, lookups = self.layers[0].weights, self.inputs.lookups.items()
+        return {name: lookup.values @ weights[:, lookup.inputs].T for name, lookup in lookups}
+
+    @cached_property
+    def runs_in_time(self) -> bool:
+        return any(layer.delays is not None or layer.fatigue for layer in self.layers)
+
+    @property
+    def n_neurons(self) -> int:
+        return self.layer_starts[-1] - len(self.inputs)
+
+    @property
+    def depth(self) -> int:
+        """The most neurons on a path from an input to an output within one tick."""
+        depths = np.zeros(self.layer_starts[-1], int)
+        for layer, span, _ in self.stages:
+            now = layer.connected if layer.delays is None else layer.connected & (layer.delays == 0)
+            depths[span] = 1 + (now * depths[layer.sources]).max(axis=1, initial=0)
+        return int(depths[self.output_signals].max())
+
+    @property
+    def fan_in(self) -> int:
+        return max((int(layer.connected.sum(axis=1).max()) for layer in self.layers), default=0)
+
+    @property
+    def largest_weight(self) -> float:
+        return max((float(abs(layer.weights).max(initial=0)) for layer in self.layers), default=0)
