@@ -1,4 +1,8 @@
+import json
+import re
 import sqlite3
+from contextlib import closing
+from itertools import product
 
 import duckdb
 import psycopg
@@ -11,6 +15,8 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import Band, OneOf
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.readout import Label, Quantity
+from neuronkit.export.sql.reading import _is_plain_number
+from neuronkit.export.sql.text import BREAK
 from neuronkit.export.targets import export
 
 ENGINES = ("sqlite", "duckdb", "postgresql")
@@ -190,6 +196,17 @@ def test_two_thousand_weights_of_categories(database):
     database.check(network, rows_for(network, 5), natural_types(network))
 
 
+def test_a_postgresql_database_with_no_encoding(postgresql):
+    postgresql.execute("CREATE DATABASE plain ENCODING 'SQL_ASCII' TEMPLATE template0")
+    known = TextColumn("place", ("città", "sea"))
+    card = single([known], [(OneOf("place", known.categories), 1)], 1, kind="checklist")
+    rows = [{"place": text} for text in ("città", " SEA\r", "land", "?")]
+    with psycopg.connect(postgresql.info.dsn, dbname="plain", autocommit=True) as connection:
+        Database("postgresql", connection, None).check(card, rows, {"place": "TEXT"})
+        with pytest.raises(psycopg.Error, match="SQL_ASCII"):
+            Database("postgresql", connection, "postgresql").score(card)
+
+
 def test_two_thousand_columns():
     network = LARGE["wide"]
     database = Database("sqlite", sqlite3.connect(":memory:"), None)
@@ -205,5 +222,17 @@ def test_says_what_it_cannot_do():
         export(AGE, "sql", dialect="postgres")
     with pytest.raises(NeuronkitError, match="not a table's name"):
         export(AGE, "sql", table="")
+    twins = layered(Inputs.numbers(["a", "A"]), [1], ["identity"], Quantity("y"))
+    with pytest.raises(NeuronkitError, match='"a" and "A" for one'):
+        export(twins, "sql")
     with pytest.raises(NeuronkitError, match="NUL"):
         export(layered(Inputs.numbers(1), [1], ["step"], Label("y", ("a", "b\0"))), "sql")
+
+
+def test_sqlite_takes_exactly_the_plain_numbers():
+    texts = ["".join(text) for size in range(6) for text in product("09.e+- x", repeat=size)]
+    plain = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
+    with closing(sqlite3.connect(":memory:")) as database:
+        query = f"SELECT value FROM json_each(?) WHERE {_is_plain_number('value')}"
+        taken = database.execute(query.replace(BREAK, " "), [json.dumps(texts)]).fetchall()
+    assert [text for (text,) in taken] == list(filter(plain.fullmatch, texts))

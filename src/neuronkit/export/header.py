@@ -11,7 +11,6 @@ from neuronkit.explain.card import card_lines
 from neuronkit.explain.numbers import short
 from neuronkit.explain.text_table import text_table
 from neuronkit.explain.words import rule, title
-from neuronkit.export.lookups import needed_columns
 from neuronkit.export.spelling import comment_text
 
 WIDTH = 96
@@ -36,7 +35,7 @@ def header_lines(network: Network, results: Iterable[str], *usage: str) -> list[
 
 
 def blank_rule(network: Network) -> str:
-    needed = [spec.name for spec in needed_columns(network.inputs)]
+    needed = [name for name in network.inputs.specs if name in network.inputs.needed]
     if not needed:
         return "A row in which all of these columns are blank gets no prediction."
     which = "any of these columns" if len(needed) == len(network.inputs.columns) else listed(needed)

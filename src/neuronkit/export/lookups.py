@@ -11,15 +11,9 @@ from neuronkit.core.inputs import Inputs
 from neuronkit.export.syntax import Case, Syntax
 
 
-def needed_columns(inputs: Inputs) -> list[ColumnSpec]:
-    """The columns that have no rule for a blank."""
-    needed = {f.column for f in inputs.features if isinstance(f, Number) and f.blank is None}
-    return [spec for spec in inputs.columns if spec.name in needed]
-
-
 def unanswerable(inputs: Inputs, syntax: Syntax) -> str | None:
     """The condition under which a row gets no prediction, as in `Inputs.answerable`."""
-    if needed := needed_columns(inputs):
+    if needed := [spec for spec in inputs.columns if spec.name in inputs.needed]:
         return syntax.any_of(list(map(syntax.is_blank, needed)))
     return syntax.all_of(list(map(syntax.is_blank, inputs.columns))) if inputs.columns else None
 

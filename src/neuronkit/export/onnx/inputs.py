@@ -11,7 +11,6 @@ from neuronkit.core.features import Band, Blank, Feature, Number, OneOf, categor
 from neuronkit.core.naming import category_key
 from neuronkit.core.network import Network
 from neuronkit.export import cells
-from neuronkit.export.lookups import needed_columns
 from neuronkit.export.onnx.graph import DOUBLE, STRING, Graph
 
 MATRIX = "rows"
@@ -40,8 +39,8 @@ def encode(graph: Graph, network: Network) -> Encoded:
         parts.append(_number_features(graph, matrix, blank, features, places))
         blanks.append(blank)
         refusals.append(graph.node("IsInf", matrix))
-        if needed := needed_columns(inputs):
-            refusals.append(graph.columns(blank, [places[spec.name] for spec in needed]))
+        if inputs.needed:
+            refusals.append(graph.columns(blank, sorted(places[name] for name in inputs.needed)))
     for spec in texts:
         cell = graph.as_column(graph.input(spec.name, STRING))
         blanks.append(_matches(graph, cell, cells.text_blanks(spec)))

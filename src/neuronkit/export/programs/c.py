@@ -7,7 +7,6 @@ from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
 from neuronkit.core.network import Network
 from neuronkit.export import cells
 from neuronkit.export.header import header_lines
-from neuronkit.export.lookups import needed_columns
 from neuronkit.export.programs.program import program
 from neuronkit.export.programs.rendering import render
 from neuronkit.export.results import labels_of
@@ -77,7 +76,7 @@ def to_c(network: Network, *, name: str = "model") -> str:
             fields.make(step.title, "out_{}") if step.name.startswith("output") else step.name
             for step in code.results
         ],
-        needs_all=len(needed_columns(inputs)) == len(syntax.columns)
+        needs_all=len(inputs.needed) == len(syntax.columns)
         and not any(spec.missing for spec in inputs.columns),
         inputs_are_row=code.inputs == [f"row[{place}]" for place in syntax.columns.values()],
         texts=texts,

@@ -7,7 +7,6 @@ from neuronkit.core.features import Band, Number
 from neuronkit.core.network import Network
 from neuronkit.export import cells
 from neuronkit.export.header import header_lines
-from neuronkit.export.lookups import needed_columns
 from neuronkit.export.programs.integers import WholeNetwork, scaled, whole_network
 from neuronkit.export.programs.program import program
 from neuronkit.export.programs.rendering import render
@@ -40,11 +39,10 @@ class _Port:
 class _Verilog(Syntax):
     def __init__(self, whole: WholeNetwork) -> None:
         names, inputs = Identifiers(), whole.network.inputs
-        needed = {spec.name for spec in needed_columns(inputs)}
         self.ports: dict[str, _Port] = {}
         for spec in inputs.columns:
             stem = names.make(spec.name, "{}")
-            flag = None if spec.name in needed else f"blank_{stem}"
+            flag = None if spec.name in inputs.needed else f"blank_{stem}"
             self.ports[spec.name] = _Port(spec, stem, whole.column_scales.get(spec.name, 1), flag)
         self.reserved = [
             f"{role}_{port.stem}"

@@ -6,6 +6,8 @@ from itertools import chain, count
 from typing import cast
 
 from neuronkit.core.columns import ColumnSpec, TextColumn
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.inputs import Inputs
 from neuronkit.core.naming import find_name
 from neuronkit.core.network import Network
 from neuronkit.core.readout import LabelValue
@@ -84,6 +86,8 @@ class _Sql(Syntax):
 
 def to_sql(network: Network, *, table: str = "data", dialect: str | None = None) -> str:
     engine = cast(Dialect, find_name(dialect or "portable", _ENGINES, "dialect"))
+    if engine != "postgresql":
+        _require_distinct_names(network.inputs)
     syntax = _Sql(network)
     arithmetic = Arithmetic(network, syntax)
     results = result_steps(
@@ -114,6 +118,17 @@ def to_sql(network: Network, *, table: str = "data", dialect: str | None = None)
         network, (step.title for step in results), *_usage(table, engine, keeps_rows)
     )
     return "".join(f"-- {line}".rstrip() + "\n" for line in header) + f"\n{query}"
+
+
+def _require_distinct_names(inputs: Inputs) -> None:
+    """SQLite and DuckDB would silently read one column for another, ASCII letter case aside."""
+    first_of = {name.encode().lower(): name for name in reversed(inputs.order)}
+    for name in inputs.specs:
+        if (first := first_of[name.encode().lower()]) != name:
+            raise NeuronkitError(
+                f'SQLite and DuckDB take the columns "{first}" and "{name}" for one. '
+                "Rename one of them, or use --dialect postgresql."
+            )
 
 
 def _titles(network: Network, results: list[Step]) -> dict[str, str]:

@@ -30,8 +30,8 @@ _PLAIN_NUMBER = "'^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?$'"
 _PATTERNS = {
     "duckdb": (r"'[\x{200b}\x{feff}]'", r"'[\s\v\x85\pZ]+'"),
     "postgresql": (
-        r"'[\u200b\ufeff]'",
-        r"'[\s\u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]+'",
+        r"U&'[\200b\feff]'",
+        r"U&'[[:space:]\0085\00a0\1680\2000-\200a\2028\2029\202f\205f\3000]+'",
     ),
 }
 _CHARACTERS = {
@@ -59,13 +59,19 @@ def spelling_table(used: set[str], dialect: Dialect) -> tuple[list[str], str]:
     for at, (name, text) in enumerate(characters.items()):
         codes = ", ".join(str(ord(letter)) for letter in text)
         columns[name] = f"char({codes})" if dialect == "sqlite" else f"escapes ->> {at}"
-    tables = ""
-    if characters and dialect == "portable":
-        # The engines share no escape and no chr(), but they do share JSON. SQLite would cast the
-        # text itself to a number.
-        escapes = quoted(json.dumps(list(characters.values())))
-        tables = f"FROM (SELECT coalesce({escapes},{BREAK}  CAST(NULL AS JSON)) AS escapes) AS list"
+    tables = _escapes(list(characters.values())) if characters and dialect == "portable" else ""
     return [f"{value} AS {name}" for name, value in columns.items() if name in used], tables
+
+
+def _escapes(texts: list[str]) -> str:
+    """The engines share no chr() and no escapes in a literal, but they do share JSON's.
+
+    The ELSE gives PostgreSQL the type, and serves its databases that know only ASCII.
+    """
+    in_ascii = [text.encode("ascii", "ignore").decode() for text in texts]
+    every, few = (quoted(json.dumps(one)) for one in (texts, in_ascii))
+    choice = case([("length('é') = 1", every)], f"CAST({few} AS JSON)")
+    return f"FROM (SELECT {choice} AS escapes) AS list"
 
 
 def _word_list(words: Sequence[str], dialect: Dialect) -> str:

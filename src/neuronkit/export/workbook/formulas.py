@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
 from neuronkit.core.network import Network
 from neuronkit.export import cells
-from neuronkit.export.lookups import needed_columns, unanswerable
+from neuronkit.export.lookups import unanswerable
 from neuronkit.export.results import labels_of, result_steps
 from neuronkit.export.steps import Arithmetic, Step, Units, suits_loops
 from neuronkit.export.syntax import Case, Syntax
@@ -215,9 +215,8 @@ def _checks(network: Network, syntax: _Sheet, lists: Lists) -> tuple[str, str]:
     if not count:
         return "TRUE", '""'
     read, names = f"read0:read{count - 1}", lists.add("columns", list(inputs.specs))
-    needed = len(needed_columns(inputs))
     too_blank = {0: f"COUNTBLANK({read}) = {count}", count: f"COUNTBLANK({read}) > 0"}.get(
-        needed, unanswerable(inputs, syntax)
+        len(inputs.needed), unanswerable(inputs, syntax)
     )
     rest = f'IF(OR({_ANSWERED}, COUNTBLANK({read}) = {count}), "", "Fill in the blanks.")'
     for mark, words in (("new", " is a new category."), ("bad", " is not a number.")):
