@@ -114,7 +114,7 @@ def test_fractional_optima_get_an_integer_solve(monkeypatch):
         rows = rng.integers(0, 2, (60, 8))
         sums = rows @ rng.normal(size=8)
         fires = sums > np.median(sums)
-        weights, threshold = least_weights(rows[fires] == 1, rows[~fires] == 1)
+        weights, threshold = least_weights(rows == 1, fires)
         terms = np.column_stack([rows, -rows, -np.ones(60)])
         best = milp(
             [1] * 16 + [0],

@@ -15,7 +15,7 @@ from neuronkit.logic.cubes import first_row, packed, rows_where_set
 from neuronkit.logic.function import BooleanFunction, input_rows
 from neuronkit.logic.proof import Proof, Verdict
 from neuronkit.logic.sources import as_function
-from neuronkit.logic.weights import WholeNeuron, least_weights_or_conflict, with_threshold
+from neuronkit.logic.weights import WholeNeuron, least_weights, with_threshold
 
 
 def minimal_neuron(
@@ -46,7 +46,7 @@ def minimal_neuron(
     rows, fires = input_rows(function.n_inputs), function.values[0]
     given = rows[cared], fires[cared]
     # No weights can be smaller than the signs themselves.
-    found = with_threshold(signs, *given) or least_weights_or_conflict(*given)
+    found = with_threshold(signs, *given) or least_weights(*given)
     if isinstance(found, WholeNeuron):
         weights = dict(zip(function.input_names, found.weights.tolist(), strict=True))
         name = made_unique([*function.input_names, *function.output_names])[-1]

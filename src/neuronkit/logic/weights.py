@@ -13,15 +13,8 @@ class WholeNeuron(NamedTuple):
     threshold: int
 
 
-def least_weights(on_rows: BoolArray, off_rows: BoolArray) -> WholeNeuron | None:
-    """The neuron with the least sum of |weight| that fires on `on_rows` and not on `off_rows`."""
-    fires = np.arange(len(on_rows) + len(off_rows)) < len(on_rows)
-    found = least_weights_or_conflict(np.concatenate([on_rows, off_rows]), fires)
-    return found if isinstance(found, WholeNeuron) else None
-
-
-def least_weights_or_conflict(rows: BoolArray, fires: BoolArray) -> WholeNeuron | Conflict | None:
-    """The neuron is checked on every row. None means that the solver failed."""
+def least_weights(rows: BoolArray, fires: BoolArray) -> WholeNeuron | Conflict | None:
+    """The neuron with the least sum of |weight|, checked on all rows. None if the solver fails."""
     if fires.all() or not fires.any():
         return with_threshold(np.zeros(rows.shape[1]), rows, fires)
     with MarginProgram(rows.astype(np.float64), fires) as program:
