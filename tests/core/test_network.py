@@ -101,3 +101,21 @@ def test_covering_inputs_pool_rare_categories_and_fill_blanks():
     assert len(inputs) == MAX_CATEGORY_INPUTS + 3
     assert (encoded[:, :-2].sum(axis=1) == 1).all()
     assert encoded[:2, -2:].tolist() == [[4, 1], [4, 0]]
+
+
+def test_a_frame_of_plain_numbers_is_read_alike_in_any_order_and_with_blanks():
+    network = wire(["a", "b"], [Neuron("n", {"a": 1, "b": -1}, 1)])
+    frame = pd.DataFrame({"a": [2, 0, 5], "b": [0.5, 0.5, np.nan]})
+    for table in frame, frame[["b", "a"]]:
+        assert network.predict(table[:2]).tolist() == [1, 0]
+        assert network.predict(table).tolist() == [1, 0, None]
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("activation", ["relu", "tanh", "step"])
+def test_a_hidden_layer_does_not_swallow_a_value_that_is_not_finite(value, activation):
+    hidden = Layer(["h", "g"], [0, 1], [[1, 0], [1, 1]], [0, 0], activation, tolerance=0)
+    output = Layer(["y"], [2, 3], [[1, 1]], [0], tolerance=0)
+    network = Network(Inputs.numbers(2), (hidden, output), Label("y", (0, 1)))
+    with pytest.raises(NeuronkitError, match=r"X\[1, 1\] is"):
+        network.predict(np.array([[1, 1], [1, value]]))

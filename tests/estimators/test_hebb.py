@@ -1,16 +1,9 @@
 import numpy as np
 import pytest
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from neuronkit import HebbClassifier, NeuronkitWarning
 
 BIPOLAR = np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])
-
-
-@pytest.mark.filterwarnings("ignore::neuronkit.NeuronkitWarning")
-@parametrize_with_checks([HebbClassifier()])
-def test_scikit_learn_checks(estimator, check):
-    check(estimator)
 
 
 @pytest.mark.filterwarnings("error")

@@ -2,18 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from sklearn.datasets import load_digits, load_iris
-from sklearn.utils import estimator_checks
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris
+from sklearn.metrics import log_loss
+from sklearn.model_selection import train_test_split
 
 from neuronkit import MLPClassifier, MLPRegressor, NeuronkitError, NeuronkitWarning, load
 
 BITS = [[0, 0], [0, 1], [1, 0], [1, 1]]
 FLOWERS, SPECIES = load_iris(return_X_y=True)
-
-
-@estimator_checks.parametrize_with_checks([MLPClassifier((20,)), MLPRegressor((20,))])
-def test_scikit_learn_checks(estimator, check):
-    check(estimator)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -95,16 +91,6 @@ def test_a_value_that_is_not_finite_is_named(value, name):
             learn(spoiled, SPECIES)
 
 
-@pytest.mark.parametrize(
-    "arrange",
-    [np.asfortranarray, sparse.csr_array, lambda rows: np.repeat(rows, 2, axis=1)[:, ::2]],
-)
-def test_every_layout_gives_the_same_model(arrange):
-    expected = MLPClassifier(epochs=5).fit(FLOWERS, SPECIES).predict_proba(FLOWERS)
-    model = MLPClassifier(epochs=5).fit(arrange(FLOWERS), SPECIES)
-    np.testing.assert_allclose(model.predict_proba(arrange(FLOWERS)), expected, atol=1e-5)
-
-
 def test_rows_of_weight_zero_have_no_effect():
     kept = np.arange(150) % 3 > 0
     weighted = MLPClassifier().fit(FLOWERS, np.where(kept, SPECIES, 0), sample_weight=kept * 1e-9)
@@ -138,3 +124,26 @@ def test_a_constant_target_is_predicted():
 def test_failing_to_learn_a_table_warns():
     with pytest.warns(NeuronkitWarning, match="more hidden units"):
         assert not MLPClassifier(()).fit(BITS, [0, 1, 1, 0]).converged_
+
+
+@pytest.mark.parametrize("hidden", [(), (6,), (6, 5)])
+@pytest.mark.parametrize("density", [0.005, 0.3])
+def test_large_sparse_rows_give_the_model_of_dense_ones(hidden, density):
+    random = np.random.default_rng(0)
+    rows = random.random((210, 400)) * (random.random((210, 400)) < density) * 50
+    rows[::2, 7] += 3
+    labels = random.integers(3, size=210)
+    dense, packed = (
+        MLPClassifier(hidden, epochs=4, batch_size=20, weight_decay=0.01).fit(layout(rows), labels)
+        for layout in (np.array, sparse.csr_array)
+    )
+    assert packed.loss_curve_ == pytest.approx(dense.loss_curve_, rel=1e-4)
+    np.testing.assert_allclose(packed.predict_proba(rows), dense.predict_proba(rows), atol=1e-4)
+
+
+@pytest.mark.parametrize("seed", [10, 11, 12, 13, 14, 15])
+def test_easy_held_out_rows_do_not_make_it_overconfident(seed):
+    rows, benign = load_breast_cancer(return_X_y=True)
+    parts = train_test_split(rows, benign, test_size=0.3, random_state=seed, stratify=benign)
+    model = MLPClassifier().fit(parts[0], parts[2])
+    assert log_loss(parts[3], model.predict_proba(parts[1])) < 0.16

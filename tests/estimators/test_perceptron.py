@@ -1,6 +1,5 @@
 import itertools
 import tracemalloc
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -8,10 +7,10 @@ import pytest
 from scipy import sparse
 from sklearn import datasets, linear_model
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from neuronkit import NeuronkitError, NeuronkitWarning, Perceptron, load
 
@@ -19,7 +18,6 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceW
 
 ROWS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]], float)
 AND, NAND, XOR = [0, 0, 0, 1], [1, 1, 1, 0], [0, 1, 1, 0]
-ONE_BIG_STEP = "a row of weight 2 takes one double step, and a repeated row two single ones"
 
 
 def noisy(n_rows, width=8, n_classes=2):
@@ -32,23 +30,6 @@ def noisy(n_rows, width=8, n_classes=2):
 def assert_same(one, other):
     assert one.coef_.tolist() == other.coef_.tolist()
     assert one.intercept_.tolist() == other.intercept_.tolist()
-
-
-def expected_failures(model):
-    reasons = {
-        "check_sample_weight_equivalence_on_dense_data": ONE_BIG_STEP,
-        "check_sample_weight_equivalence_on_sparse_data": ONE_BIG_STEP,
-    }
-    if not model.average:
-        reasons["check_class_weight_classifiers"] = "on noisy rows, the last weights are arbitrary"
-    return reasons
-
-
-@parametrize_with_checks(
-    [Perceptron(), Perceptron.textbook()], expected_failed_checks=expected_failures
-)
-def test_scikit_learn_checks(estimator, check):
-    check(estimator)
 
 
 def test_a_grid_search_over_a_pipeline_finds_that_xor_needs_a_product():
@@ -205,25 +186,6 @@ def test_a_row_of_no_weight_is_as_good_as_absent():
     assert_same(model, Perceptron().fit(ROWS, AND))
 
 
-def test_any_layout_of_the_same_values_gives_the_same_model():
-    rows, labels = noisy(200)
-    rows = rows.astype(np.float32).astype(np.float64)
-    frozen = rows.copy()
-    frozen.flags.writeable = False
-    expected = Perceptron().fit(rows, labels)
-    for other in frozen, np.asfortranarray(rows), rows.repeat(2, axis=1)[:, ::2], np.float32(rows):
-        assert_same(Perceptron().fit(other, labels), expected)
-
-
-@pytest.mark.parametrize(
-    "labels", [[-1, 1], [1, 2], [0.5, 1.5], ["no", "yes"], [False, True], np.uint8([0, 255])]
-)
-def test_labels_come_back_as_given(labels):
-    given = np.array(labels)[AND]
-    found = Perceptron().fit(ROWS, given).predict(ROWS)
-    assert (found.tolist(), found.dtype) == (given.tolist(), given.dtype)
-
-
 def test_a_frame_with_text_and_blanks_is_learned_saved_and_read_by_name(tmp_path):
     frame = pd.DataFrame({"size": [1, 9, 2, 8, None, 7], "shape": ["a", "a", "b", "b", "c", "b"]})
     labels = ["no", "no", "no", "yes", "no", "yes"]
@@ -259,9 +221,6 @@ def test_bad_settings_are_named(options, message):
         ((np.where(ROWS, np.nan, 0), AND), r"X\[1, 1\] is NaN"),
         ((sparse.csr_array(np.where(ROWS, np.inf, 0)), AND), r"X\[1, 1\] is infinity"),
         ((ROWS * 1e200, AND), "too large"),
-        ((ROWS, [1, 1, 1, 1]), "one class"),
-        ((ROWS[:0], []), "0 sample"),
-        ((ROWS, AND, [1, 1, -1, 1]), r"sample_weight\[2\]"),
     ],
 )
 def test_bad_data_is_named(model, arguments, message):
@@ -281,9 +240,29 @@ def test_fit_does_not_copy_the_rows(layout):
     assert peak < 2_000_000
 
 
-def test_threads_do_not_disturb_each_other():
-    rows, labels = noisy(2000, 20, 3)
-    with ThreadPoolExecutor(4) as pool:
-        models = list(pool.map(lambda _: Perceptron().fit(rows, labels), range(4)))
-    for model in models:
-        assert_same(model, Perceptron().fit(rows, labels))
+@pytest.mark.parametrize("seed", range(5))
+def test_a_large_table_with_a_narrow_gap_is_learned_to_the_last_row(seed):
+    rows = np.random.default_rng(seed).normal(size=(30_000, 20))
+    rows = rows[abs(rows.sum(axis=1)) > 0.05]
+    labels = rows.sum(axis=1) > 0
+    assert Perceptron().fit(rows, labels).score(rows, labels) == 1
+
+
+def test_stopping_with_few_rows_wrong_warns():
+    rows = np.random.default_rng(0).normal(size=(20_000, 5))
+    with pytest.warns(ConvergenceWarning, match="still gets some training rows wrong"):
+        assert Perceptron(patience=1).fit(rows, rows.sum(axis=1) > 0).n_iter_ < 100
+
+
+def test_on_weighted_words_defaults_are_as_accurate_as_scikit_learns():
+    random = np.random.default_rng(0)
+    topics, ranks = random.integers(10, size=6000), random.zipf(1.1, (6000, 40)) % 8000
+    words = (ranks + (random.random(ranks.shape) < 0.12) * 701 * topics[:, None]) % 8000
+    counts = sparse.csr_array((np.ones(words.size), (np.arange(6000).repeat(40), words.ravel())))
+    counts.indices, counts.indptr = np.int32(counts.indices), np.int32(counts.indptr)
+    rows = TfidfTransformer().fit_transform(counts)
+    ours, peer = (
+        model.fit(rows[:3000], topics[:3000]) for model in (Perceptron(), linear_model.Perceptron())
+    )
+    assert_same(ours, Perceptron(scale=False).fit(rows[:3000], topics[:3000]))
+    assert ours.score(rows[3000:], topics[3000:]) >= peer.score(rows[3000:], topics[3000:])

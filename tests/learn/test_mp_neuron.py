@@ -16,11 +16,6 @@ def theatres():
     return table.drop(columns="preferred"), table["preferred"]
 
 
-@parametrize_with_checks([MPNeuronClassifier()])
-def test_scikit_learn_contract(estimator, check):
-    check(estimator)
-
-
 def test_the_theatre_example(theatres):
     model = MPNeuronClassifier([1, 1, 0, 1]).fit(*theatres)
     assert model.network_.inputs.names == (

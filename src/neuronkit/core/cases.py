@@ -41,6 +41,8 @@ def is_frame(data: object) -> bool:
 def as_cases(data: Any, inputs: Inputs, *, nan_is_blank: bool) -> Cases:
     """Take a frame, a matrix, one row as a list, or a dictionary of values or of columns."""
     if is_frame(data):
+        if not nan_is_blank and (matrix := _plain_numbers(data, inputs)) is not None:
+            return Cases(None, matrix)
         if _by_position(data.columns, inputs):
             data = {name: data[own] for name, own in zip(inputs.order, data.columns, strict=True)}
         return Cases(_frame_columns(data, inputs), None)
@@ -63,6 +65,16 @@ def as_cases(data: Any, inputs: Inputs, *, nan_is_blank: bool) -> Cases:
     if numeric and inputs.plain and not nan_is_blank:
         return Cases(None, matrix, single)
     return Cases(_matrix_columns(matrix, inputs, nan_is_blank), None, single)
+
+
+def _plain_numbers(frame: Any, inputs: Inputs) -> Matrix | None:
+    """A pandas frame that is just the inputs, with no blanks, needs no typing column by column."""
+    if not (inputs.plain and hasattr(frame, "iloc") and tuple(frame.columns) == inputs.order):
+        return None
+    if not all(isinstance(kind, np.dtype) and kind.kind in "if" for kind in set(frame.dtypes)):
+        return None
+    matrix = frame.to_numpy()
+    return matrix if np.isfinite(matrix).all() else None
 
 
 def _as_array(data: Any) -> Matrix:

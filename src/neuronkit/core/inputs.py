@@ -22,7 +22,7 @@ from neuronkit.core.features import Band, Blank, Feature, Number, OneOf, categor
 from neuronkit.core.naming import category_key, listed, made_unique
 
 # In `covering`, rarer categories than these share one input.
-MAX_CATEGORY_INPUTS = 256
+MAX_CATEGORY_INPUTS = 2048
 
 
 class Inputs:

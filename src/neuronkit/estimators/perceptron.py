@@ -27,7 +27,7 @@ class Perceptron(LinearClassifier):
     learning_rate : the size of a correction. From a start at zero it only scales the weights.
     epochs : the most passes over the rows. Training stops at the first that needs no correction.
     patience : stop after this many epochs in which the errors hardly fell. None never does.
-        "auto" is 3 from 10,000 rows, and None below that.
+        "auto" is None below 10,000 rows, and otherwise 3, or 12 if few errors are left.
     shuffle : take the rows in a new order in each epoch.
     random_state : the seed of the shuffling and of a random start.
     scale : learn on columns of a common size. The fitted weights always apply to raw values.

@@ -2,6 +2,7 @@
 
 `widths` holds the number of inputs and then each layer's units. Parameters, gradients and moments
 are flat arrays: every layer's weights [unit, source] in order, then every layer's biases.
+If `inputs` has no columns, the first layer's sums and weight gradients are the caller's job.
 """
 
 from typing import Any, NamedTuple
@@ -83,10 +84,10 @@ def forward(model: Model, inputs: Singles, signals: Singles) -> int:
         sources, units = model.widths[layer], model.widths[layer + 1]
         weights = block(model.parameters, weight_start, units, sources)
         sums = block(signals, end, units, rows)
-        if layer == 0:
-            np.dot(weights, inputs.T, sums)
-        else:
+        if layer > 0:
             np.dot(weights, block(signals, start, sources, rows), sums)
+        elif inputs.size:
+            np.dot(weights, inputs.T, sums)
         activation = model.activation if layer + 1 < depth else IDENTITY
         activate(sums, model.parameters[bias_start:], activation)
         weight_start += units * sources
@@ -111,15 +112,15 @@ def backward(model: Model, inputs: Singles, space: Workspace, start: int) -> Non
                 total += errors[unit, row]
             space.gradients[bias_start + unit] = total
         gradients = block(space.gradients, weight_start, units, sources)
-        if layer == 0:
-            np.dot(errors, inputs, gradients)
-        else:
+        if layer > 0:
             start -= sources * rows
             outputs = block(space.signals, start, sources, rows)
             earlier_errors = block(space.errors, start, sources, rows)
             np.dot(errors, outputs.T, gradients)
             np.dot(block(model.parameters, weight_start, units, sources).T, errors, earlier_errors)
             apply_slopes(earlier_errors, outputs, model.activation)
+        elif inputs.size:
+            np.dot(errors, inputs, gradients)
 
 
 @kernel(fastmath=REORDER_SUMS)

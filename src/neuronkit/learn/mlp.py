@@ -10,6 +10,7 @@ import numpy as np
 from neuronkit.core.arrays import Matrix
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
+from neuronkit.core.readout import Label
 from neuronkit.learn.design import design_matrix
 from neuronkit.learn.examples import Examples, Progress
 from neuronkit.learn.mlp_batches import Rows, by_row
@@ -23,6 +24,8 @@ SMALL_ROWS = 2000
 DECAY_CANDIDATES = (0.02, 0.25, 1.0, 4.0, 16.0)
 LARGE_DECAY = 1.0
 MOST_FOLDS = 3
+# Easy held-out rows hide overconfidence, so up to a mild decay, log losses this close are a tie.
+MILD_DECAY, TIED_LOSS = 1.0, 0.015
 # Lengths of training are in steps, since an epoch may be one step or thousands.
 TRIAL_STEPS, RETRIAL_STEPS = 300, 80
 NOISY_STEPS, CLEAN_STEPS = 600, 2200
@@ -180,10 +183,12 @@ class Fitter:
                 tested += training.loss_on(held_out)
             if not stage:
                 best, first_fit = decay, fitted
-            if tested > 1.2 * least:
+            lenient = strength <= MILD_DECAY and isinstance(self.untrained.readout, Label)
+            tie = TIED_LOSS * len(folds) if lenient else 0
+            if tested > 1.2 * least + tie:
                 break
             # If the learned rows also fit better, the gain came from more steps, not from decay.
-            if tested < least and fitted > first_fit:
+            if tested < least + tie and fitted > first_fit:
                 best = decay
             least = min(least, tested)
         return best
@@ -256,6 +261,3 @@ class Fitter:
     def _restart(self, attempt: int, weight_decay: float | None) -> MLPTraining:
         settings, first = replace(self.settings, weight_decay=weight_decay), self.untrained
         return MLPTraining(settings, first.inputs, first.readout, first.scales, attempt)
-
-
-_Fitter = Fitter  # The name that workflow/streaming/mlp.py imports.

@@ -8,7 +8,7 @@ import numpy as np
 
 from neuronkit.core.arrays import IntArray, Matrix, is_sparse
 from neuronkit.kernels.blas import one_blas_thread
-from neuronkit.kernels.layout import read_only
+from neuronkit.kernels.layout import read_only, sparse_rows
 from neuronkit.kernels.mlp import (
     Model,
     Optimizer,
@@ -18,6 +18,7 @@ from neuronkit.kernels.mlp import (
     gather,
     run_batches,
 )
+from neuronkit.kernels.mlp_sparse import Entries, gather_entries, multiply_entries
 from neuronkit.kernels.mlp_units import Singles
 from neuronkit.learn.scaling import Scaling
 
@@ -27,6 +28,8 @@ _PRODUCTS_AT_ONCE = 1 << 28
 # Products per batch at which BLAS would start threads that gain little on an idle machine and
 # lose several times over on a busy one.
 _BETTER_ON_ONE_THREAD = range(1 << 18, 1 << 23)
+# In a fuller sparse matrix, BLAS multiplies the zeros faster than a loop can skip them.
+_MOST_BY_ENTRY = 0.04
 
 
 @dataclass(frozen=True)
@@ -61,72 +64,74 @@ def run_rows(
     import scipy.linalg.cython_blas  # noqa: F401  Numba's BLAS, which must be loaded to be limited.
 
     size, width = min(batch_size, len(rows)), rows.matrix.shape[1]
-    fitting = min(_VALUES_AT_ONCE // width, _PRODUCTS_AT_ONCE // model.weight_count)
-    at_once = size * max(1, fitting // size)
     room = size * (len(model.parameters) - model.weight_count)
     space = Workspace(
         signals=np.empty(room, np.float32),
         errors=np.empty(room, np.float32),
         scratch=np.empty((2, size), np.float32),
-        gradients=np.zeros_like(model.parameters),
+        gradients=np.empty_like(model.parameters),
     )
-    sparse = is_sparse(rows.matrix)
-    # The share of the columns in which a batch has a value is at most this.
-    mostly_empty = sparse and size * rows.matrix.nnz < math.prod(rows.matrix.shape)
-    at_once = size if mostly_empty else at_once
-    scaled = np.empty((0 if mostly_empty else min(at_once, len(rows)), width), np.float32)
+    by_entry = is_sparse(rows.matrix) and _filled_share(rows.matrix, scaling) < _MOST_BY_ENTRY
+    fitting = min(_VALUES_AT_ONCE // width, _PRODUCTS_AT_ONCE // model.weight_count)
+    at_once = size if by_entry else size * max(1, fitting // size)
+    scaled = np.empty((min(at_once, len(rows)), 0 if by_entry else width), np.float32)
     loss = total_weight = 0.0
-    one_thread = mostly_empty or size * model.weight_count in _BETTER_ON_ONE_THREAD
+    one_thread = by_entry or size * model.weight_count in _BETTER_ON_ONE_THREAD
     with one_blas_thread() if one_thread else nullcontext():
         for start in range(0, len(rows), at_once):
             block = rows.used[start : start + at_once]
             # Dividing by the full size keeps the rows of a short last batch from counting extra.
-            weights, answers = rows.weights[block] / np.float32(size), rows.answers[block]
-            total_weight += float(weights.sum(dtype=np.float64))
-            if mostly_empty:
-                batch = Rows(rows.matrix[block], answers, weights, block)
-                loss += _run_filled_columns(model, optimizer, space, scaling, batch, learn)
-                continue
-            inputs = scaled[: len(block)]
-            if sparse:
-                _scale_sparse(rows.matrix[block], scaling, inputs)
+            weights = rows.weights[block] / np.float32(size)
+            batch = (scaled[: len(block)], rows.answers[block], weights)
+            if by_entry:
+                entries = _scaled_entries(rows.matrix, block, scaling)
+                loss += _run_entries(model, optimizer, space, entries, batch, learn)
             else:
-                gather(rows.matrix, block, scaling.centres, scaling.factors, inputs)
-            loss += run_batches(model, optimizer, space, inputs, answers, weights, size, learn)
+                _scale_rows(rows.matrix, block, scaling, scaled)
+                loss += run_batches(model, optimizer, space, *batch, size, learn)
+            total_weight += float(weights.sum(dtype=np.float64))
     return loss / total_weight
 
 
-def _scale_sparse(matrix: Matrix, scaling: Scaling, scaled: Singles) -> None:
-    every_row = np.arange(len(scaled), dtype=np.uint32)
-    gather(read_only(matrix.toarray()), every_row, scaling.centres, scaling.factors, scaled)
+def _scale_rows(matrix: Matrix, block: IntArray, scaling: Scaling, scaled: Singles) -> None:
+    if is_sparse(matrix):
+        matrix, block = read_only(matrix[block].toarray()), np.arange(len(block), dtype=block.dtype)
+    gather(matrix, block, scaling.centres, scaling.factors, scaled)
 
 
-def _run_filled_columns(
-    model: Model, optimizer: Optimizer, space: Workspace, scaling: Scaling, batch: Rows, learn: bool
-) -> float:
-    """One batch, through the network without the inputs that are 0 in all of its rows.
+def _filled_share(matrix: Matrix, scaling: Scaling) -> float:
+    """Centring fills in a column's zeros."""
+    return float(matrix.nnz / math.prod(matrix.shape) + np.mean(scaling.centres != 0))
 
-    `space.gradients` is all zeros before and after.
-    """
-    filled = scaling.centres != 0
-    filled[batch.matrix.indices] = filled[0] = True
-    (columns,), (width, units) = filled.nonzero(), model.widths[:2]
-    inputs = np.empty((len(batch), len(columns)), np.float32)
-    own_scaling = Scaling(scaling.centres[columns], scaling.factors[columns])
-    _scale_sparse(batch.matrix[:, columns], own_scaling, inputs)
-    first_layer = np.add.outer(np.arange(units) * width, columns)
-    kept = np.append(first_layer, np.arange(units * width, len(model.parameters)))
-    narrow = model._replace(
-        widths=np.append(len(columns), model.widths[1:]),
-        weight_count=model.weight_count - (len(model.parameters) - len(kept)),
-        parameters=model.parameters.take(kept),
+
+def _scaled_entries(matrix: Matrix, block: IntArray, scaling: Scaling) -> Entries:
+    (centred,) = scaling.centres.nonzero()
+    most = int((matrix.indptr[block + 1] - matrix.indptr[block]).sum()) + len(block) * len(centred)
+    places, values = np.empty((2, most), np.uint32), np.empty(most, np.float32)
+    count = gather_entries(
+        sparse_rows(matrix), block, centred, scaling.centres, scaling.factors, places, values
     )
-    own = space._replace(gradients=np.empty_like(narrow.parameters))
-    size = len(batch)
-    loss = run_batches(narrow, optimizer, own, inputs, batch.answers, batch.weights, size, False)
+    return places[0, :count], places[1, :count], values[:count]
+
+
+def _run_entries(
+    model: Model,
+    optimizer: Optimizer,
+    space: Workspace,
+    entries: Entries,
+    batch: tuple[Singles, Singles, Singles],
+    learn: bool,
+) -> float:
+    """One batch whose inputs have no columns, since the first layer's products are made here."""
+    (rows, columns, values), size, (width, units) = entries, len(batch[0]), model.widths[:2]
+    weights = model.parameters[: units * width].reshape(units, width)
+    sums = space.signals[: units * size].reshape(units, size)
+    multiply_entries(weights, columns, values, rows, sums)
+    loss = run_batches(model, optimizer, space, *batch, size, False)
     if learn:
-        backward(narrow, inputs, own, size * int(model.widths[1:-1].sum()))
-        space.gradients[kept] = own.gradients
+        backward(model, batch[0], space, size * int(model.widths[1:-1].sum()))
+        errors = space.errors[: units * size].reshape(units, size)
+        gradients = space.gradients[: units * width].reshape(units, width)
+        multiply_entries(errors, rows, values, columns, gradients)
         descend(model, optimizer, space.gradients)
-        space.gradients[:] = 0
     return loss

@@ -10,13 +10,14 @@ from neuronkit.core.columns import Categories, Column, TextColumn, blanks, spec_
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.evaluation import as_typed
 from neuronkit.core.features import Band, Feature, OneOf
-from neuronkit.core.inputs import MAX_CATEGORY_INPUTS, Inputs
+from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted, find_name, listed, number_text
 from neuronkit.core.network import Network
 from neuronkit.learn.examples import Examples, Progress
 from neuronkit.learn.mp_neuron_work import MPNeuronWork, ThresholdSearch
 
+MOST_CATEGORIES = 256
 YES_WORDS = frozenset({"yes", "y", "true", "t", "1", "on", "present", "positive"})
 
 
@@ -136,7 +137,7 @@ def _binary_features(
         return [Band(name, above=_mean_cut(column[given], row_weights[given]))]
     if len(column.names) == 2:
         return [OneOf(name, (_value_for_one(column[given], positive[given], row_weights[given]),))]
-    commonest = np.argsort(-column.counts(), kind="stable")[:MAX_CATEGORY_INPUTS]
+    commonest = np.argsort(-column.counts(), kind="stable")[:MOST_CATEGORIES]
     return [OneOf(name, (column.names[at],)) for at in sorted(commonest)]
 
 

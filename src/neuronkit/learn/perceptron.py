@@ -136,14 +136,12 @@ def on_plateau(
     patience = _patience(settings, n_rows)
     if patience is None or len(history) <= patience:
         return False
-    if n_inputs > WIDE * n_rows and settings.patience == "auto":
+    automatic = settings.patience == "auto"
+    trickle = LATE_TRICKLE if len(history) >= LATE_EPOCH else 0
+    if _nearly_clean(history, n_rows, n_inputs):
+        patience, trickle = NEARLY_CLEAN_PATIENCE if automatic else patience, 0
+    elif automatic and n_inputs > WIDE * n_rows:
         trickle = WIDE_TRICKLE
-    elif not _nearly_clean(history, n_rows, n_inputs):
-        trickle = LATE_TRICKLE if len(history) >= LATE_EPOCH else 0
-    elif settings.patience == "auto":
-        patience, trickle = NEARLY_CLEAN_PATIENCE, 0
-    else:
-        trickle = 0
     best = min(history[:-patience], default=math.inf)
     return best - min(history[-patience:]) < max(LEAST_FALL * best, trickle * n_rows)
 
