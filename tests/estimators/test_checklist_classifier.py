@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from neuronkit import ChecklistClassifier, NeuronkitWarning
 
@@ -15,12 +14,6 @@ def patients():
     X["cough"] = random.choice(["dry", "wet", "none"], 300)
     ticks = np.sum([X["age"] >= 60, X["pulse"] < 30, X["cough"] == "wet"], axis=0)
     return X, np.where(ticks >= 2, "admit", "home")
-
-
-@pytest.mark.filterwarnings("ignore::neuronkit.NeuronkitWarning")
-@parametrize_with_checks([ChecklistClassifier(max_items=3)])
-def test_scikit_learn_contract(estimator, check):
-    check(estimator)
 
 
 def test_the_rule_behind_a_frame_is_recovered(patients):

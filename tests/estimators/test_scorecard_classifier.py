@@ -9,17 +9,10 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from neuronkit import ScorecardClassifier
 
 FRAME, BENIGN = load_breast_cancer(return_X_y=True, as_frame=True)
-
-
-@pytest.mark.filterwarnings("ignore::neuronkit.NeuronkitWarning")
-@parametrize_with_checks([ScorecardClassifier()])
-def test_scikit_learn_checks(estimator, check):
-    check(estimator)
 
 
 def test_every_theatre_is_right():

@@ -10,7 +10,7 @@ from neuronkit.learn.cards.decision import DecisionRule
 
 
 class CardClassifier(NetworkClassifier):
-    """A subclass's constructor stores these parameters, and its `fit` sets `network_`."""
+    """A subclass's constructor stores these parameters, and its `_learn` sets `network_`."""
 
     required: Sequence[str] | None
     forbidden: Sequence[str] | None

@@ -1,12 +1,12 @@
 """The scorecard as a scikit-learn classifier."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
 
 from neuronkit.core.readout import LabelValue
 from neuronkit.estimators.card import CardClassifier
 from neuronkit.learn.cards.controls import Direction
 from neuronkit.learn.cards.scorecard import ScorecardSettings, learn_scorecard
+from neuronkit.learn.examples import Examples
 
 
 class ScorecardClassifier(CardClassifier):
@@ -52,7 +52,7 @@ class ScorecardClassifier(CardClassifier):
         self.min_specificity = min_specificity
         self.runners_up = runners_up
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def _learn(self, examples: Examples) -> tuple[str, ...]:
         settings = ScorecardSettings(
             self.max_columns,
             self.max_items,
@@ -61,8 +61,7 @@ class ScorecardClassifier(CardClassifier):
             self._decision(),
             self.runners_up,
         )
-        fit = learn_scorecard(self._examples(X, y, sample_weight, positive=self.positive), settings)
+        fit = learn_scorecard(examples, settings)
         self.network_, self.runners_up_ = fit.network, list(fit.runners_up)
         self.history_, self.log_loss_ = list(fit.history), fit.log_loss
-        self._warn(fit.notes)
-        return self
+        return fit.notes
