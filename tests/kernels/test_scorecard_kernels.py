@@ -53,28 +53,32 @@ def test_cuts_are_shared_as_well_as_brute_force_can():
         assert tuple(cuts) == max(shares, key=lambda share: gains[range(4), share].sum())
 
 
-@pytest.mark.parametrize("shape", [0, UNORDERED])
-def test_smoothing_is_the_gaussian_posterior_mean(shape):
+@pytest.mark.parametrize("orderly", [0.0, 0.3, 1.0])
+def test_smoothing_is_the_gaussian_posterior_mean(orderly):
     random = np.random.default_rng(0)
     codes = random.integers(0, 8, 400)
-    bins = one_column(codes, random.random(400) < 0.3 + codes / 20, shape)
+    bins = one_column(codes, random.random(400) < 0.3 + codes / 20, 0)
     effects, beliefs = np.zeros((1, 9)), np.zeros((1, len(VARIANCES)))
-    smooth_columns(bins, np.arange(1), 1.0, np.ones(len(VARIANCES)), beliefs, effects, np.ones(400))
+    flat, odds = np.ones(len(VARIANCES)), np.ones(400)
+    smooth_columns(bins, np.array([orderly]), np.arange(1), 1.0, flat, beliefs, effects, odds)
 
     rows = bins.rows[0, :8]
     observed = (bins.positives[0, :8] - rows / 2) / (rows / 4)
     ranks = (np.cumsum(rows + 0.5) - (rows + 0.5) / 2) / (rows + 0.5).sum()
     places = np.log(ranks / (1 - ranks)) / 1.7
     curve = np.outer(places, places) + np.minimum.outer(places, places) - places[0]
+    shapes = [(orderly, curve), (1 - orderly, 2 * np.eye(8))]
     means, evidence = [], []
-    for variance in VARIANCES:
-        prior = variance * (2 * np.eye(8) if shape == UNORDERED else curve) + 1e6
+    for variance, (chance, shape) in product(VARIANCES, shapes):
+        prior = variance * shape + 1e6
         covariance = prior + np.diag(4 / rows)
         solved = np.linalg.solve(covariance, observed)
         means.append(prior @ solved)
-        evidence.append(np.exp(-(observed @ solved + np.linalg.slogdet(covariance)[1]) / 2))
+        evidence.append(
+            chance * np.exp(-(observed @ solved + np.linalg.slogdet(covariance)[1]) / 2)
+        )
     posterior = np.array(evidence) / sum(evidence)
-    assert beliefs[0] == pytest.approx(posterior, abs=1e-5)
+    assert beliefs[0] == pytest.approx(posterior.reshape(-1, 2).sum(axis=1), abs=1e-5)
     assert effects[0, :8] == pytest.approx(posterior @ means, abs=1e-5)
 
 

@@ -18,7 +18,7 @@ from neuronkit.learn.cards.calibration import calibrate, fit_risks
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.cuts import candidate_cuts
 from neuronkit.learn.cards.decision import DecisionRule
-from neuronkit.learn.cards.ranges import range_order
+from neuronkit.learn.cards.ranges import numbered_order, range_order
 from neuronkit.learn.examples import Examples
 
 finite = st.floats(allow_nan=False, allow_infinity=False)
@@ -73,6 +73,20 @@ def test_cuts_are_short_decimals_near_the_quantiles():
 )
 def test_ranges_are_recognised(names, order):
     assert range_order(names) == order
+
+
+@pytest.mark.parametrize(
+    ("names", "order"),
+    [
+        (["grade 10", "grade 2", "grade 1"], [2, 1, 0]),
+        (["1", "-2", "0.5"], [1, 2, 0]),
+        (["T-2", "T-1", "T-3"], [1, 0, 2]),
+        (["A1", "B2", "C3"], None),
+        (["1", "2", "other"], None),
+    ],
+)
+def test_numbered_categories_are_recognised(names, order):
+    assert numbered_order(names) == order
 
 
 @given(tallies)

@@ -183,6 +183,25 @@ def test_categories_that_are_ranges_are_banded_in_order():
     assert [name for group, _ in lines(network, "size") for name in group.categories] == names
 
 
+def graded_auc(effects, names):
+    """The mean AUC on new rows of cards learned from 120 rows of one column of categories."""
+    random, aucs = np.random.default_rng(0), []
+    for _ in range(30):
+        grades = random.integers(0, len(effects), 2120)
+        answers = (effects[grades] + random.logistic(size=2120) > 0).astype(int)
+        examples = Examples({"grade": Categories(grades, tuple(names))}, answers, (0, 1))
+        network = learn(examples.take(np.arange(120))).network
+        aucs.append(roc_auc_score(answers[120:], totals(network, examples)[120:]))
+    return np.mean(aucs)
+
+
+def test_numbered_categories_borrow_from_their_neighbours_only_if_those_are_alike():
+    numbered, lettered = [f"grade {number}" for number in range(12)], "abcdefghijkl"
+    rising, zigzag = np.linspace(-1, 1, 12), np.tile([-1.0, 1], 6)
+    assert graded_auc(rising, numbered) > graded_auc(rising, lettered) + 0.01
+    assert graded_auc(zigzag, numbered) > graded_auc(zigzag, lettered) - 0.005
+
+
 def test_whole_weights_are_repeated_rows_and_other_weights_are_relative():
     examples, _ = patients(300)
     counts = np.arange(300) % 4

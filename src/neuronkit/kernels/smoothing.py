@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from neuronkit.core.arrays import FloatArray, IntArray
-from neuronkit.kernels.binned import UNORDERED, Bins, newton_terms, replace_effects
+from neuronkit.kernels.binned import Bins, newton_terms, replace_effects
 from neuronkit.kernels.compiling import kernel
 
 # Prior variances of a column's effect on the log odds, from nothing to decisive.
@@ -16,6 +16,7 @@ _TINY = 1e-9
 @kernel()
 def smooth_columns(
     bins: Bins,
+    orderly: FloatArray,
     columns: IntArray,
     rate: float,
     prior: FloatArray,
@@ -25,11 +26,12 @@ def smooth_columns(
 ) -> None:
     """Move each column's effects by `rate` of the way to their posterior mean.
 
+    `orderly` is the prior chance that a column's bins lie on a curve and are not mere groups.
     `prior` weighs the `VARIANCES`; each column's posterior over them goes in `beliefs`.
     """
     width = effects.shape[1]
     all_terms, fits = np.empty((len(effects), width, 2)), np.empty((len(VARIANCES), width))
-    proposed, work = np.empty(width), np.empty((5, width))
+    proposed, work = np.empty(width), np.empty((6, width))
     for place in range(len(columns)):
         column = columns[place]
         count, belief, terms = bins.counts[column], beliefs[column], all_terms[column]
@@ -37,10 +39,8 @@ def smooth_columns(
         _place_bins(bins.rows[column], effects[column], count, work)
         top = -np.inf
         for size in range(len(VARIANCES)):
-            if bins.shapes[column] == UNORDERED or count == 1:
-                belief[size] = _fit_groups(terms, count, 2 * VARIANCES[size], fits[size])
-            else:
-                belief[size] = _fit_curve(terms, count, VARIANCES[size], work, fits[size])
+            chance = orderly[column] if count > 1 else 0.0
+            belief[size] = _fit_either(terms, count, VARIANCES[size], chance, work, fits[size])
             belief[size] += _fit_blank(terms, count, VARIANCES[size], fits[size])
             top = max(top, belief[size])
         total = 0.0
@@ -67,6 +67,29 @@ def _place_bins(rows: FloatArray, effects: FloatArray, count: int, work: FloatAr
         work[0, code] = math.log(middle / (total - middle)) / 1.7
         work[1, code] = (effects[code + 1] - effects[code]) ** 2
         below += rows[code] + 0.5
+
+
+@kernel()
+def _fit_either(
+    terms: FloatArray,
+    count: int,
+    variance: float,
+    orderly: float,
+    work: FloatArray,
+    fit: FloatArray,
+) -> float:
+    """Average the curve and the groups by their posterior chances; return the log evidence."""
+    if orderly == 0:
+        return _fit_groups(terms, count, 2 * variance, fit)
+    as_curve = _fit_curve(terms, count, variance, work, fit) + math.log(orderly)
+    if orderly == 1:
+        return as_curve
+    grouped = work[5]
+    as_groups = _fit_groups(terms, count, 2 * variance, grouped) + math.log(1 - orderly)
+    evidence = max(as_curve, as_groups) + math.log(1 + math.exp(-abs(as_curve - as_groups)))
+    for code in range(count):
+        fit[code] += math.exp(as_groups - evidence) * (grouped[code] - fit[code])
+    return evidence
 
 
 @kernel()

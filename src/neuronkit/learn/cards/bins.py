@@ -12,23 +12,29 @@ from neuronkit.kernels.binned import DOWN, FREE, UNORDERED, UP, Bins, count_bins
 from neuronkit.kernels.cuts import assign_bins, rate_roughness
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.cuts import candidate_cuts
-from neuronkit.learn.cards.ranges import range_order
+from neuronkit.learn.cards.ranges import numbered_order, range_order
 
 # A column gets the square root of the rows as candidate cuts, within these bounds.
 FEWEST_CUTS, MOST_CUTS = 20, 63
 # Rarer categories than these share a bin.
 MAX_CATEGORY_BINS = 100
+# Numbered categories may be grades, or codes in no order, so the data are left to decide.
+_NUMBERED_ORDERLY = 0.5
 _SHAPES = {None: FREE, "up": UP, "down": DOWN}
 
 
 @dataclass(frozen=True)
 class BinnedTable:
-    """`cuts` lie between a number column's bins; `category_bins` give each category's bin."""
+    """`cuts` lie between a number column's bins; `category_bins` give each category's bin.
+
+    `orderly` is each column's prior chance that neighbouring bins have similar effects.
+    """
 
     columns: Columns
     names: tuple[str, ...]
     cuts: Mapping[str, FloatArray]
     category_bins: Mapping[str, IntArray]
+    orderly: FloatArray
     answers: FloatArray
     bins: Bins
 
@@ -43,17 +49,20 @@ def bin_table(
     """A number column is cut at the user's cuts, or else those `chosen`, or else its quantiles."""
     given = {**(chosen or {}), **controls.cuts}
     codes = np.empty((len(columns), len(answers)), np.uint8)
-    cuts, category_bins, counts, shapes = {}, {}, [], []
+    cuts, category_bins, counts, shapes, orderly = {}, {}, [], [], []
     total = len(answers) if weights is None else weights.sum()
     n_cuts = min(max(int(total**0.5), FEWEST_CUTS), MOST_CUTS)
     for (name, column), line in zip(columns.items(), codes, strict=True):
         if isinstance(column, Categories):
-            category_bins[name], count, shape = _bin_categories(column, weights, line)
+            category_bins[name], count, chance = _bin_categories(column, weights, line)
+            shape = FREE if chance == 1 else UNORDERED
         else:
             values, own = np.array(column, np.float64), given.get(name)
             cuts[name] = candidate_cuts(values, n_cuts, weights) if own is None else np.array(own)
             assign_bins(values, cuts[name], line)
-            count, shape = len(cuts[name]) + 1, _SHAPES[controls.directions.get(name)]
+            count, chance = len(cuts[name]) + 1, 1.0
+            shape = _SHAPES[controls.directions.get(name)]
+        orderly.append(chance)
         shapes.append(shape)
         counts.append(count)
     weights = np.ones(len(answers)) if weights is None else np.array(weights)
@@ -72,21 +81,31 @@ def bin_table(
         roughness,
         np.zeros(len(counts)),
     )
-    return BinnedTable(columns, tuple(columns), cuts, category_bins, answers, bins)
+    return BinnedTable(
+        columns, tuple(columns), cuts, category_bins, np.array(orderly), answers, bins
+    )
 
 
 def _bin_categories(
     column: Categories, weights: FloatArray | None, codes: NDArray[np.uint8]
-) -> tuple[IntArray, int, int]:
-    """Fill `codes`. Return each category's bin, the number of bins, and the column's shape."""
+) -> tuple[IntArray, int, float]:
+    """Fill `codes`. Return each category's bin, the number of bins, and how `orderly` they are."""
     shifted = np.add(column.codes, 1, dtype=np.intp)
     rows = np.bincount(shifted, weights, len(column.names) + 1)[1:]
     present = (-rows).argsort(kind="stable")[: np.count_nonzero(rows)]
     count = max(1, min(len(present), MAX_CATEGORY_BINS))
-    order = range_order([column.names[at] for at in present]) if count == len(present) else None
+    ranked, orderly = _ranked(column, present) if count == len(present) else (present[:count], 0.0)
     bins = np.full(len(rows) + 1, count - 1, np.uint8)
     bins[0] = count
-    ranked = present[:count] if order is None else present[order]
     bins[1:][ranked] = np.arange(len(ranked))
     bins.take(shifted, out=codes)
-    return bins[1:], count, UNORDERED if order is None else FREE
+    return bins[1:], count, orderly
+
+
+def _ranked(column: Categories, present: IntArray) -> tuple[IntArray, float]:
+    names = [column.names[at] for at in present]
+    if order := range_order(names):
+        return present[order], 1.0
+    if order := numbered_order(names):
+        return present[order], _NUMBERED_ORDERLY
+    return present, 0.0

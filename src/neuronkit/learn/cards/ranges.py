@@ -1,4 +1,4 @@
-"""Categories that are ranges of a number, such as age groups, and so have an order."""
+"""Categories whose names give them an order, such as age groups and numbered grades."""
 
 import re
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from itertools import pairwise
 
 # A dash straight after a number or its unit joins two numbers; elsewhere it is a minus.
 _NUMBER = re.compile(r"(?:(?<![\w.%])-)?\d+(?:,\d{3})*(?:\.\d+)?")
+_NUMBERED = re.compile(rf"(\D*?)({_NUMBER.pattern})(\D*)")
 
 
 def range_order(names: Sequence[str]) -> list[int] | None:
@@ -21,3 +22,15 @@ def range_order(names: Sequence[str]) -> list[int] | None:
     # Lone numbers could be codes, so about half of the names must be true ranges.
     closed = sum(low < high for low, high in spans)
     return order if apart and closed >= max(1, (len(spans) - 1) // 2) else None
+
+
+def numbered_order(names: Sequence[str]) -> list[int] | None:
+    """The same for three or more names that differ only in a number, like "grade 1"."""
+    numbers, wordings = [], set()
+    for name in names:
+        if not (match := _NUMBERED.fullmatch(name)):
+            return None
+        numbers.append(float(match[2].replace(",", "")))
+        wordings.add((match[1], match[3]))
+    alike = len(numbers) > 2 and len(wordings) == 1
+    return sorted(range(len(numbers)), key=numbers.__getitem__) if alike else None

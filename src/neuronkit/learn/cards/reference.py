@@ -21,8 +21,9 @@ _MOST_TRUST, _HALF_TRUST = 0.8, 600
 _CELLS_AT_ONCE = 20_000_000
 
 
-def smoothed_chances(bins: Bins, tick: Callable[[], None]) -> FloatArray:
+def smoothed_chances(table: BinnedTable, tick: Callable[[], None]) -> FloatArray:
     """Each row's chance under an additive model whose shrinkage is learned from the table."""
+    bins = table.bins
     n_columns, n_rows = bins.codes.shape
     positives = bins.positives[0].sum()
     odds = np.full(n_rows, positives / (bins.rows[0].sum() - positives))
@@ -32,7 +33,7 @@ def smoothed_chances(bins: Bins, tick: Callable[[], None]) -> FloatArray:
         for first in range(0, n_columns, batch):
             tick()
             columns = np.arange(first, min(first + batch, n_columns))
-            smooth_columns(bins, columns, rate, prior, beliefs, effects, odds)
+            smooth_columns(bins, table.orderly, columns, rate, prior, beliefs, effects, odds)
         prior = _learned_prior(beliefs / prior, prior)
     chances: FloatArray = odds / (1 + odds)
     return chances

@@ -97,7 +97,7 @@ def learn_scorecard(
     answers = examples.answers.astype(np.float64)
     table = bin_table(controls.allowed(columns), answers, examples.weights, controls)
     tick = _ticker(progress)
-    chances = smoothed_chances(table.bins, tick)
+    chances = smoothed_chances(table, tick)
     search = _search(table, chances, settings, controls, tick)
 
     exact = exact_card(table, controls, search) if looks_clean(table, chances) else None
