@@ -12,7 +12,7 @@ from neuronkit.core.columns import Categories
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.tables import delimited, lines
 from neuronkit.tables.cells import read_numbers
-from neuronkit.tables.reading import ReadOptions, Upload, read_batches
+from neuronkit.tables.reading import ReadOptions, Upload, read_ahead, read_batches
 from neuronkit.tables.writing import write_batches
 
 ODD_CELLS = [
@@ -68,6 +68,17 @@ def test_a_large_file_keeps_its_lines_exactly(tmp_path, monkeypatch):
     (batch,) = read_batches(Upload(b'a,b\n1.50,"x"\n007,y\n', "t.csv"))
     write_batches([(batch, {"c": [1, 2]})], tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text() == 'a,b,c\n1.50,"x",1\n007,y,2\n'
+
+
+def test_reading_ahead_keeps_the_order_and_a_late_fault(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 2048)
+    monkeypatch.setattr("neuronkit.tables.reading.BLOCK_BYTES", 2048)
+    (tmp_path / "t.csv").write_text("a,b\n" + "".join(f"{n},x\n" for n in range(3000)) + "1,2,3\n")
+    batches = read_ahead(tmp_path / "t.csv")
+    values = np.concatenate([read_numbers(next(batches), "a") for _ in range(4)])
+    assert values.tolist() == list(range(len(values)))
+    with pytest.raises(NeuronkitError, match="row 3002: cell 3"):
+        list(batches)
 
 
 FORKED = """

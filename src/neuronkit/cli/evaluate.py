@@ -43,7 +43,7 @@ def evaluate(
     import msgspec
 
     from neuronkit.core.model_file import load
-    from neuronkit.tables.reading import read_batches
+    from neuronkit.tables.reading import read_ahead
     from neuronkit.workflow import evaluating
 
     network = load(model)
@@ -52,7 +52,7 @@ def evaluate(
     if recalibrate:
         output = output or model.with_suffix(".recalibrated.json")
     check_outputs([output], [model, table])
-    batches = counting_rows(read_batches(table, reading))
+    batches = counting_rows(read_ahead(table, reading))
     if recalibrate:
         network, evaluation = evaluating.recalibrate(network, batches, target, row_weight, group)
     else:

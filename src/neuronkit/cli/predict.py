@@ -34,7 +34,7 @@ def predict(
     Writes CSV, or TSV, Parquet or xlsx if the output's name ends that way.
     """
     from neuronkit.core.model_file import load
-    from neuronkit.tables.reading import read_batches
+    from neuronkit.tables.reading import read_ahead
     from neuronkit.tables.writing import write_batches
     from neuronkit.workflow.scoring import Scorer
 
@@ -43,7 +43,7 @@ def predict(
     notes: list[str] = []
 
     def scored() -> Iterator[Any]:
-        batches = read_batches(table, replace(reading, keep_blank_rows=True))
+        batches = read_ahead(table, replace(reading, keep_blank_rows=True))
         for batch in counting_rows(batches, shown=output is not None):
             notes.extend(batch.notes)
             yield batch, scorer(batch)

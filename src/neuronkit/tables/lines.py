@@ -32,9 +32,9 @@ class BlockParser:
         lines = pl.read_lines(content).to_series()
         if b'"' in content and not lines.str.contains(self._row_pattern).all():
             return None
-        numeric = sorted(self.numeric)
+        numeric = sorted(self.numeric)  # a copy, as another thread may be asking for text
         try:
-            frame = self._parsed(content, self.numeric)
+            frame = self._parsed(content, set(numeric))
         except pl.exceptions.ComputeError:
             frame = self.texts(content)
             floats = frame.select(pl.nth(numeric).cast(pl.Float64, strict=False))

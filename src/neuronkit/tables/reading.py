@@ -7,6 +7,7 @@ import os
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,7 +17,7 @@ import numpy as np
 
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import listed
-from neuronkit.tables.delimited import text_batches
+from neuronkit.tables.delimited import BLOCK_BYTES, text_batches
 from neuronkit.tables.forking import require_polars
 from neuronkit.tables.options import ReadOptions
 from neuronkit.tables.storage import PolarsCells
@@ -30,6 +31,7 @@ __all__ = [
     "ReadOptions",
     "Source",
     "Upload",
+    "read_ahead",
     "read_batches",
     "read_table",
     "source_name",
@@ -67,6 +69,20 @@ def read_batches(source: Source, options: ReadOptions = _DEFAULTS) -> Iterator[T
     There is always a batch, though it may have no rows. Each note comes once.
     """
     return _batches(source, options, keep_lines=True)
+
+
+def read_ahead(source: Source, options: ReadOptions = _DEFAULTS) -> Iterator[Table]:
+    """As `read_batches`, while a thread parses the next. Not on a pipe, where it could stick."""
+    batches = read_batches(source, options)
+    if sum(path.stat().st_size for path in source_paths(source)) < BLOCK_BYTES:
+        yield from batches
+        return
+    batch: Table | None = next(batches)
+    with ThreadPoolExecutor(1) as reader:
+        while batch is not None:
+            following = reader.submit(next, batches, None)
+            yield batch
+            batch = following.result()
 
 
 def _batches(source: Source, options: ReadOptions, keep_lines: bool) -> Iterator[Table]:

@@ -69,6 +69,8 @@ def _footer_length(table: Table, rows: IntArray) -> int:
     """Lines of words under the table. A last row that only has a name in it is no footer."""
     if len(table.names) < 2 or len(rows) < 2:
         return 0
+    if np.isfinite(table.columns[0].take(rows[-1:]).plain_numbers(".")).all():
+        return 0
     rows = rows[-_MOST_FOOTER_ROWS:]
     texts, numbers = _texts(table, rows), table.row_numbers[rows]
     length = 0

@@ -130,3 +130,9 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(NeuronkitError, match=r'pip install "neuronkit\[dask\]"'):
         fit_table({}, "y", scheduler="unused")
+
+
+def test_a_malformed_address_starts_no_client(monkeypatch):
+    monkeypatch.delattr("distributed.Client")
+    with pytest.raises(NeuronkitError, match="such as tcp://HOST:8786"):
+        fit_table({}, "y", scheduler="nonsense://")
