@@ -73,7 +73,7 @@ def connected(address: str) -> Iterator[Cluster]:
         raise ClusterError("The scheduler's address is empty. Give one as tcp://HOST:8786.")
     try:
         # Given a malformed address, a client would take many seconds to give up.
-        distributed.comm.get_address_host(address)
+        distributed.comm.addressing.get_address_host(address)
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
         raise ClusterError(
