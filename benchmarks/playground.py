@@ -55,7 +55,7 @@ def questions(ask: Callable[[str, object], dict]) -> dict[str, tuple[str, object
         "perceptron step": ("perceptron/step", {"run": run, "step": 500}, 30),
         "hidden-layer frame": (
             "mlp/epoch",
-            {"cloud": moons, "model": ask("mlp", mlp)[-1]["model"]},
+            {"cloud": moons, "model": ask("mlp", mlp)["starts"][-1][-1]["model"]},
             30,
         ),
         "hidden-layer run, 500 epochs": ("mlp", mlp, 5),

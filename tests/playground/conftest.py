@@ -11,21 +11,15 @@ from neuronkit.playground.warming import warm_kernels
 
 
 @pytest.fixture(scope="package")
-def closing():
-    return Event()
-
-
-@pytest.fixture(scope="package")
-def address(closing):
+def address():
     """One server for all these tests, in this process so that they can watch it work."""
     warm_kernels()
-    server = uvicorn.Server(uvicorn.Config(create_app(closing), log_config=None, lifespan="off"))
+    server = uvicorn.Server(uvicorn.Config(create_app(), log_config=None, lifespan="off"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         thread = Thread(target=server.run, args=[[listener]], daemon=True)
         thread.start()
         yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        closing.set()
         server.should_exit = True
         thread.join()
 

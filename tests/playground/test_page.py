@@ -1,6 +1,8 @@
 """The four views, driven in Chromium. Any error in its console fails the test."""
 
 import base64
+import json
+import re
 import runpy
 from itertools import count
 from pathlib import Path
@@ -23,7 +25,12 @@ DROP = """([name, content]) => {
     dataTransfer.items.add(new File([bytes], name));
     document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
 }"""
-expect.set_options(timeout=30_000)
+WATCH = """(element) => {
+    window.seen = [];
+    new MutationObserver(() => seen.push(element.innerText)).observe(element, { childList: true });
+}"""
+PATIENCE = 120  # Seconds. No test waits for a time, so only a failure takes this long.
+expect.set_options(timeout=PATIENCE * 1000)
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +40,9 @@ def tab(program, address):
             executable_path=program("chromium"), args=QUIET_CHROMIUM
         )
         permissions = ["clipboard-read", "clipboard-write"]
-        yield browser.new_context(base_url=address, permissions=permissions).new_page()
+        context = browser.new_context(base_url=address, permissions=permissions)
+        context.set_default_timeout(PATIENCE * 1000)
+        yield context.new_page()
         browser.close()
 
 
@@ -146,10 +155,12 @@ def test_a_stale_reply_is_dropped(page):
         with page.expect_request("**/api/neuron"):
             page.get_by_label("Threshold, exactly").fill(threshold)
     see(page, "below the threshold 7")
-    with page.expect_request_finished():
+    page.locator(".working").evaluate(WATCH)
+    with page.expect_request_finished(lambda request: request == held[0].request):
         held[0].continue_()
-    page.wait_for_timeout(100)
-    assert "threshold 7" in page.locator(".working").inner_text()
+    page.get_by_label("Threshold, exactly").fill("6")
+    see(page, "below the threshold 6")
+    assert [text.split("threshold ")[1][0] for text in page.evaluate("() => seen")] == ["6"]
 
 
 def test_stepping_a_perceptron_and_then_xor(page):
@@ -161,7 +172,6 @@ def test_stepping_a_perceptron_and_then_xor(page):
     see(page, "w₂ = 0.4 + (−0.1) × 1 = 0.3")
     press(page, "Back")
     see(page, "Before learning")
-    press(page, "Play", "Pause", "Rewind")
     page.get_by_label("Speed").select_option("Fast")
     press(page, "Play")
     see(page, "Converged after")
@@ -170,6 +180,11 @@ def test_stepping_a_perceptron_and_then_xor(page):
     press(page, "XOR")
     see(page, "1/2 × (0, 1) + 1/2 × (1, 0) = (0.5, 0.5)")
     expect(page.locator(".hull")).to_have_count(2)
+    page.get_by_label("Speed").select_option("Slow")
+    press(page, "Play")
+    see(page, "Epoch 1, point")
+    press(page, "Pause", "Rewind")
+    see(page, "Before learning")
     press(page, "Add a hidden layer")
     expect(page.locator(".tiles figure")).to_have_count(4)
     page.get_by_label("Activation").select_option("sigmoid")
@@ -182,6 +197,21 @@ def test_stepping_a_perceptron_and_then_xor(page):
     saved = load(download(page, "Model file"))
     assert saved.layers[0].activation == "sigmoid"
     assert saved.truth_table().outputs.tolist() == [0, 1, 1, 0]
+
+
+def test_a_restart_is_shown(page):
+    mlp = {"units": 2, "activation": "relu", "rate": 0.03, "epochs": 500, "seed": 0}
+    visit(page, "#learn/" + json.dumps({"sample": "xor", "learner": "mlp", "mlp": mlp}))
+    see(page, "Start 1, epoch 0")
+    see(page, "started again from new weights")
+    while "epoch 500" not in (title := page.locator(".status h2").inner_text()):
+        press(page, "Step")
+        expect(page.locator(".status h2")).not_to_have_text(title)
+    assert title == "Start 1, epoch 500: stuck"
+    press(page, "Step")
+    see(page, "Start 2, epoch 0")
+    press(page, "Finish")
+    see(page, "0 of 4 points wrong")
 
 
 def test_placing_points_and_dropping_a_table(page, patients):
@@ -223,7 +253,7 @@ def test_logic(page):
     page.get_by_label("Type an expression").fill("a & (b |")
     expect(page.locator(".problem")).to_contain_text("column")
     page.get_by_label("Type an expression").fill("a & (b | c)")
-    see(page, "at least 3")
+    see(page, "output fires if 2 × a + b + c ≥ 3")
     page.get_by_label("Run a = 1, b = 0, c = 1").check()
     expect(page.locator(".node.on")).to_have_count(3)
     assert "module" in download(page, "Verilog").read_text()
@@ -258,6 +288,8 @@ def test_a_card_from_a_workbook(page, patients, tmp_path):
 
     page.get_by_label(f"{MARKUP} of the case").fill("8O")
     see(page, f'The case, row 1, column "{MARKUP}": "8O" is not a number')
+    page.get_by_label(f"{MARKUP} of the case").fill("800")
+    see(page, f"Far outside the training range: {MARKUP}. Blank: smoker.")
     page.get_by_label(f"{MARKUP} of the case").fill("80")
     page.get_by_label("smoker of the case").select_option(MARKUP)
     case = {MARKUP: 80, "smoker": MARKUP}
@@ -269,6 +301,8 @@ def test_a_card_from_a_workbook(page, patients, tmp_path):
 
     drop(page, "broken.xlsx", b"PK\x03\x04")
     see(page, "broken.xlsx is damaged")
+    page.get_by_label("Decimal mark").press_sequentially("x\n")
+    expect(page.get_by_role("alert")).to_have_text(re.compile(r'^"x" is not a decimal mark[^$]*$'))
     expect(page.locator(".score b")).to_have_text(expected)
 
     follow_link(page)
@@ -285,18 +319,32 @@ def test_a_long_fit_neither_blocks_the_page_nor_outlives_cancel(page, patients, 
     see(page, "Scorecard for state = ill")
     fit = endless_fits()
     page.get_by_label("Kind of card").select_option("Checklist")
-    assert fit.started.wait(30)
+    assert fit.started.wait(PATIENCE)
     page.get_by_role("link", name="Neuron").click()
     see(page, "so output = 1")
     page.get_by_role("link", name="Card").click()
     assert not fit.ended.is_set()
     press(page, "Cancel")
-    assert fit.ended.wait(30)
+    assert fit.ended.wait(PATIENCE)
     see(page, "the last one that was finished")
     see(page, "Scorecard for state = ill")
 
 
-def test_a_damaged_link_opens_the_view_anyway(page):
-    visit(page, '#neuron/{"inputs":3}')
+@pytest.mark.parametrize(
+    ("link", "text"),
+    [
+        ('#neuron/{"inputs":3}', "so output = 1"),
+        ('#logic/{"net":"none","spikes":[]}', "A network of 2 neurons"),
+        ("#learn/%7B%22sam", "Before learning"),
+    ],
+)
+def test_a_damaged_link_opens_the_view_anyway(page, link, text):
+    visit(page, link)
     see(page, "This link is damaged")
-    see(page, "so output = 1")
+    see(page, text)
+
+
+def test_two_classes_in_one_place_are_not_blamed_on_the_line(page):
+    visit(page, "#learn")
+    drop(page, "clash.csv", "a,b,y\n1,2,0\n1,2,1\n3,1,1\n")
+    see(page, "Points of both classes lie at ◆, (1, 2), so no model")

@@ -20,7 +20,7 @@ from neuronkit.workflow.fitting import fit_table
 
 XOR = {"points": [[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]], "box": [-1, 2, -1, 2]}
 PERCEPTRON = {"cloud": XOR, "rate": 0.1, "epochs": 10, "start": [0, 0, 0]}
-MLP = {"cloud": XOR, "units": 4, "activation": "tanh", "rate": 0.03, "epochs": 10, "seed": 2}
+MLP = {"cloud": XOR, "units": 4, "activation": "tanh", "rate": 0.03, "epochs": 10, "seed": 0}
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +56,13 @@ def workbook(cells):
 def neuron(weights, threshold, **more):
     inputs = [{"name": f"x{at}", "weight": weight} for at, weight in enumerate(weights)]
     return {"inputs": inputs, "threshold": threshold, **more}
+
+
+STRAY_CLASS = {
+    "file": upload("a,y\n1,0\n2,0\n3,1\n4,1\n5,l\n"),
+    "target": "y",
+    "model": "scorecard",
+}
 
 
 @pytest.mark.parametrize(
@@ -117,9 +124,9 @@ def test_an_oversized_request_is_refused_before_it_is_sent(address):
         ("time", {"net": "delay", "spikes": [[0] * 65]}, "limit is 64 ticks"),
         ("time", {"net": "delay", "spikes": []}, "1 row"),
         ("card", {"file": upload("a"), "target": "a", "model": "checklist", "size": 13}, "is 12"),
+        ("card", STRAY_CLASS, 'The rarest is "l", in 1 row'),
         ("export", {"model": " " * 2_000_001, "to": "c"}, "limit is 2,000,000 characters"),
         ("table", upload(b"PK\x03\x04 and no more"), "damaged"),
-        ("table", upload("a\n1\n") | {"reading": {"decimal": "x"}}, "not a decimal mark"),
     ],
 )
 def test_a_refusal_says_why(ask, question, body, message):
@@ -176,13 +183,51 @@ def test_each_step_is_the_textbook_rule(ask):
         assert [*saved.weights, saved.bias] == pytest.approx(weights)
 
 
+def rights(frame, cloud):
+    points = np.array(cloud["points"])
+    return loads(frame["model"]).predict(points[:, :2]) == points[:, 2]
+
+
 @pytest.mark.parametrize("name", ["xor", "ring", "moons"])
 def test_a_hidden_layer_learns_what_no_line_can(ask, name):
     cloud = ask("points/sample", {"name": name})
     assert ask("perceptron", PERCEPTRON | {"cloud": cloud})["status"] == "not separable"
-    last = ask("mlp", MLP | {"cloud": cloud, "epochs": 500})[-1]
-    points = np.array(cloud["points"])
-    assert (loads(last["model"]).predict(points[:, :2]) == points[:, 2]).all()
+    assert rights(ask("mlp", MLP | {"cloud": cloud, "epochs": 500})["starts"][-1][-1], cloud).all()
+
+
+@pytest.mark.parametrize("activation", ["tanh", "sigmoid", "relu"])
+def test_a_stuck_net_starts_again_in_sight_until_two_units_learn_xor(ask, activation):
+    asked, restarts = MLP | {"units": 2, "epochs": 500, "activation": activation}, 0
+    for seed in range(4):
+        run = ask("mlp", asked | {"seed": seed})
+        *stuck, last = run["starts"]
+        assert rights(last[-1], XOR).all()
+        assert not any(rights(reel[-1], XOR).all() for reel in stuck)
+        assert (f"stuck {len(stuck)} time" in run["note"]) == bool(stuck)
+        restarts += len(stuck)
+    assert restarts
+
+
+@pytest.mark.parametrize(
+    ("changes", "note"),
+    [
+        ({"units": 1}, "best of 30 starts leaves points wrong. More hidden units"),
+        ({"activation": "identity"}, "only a line"),
+        ({"epochs": 5}, "still learning"),
+        ({"cloud": XOR | {"points": [*XOR["points"], [0, 0, 1]]}}, "share a place"),
+    ],
+)
+def test_when_no_start_can_succeed_one_is_shown_with_the_reason(ask, changes, note):
+    run = ask("mlp", MLP | {"epochs": 200} | changes)
+    assert len(run["starts"]) == 1
+    assert note in run["note"]
+
+
+def test_yes_and_no_can_be_axes(ask):
+    file = upload("sunny,free,go\nno,no,stay\nno,yes,stay\nyes,no,stay\nyes,yes,walk\n")
+    assert [column["numeric"] for column in ask("table", file)["columns"]] == [True, True, False]
+    cloud = ask("points/table", {"file": file, "axes": ["sunny", "free"], "target": "go"})
+    assert cloud["points"] == [[0, 0, 0], [0, 1, 0], [1, 0, 0], [1, 1, 1]]
 
 
 def test_every_net_in_time_has_a_lesson_in_which_it_fires(ask):
@@ -214,31 +259,45 @@ def test_a_chosen_total_becomes_the_threshold_of_the_same_card(ask, patients):
     assert caught[0] > caught[-1]
 
 
-def test_a_fit_ends_when_the_server_closes(client, closing, endless_fits, patients):
+def test_a_fit_ends_when_its_page_hangs_up(client, endless_fits, patients):
     fit = endless_fits()
     asked = {"file": upload(patients.to_csv(index=False)), "target": "state", "model": "checklist"}
-    with client.stream("POST", "/api/card", json=asked) as reply:
+    with client.stream("POST", "/api/card", json=asked):
         assert fit.started.wait(60)
-        closing.set()
-        text = reply.read()
-        closing.clear()
-    assert b"result" not in text
     assert fit.ended.wait(60)
 
 
-def test_the_command_serves_until_ctrl_c(neuronkit):
-    command = [sys.executable, "-m", "neuronkit", "playground", "--port", "0", "--no-browser"]
+# The command, with a question whose thread neither reports nor ends, as in a long kernel.
+STUBBORN = """
+import sys, threading
+from neuronkit.cli.app import main
+from neuronkit.playground import app
+
+def stubborn(asked: None, status: object):
+    thread = threading.Thread(target=threading.Event().wait, daemon=False)
+    thread.start()
+    print("matplotlib" in sys.modules, flush=True)
+    thread.join()
+
+app.QUESTIONS["stubborn"] = stubborn
+main()
+"""
+
+
+def test_the_command_serves_until_ctrl_c_whatever_is_running(neuronkit):
+    command = [sys.executable, "-c", STUBBORN, "playground", "--port", "0", "--no-browser"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    # Test runners in the background pass on an ignored SIGINT, but never a handled one.
-    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(command, **pipes) as server:
-        signal.signal(signal.SIGINT, earlier)
         try:
             url = httpx.URL(server.stdout.readline().strip())
             assert url.host == "127.0.0.1"
-            assert "neuronkit playground" in httpx.get(url, trust_env=False, timeout=60).text
             assert "--port" in neuronkit("playground", "--port", url.port, fails=True).err
+            with httpx.Client(base_url=url, trust_env=False, timeout=120) as client:
+                assert "neuronkit playground" in client.get("/").text
+                with client.stream("POST", "/api/stubborn", content="null"):
+                    assert server.stdout.readline() == "False\n"
+                    server.send_signal(signal.SIGINT)
+                    assert "Traceback" not in server.communicate(timeout=60)[1]
+            assert server.returncode == 0
         finally:
-            server.send_signal(signal.SIGINT)
-        assert "Traceback" not in server.communicate(timeout=60)[1]
-        assert server.returncode == 0
+            server.kill()

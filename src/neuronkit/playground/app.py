@@ -4,7 +4,6 @@ import mimetypes
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from threading import Event
 from typing import Any, get_type_hints
 
 import msgspec
@@ -57,11 +56,10 @@ QUESTIONS: dict[str, Callable[..., Any]] = {
 _LINES = "application/x-ndjson"
 
 
-def create_app(closing: Event) -> Starlette:
-    """Setting `closing` ends the running jobs."""
+def create_app() -> Starlette:
     mimetypes.add_type("text/javascript", ".js")  # Windows may have been told otherwise.
     page = StaticFiles(directory=Path(__file__).with_name("page"), html=True)
-    routes = [_route(name, answer, closing) for name, answer in QUESTIONS.items()]
+    routes = [_route(name, answer) for name, answer in QUESTIONS.items()]
     return Starlette(
         routes=[*routes, Mount("/", page)],
         middleware=[
@@ -72,7 +70,7 @@ def create_app(closing: Event) -> Starlette:
     )
 
 
-def _route(name: str, answer: Callable[..., Any], closing: Event) -> Route:
+def _route(name: str, answer: Callable[..., Any]) -> Route:
     hints = get_type_hints(answer)
     decoder = msgspec.json.Decoder(hints["asked"])
 
@@ -84,10 +82,12 @@ def _route(name: str, answer: Callable[..., Any], closing: Event) -> Route:
         try:
             asked = decoder.decode(await request.body())
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            if isinstance(error.__cause__, NeuronkitError):  # Such as a reading option's own check.
+                return _refusal(str(error.__cause__), 200)
             return _refusal(f"These settings cannot be used: {error}.", 400)
         if "status" in hints:
             work = partial(_reply, answer, asked)
-            return StreamingResponse(job_lines(work, closing), media_type=_LINES)
+            return StreamingResponse(job_lines(work), media_type=_LINES)
         return Response(_reply(answer, asked), media_type=_LINES)
 
     return Route(f"/api/{name}", endpoint, methods=["POST"])

@@ -1,33 +1,34 @@
 """The Card view: a table in, a validated card out, and a case to try on it."""
 
 from dataclasses import dataclass, replace
-from itertools import groupby
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from msgspec import Meta
 
-from neuronkit.core.columns import TextColumn
+from neuronkit.core.columns import Categories, ColumnSpec, TextColumn
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.evaluation import run_columns
 from neuronkit.core.model_file import dumps
+from neuronkit.core.naming import counted
 from neuronkit.core.network import CARDS, Network
 from neuronkit.core.readout import Label
-from neuronkit.explain.card import card_lines
+from neuronkit.explain.card import CardLine
+from neuronkit.explain.html import ModelView
 from neuronkit.explain.numbers import percent, short
 from neuronkit.explain.result_tables import confusion, measures
 from neuronkit.explain.results import ClassResults
-from neuronkit.explain.words import rule, title
 from neuronkit.playground import limits
 from neuronkit.playground.downloads import sent_back
 from neuronkit.playground.points import SampleAsked
 from neuronkit.playground.uploads import TableFile, open_table
-from neuronkit.tables.cells import model_columns, read_categories
+from neuronkit.tables.cells import read_categories
 from neuronkit.tables.frames import frame_table
 from neuronkit.workflow.fit_result import FitResult
 from neuronkit.workflow.fitting import fit_table
 from neuronkit.workflow.report import report_html
 from neuronkit.workflow.samples import find_sample
+from neuronkit.workflow.scoring import Scorer
 from neuronkit.workflow.stages import Status
 
 SAMPLE_TITLES = {"breast-cancer": "569 biopsies", "theatres": "6 invented theatres"}
@@ -61,7 +62,7 @@ def sample_file(asked: SampleAsked, status: Status) -> dict[str, Any]:
     return {
         "name": f"{asked.name}.csv",
         "content": sample.text().encode(),
-        "about": sample.about,
+        "about": f"{sample.about[0].upper()}{sample.about[1:]}.",
         "target": sample.target,
     }
 
@@ -70,11 +71,7 @@ def fit(asked: CardAsked, status: Status) -> dict[str, Any]:
     """A new threshold is a new fit too, so that the held-out results are always this card's."""
     limits.require_at_most(limits.CARD_SIZE, asked.size, "columns or items on a card")
     table = open_table(asked.file, status)
-    if (classes := len(read_categories(table, asked.target).names)) > 2:
-        raise NeuronkitError(
-            f'A card decides between two classes, and "{asked.target}" has {classes:,} different '
-            "values.\nChoose another target."
-        )
+    _require_two_classes(asked.target, read_categories(table, asked.target))
     options: dict[str, Any] = (
         {"false_positive_cost": asked.level, "false_negative_cost": 1 - asked.level}
         if asked.decide_by == "risk"
@@ -86,24 +83,25 @@ def fit(asked: CardAsked, status: Status) -> dict[str, Any]:
         asked.target,
         model=asked.model,
         positive=asked.positive,
-        ignore=asked.ignore,
-        categorical=asked.categorical,
+        ignore=[name for name in asked.ignore if name != asked.target],
+        categorical=[name for name in asked.categorical if name != asked.target],
         status=status,
         **options,
     )
     card, results = result.network, result.held_out
     assert isinstance(card.readout, Label)
-    details = [one for one in result.sections() if one.rows and one.header[1:2] != ["value"]]
+    view, measured = ModelView.of(card), _measures(result)
+    details = [one for one in result.sections() if one.rows and one.rows != measured["rows"]]
     return {
-        "title": title(card),
-        "rule": rule(card),
+        "title": view.title,
+        "rule": view.rule,
         "kind": card.kind,
         "labels": list(map(str, card.readout.labels)),
-        "columns": _columns(card),
+        "columns": [_column(card.inputs.specs[name], lines) for name, lines in view.card or ()],
         "threshold": card.threshold,
         "totals": _totals(card),
         "source": f"{result.facts.source}: {result.data_section().heading}",
-        "measures": _measures(result),
+        "measures": measured,
         "details": [confusion(results), *details] if isinstance(results, ClassResults) else details,
         "cautions": result.cautions,
         "notes": result.notes,
@@ -119,17 +117,32 @@ def try_case(asked: CaseAsked, status: Status) -> dict[str, Any] | None:
         raise NeuronkitError("Only a card can score a case.")
     table = frame_table({name: [asked.cells.get(name, "")] for name in card.inputs.specs})
     table = replace(table, name="The case", is_frame=False, row_numbers=np.ones(1, np.intp))
-    columns = model_columns(table, card.inputs.columns)
+    scorer = Scorer(card)
+    columns = scorer.read(table)
     outcome = run_columns(card, columns)
     if not outcome.answered[0]:
         return None
-    chances = card.chances(outcome)
+    scorer.note(columns, outcome.answered)
+    chances, doubts = card.chances(outcome), dict[str, list[str]]()
+    for name, doubt in scorer.doubts:
+        doubts.setdefault(doubt, []).append(name)
     return {
         "lines": np.flatnonzero(card.inputs.encode(columns)[0]),
         "total": outcome.sums[0, 0],
         "risk": None if chances is None else percent(chances[0, 1], 0),
         "positive": bool(card.classes(outcome)[0]),
+        "doubts": [f"{doubt.capitalize()}: {', '.join(names)}." for doubt, names in doubts.items()],
     }
+
+
+def _require_two_classes(target: str, column: Categories) -> None:
+    if len(column.names) > 2:
+        rows, rarest = min(zip(column.counts().tolist(), column.names, strict=True))
+        raise NeuronkitError(
+            f'A card decides between two classes, and "{target}" has {len(column.names):,} values. '
+            f'The rarest is "{rarest}", in {counted(rows, "row")}.\nChoose another target, or '
+            'list stray values as missing under "How to read".'
+        )
 
 
 def _measures(result: FitResult) -> dict[str, Any]:
@@ -145,17 +158,11 @@ def _measures(result: FitResult) -> dict[str, Any]:
     return {"title": heading, "method": f"{section.heading}.", "rows": section.rows}
 
 
-def _columns(card: Network) -> list[dict[str, Any]]:
-    columns = []
-    for name, lines in groupby(card_lines(card), key=lambda line: line.column):
-        spec = card.inputs.specs[name]
-        field = (
-            {"categories": spec.categories}
-            if isinstance(spec, TextColumn)
-            else {"range": f"{short(spec.low or 0, 4)} to {short(spec.high or 0, 4)}"}
-        )
-        columns.append({"name": name, "lines": list(lines), **field})
-    return columns
+def _column(spec: ColumnSpec, lines: list[CardLine]) -> dict[str, Any]:
+    if isinstance(spec, TextColumn):
+        return {"name": spec.name, "lines": lines, "categories": spec.categories}
+    seen = f"{short(spec.low or 0, 4)} to {short(spec.high or 0, 4)}"
+    return {"name": spec.name, "lines": lines, "range": seen}
 
 
 def _totals(card: Network) -> list[dict[str, Any]]:

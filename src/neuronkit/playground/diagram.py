@@ -4,18 +4,18 @@ from typing import Any
 
 from neuronkit.core.network import Network
 from neuronkit.explain.layout import lay_out
-from neuronkit.explain.words import describe, rule
+from neuronkit.explain.words import rule, unit_lines
 
 _MOST_NEURONS_DRAWN = 16
 
 
 def shown(network: Network) -> dict[str, Any]:
     """The network in words and, unless it would be a tangle, as a diagram."""
-    _, parts, *_ = describe(network, most=None).split("\n\n")
-    alone = network.n_neurons == 1 and not network.runs_in_time
-    lines = [] if alone else parts.splitlines()
+    lines = unit_lines(network, None).splitlines()
+    if not set(network.output_names) <= set(network.signal_names[len(network.inputs) :]):
+        lines.append(rule(network))
     return {
-        "words": [line.strip() for line in (*lines, rule(network))],
+        "words": [line.strip() for line in lines],
         "diagram": _diagram(network) if network.n_neurons <= _MOST_NEURONS_DRAWN else None,
     }
 

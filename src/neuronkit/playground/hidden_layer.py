@@ -1,6 +1,7 @@
 """The Learn view's network with a hidden layer. A run is a reel of model files to page through."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,17 +12,22 @@ from neuronkit.core.arrays import FloatArray
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.evaluation import all_signals
 from neuronkit.core.model_file import dumps
+from neuronkit.core.naming import counted
 from neuronkit.explain.geometry import boundary, grid_points
+from neuronkit.learn.examples import Examples
+from neuronkit.learn.mlp import learn_mlp
 from neuronkit.learn.mlp_settings import MLPSettings
 from neuronkit.learn.mlp_training import MLPTraining
 from neuronkit.playground import limits
 from neuronkit.playground.downloads import sent_back
 from neuronkit.playground.points import Cloud
-from neuronkit.workflow.stages import Status
+from neuronkit.workflow.stages import Status, stage
 
 _FRAMES = 100
 _GRID = 80
 _BATCH = 32
+# Two units get stuck on XOR from three starts in four. Many points get fewer starts, to be quick.
+_MOST_STARTS, _STEPS_FOR_ALL_STARTS = 30, 45_000
 
 
 @dataclass(frozen=True)
@@ -40,8 +46,8 @@ class EpochAsked:
     model: str
 
 
-def run(asked: RunAsked, status: Status) -> list[dict[str, Any]]:
-    """The model at up to a hundred epochs, the early ones closest together."""
+def run(asked: RunAsked, status: Status) -> dict[str, Any]:
+    """The frames of each start worth watching, and a note on how learning ended."""
     limits.require_at_most(limits.HIDDEN_UNITS, asked.units, "hidden units")
     limits.require_at_most(limits.MLP_EPOCHS, asked.epochs, "epochs with a hidden layer")
     settings = MLPSettings(
@@ -50,13 +56,50 @@ def run(asked: RunAsked, status: Status) -> list[dict[str, Any]]:
         learning_rate=asked.rate,
         epochs=asked.epochs,
         batch_size=_BATCH,
-        seed=asked.seed,
+        seed=asked.seed * _MOST_STARTS,
     )
     examples = asked.cloud.examples()
+    steps = asked.epochs * math.ceil(len(examples) / _BATCH)
+    most = min(_MOST_STARTS, math.ceil(_STEPS_FOR_ALL_STARTS / steps))
+    starts = [replace(settings, seed=settings.seed + at) for at in range(most)]
+    (*stuck, last), note = _worth_watching(asked.cloud, starts, status)
+    reels = [_frames(examples, one, 2 + _FRAMES // 2 // len(stuck), status) for one in stuck]
+    return {"starts": [*reels, _frames(examples, last, _FRAMES, status)], "note": note}
+
+
+def _worth_watching(
+    cloud: Cloud, starts: list[MLPSettings], status: Status
+) -> tuple[list[MLPSettings], str]:
+    """The starts up to the first that gets every point right. If none does, only the best."""
+    if cloud.has_clash:
+        return starts[:1], "Points of both classes share a place, so some must stay wrong."
+    examples, scores = cloud.examples(), list[tuple[int, float]]()
+    for number, start in enumerate(starts, 1):
+        fit = learn_mlp(examples, start, stage(status, f"Start {number}"))
+        wrong = len(cloud.missed_by(fit.network))
+        if not wrong:
+            note = (
+                f"It got stuck {counted(number - 1, 'time')}, and started again from new weights."
+            )
+            return starts[:number], note if scores else ""
+        if not (scores or fit.converged):
+            return [start], "It is still learning at the end. More epochs may help."
+        scores.append((wrong, fit.history[-1].loss))
+    linear = starts[0].activation == "identity"
+    advice = "With no activation it is only a line." if linear else "More hidden units may help."
+    note = f"The best of {counted(len(starts), 'start')} leaves points wrong. {advice}"
+    return [starts[scores.index(min(scores))]], note
+
+
+def _frames(
+    examples: Examples, settings: MLPSettings, most: int, status: Status
+) -> list[dict[str, Any]]:
+    """The model as it learns, with the early epochs closest together."""
+    assert settings.epochs
     training = MLPTraining.start(examples, settings)
     rows, frames = training.rows(examples), []
-    for due in np.unique(np.ceil(np.linspace(0, 1, _FRAMES + 1) ** 2 * asked.epochs)):
-        status("Learning", training.passes / asked.epochs)
+    for due in np.unique(np.ceil(np.linspace(0, 1, most + 1) ** 2 * settings.epochs)):
+        status("Recording", training.passes / settings.epochs)
         while training.passes < due:
             training.learn_rows(rows)
         model = dumps(training.network())

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from threading import Event
 
 import anyio.to_thread
 import msgspec
@@ -16,7 +15,7 @@ class _Abandoned(Exception):
     """Unwinds a learner from inside its progress callback."""
 
 
-async def job_lines(work: Callable[[Status], bytes], closing: Event) -> AsyncIterator[bytes]:
+async def job_lines(work: Callable[[Status], bytes]) -> AsyncIterator[bytes]:
     """Lines of JSON: the progress so far, for as long as it takes, and then the reply.
 
     Starlette cancels this when the page hangs up, which is all that a cancel button does.
@@ -30,11 +29,9 @@ async def job_lines(work: Callable[[Status], bytes], closing: Event) -> AsyncIte
 
     job = asyncio.create_task(anyio.to_thread.run_sync(work, status, abandon_on_cancel=True))
     try:
-        while not closing.is_set():
-            if (await asyncio.wait([job], timeout=_SECONDS_BETWEEN_REPORTS))[0]:
-                yield job.result()
-                return
+        while not (await asyncio.wait([job], timeout=_SECONDS_BETWEEN_REPORTS))[0]:
             yield msgspec.json.encode(progress) + b"\n"
+        yield job.result()
     finally:
         abandoned = True
         job.cancel()

@@ -48,6 +48,11 @@ class Cloud:
     def answers(self) -> IntArray:
         return np.array([point[2] for point in self.points], np.intp)
 
+    @property
+    def has_clash(self) -> bool:
+        """Whether points of both classes share a place."""
+        return len({point[:2] for point in self.points}) < len(set(self.points))
+
     def examples(self) -> Examples:
         limits.require_at_most(limits.POINTS, len(self.points), "points")
         if len(set(self.answers)) < 2:

@@ -3,7 +3,7 @@
 import os
 import socket
 from collections.abc import Callable
-from threading import Event, Thread
+from threading import Thread
 from types import FrameType
 
 import uvicorn
@@ -16,18 +16,13 @@ LOOPBACK = "127.0.0.1"
 
 
 class _Server(uvicorn.Server):
-    def __init__(self) -> None:
-        self.closing = Event()
-        app = create_app(self.closing)
-        super().__init__(uvicorn.Config(app, log_level="warning", lifespan="off", ws="none"))
-
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        self.closing.set()  # Or else Ctrl-C would wait for a long fit.
-        super().handle_exit(sig, frame)
+        # There is nothing to save, and an orderly exit would wait for every kernel on a thread.
+        os._exit(0)
 
 
 def serve(port: int, announce: Callable[[str], None]) -> None:
-    """Run until interrupted. `announce` gets the address, once it can be opened."""
+    """Run until Ctrl-C ends the process. `announce` gets the address, once it can be opened."""
     try:
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
@@ -40,4 +35,5 @@ def serve(port: int, announce: Callable[[str], None]) -> None:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         Thread(target=warm_kernels, daemon=True).start()
         announce(f"http://{LOOPBACK}:{listener.getsockname()[1]}/")
-        _Server().run([listener])
+        config = uvicorn.Config(create_app(), log_level="warning", lifespan="off", ws="none")
+        _Server(config).run([listener])

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.naming import text_key
 from neuronkit.playground import limits
 from neuronkit.playground.unpacking import require_modest
-from neuronkit.tables.cells import read_categories
+from neuronkit.tables.cells import TRUTH, read_categories
 from neuronkit.tables.numerals import is_number
 from neuronkit.tables.options import ReadOptions
 from neuronkit.tables.reading import Upload, read_batches
@@ -64,5 +65,6 @@ def _column_outline(table: Table, name: str) -> dict[str, Any]:
     return {
         "name": name,
         "values": len(values),
-        "numeric": 2 * sum(map(is_number, values)) > len(values),
+        "numeric": 2 * sum(is_number(one) or text_key(one) in TRUTH for one in values)
+        > len(values),
     }

@@ -12,13 +12,16 @@ import { ask, createChannel } from "./shared/requests.js";
 
 const VIEWS = { neuron: neuronView, learn: learnView, logic: logicView, card: cardView };
 const catalogue = await ask("catalogue", null);
+const copyButton = document.querySelector("#copy-link");
 const opened = new Map();
 let current;
 let linkTimer;
+let copied;
 
 function updateLink() {
   clearTimeout(linkTimer);
   writeLink(current.name, current.settings());
+  copyButton.textContent = location.href === copied ? "Copied" : "Copy link";
 }
 
 // Browsers ration changes to the address, so it waits for a pause.
@@ -58,13 +61,13 @@ function follow() {
   remember();
 }
 
-const copyButton = document.querySelector("#copy-link");
 copyButton.addEventListener("click", async () => {
   updateLink();
   try {
-    await navigator.clipboard.writeText(location.href);
-    copyButton.textContent = "Copied";
-    setTimeout(() => (copyButton.textContent = "Copy link"), 1500);
+    const link = location.href;
+    await navigator.clipboard.writeText(link);
+    copied = link;
+    updateLink();
   } catch {
     current.notices.report("The browser refused. Copy the link from the address bar.");
   }

@@ -6,10 +6,21 @@ import { side, signed } from "../shared/words.js";
 export function createSheet({ channel, notices }, onTotal) {
   const element = html("div", { class: "panel sheet" });
   const score = html("div", { class: "score", role: "status" });
-  const complain = (message) => fill(score, html("p", { class: "problem" }, message));
   const send = channel({ notices: { ...notices, report: complain }, overlapping: true });
   const cells = new Map();
   let card;
+
+  function complain(message) {
+    highlight(null);
+    fill(score, html("p", { class: "problem" }, message));
+  }
+
+  function highlight(scored) {
+    for (const line of element.querySelectorAll("[data-line]")) {
+      line.classList.toggle("scored", scored?.lines.includes(Number(line.dataset.line)) ?? false);
+    }
+    onTotal(scored?.total);
+  }
 
   function entry({ name, categories, range }) {
     const oninput = ({ target }) => {
@@ -27,7 +38,7 @@ export function createSheet({ channel, notices }, onTotal) {
       });
     if (!categories.includes(cells.get(name))) cells.delete(name);
     const option = (text) =>
-      html("option", { value: text, selected: text === cells.get(name) }, text);
+      html("option", { value: text, selected: text === cells.get(name) }, text || "(blank)");
     return html("select", shared, ["", ...categories].map(option));
   }
 
@@ -50,12 +61,8 @@ export function createSheet({ channel, notices }, onTotal) {
   async function tryCase() {
     const own = card;
     const scored = await send("card/case", { model: card.model, cells: Object.fromEntries(cells) });
-    if (own !== card) return;
-    for (const line of element.querySelectorAll("[data-line]")) {
-      line.classList.toggle("scored", scored?.lines.includes(Number(line.dataset.line)) ?? false);
-    }
-    onTotal(scored?.total);
-    if (scored === undefined) return;
+    if (own !== card || scored === undefined) return;
+    highlight(scored);
     const figure = (label, value, look) =>
       html("div", { class: look }, html("span", {}, label), html("b", {}, value));
     fill(
@@ -64,6 +71,7 @@ export function createSheet({ channel, notices }, onTotal) {
         figure("Total", signed(scored.total)),
         scored.risk && figure("Risk", scored.risk),
         figure("Prediction", card.labels[Number(scored.positive)], side(scored.positive)),
+        hint(scored.doubts.join(" ")),
       ],
     );
   }

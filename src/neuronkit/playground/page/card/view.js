@@ -11,6 +11,8 @@ import { createSheet } from "./sheet.js";
 
 const OF_THE_TABLE = { target: null, positive: null, ignore: [], categorical: [] };
 const DEFAULTS = { ...OF_THE_TABLE, model: "scorecard", size: 5, decide_by: "risk", level: 0.5 };
+const OUTDATED =
+  "The card below is the last one that was finished. It does not follow the settings above.";
 
 /** A link holds a sample's name, but nothing from the rows of a user's file or from a case. */
 export function cardView(context) {
@@ -21,7 +23,13 @@ export function cardView(context) {
   const results = html("div", { class: "stack roomy" });
   const risks = createRisks((level) => change({ decide_by: "risk", level }));
   const sheet = createSheet(context, risks.mark);
-  const outdated = html("div", { class: "callout row spread", hidden: true });
+  const fitAgain = button("Fit again", () => change({}));
+  const outdated = html(
+    "div",
+    { class: "callout row spread", hidden: true },
+    html("p", {}, OUTDATED),
+    fitAgain,
+  );
   const outcome = html(
     "div",
     { class: "columns", hidden: true },
@@ -75,7 +83,7 @@ export function cardView(context) {
     fill(
       about,
       html("h2", {}, file.name),
-      hint([size, ...(isSample ? [`${sample.about}.`] : []), ...outline.notes].join(" ")),
+      hint([size, ...(isSample ? [sample.about] : []), ...outline.notes].join(" ")),
     );
     dropZone.classList.remove("empty");
     options = createOptions(settings, outline.columns, context.catalogue.limits, change);
@@ -95,6 +103,7 @@ export function cardView(context) {
     if (number !== fits) return;
     outcome.ariaBusy = false;
     outdated.hidden = !card || Boolean(fitted);
+    fitAgain.hidden = !settings.target;
     if (!fitted) return;
     card = fitted;
     outcome.hidden = false;
@@ -104,15 +113,6 @@ export function cardView(context) {
     fill(results, cardResults(card));
   }
 
-  fill(
-    outdated,
-    html(
-      "p",
-      {},
-      "The card below is the last one that was finished. It does not follow the settings above.",
-    ),
-    button("Fit again", () => change({})),
-  );
   if (settings.sample) loadSample(settings.sample);
   return {
     settings: () => settings,

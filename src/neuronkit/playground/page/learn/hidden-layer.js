@@ -11,6 +11,7 @@ const TITLES = { relu: "ReLU", leaky_relu: "leaky ReLU", identity: "none (linear
 export function createHiddenLayer(settings, { board, catalogue, retrain }) {
   const status = html("div", { class: "status" });
   const tiles = html("div", { class: "tiles" });
+  const note = html("p", {});
   const history = createHistory("Loss against epochs");
   const set = (name) => (value) => {
     settings[name] = value;
@@ -24,23 +25,37 @@ export function createHiddenLayer(settings, { board, catalogue, retrain }) {
     { class: "fields" },
     select("Hidden units", sizes, settings.units, set("units")),
     select("Activation", activations, settings.activation, set("activation")),
-    numberField("Learning rate", settings.rate, (rate) => rate > 0 && set("rate")(rate)),
+    numberField("Learning rate", settings.rate, set("rate"), { min: 0.00001, max: 10 }),
     numberField("Epochs", settings.epochs, set("epochs"), { min: 1, max: MLP_EPOCHS, step: 1 }),
   );
-  const restart = html(
+  const ending = html(
     "div",
-    { class: "row spread" },
-    hint("Stuck? Other random weights may do better."),
-    button("New start", () => set("seed")(settings.seed + 1)),
+    { class: "row spread ending" },
+    note,
+    button("New weights", () => set("seed")(settings.seed + 1)),
   );
 
   async function train(cloud, send) {
-    const frames = await send("mlp", { cloud, ...settings });
-    if (!frames) return undefined;
+    const run = await send("mlp", { cloud, ...settings });
+    if (!run) return undefined;
+    // The chart runs on through each start, so that a restart shows as a jump in the loss.
+    const { epoch: epochs } = run.starts[0].at(-1);
+    const frames = run.starts.flatMap((reel, start) =>
+      reel.map((frame) => ({
+        ...frame,
+        title:
+          run.starts.length > 1
+            ? `Start ${start + 1}, epoch ${frame.epoch}`
+            : `Epoch ${frame.epoch}`,
+        elapsed: start * epochs + frame.epoch,
+        stuck: frame.epoch === epochs && start < run.starts.length - 1,
+      })),
+    );
+    note.textContent = run.note;
     history.element.hidden = false;
     return {
       last: frames.length - 1,
-      pace: () => ({ pause: 60 }),
+      pace: (position) => ({ pause: frames[position]?.stuck ? 700 : 60 }),
       async frame(position, sendFrame) {
         const picture = await sendFrame("mlp/epoch", { cloud, model: frames[position].model });
         return picture && { ...frames[position], ...picture };
@@ -57,26 +72,30 @@ export function createHiddenLayer(settings, { board, catalogue, retrain }) {
     const wrong = `${frame.wrong.length} of ${counted(cloud.points.length, "point")} wrong`;
     fill(
       status,
-      html("h2", {}, `Epoch ${frame.epoch}`),
+      html("h2", {}, frame.title, frame.stuck && ": stuck"),
       hint(`${wrong}, loss ${frame.loss.toFixed(3)}`),
     );
     fill(
       tiles,
       frame.units.map((unit, at) => tile(unit, cloud.box, unitLines[at])),
     );
-    history.show({ values: frames.map(({ epoch, loss }) => [epoch, loss]), epoch: frame.epoch });
+    history.show({
+      values: frames.map(({ elapsed, loss }) => [elapsed, loss]),
+      epoch: frame.elapsed,
+    });
   }
 
   function clear(message) {
     fill(status, hint(message));
     fill(tiles);
+    fill(note);
     history.element.hidden = true;
   }
 
   const about = hint(
     "Each hidden unit draws a line of its own. The output weighs them and adds them up, which bends the boundary.",
   );
-  return { parts: [status, about, tiles, history.element, controls, restart], train, clear };
+  return { parts: [status, about, tiles, history.element, ending, controls], train, clear };
 }
 
 function tile({ name, line, shades, vote }, [left, right, bottom, top], lineOnBoard) {

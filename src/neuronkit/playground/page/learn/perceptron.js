@@ -1,7 +1,7 @@
 // The textbook rule, a step at a time, with its arithmetic.
 
 import { button, checkbox, numberField, select } from "../shared/controls.js";
-import { disclosure, fill, hint, html, svg } from "../shared/dom.js";
+import { disclosure, fill, hint, html, paragraphs, svg } from "../shared/dom.js";
 import { proofText } from "../shared/proof.js";
 import { counted, signed } from "../shared/words.js";
 import { createHistory } from "./history.js";
@@ -36,11 +36,7 @@ export function createPerceptron(settings, { board, catalogue, retrain, switchTo
       html(
         "div",
         { class: "fields" },
-        numberField(
-          "Learning rate",
-          settings.rate,
-          (rate) => rate > 0 && set(settings, "rate")(rate),
-        ),
+        numberField("Learning rate", settings.rate, set(settings, "rate"), { min: 0.00001 }),
         numberField("Most epochs", settings.epochs, set(settings, "epochs"), epochs),
         NAMES.map((name, at) =>
           numberField(`Starting ${name}`, settings.start[at], set(settings.start, at)),
@@ -87,7 +83,7 @@ export function createPerceptron(settings, { board, catalogue, retrain, switchTo
     const where = step ? `Epoch ${frame.epoch}, point ${frame.point + 1}` : "Before learning";
     const slow =
       run.status === "separable" && !run.converged
-        ? " A line exists, so more epochs will find it."
+        ? " A line exists, so enough epochs would find it."
         : "";
     fill(
       status,
@@ -113,16 +109,7 @@ export function createPerceptron(settings, { board, catalogue, retrain, switchTo
 }
 
 const stage = (title, ...lines) =>
-  html(
-    "div",
-    {},
-    html("h3", {}, title),
-    html(
-      "div",
-      {},
-      lines.map((line) => html("p", {}, line)),
-    ),
-  );
+  html("div", {}, html("h3", {}, title), html("div", {}, paragraphs(lines)));
 const strong = (value) => html("b", {}, signed(value));
 
 function recipe(weights) {
@@ -178,11 +165,13 @@ function proofShapes(plane, { sides, point }) {
 }
 
 function proofCallout(proof, onHiddenLayer) {
+  const clash = proof.sides.every((points) => points.length === 1);
+  const impossible = `Points of both classes lie at ◆, (${signed(proof.point.join(", "))}), so no model of these two inputs gets every point right.`;
   return html(
     "div",
     { class: "callout" },
     html("h2", {}, "No line can separate these points"),
-    proofText(proof, "At ◆"),
+    clash ? html("p", {}, impossible) : proofText(proof, "At ◆"),
     button("Add a hidden layer", onHiddenLayer, { class: "primary" }),
   );
 }

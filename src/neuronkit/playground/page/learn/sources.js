@@ -63,7 +63,7 @@ export function createSources(context, settings, onCloud) {
         select("Fire for", asOptions(cloud.classes), cloud.labels[1], (positive) =>
           change({ positive }),
         ),
-      hint([`${file.name}.`, ...outline.notes, ...(cloud?.notes ?? [])].join(" ")),
+      hint([...outline.notes, ...(cloud?.notes ?? [])].join(" ")),
     );
     if (cloud) use({ table }, cloud, 0);
   }

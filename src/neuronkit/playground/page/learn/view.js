@@ -17,7 +17,7 @@ const DEFAULTS = {
   learner: "perceptron",
   position: 0,
   perceptron: { rate: 0.1, epochs: 100, start: [-0.5, 0.4, -0.15], updatesOnly: true, speed: 1 },
-  mlp: { units: 4, activation: "tanh", rate: 0.03, epochs: 500, seed: 2 },
+  mlp: { units: 4, activation: "tanh", rate: 0.03, epochs: 500, seed: 0 },
 };
 
 export function learnView(context) {
@@ -36,7 +36,7 @@ export function learnView(context) {
   const transport = createTransport({
     label: "Progress of learning",
     show,
-    pace: () => reel?.pace() ?? {},
+    pace: (position) => reel?.pace(position) ?? {},
   });
   const tools = {
     board,
@@ -110,7 +110,7 @@ export function learnView(context) {
       sources.element,
       html(
         "div",
-        { class: "columns" },
+        { class: "columns pinned-left" },
         panel(null, board.element),
         panel(null, learnerChoice, transport.element, lesson),
       ),

@@ -2,13 +2,14 @@
 
 import { choices } from "../shared/controls.js";
 import { createDiagram } from "../shared/diagram.js";
-import { fill, hint, html, panel } from "../shared/dom.js";
+import { fill, hint, html, panel, paragraphs } from "../shared/dom.js";
 import { createTransport } from "../shared/transport.js";
+import { equation } from "../shared/words.js";
 
 export function createTime({ catalogue, channel, remember }, settings) {
   const send = channel();
   const titles = Object.entries(catalogue.nets).map(([name, net]) => [name, net.title]);
-  const story = html("p", { class: "story" });
+  const story = html("p", { class: "story" }, catalogue.nets[settings.net].story);
   const clock = html("h2", { role: "status" });
   const raster = html("div", { class: "raster" });
   const timing = hint();
@@ -19,18 +20,15 @@ export function createTime({ catalogue, channel, remember }, settings) {
 
   function choose(net) {
     Object.assign(settings, { net, spikes: structuredClone(catalogue.nets[net].spikes), tick: 0 });
+    story.textContent = catalogue.nets[net].story;
     simulate();
   }
 
   async function simulate() {
-    story.textContent = catalogue.nets[settings.net].story;
     const reply = await send("time", { net: settings.net, spikes: settings.spikes });
     if (!reply) return;
     run = reply;
-    fill(
-      words,
-      run.words.map((line) => html("p", {}, line)),
-    );
+    fill(words, paragraphs(run.words.map(equation)));
     const delays = run.diagram.links.map((link) => link.delay);
     timing.hidden = !delays.some(Boolean);
     timing.textContent = delays.every(Boolean)

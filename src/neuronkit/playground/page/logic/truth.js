@@ -2,9 +2,9 @@
 
 import { checkbox, choices, field, stepper } from "../shared/controls.js";
 import { createDiagram } from "../shared/diagram.js";
-import { disclosure, fill, hint, html, panel, stack } from "../shared/dom.js";
+import { disclosure, fill, hint, html, panel, paragraphs, stack } from "../shared/dom.js";
 import { proofText } from "../shared/proof.js";
-import { counted } from "../shared/words.js";
+import { counted, equation } from "../shared/words.js";
 import { truthTable, withCellChanged, withInputs } from "./truth-table.js";
 
 const EXAMPLES = [
@@ -60,10 +60,7 @@ export function createTruth({ catalogue, channel, notices, remember }, settings)
         ? "One neuron can do this"
         : `A network of ${counted(solved.neurons, "neuron")}`;
     fill(verdict, html("h2", {}, title), hint(solved.remark));
-    fill(
-      words,
-      solved.words.map((line) => html("p", {}, line)),
-    );
+    fill(words, paragraphs(solved.words.map(equation)));
     fill(
       proof,
       solved.proof &&

@@ -8,15 +8,17 @@ export const button = (text, onclick, attributes = {}) =>
 export const field = (label, control) =>
   html("label", { class: "field" }, html("span", {}, label), control);
 
-/** Half-typed numbers are passed over. */
+/** A half-typed or unusable number is passed over, and the browser says why once typing ends. */
 function numberInput(value, onInput, attributes) {
-  const input = html("input", { type: "number", step: "any", value, ...attributes });
-  input.addEventListener("input", () => {
-    if (Number.isFinite(input.valueAsNumber) && !input.validity.stepMismatch) {
-      onInput(input.valueAsNumber);
-    }
+  const range = { min: -1_000_000, max: 1_000_000, step: "any", required: true };
+  return html("input", {
+    type: "number",
+    value,
+    ...range,
+    ...attributes,
+    oninput: ({ target }) => target.validity.valid && onInput(target.valueAsNumber),
+    onchange: ({ target }) => target.reportValidity(),
   });
-  return input;
 }
 
 export const numberField = (label, value, onInput, attributes) =>

@@ -47,6 +47,8 @@ export const row = (...children) => html("div", { class: "row" }, children);
 export const stack = (...children) => html("div", { class: "stack" }, children);
 export const hint = (...children) => html("p", { class: "hint" }, children);
 
+export const paragraphs = (lines) => lines.map((line) => html("p", {}, line));
+
 export const heading = (title, lede) =>
   html("div", { class: "heading" }, html("h1", {}, title), html("p", {}, lede));
 

@@ -2,10 +2,19 @@
 
 export async function ask(question, body, { signal, onProgress } = {}) {
   const request = { method: "POST", body: JSON.stringify(body), signal };
-  const response = await fetch(`api/${question}`, request).catch(() => {
-    throw new Error("The playground has stopped. Run `neuronkit playground` again to go on.");
-  });
-  if (response.status >= 500) throw new Error("Something failed. The terminal has the details.");
+  const response = await fetch(`api/${question}`, request).catch(cutOff);
+  const reply = await lastLine(response, onProgress).catch(cutOff);
+  if (reply.error) throw new Error(reply.error);
+  return reply.result;
+}
+
+function cutOff() {
+  throw new Error(
+    "The playground gave no answer. Is `neuronkit playground` still running? Its terminal shows any failure.",
+  );
+}
+
+async function lastLine(response, onProgress) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let last = "";
   for (let part = await reader.read(); !part.done; part = await reader.read()) {
@@ -13,9 +22,7 @@ export async function ask(question, body, { signal, onProgress } = {}) {
     last = lines.pop();
     if (lines.length) onProgress?.(JSON.parse(lines.at(-1)));
   }
-  const reply = last ? JSON.parse(last) : { error: "The playground was stopped." };
-  if (reply.error) throw new Error(reply.error);
-  return reply.result;
+  return JSON.parse(last);
 }
 
 /**

@@ -3,15 +3,19 @@
 import { field } from "./controls.js";
 import { disclosure, fill, html } from "./dom.js";
 
-const list = (text) => text.split(";").map((item) => item.trim());
+const list = (text) =>
+  text
+    .split(";")
+    .map((item) => item.trim())
+    .filter(Boolean);
 const READING = [
-  ["sheet", "--sheet", String],
-  ["header_row", "--header-row", Number],
-  ["delimiter", "--delimiter", String],
-  ["decimal", "--decimal", String],
-  ["encoding", "--encoding", String],
-  ["missing", "--missing", list, "e.g. 999; -1"],
-  ["skip_rows", "--skip-row", (text) => list(text).map(Number), "e.g. 2; 15"],
+  ["sheet", "Sheet", String],
+  ["header_row", "Header row", Number, "automatic", "[0-9]+"],
+  ["delimiter", "Delimiter", String],
+  ["decimal", "Decimal mark", String],
+  ["encoding", "Encoding", String],
+  ["missing", "Missing values", list, "e.g. 999; -1"],
+  ["skip_rows", "Skip rows", (text) => list(text).map(Number), "e.g. 2; 15", "[0-9; ]+"],
 ];
 
 const asBase64 = (file) =>
@@ -42,19 +46,20 @@ export function createTablePicker({ catalogue, channel, notices }, label, readin
     // One file's spelling of a blank could be another's real value.
     if (offered && offered.name !== name) reading = {};
     offered = { name, content };
-    options.hidden = false;
+    options.hidden = options.open = false;
     fill(options.firstChild, `How to read ${name}`);
     fill(fields, READING.map(readingField));
     return read();
   }
 
-  function readingField([name, flag, parse, placeholder = "automatic"]) {
+  function readingField([name, title, parse, placeholder = "automatic", pattern]) {
     function onchange({ target }) {
+      if (!target.reportValidity()) return;
       reading[name] = target.value ? parse(target.value) : undefined;
       read();
     }
     const value = [reading[name] ?? []].flat().join("; ");
-    return field(flag, html("input", { type: "text", value, placeholder, onchange }));
+    return field(title, html("input", { type: "text", value, placeholder, pattern, onchange }));
   }
 
   async function take(file) {

@@ -13,7 +13,7 @@ const ICONS = {
 
 const icon = (name) => svg("svg", { viewBox: "0 0 20 20" }, svg("path", { d: ICONS[name] }));
 
-/** `show(position)` may be async. `pace()` gives the pause in milliseconds and the stride. */
+/** `show(position)` may be async. `pace(position)` gives the pause there, in ms, and the stride. */
 export function createTransport({ label, show, pace }) {
   let position = 0;
   let last = 0;
@@ -47,7 +47,7 @@ export function createTransport({ label, show, pace }) {
     setPlaying(token);
     let next = position === last ? 0 : position + 1;
     while (playing === token) {
-      const { pause, stride = 1 } = pace();
+      const { pause, stride = 1 } = pace(next);
       const waiting = new Promise((resolve) => setTimeout(resolve, pause));
       await seek(next);
       if (playing === token && (position === last || !element.offsetParent)) setPlaying(null);

@@ -3,6 +3,8 @@
 /** Proper minus signs, for numbers and for arithmetic that holds no user's text. */
 export const signed = (value) => String(value).replace(/-(?=\d)/g, "−");
 
+export const equation = (text) => text.replaceAll(" >= ", " ≥ ").replaceAll(" - ", " − ");
+
 export const counted = (count, noun) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
