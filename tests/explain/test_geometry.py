@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.path import Path
 
-from neuronkit.explain.geometry import Box, boundary, grid_points, grid_rows, sliced
+from neuronkit.explain.geometry import Box, boundary, grid_points, sliced
 
 BOX = Box(-1, 3, 0, 4)
 WHOLE = st.integers(-4, 4)
@@ -37,7 +37,7 @@ def test_the_polygon_holds_just_the_points_that_fire(across, up, threshold):
 def test_a_slice_agrees_with_the_whole_neuron():
     weights, axes, held = np.array([1.0, 2, -2, 5]), (3, 1), [2, 9, 1, 9]
     pair, threshold = sliced(weights, 3, axes, held)
-    whole = grid_rows(BOX, 5, axes, held) @ weights - 3
+    whole = [weights @ [2, up, 1, across] - 3 for across, up in grid_points(BOX, 5)]
     assert grid_points(BOX, 5) @ pair - threshold == pytest.approx(whole)
 
 

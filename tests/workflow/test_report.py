@@ -104,6 +104,14 @@ def test_the_calculator_works_by_keyboard_and_never_guesses(opened, patients):
     expect(page.locator("#total")).to_be_empty()
 
 
+def test_the_total_stays_in_sight_but_never_covers_an_untouched_card(opened, patients):
+    page = opened(fit_table(patients, "state", validate=False))
+    page.set_viewport_size({"width": 800, "height": 450})
+    expect(page.locator(".nk-outcome")).not_to_be_in_viewport()
+    page.locator("form input").first.fill("50")
+    expect(page.locator(".nk-outcome")).to_be_in_viewport()
+
+
 def test_names_stay_text_and_fit_a_phone(opened, patients):
     long_name = "a_very_long_column_name_" * 4
     table = patients.rename(columns={"smoker": SCRIPT, "age": long_name, "state": "<b>$y$"})

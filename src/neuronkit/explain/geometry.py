@@ -76,12 +76,5 @@ def grid_points(box: Box, size: int) -> FloatArray:
     return np.column_stack([np.tile(across, size), np.repeat(up, size)])
 
 
-def grid_rows(box: Box, size: int, axes: tuple[int, int], held: ArrayLike) -> FloatArray:
-    """`grid_points` as whole rows of inputs, the others at `held`, for a network to run."""
-    rows = np.tile(np.asarray(held, np.float64), (size * size, 1))
-    rows[:, list(axes)] = grid_points(box, size)
-    return rows
-
-
 def _rows(points: list[tuple[float, float]]) -> FloatArray:
     return np.array(points, np.float64).reshape(-1, 2)
