@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from neuronkit import NeuronkitError, load
-from neuronkit.core.columns import Categories, spec_of
+from neuronkit.core.columns import Categories, blanks, spec_of
 from neuronkit.core.evaluation import run_columns
 from neuronkit.core.inputs import Inputs
 from neuronkit.learn.cards import checklist_search
@@ -25,6 +25,7 @@ def random_problem(seed):
     columns = {name: random.integers(0, 3, rows).astype(float) for name in "abcd"}
     answers = sum(columns.values()) + random.normal(0, 2, rows) > 4
     columns["d"][random.random(rows) < 0.15] = np.nan
+    columns["c"][(random.random(rows) < 0.4) & answers & (seed % 5 < 2)] = np.nan
     columns["e"] = Categories(random.integers(0, 3, rows).astype(np.int32), ("x", "y", "z"))
     weights = [np.ones(rows), random.integers(1, 4, rows) * 1.0, random.random(rows)][seed % 3]
     return columns, answers, weights
@@ -40,14 +41,16 @@ def every_checklist(candidates, columns, answers, weights, max_items, required=(
         for names in itertools.combinations(columns, size):
             if set(required) <= set(names):
                 totals = np.array([*map(sum, itertools.product(*map(by_column.get, names)))])
+                unanswered = np.all([blanks(columns[name]) for name in names], axis=0)
                 for threshold in range(1, size + 1):
-                    wrong = ((totals >= threshold) != answers) * weights
+                    wrong = (((totals >= threshold) != answers) | unanswered) * weights
                     found.append([wrong @ ~answers, wrong @ answers, np.full(len(wrong), size)])
     return np.hstack(found)
 
 
 def errors_of(fit, columns, answers, weights):
-    wrong = (run_columns(fit.network, columns).outputs[:, 0] != answers) * weights
+    outcome = run_columns(fit.network, columns)
+    wrong = ((outcome.outputs[:, 0] != answers) | ~outcome.answered) * weights
     return wrong @ ~answers, wrong @ answers
 
 
@@ -107,6 +110,33 @@ def test_a_search_cut_short_brackets_the_optimum(seed):
     assert cut_short.gap == pytest.approx(1 - cut_short.lower_bound / cut_short.cost)
     assert "Not proven optimal" in cut_short.summary
     assert "work limit" in cut_short.notes[0]
+
+
+@pytest.mark.parametrize("decision", [DecisionRule(), DecisionRule(min_sensitivity=0.8)])
+def test_an_unfinished_proof_still_proves_a_lower_bound(decision, monkeypatch):
+    random = np.random.default_rng(0)
+    columns = {name: random.integers(0, 4, 300) * 1.0 for name in "abcdefghij"}
+    answers = sum(columns.values()) + random.normal(0, 3, 300) > 15
+    least = learn(columns, answers, max_items=4, decision=decision).cost
+    monkeypatch.setattr(checklist_search, "PROOF_SHARE", 0)
+    fit = learn(columns, answers, max_items=4, decision=decision)
+    assert 0.85 * least < fit.lower_bound <= least <= fit.cost
+
+
+def test_a_list_gets_no_credit_for_rows_that_it_cannot_answer():
+    ill = np.arange(100) < 40
+    columns = {"test": np.where(ill, np.nan, 1.0), "fever": (np.arange(100) < 35) * 1.0}
+    fit = learn(columns, ill)
+    assert fit.network.predict(columns).tolist() == np.where(ill, "yes", "no").tolist()
+    assert learn(columns, ill, max_items=1).network.inputs.names == ("fever >= 1",)
+    with pytest.raises(NeuronkitError, match="one class is blank"):
+        learn(columns, ill, controls=Controls(forbidden=["fever"]))
+
+
+def test_rows_that_are_blank_throughout_do_not_count_against_a_minimum():
+    values = np.array([0, 0, 1, 1, np.nan])
+    fit = learn({"x": values}, [0, 0, 1, 1, 1], decision=DecisionRule(min_sensitivity=1))
+    assert (fit.cost, fit.network.inputs.names) == (0, ("x >= 1",))
 
 
 def test_a_rule_hidden_in_a_wide_table_is_found_past_the_limit():

@@ -88,6 +88,24 @@ def test_an_exact_fit_to_noise_is_not_believed():
     assert mistakes(random.random((40, 30)), random.integers(0, 2, 40), max_columns=None) > 0
 
 
+def test_two_dozen_noisy_rows_are_seldom_taken_for_a_rule(monkeypatch):
+    fresh, _ = patients(2000, seed=99)
+
+    def mean_auc():
+        cards = [learn(patients(24, seed)[0]).network for seed in range(40)]
+        return np.mean([roc_auc_score(fresh.answers, totals(card, fresh)) for card in cards])
+
+    by_default = mean_auc()
+    monkeypatch.setattr("neuronkit.learn.cards.scorecard.looks_clean", lambda *_: False)
+    assert by_default > mean_auc() - 0.003
+
+
+@pytest.mark.parametrize("inputs", [5, 8])
+def test_a_truth_table_with_one_positive_row_is_exact(inputs):
+    rows = np.array(list(itertools.product([0, 1], repeat=inputs)))
+    assert mistakes(rows, rows.all(axis=1), max_columns=None) == 0
+
+
 def test_xor_gives_a_flat_card_and_says_so():
     rows = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]])
     fit = learn(Examples(rows, np.array([0, 1, 1, 0]), (0, 1)))
@@ -210,6 +228,23 @@ def test_whole_weights_are_repeated_rows_and_other_weights_are_relative():
     assert totals(weighted, examples).tolist() == totals(repeated, examples).tolist()
     scaled = learn(replace(examples, weights=np.full(300, 1 / 1024))).network
     assert scaled == learn(examples).network
+
+
+def test_whole_survey_weights_are_relative():
+    examples, _ = patients(300)
+    people = np.random.default_rng(0).integers(1, 2000, 300).astype(float)
+    surveyed, shares = (replace(examples, weights=weights) for weights in (people, people / 4096))
+    assert learn(surveyed).network == learn(shares).network
+
+
+def test_a_tally_gives_the_card_of_its_rows():
+    cases = np.array(list(itertools.product([0.0, 1], repeat=3)))
+    counts = np.array([400, 30, 90, 40, 60, 50, 10, 80])
+    tally = Examples(cases[:, :2], cases[:, 2].astype(int), (0, 1))
+    spelled_out = learn(tally.take(np.repeat(np.arange(8), counts))).network
+    network = learn(replace(tally, weights=counts.astype(float))).network
+    assert network.weights.tolist() == spelled_out.weights.tolist()
+    assert network.risks.risks == pytest.approx(spelled_out.risks.risks)
 
 
 def test_required_and_forbidden_columns():

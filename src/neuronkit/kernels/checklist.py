@@ -3,7 +3,8 @@
 An item *harms* a row when it pushes the row towards the wrong answer: it holds for a negative row
 or fails for a positive one. With "at least M of N", a negative row is wrong after M harms and a
 positive row after N - M + 1. Harms only add up, so the rows that part of a list already gets wrong
-bound the cost of every way to finish it.
+bound the cost of every way to finish it. A row that is blank in all of a list's columns gets no
+answer, so it counts as wrong too.
 """
 
 from typing import NamedTuple
@@ -24,6 +25,7 @@ class PackedItems(NamedTuple):
 
     harms: Words  # [item, word]
     columns: NDArray[np.int64]  # [item]: numbered so that the required columns come first
+    blanks: Words  # [column, word]
     required_columns: int
     positive_words: int
     floors: FloatArray  # [word]: the least weight of the word's rows
@@ -45,6 +47,7 @@ class Stack(NamedTuple):
     """A depth-first search that can be left and resumed. Depth is the number of items placed."""
 
     within: Words  # [depth, harms, word]: the rows that so many more harms would make wrong
+    unanswered: Words  # [depth, word]: the rows that are blank in every column so far
     candidates: NDArray[np.int64]  # [depth, place]: items in rising order of column
     counts: NDArray[np.int64]  # [depth]: how many candidates there are
     cursors: NDArray[np.int64]  # [depth]: the place of the next candidate to try
@@ -75,12 +78,14 @@ def least_errors(
 
 @kernel()
 def exact_errors(
-    items: PackedItems, within: Words, depth: int, item: int, start: int, stop: int
+    items: PackedItems, stack: Stack, depth: int, item: int, start: int, stop: int
 ) -> tuple[float, int]:
-    """The same by each row's own weight, and the number of rows that were weighed one by one."""
+    """The weight that is wrong if `item` is the last, and how many rows were weighed singly."""
+    within, column = stack.within, items.columns[item]
     errors, weighed = 0.0, 0
     for word in range(start, stop):
         wrong = within[depth, 0, word] | (within[depth, 1, word] & items.harms[item, word])
+        wrong |= stack.unanswered[depth, word] & items.blanks[column, word]
         errors += items.floors[word] * popcount(wrong & ~items.heavier[word])
         wrong &= items.heavier[word]
         while wrong:
@@ -110,8 +115,8 @@ def descend(
     the depth to resume from (-1 when finished), the bound and the work done.
     """
     harms, columns, floors, split = items.harms, items.columns, items.floors, items.positive_words
-    within, candidates, counts, cursors, best = stack
-    words = harms.shape[1]
+    within, unanswered, candidates, counts, cursors, best = stack
+    blanks, words = items.blanks, harms.shape[1]
     pass_work = words + PASS_OVERHEAD
     work = 0
     while depth >= 0 and work < allowance:
@@ -129,8 +134,8 @@ def descend(
             false_alarms = least_errors(harms, floors, within, depth, item, split, words)
             if price(objective, misses, false_alarms) >= bound:
                 continue
-            misses, positives = exact_errors(items, within, depth, item, 0, split)
-            false_alarms, negatives = exact_errors(items, within, depth, item, split, words)
+            misses, positives = exact_errors(items, stack, depth, item, 0, split)
+            false_alarms, negatives = exact_errors(items, stack, depth, item, split, words)
             work += 4 * (pass_work + positives + negatives)
             if price(objective, misses, false_alarms) < bound:
                 bound = price(objective, misses, false_alarms) - slack
@@ -142,6 +147,8 @@ def descend(
                 for word in range(words):
                     harmed = within[depth, level + 1, word] & harms[item, word]
                     within[below, level, word] = within[depth, level, word] | harmed
+            for word in range(words):
+                unanswered[below, word] = unanswered[depth, word] & blanks[columns[item], word]
             # An item that alone takes the cost to the bound is dropped for the whole subtree.
             count = place = 0
             while columns[candidates[depth, place]] < columns[item]:

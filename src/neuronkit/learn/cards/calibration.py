@@ -11,12 +11,13 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.evaluation import run_columns
 from neuronkit.core.naming import listed
 from neuronkit.core.network import CARDS, Network
-from neuronkit.core.readout import Label
+from neuronkit.core.readout import Label, Outcome
+from neuronkit.learn.cards.row_counts import as_counts as as_counts
+from neuronkit.learn.cards.row_counts import row_counts, two_classes
 from neuronkit.learn.examples import Examples
 
 # A card with more totals than this gets an even grid, between whose points risks are interpolated.
 MAX_TOTALS = 2001
-_MOST_REPEATS = 1e10
 # No table shows that an outcome is impossible or certain.
 _MOST_LOG_ODDS = math.log(1e6)
 
@@ -25,28 +26,25 @@ def calibrate(network: Network, examples: Examples) -> Network:
     """The card with a risk for every total that it can reach. Its threshold stays as it is."""
     if network.kind not in CARDS or not isinstance(network.readout, Label):
         raise NeuronkitError("Only a scorecard or a checklist has risks to calibrate.")
-    examples.require_two_classes("a card")
+    examples = two_classes(examples, "a card")
     outcome = run_columns(network, examples.columns())
-    rows = outcome.answered
-    swapped = examples.labels == network.readout.labels[::-1]
-    answers = 1 - examples.answers[rows] if swapped else examples.answers[rows]
-    weights = as_counts(examples.weights)
-    totals = reachable_totals(point_choices(network))
-    positives, negatives = rows_by_total(
-        totals, outcome.sums[rows, 0], answers, None if weights is None else weights[rows]
-    )
-    if not (positives.any() and negatives.any()):
+    if len(np.unique(examples.answers[outcome.answered])) < 2:
         raise NeuronkitError(f"Fitting risks needs rows of both {listed(network.readout.labels)}.")
-    return network.with_risks(totals, fit_risks(totals, positives, negatives))
+    swapped = examples.labels == network.readout.labels[::-1]
+    answers = 1 - examples.answers if swapped else examples.answers
+    return with_fitted_risks(network, outcome, answers, row_counts(examples))
 
 
-def as_counts(weights: FloatArray | None) -> FloatArray | None:
-    """Whole weights count repeated rows. Others are scaled to Kish's effective number of rows."""
-    if weights is None or (weights.max() <= _MOST_REPEATS and not (weights % 1).any()):
-        return weights
-    shares = weights / weights.max()
-    scaled: FloatArray = shares * (shares.sum() / np.square(shares).sum())
-    return scaled
+def with_fitted_risks(
+    network: Network, outcome: Outcome, answers: IntArray, counts: FloatArray | None
+) -> Network:
+    """Rows that got no answer are left out, unless they are the whole of a class."""
+    rows = outcome.answered | (len(np.unique(answers[outcome.answered])) < 2)
+    totals = reachable_totals(point_choices(network))
+    by_total = rows_by_total(
+        totals, outcome.sums[rows, 0], answers[rows], None if counts is None else counts[rows]
+    )
+    return network.with_risks(totals, fit_risks(totals, *by_total))
 
 
 def reachable_totals(choices: Iterable[Iterable[float]]) -> FloatArray:

@@ -1,12 +1,13 @@
 """Learn "positive if at least M of these N hold", and prove that no list does better."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
-from neuronkit.core.columns import Columns, spec_of
+from neuronkit.core.columns import Columns, blanks, spec_of
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.evaluation import run_columns
 from neuronkit.core.inputs import Inputs
@@ -15,15 +16,16 @@ from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.explain.numbers import percent, short
 from neuronkit.kernels.checklist import Objective
-from neuronkit.learn.cards.calibration import as_counts, fit_risks, rows_by_total
-from neuronkit.learn.cards.checklist_items import Item, candidate_items, lookalike_groups
+from neuronkit.learn.cards.calibration import with_fitted_risks
+from neuronkit.learn.cards.checklist_items import Item, candidate_items, item_groups
 from neuronkit.learn.cards.checklist_search import ChecklistSearch
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.decision import DecisionRule
+from neuronkit.learn.cards.row_counts import row_counts, two_classes
 from neuronkit.learn.examples import Examples, Progress
 
 MAX_ITEMS = 30
-WORK_LIMIT = 2e9
+WORK_LIMIT = 3e9
 _NOT_PROVEN = (
     "The search reached its work limit, so a better checklist may exist. For a proof, allow fewer "
     "items or columns, or raise the limit."
@@ -76,14 +78,12 @@ class ChecklistFit:
 def learn_checklist(
     examples: Examples, settings: ChecklistSettings, progress: Progress | None = None
 ) -> ChecklistFit:
-    examples.require_two_classes("a checklist")
-    if not examples.class_weights().all():
-        raise NeuronkitError("The rows that have any weight are of only one class.")
-    if examples.weights is not None and not examples.weights.all():
-        examples = examples.take(np.flatnonzero(examples.weights))
+    examples = two_classes(examples, "a checklist")
+    columns = examples.columns()
+    controls = settings.controls.resolved(columns, examples.order, settings.max_items)
+    examples = _answerable(examples, controls.allowed(columns))
     columns, positive = examples.columns(), examples.answers == 1
     weights = np.ones(len(examples)) if examples.weights is None else examples.weights
-    controls = settings.controls.resolved(columns, examples.order, settings.max_items)
     candidates = candidate_items(columns, positive, examples.weights, controls)
 
     prices = _prices(settings.decision)
@@ -95,33 +95,22 @@ def learn_checklist(
     items = [candidates.items[item] for item in best.items]
     network = _network(items, best.threshold, examples, columns)
     outcome = run_columns(network, columns)
-    fires = outcome.outputs[:, 0] == 1
-    errors = np.array([weights[fires & ~positive].sum(), weights[~fires & positive].sum()])
+    wrong = (outcome.outputs[:, 0] != positive) | ~outcome.answered
+    errors = np.bincount(positive, weights * wrong, 2).astype(np.float64)
     if best.cost >= objective.penalty:
         raise _unmet(settings, errors / examples.class_weights(), search.finished)
 
     cost = lower_bound = float(prices @ errors)
     if not search.finished:
-        groups = lookalike_groups(columns, candidates.items)
-        lower_bound = _unavoidable_cost(groups, positive, weights, prices)
+        # The search's costs include the tie-break between lists that meet a minimum.
+        proven = search.lower_bound - settings.decision.has_minimum * weights.min() / 2
+        groups = item_groups(columns, candidates.items)
+        lower_bound = max(proven, _unavoidable_cost(groups, positive, weights, prices))
     optimal = lower_bound >= cost * (1 - 1e-9)
     notes = [] if optimal else [_NOT_PROVEN]
-    constant_costs = prices * examples.class_weights()
-    if not settings.decision.has_minimum and cost >= constant_costs.min():
-        notes.append(
-            f'This checklist does no better than always answering "'
-            f'{examples.labels[1 - constant_costs.argmin()]}". If one kind of error matters more, '
-            "give costs or a minimum sensitivity."
-        )
-    if unanswered := int((~outcome.answered).sum()):
-        notes.append(
-            f"Every column of the checklist is blank in {counted(unanswered, 'training row')}. "
-            "Such rows get no prediction."
-        )
-    totals = np.arange(len(items) + 1.0)
-    rows = rows_by_total(totals, outcome.sums[:, 0], examples.answers, as_counts(examples.weights))
+    notes += _doubts(examples, settings.decision, cost, outcome.answered)
     return ChecklistFit(
-        network.with_risks(totals, fit_risks(totals, *rows)),
+        with_fitted_risks(network, outcome, examples.answers, row_counts(examples)),
         cost,
         min(lower_bound, cost),
         optimal,
@@ -130,6 +119,38 @@ def learn_checklist(
         tuple(search.history),
         tuple(notes),
     )
+
+
+def _answerable(examples: Examples, columns: Columns) -> Examples:
+    """Without rows that are blank throughout, which no list could get right."""
+    given = np.zeros(len(examples), bool)
+    for column in columns.values():
+        given |= ~blanks(column)
+        if given.all():
+            return examples
+    if len(np.unique(examples.answers[given])) < 2:
+        raise NeuronkitError(
+            "Every row of one class is blank in all allowed columns, and a blank row gets no "
+            "prediction. Fill in the blanks, or allow more columns."
+        )
+    return examples.take(np.flatnonzero(given))
+
+
+def _doubts(
+    examples: Examples, decision: DecisionRule, cost: float, answered: BoolArray
+) -> Iterator[str]:
+    constant_costs = _prices(decision) * examples.class_weights()
+    if not decision.has_minimum and cost >= constant_costs.min():
+        yield (
+            f'This checklist does no better than always answering "'
+            f'{examples.labels[1 - constant_costs.argmin()]}". If one kind of error matters more, '
+            "give costs or a minimum sensitivity."
+        )
+    if unanswered := int((~answered).sum()):
+        yield (
+            f"Every column of the checklist is blank in {counted(unanswered, 'training row')}. "
+            "Such rows get no prediction, and count as errors."
+        )
 
 
 def _prices(decision: DecisionRule) -> FloatArray:

@@ -9,11 +9,13 @@ from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
 from neuronkit.core.columns import Categories, Column, Columns, blanks
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import Band, Blank, OneOf
+from neuronkit.core.inputs import row_count
 from neuronkit.kernels.bits import Words, pack_rows
 from neuronkit.kernels.checklist import PackedItems
 from neuronkit.kernels.cuts import assign_bins
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.cuts import candidate_cuts, categories_by_rate
+from neuronkit.learn.cards.row_counts import lookalike_groups
 
 Item = Band | OneOf | Blank
 
@@ -37,7 +39,7 @@ def candidate_items(
     layout = _Layout(positive, row_weights)
     items: list[Item] = []
     harms: list[Words] = []
-    counts = []
+    counts, gaps = [], []
     for name in dict.fromkeys([*controls.required, *controls.allowed(columns)]):
         offered = _column_items(name, columns[name], positive, weights, controls)
         distinct = layout.distinct_harms(offered, columns[name])
@@ -45,15 +47,18 @@ def candidate_items(
             raise NeuronkitError(
                 f'"{name}" is required, but it has no cut or category that splits the rows.'
             )
-        items += [item for item, _ in distinct]
-        harms += [item_harms for _, item_harms in distinct]
-        counts += [len(distinct)] if distinct else []
+        if distinct:
+            items += distinct
+            harms += distinct.values()
+            counts.append(len(distinct))
+            gaps.append(layout.blank_rows(columns[name]))
     if not items:
         raise NeuronkitError("No allowed column has a cut or a category that splits the rows.")
     laid_out = np.where(layout.order >= 0, row_weights[layout.order], 0.0).reshape(-1, 64)
     packed = PackedItems(
         harms=np.array(harms),
         columns=np.repeat(np.arange(len(counts), dtype=np.int64), counts),
+        blanks=np.array(gaps),
         required_columns=len(controls.required),
         positive_words=-(-int(positive.sum()) // 64),
         floors=laid_out[:, 0].copy(),
@@ -63,22 +68,17 @@ def candidate_items(
     return Candidates(items, packed)
 
 
-def lookalike_groups(columns: Columns, items: Sequence[Item]) -> IntArray:
+def item_groups(columns: Columns, items: Sequence[Item]) -> IntArray:
     """A number for each row, the same only for rows that no item can tell apart."""
     cuts: dict[str, set[float]] = {item.column: set() for item in items}
     for item in items:
         if isinstance(item, Band):
             cuts[item.column].update(cut for _, cut in item.bounds)
-    groups = np.zeros(len(columns[items[0].column]), np.int64)
-    for name, column_cuts in cuts.items():
-        column = columns[name]
-        bins = column.codes + 1 if isinstance(column, Categories) else _bins(column, column_cuts)
-        groups = groups * (int(bins.max()) + 1) + bins
-        if groups.max() >= 2**32:
-            groups = np.unique(groups, return_inverse=True)[1]
-            if groups.max() == len(groups) - 1:
-                return groups
-    return np.unique(groups, return_inverse=True)[1]
+    codes = (
+        column.codes + 1 if isinstance(column := columns[name], Categories) else _bins(column, at)
+        for name, at in cuts.items()
+    )
+    return lookalike_groups(codes, row_count(columns))
 
 
 class _Layout:
@@ -93,16 +93,19 @@ class _Layout:
         self._present = pack_rows(self.order >= 0)
         self._positive = pack_rows(positive[self.order]) & self._present
 
-    def distinct_harms(self, items: Sequence[Item], column: Column) -> list[tuple[Item, Words]]:
+    def distinct_harms(self, items: Sequence[Item], column: Column) -> dict[Item, Words]:
         values = column[self.order]
         seen = {self._present.tobytes(), bytes(self._present.nbytes)}
-        distinct = []
+        distinct = {}
         for item in items:
             holds = pack_rows(_holds(item, values)) & self._present
             if holds.tobytes() not in seen:
                 seen.add(holds.tobytes())
-                distinct.append((item, holds ^ self._positive))
+                distinct[item] = holds ^ self._positive
         return distinct
+
+    def blank_rows(self, column: Column) -> Words:
+        return pack_rows(blanks(column)[self.order]) & self._present
 
 
 def _holds(item: Item, values: Column) -> BoolArray:

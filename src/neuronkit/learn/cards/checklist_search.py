@@ -13,6 +13,10 @@ from neuronkit.learn.examples import Progress
 SLICE = 20_000_000
 # Costs closer than this share of the largest possible cost are ties.
 TIE = 1e-11
+# The proof may use this share of the work. If it fails, the rest goes to proving lower bounds.
+PROOF_SHARE = 2 / 3
+# Those bounds, as shares of the best cost. A lower one prunes more, so is quicker to prove.
+BOUNDS = (0.2, 0.35, 0.5, 0.6, 0.7, 0.8, 0.9)
 # What a call from Python costs, in words.
 CALL_OVERHEAD = 50_000
 
@@ -32,6 +36,9 @@ NOTHING = Checklist((), 0, np.inf)
 class ChecklistSearch:
     """After `run`, `best` is the cheapest list found and `finished` says whether that is proven.
 
+    If it is not, no list costs less than `lower_bound`, and none made of only the first
+    `columns_covered` columns is better than `best`.
+
     Work is counted in 64-row words, not seconds, so a result is the same on every machine.
     """
 
@@ -45,20 +52,22 @@ class ChecklistSearch:
     ) -> None:
         self.items = items
         self.objective = objective
-        self.max_items = min(max_items, int(items.columns.max()) + 1)
+        self.max_items = min(max_items, len(items.blanks))
         self.work_limit = work_limit
+        self._proof_limit = int(PROOF_SHARE * work_limit)
         self.progress = progress
         self.work = 0
         self.best = NOTHING
         self.history: list[float] = []
         self.finished = False
-        # No list made of only the first so many columns is better than `best`.
+        self.lower_bound = 0.0
         self.columns_covered = 0
         self._cut_off = False
         self._slack = TIE * objective.penalty
         count, words = items.harms.shape
         self._stack = Stack(
             within=np.zeros((self.max_items, self.max_items + 1, words), np.uint64),
+            unanswered=np.zeros((self.max_items, words), np.uint64),
             candidates=np.zeros((self.max_items, count), np.int64),
             counts=np.zeros(self.max_items, np.int64),
             cursors=np.zeros(self.max_items, np.int64),
@@ -71,10 +80,12 @@ class ChecklistSearch:
         starts.sort(key=lambda start: start.cost)
         self._promote_columns(starts)
         for start in starts:
-            self._consider(self._exchange(start, 2, self.work_limit // 3))
-        self.finished = self._exhaust()
+            self._consider(self._exchange(start, 2, self._proof_limit // 3))
+        self.columns_covered = self._exhaust(np.inf, self._proof_limit)
+        self.finished = not self._cut_off
         if not self.finished:
             self._consider(self._exchange(self.best, 1, None))
+            self._raise_lower_bound()
         return self.best
 
     def _grow(self) -> list[Checklist]:
@@ -90,7 +101,7 @@ class ChecklistSearch:
                     if threshold - parent.threshold in (0, 1)
                 ]
                 start = min(extended, key=lambda checklist: checklist.cost)
-                lists.append(self._exchange(start, 1, self.work_limit))
+                lists.append(self._exchange(start, 1, self._proof_limit))
             shorter = lists
             if size >= self.items.required_columns:
                 grown += lists
@@ -119,25 +130,32 @@ class ChecklistSearch:
         order = dict.fromkeys(range(self.items.required_columns))
         order |= dict.fromkeys(int(columns[item]) for start in starts for item in start.items)
         order |= dict.fromkeys(columns.tolist())
-        self.items = self.items._replace(columns=np.argsort(list(order))[columns])
+        self.items = self.items._replace(
+            columns=np.argsort(list(order))[columns], blanks=self.items.blanks[list(order)]
+        )
         self._in_column_order = np.argsort(self.items.columns, kind="stable")
 
-    def _exhaust(self) -> bool:
-        """Try every list whose last column is the first, then the second, and so on."""
-        for last_column in range(int(self.items.columns.max()) + 1):
+    def _exhaust(self, ceiling: float, limit: int) -> int:
+        """Try every list under `ceiling` whose last column is the first not covered, and so on.
+
+        Return how many columns were finished within the limit.
+        """
+        for last_column in range(self.columns_covered, len(self.items.blanks)):
             longest = min(self.max_items, last_column + 1)
             for size in range(max(1, self.items.required_columns), longest + 1):
                 for threshold in range(1, size + 1):
-                    bound = self._to_beat(size)
-                    if bound < 0:
-                        continue
-                    self._consider(
-                        self._complete((), size, threshold, bound, self.work_limit, last_column)
-                    )
+                    bound = min(ceiling, self._to_beat(size))
+                    self._consider(self._complete((), size, threshold, bound, limit, last_column))
                     if self._cut_off:
-                        return False
-            self.columns_covered = last_column + 1
-        return True
+                        return last_column
+        return len(self.items.blanks)
+
+    def _raise_lower_bound(self) -> None:
+        for ceiling in np.multiply(BOUNDS, self.best.cost).tolist():
+            self._exhaust(ceiling, self.work_limit)
+            if self._cut_off:
+                return
+            self.lower_bound = min(ceiling, self.best.cost)
 
     def _consider(self, checklist: Checklist) -> None:
         if checklist.cost < self._to_beat(len(checklist.items)):
@@ -166,6 +184,7 @@ class ChecklistSearch:
         for item in kept:
             within[:-1] |= within[1:] & items.harms[item]
         taken = items.columns[list(kept)]
+        stack.unanswered[0] = np.bitwise_and.reduce(items.blanks[taken])
         candidates = self._in_column_order
         columns = items.columns[candidates]
         if last_column is None:
@@ -177,7 +196,7 @@ class ChecklistSearch:
             )
         stack.candidates[0, : len(candidates)] = candidates
         required = items.required_columns - int((taken < items.required_columns).sum())
-        depth, lowered = 0, bound
+        depth, lowered = 0 if bound >= 0 else -1, bound
         while depth >= 0 and (limit is None or self.work < limit):
             depth, lowered, work = descend(
                 items, self.objective, stack, slots, required, depth, lowered, self._slack, SLICE

@@ -13,10 +13,12 @@ from neuronkit.learn.cards.bins import BinnedTable, bin_table
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.search import Candidate, CardSearch, Points
 
-# Among enough cards, one fits any labels. So an exact card is believed only if the cards of its
-# size number at most 1,000 times the ways to deal out the labels, which lets six rows show a rule;
-# and at most a million times the tenth root of those ways, since strong columns make luck easier.
-_LENIENCY, _FEW_CARDS, _ROOT = 1e3, 1e6, 10
+# Among enough cards, one fits any labels. So an exact card is believed only if the ways to deal
+# out the labels are 20 times the cards of its size, and those cards number at most a million times
+# the tenth root of those ways, since strong columns make luck easier.
+_LUCK, _FEW_CARDS, _ROOT = 1 / 20, 1e6, 10
+# A worked example is too short to rule out luck, and a truth table leaves no new row to get wrong.
+_EXAMPLE_ROWS, _LENIENT_LUCK = 16, 1e3
 # Answers this far from 0 and 1 keep the log odds finite.
 _DOUBT = 1e-4
 # A table within these bounds gets several tries at each size of card.
@@ -63,7 +65,7 @@ def exact_card(
 
     fewest = max(1, int(search.required.sum()))
     most = min(search.limits.max_cuts, int(table.bins.counts.sum()))
-    while _spare_evidence(table, most) < 0:
+    while most and _spare_evidence(table, most) < 0:
         most -= 1
     largest = attempt(most) if most >= fewest else None
     # A small card can succeed where a large one went astray, but each try takes time.
@@ -94,8 +96,11 @@ def _spare_evidence(table: BinnedTable, cuts: int) -> float:
     """The log of the most cards that may be searched, less that of the ways to choose the cuts."""
     bins = table.bins
     candidates = int(np.count_nonzero(bins.rows)) - len(bins.rows)
-    deals = _log_choose(bins.rows[0].sum(), bins.positives[0].sum())
-    allowed = min(math.log(_LENIENCY) + deals, math.log(_FEW_CARDS) + deals / _ROOT)
+    rows = bins.rows[0].sum()
+    deals = _log_choose(rows, bins.positives[0].sum())
+    lenient = rows <= _EXAMPLE_ROWS or candidates <= math.log2(2 * rows)
+    luck = _LENIENT_LUCK if lenient else _LUCK
+    allowed = min(math.log(luck) + deals, math.log(_FEW_CARDS) + deals / _ROOT)
     return allowed - _log_choose(candidates, min(cuts, candidates // 2))
 
 

@@ -12,16 +12,16 @@ from neuronkit.core.arrays import FloatArray, IntArray, require_finite
 from neuronkit.core.columns import Columns
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.inputs import numbered
-from neuronkit.core.naming import counted, listed
+from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.kernels.bands import Limits
 from neuronkit.learn.cards.assembly import assemble
 from neuronkit.learn.cards.bins import BinnedTable, bin_table
-from neuronkit.learn.cards.calibration import as_counts
 from neuronkit.learn.cards.clean import exact_card, looks_clean
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.decision import DecisionRule
 from neuronkit.learn.cards.reference import fitting_targets, smoothed_chances
+from neuronkit.learn.cards.row_counts import row_counts, two_classes
 from neuronkit.learn.cards.search import MAX_COLUMN_CUTS, Candidate, CardSearch, Points
 from neuronkit.learn.cards.token_points import token_point
 from neuronkit.learn.examples import Examples, Progress
@@ -127,12 +127,8 @@ def learn_scorecard(
 
 
 def _checked(examples: Examples) -> Examples:
-    """The examples by column, without rows of no weight."""
-    examples.require_two_classes("a scorecard")
-    if not examples.class_weights().all():
-        raise NeuronkitError(
-            f"The rows hold only one class. A scorecard needs both {listed(examples.labels)}."
-        )
+    """The examples by column, weighted by the observations that each row is worth."""
+    examples = two_classes(examples, "a scorecard")
     if isinstance(examples.data, np.ndarray):
         # Binning widens one column at a time, so a float32 matrix is never copied whole.
         require_finite(examples.data, allow_nan=True)
@@ -140,10 +136,8 @@ def _checked(examples: Examples) -> Examples:
     else:
         columns = examples.columns()
     order = examples.order or tuple(columns)
-    examples = replace(examples, data=columns, order=order, weights=as_counts(examples.weights))
-    if examples.weights is None or examples.weights.all():
-        return examples
-    return examples.take(np.flatnonzero(examples.weights))
+    examples = replace(examples, data=columns, order=order)
+    return replace(examples, weights=row_counts(examples))
 
 
 def _ticker(progress: Progress | None) -> Callable[[], None]:
