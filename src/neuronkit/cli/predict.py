@@ -34,6 +34,7 @@ def predict(
     Writes CSV, or TSV, Parquet or xlsx if the output's name ends that way.
     """
     from neuronkit.core.model_file import load
+    from neuronkit.kernels.blas import one_blas_thread
     from neuronkit.tables.reading import read_ahead
     from neuronkit.tables.writing import write_batches
     from neuronkit.workflow.scoring import Scorer
@@ -48,7 +49,8 @@ def predict(
             notes.extend(batch.notes)
             yield batch, scorer(batch)
 
-    written = write_batches(scored(), output, raw=raw)
+    with one_blas_thread():  # Idle BLAS threads spin, on the cores that the parser needs.
+        written = write_batches(scored(), output, raw=raw)
     note(*notes, *scorer.counts())
     note_written(written)
     if output is not None:
