@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test lint peers
 
 demo: .venv/installed
 	$(BIN)/neuronkit sample breast-cancer | $(BIN)/neuronkit fit - --target diagnosis
@@ -15,9 +15,10 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Installs the peers that the scripts in benchmarks/ compare with.
-benchmarks: .venv/installed-dev
-	$(BIN)/python -m pip install --quiet -r benchmarks/requirements.txt
+# The peers that benchmarks/ compares with need older libraries, so they get their own environment.
+peers:
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --quiet -e '.[dev]' -r benchmarks/requirements.txt
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
