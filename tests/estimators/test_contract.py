@@ -118,6 +118,7 @@ def test_any_layout_of_the_same_values_gives_the_same_model(model):
         ((np.where(ROWS[0, 2] == ROWS, np.inf, 1), ANSWERS), r"X\[0, 2\] is infinity"),
         ((ROWS[:0], []), "0 sample"),
         ((FRAME.to_numpy(), ANSWERS), "pass a data frame"),
+        ((FRAME, "dose"), "one answer per row"),
         ((FRAME, ANSWERS[:5]), "120 and 5"),
         ((FRAME, ANSWERS + 5, -ANSWERS), r"sample_weight\[\d+\] is -1"),
     ],

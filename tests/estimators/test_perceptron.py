@@ -1,5 +1,6 @@
 import itertools
 import tracemalloc
+from importlib.resources import files
 
 import numpy as np
 import pandas as pd
@@ -266,3 +267,9 @@ def test_on_weighted_words_defaults_are_as_accurate_as_scikit_learns():
     )
     assert_same(ours, Perceptron(scale=False).fit(rows[:3000], topics[:3000]))
     assert ours.score(rows[3000:], topics[3000:]) >= peer.score(rows[3000:], topics[3000:])
+
+
+def test_corrections_that_cancel_leave_a_weight_of_zero():
+    theatres = pd.read_csv(files("neuronkit.workflow") / "theatres.csv")
+    preferred = theatres.pop("preferred")
+    assert Perceptron().fit(theatres, preferred).weights_[-1] == 0

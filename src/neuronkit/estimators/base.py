@@ -158,7 +158,7 @@ class NetworkEstimator(BaseEstimator):
 class NetworkClassifier(ClassifierMixin, NetworkEstimator):
     """A row that is too blank to answer gets the training majority and the base rate."""
 
-    positive: LabelValue | None = None
+    positive: LabelValue | None = None  # A parameter of the classifiers for two classes only.
 
     def _examples(
         self,
@@ -167,7 +167,6 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
         sample_weight: Any = None,
         *,
         classes: Any = None,
-        positive: LabelValue | None = None,
         reset: bool = True,
     ) -> Examples:
         """For `partial_fit`, give `classes` with the first batch and `reset=False` after it."""
@@ -184,9 +183,8 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
         if self.classes_ is not present:
             answers = positions_in(self.classes_, present)[answers]
         labels = tuple(self.classes_.tolist())
-        positive = self.positive if positive is None else positive
-        if positive is not None and len(labels) == 2:
-            (place,) = positions_in(self.classes_, np.array([positive], object))
+        if self.positive is not None and len(labels) == 2:
+            (place,) = positions_in(self.classes_, np.array([self.positive], object))
             if place == 0:
                 labels, answers = labels[::-1], 1 - answers
         weights = row_weights(sample_weight, n_rows)

@@ -18,6 +18,10 @@ def as_vector(y: Any, n_rows: int) -> NDArray[Any]:
     if vector.dtype.kind == "U" and isinstance(y, list | tuple):
         given = np.array(y, object)  # NumPy would turn a number or NaN among text into text.
         vector = vector if all(isinstance(label, str) for label in given.flat) else given
+    if vector.ndim == 0 or vector.shape[1:] not in ((), (1,)):
+        raise NeuronkitError(
+            f"y should be a 1d array with one answer per row, but its shape is {vector.shape}."
+        )
     if vector.ndim != 1:
         vector = column_or_1d(vector, warn=True)
     if len(vector) != n_rows:

@@ -153,7 +153,8 @@ class Fitter:
         return self._finish(fit, rows) if self.settings.patience in (None, "auto") else fit
 
     def stopped_early(self, rows: Rows) -> MLPFit:
-        self.planned = epochs = self._epochs(rows, LARGE_STEPS, LEAST_EPOCHS)
+        epochs = self._epochs(rows, LARGE_STEPS, LEAST_EPOCHS)
+        self.planned = epochs + 2 * self._epochs(rows, FINISH_STEPS)
         attempt, decay = self._best_attempt(rows), self.settings.weight_decay
         training = self._restart(attempt, LARGE_DECAY / len(rows) if decay is None else decay)
         patience = self._epochs(rows, PATIENCE_STEPS, LEAST_PATIENCE)
@@ -207,7 +208,12 @@ class Fitter:
         if len(rows) <= FEW_ROWS:
             return self._train(training, rows, epochs, patience=patience)
         ((learned, held_out),) = splits(rows, 10, 1, self.settings.seed)
-        return self._train(training, learned, epochs, held_out=held_out, patience=patience)
+        fit = self._train(training, learned, epochs, held_out=held_out, patience=patience)
+        # The rate falls between epochs, so one long epoch cannot wind it down.
+        if self.settings.patience != "auto" or self._epochs(learned, FINISH_STEPS) == 1:
+            return fit
+        finished = self._finish(replace(fit, training=fit.training.copy()), learned)
+        return min(fit, finished, key=lambda one: one.training.loss_on(held_out))
 
     def _train(
         self,

@@ -127,6 +127,9 @@ class PerceptronState:
         tolerance: float | None = 0.0
         if self.settings.typed_start:
             weights, tolerance = by_hand(weights, self.settings.learning_rate), None
+        elif self.settings.scale and self.n_units == 1:
+            # Corrections that cancel leave a residue, which would print as a weight of 2e-18.
+            weights = np.where(abs(weights) < 1e-12 * abs(weights).max(), 0.0, weights)
         folded = self.scaling.fold(weights[:, :-1], weights[:, -1])
         return step_network(inputs, readout, *folded, tolerance)
 
