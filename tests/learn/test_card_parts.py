@@ -153,6 +153,7 @@ def test_decision_rules(rule, threshold):
     [
         (DecisionRule, {"min_sensitivity": 80}, "share from 0 to 1"),
         (DecisionRule, {"false_negative_cost": 0}, "above 0"),
+        (DecisionRule, {"min_sensitivity": "80%"}, "share from 0 to 1"),
         (DecisionRule, {"false_negative_cost": 2, "min_specificity": 0.5}, "Give one"),
         (Controls, {"directions": {"age": "sideways"}}, '"up"'),
         (Controls, {"cuts": {"age": [np.nan]}}, "finite numbers"),

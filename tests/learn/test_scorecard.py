@@ -12,6 +12,7 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.evaluation import run_columns
 from neuronkit.core.features import Blank
 from neuronkit.core.model_file import load
+from neuronkit.learn.cards import scorecard
 from neuronkit.learn.cards.calibration import calibrate
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.decision import DecisionRule
@@ -96,7 +97,7 @@ def test_two_dozen_noisy_rows_are_seldom_taken_for_a_rule(monkeypatch):
         return np.mean([roc_auc_score(fresh.answers, totals(card, fresh)) for card in cards])
 
     by_default = mean_auc()
-    monkeypatch.setattr("neuronkit.learn.cards.scorecard.looks_clean", lambda *_: False)
+    monkeypatch.setattr(scorecard, "looks_clean", lambda *_: False)
     assert by_default > mean_auc() - 0.003
 
 
@@ -133,6 +134,30 @@ def test_a_small_table_ranks_new_rows_nearly_as_well_as_the_truth():
     assert np.mean(aucs) > roc_auc_score(fresh.answers, truth) - 0.035
 
 
+def test_a_small_tables_risks_hold_better_on_new_rows_than_its_own_rates():
+    random = np.random.default_rng(0)
+    matrix = random.normal(size=(8000, 15))
+    answers = (matrix @ np.linspace(0.6, 0, 15) + random.logistic(size=8000) > 0).astype(int)
+    examples = Examples(matrix, answers, (0, 1))
+    gains = []
+    for table in map(examples.take, np.arange(4000).reshape(20, 200)):
+        card = learn(table).network
+        shrunk, plain = (
+            log_loss(answers[4000:], network.predict_proba(matrix[4000:]))
+            for network in (card, calibrate(card, table))
+        )
+        gains.append(plain - shrunk)
+    assert np.mean(gains) > 0.005
+
+
+def test_a_large_tables_risks_are_those_of_its_answers():
+    examples = patients(30_000)[0]
+    ages = np.where(np.arange(30_000) % 3, examples.data["age"], np.nan)
+    examples = replace(examples, data={"age": ages})
+    network = learn(examples).network
+    assert network.risks.risks == pytest.approx(calibrate(network, examples).risks.risks, abs=1e-4)
+
+
 def messy(seed):
     random = np.random.default_rng(seed)
     examples, _ = patients(int(random.choice([60, 400, 1500])), seed)
@@ -148,11 +173,12 @@ def messy(seed):
 
 
 @pytest.mark.parametrize("seed", range(24))
-def test_every_card_keeps_its_limits_and_reads_well(seed, tmp_path):
+def test_every_card_keeps_its_limits_and_reads_well(seed, tmp_path, monkeypatch):
     examples = messy(seed)
     max_columns, max_items = [(5, None), (None, 5), (2, 3), (1, None)][seed % 4]
     max_points = [9, 1, 30][seed % 3]
-    fit = learn(examples, max_columns=max_columns, max_items=max_items, max_points=max_points)
+    sizes = {"max_columns": max_columns, "max_items": max_items, "max_points": max_points}
+    fit = learn(examples, **sizes)
     network, used = fit.network, len(fit.network.inputs.columns)
     assert used <= (max_columns or max_items)
     assert len(network.inputs) - used <= (max_items or 3 * max_columns)
@@ -166,7 +192,9 @@ def test_every_card_keeps_its_limits_and_reads_well(seed, tmp_path):
     if len(set(examples.answers[outcome.answered])) == 2:
         risks = network.chances(outcome)[outcome.answered, 1]
         assert fit.log_loss == pytest.approx(log_loss(examples.answers[outcome.answered], risks))
-        assert calibrate(network, examples).risks.risks == pytest.approx(network.risks.risks)
+        monkeypatch.setattr(scorecard, "expected_answers", lambda table, _: table.answers)
+        unshrunk = learn(examples, **sizes).network
+        assert calibrate(network, examples).risks.risks == pytest.approx(unshrunk.risks.risks)
     network.save(tmp_path / "card.json")
     assert load(tmp_path / "card.json") == network
 

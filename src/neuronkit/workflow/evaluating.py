@@ -67,7 +67,7 @@ def recalibrate(
     group: str | None = None,
 ) -> tuple[Network, Evaluation]:
     """The same points and threshold, with risks and base rate fitted to these rows."""
-    from neuronkit.learn.cards import calibration
+    from neuronkit.learn.cards import calibration, row_counts
 
     if card.kind not in CARDS or not isinstance(card.readout, Label):
         raise NeuronkitError("Only a scorecard or a checklist has risks to calibrate.")
@@ -75,7 +75,7 @@ def recalibrate(
     found = judged.total(batches)
     assert isinstance(found, Classified)
     scored, weights = np.round(found.scores + card.threshold, 9), found.sample.weights
-    if found.rows and calibration.as_counts(judged.odd_weights) is not judged.odd_weights:
+    if found.rows and row_counts.as_counts(judged.odd_weights) is not judged.odd_weights:
         weights = weights * (replace(found.sample, groups=None).independent_rows / weights.sum())
     totals = calibration.reachable_totals(calibration.point_choices(card))
     positives, negatives = calibration.rows_by_total(totals, scored, found.truth, weights)

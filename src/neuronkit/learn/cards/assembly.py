@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from neuronkit.core.arrays import FloatArray, IntArray
+from neuronkit.core.arrays import FloatArray
 from neuronkit.core.columns import Categories, spec_of
 from neuronkit.core.features import Band, Blank, Feature, OneOf
 from neuronkit.core.inputs import Inputs
@@ -13,16 +13,28 @@ from neuronkit.core.layers import Layer
 from neuronkit.core.network import Network
 from neuronkit.kernels.binned import UNORDERED
 from neuronkit.learn.cards.bins import BinnedTable
-from neuronkit.learn.cards.calibration import fit_risks, reachable_totals
+from neuronkit.learn.cards.calibration import (
+    answered_counts,
+    fit_risks,
+    reachable_totals,
+    rows_by_total,
+)
 from neuronkit.learn.cards.decision import DecisionRule
 from neuronkit.learn.cards.search import Points
 from neuronkit.learn.examples import Examples
 
 
 def assemble(
-    examples: Examples, table: BinnedTable, points: Points, decision: DecisionRule
+    examples: Examples,
+    table: BinnedTable,
+    points: Points,
+    expected: FloatArray,
+    decision: DecisionRule,
 ) -> tuple[Network, float]:
-    """The card, its weightiest column first, and the mean log loss of its risks in training."""
+    """The card, its weightiest column first, and the mean log loss of its risks in training.
+
+    The risks are fitted to each row's `expected` answer.
+    """
     divisor = math.gcd(*(worth for bins in points.values() for worth in bins.tolist())) or 1
     points = {column: bins // divisor for column, bins in points.items()}
     sways, lines = {}, {}
@@ -35,8 +47,9 @@ def assemble(
     features, weights = zip(*(line for column in order for line in lines[column]), strict=True)
 
     totals = reachable_totals(bins.tolist() for bins in points.values())
-    positives, negatives = _rows_by_total(table, points, totals.astype(np.intp))
-    risks = fit_risks(totals, positives, negatives)
+    scored, counts = _scored_rows(table, points)
+    risks = fit_risks(totals, *rows_by_total(totals, scored, expected, counts))
+    positives, negatives = rows_by_total(totals, scored, table.answers, counts)
     threshold = decision.threshold(totals, risks, positives, negatives)
     loss = -(positives @ np.log(risks) + negatives @ np.log1p(-risks))
 
@@ -83,17 +96,11 @@ def _lines(
     return lines if blank in given else [*lines, (Blank(name), blank)]
 
 
-def _rows_by_total(
-    table: BinnedTable, points: Points, totals: IntArray
-) -> tuple[FloatArray, FloatArray]:
-    """The positive and negative rows at each total, without those too blank to get an answer."""
+def _scored_rows(table: BinnedTable, points: Points) -> tuple[FloatArray, FloatArray]:
+    """Each row's total, and how much it counts towards the risks."""
     bins = table.bins
-    cells = table.answers.astype(np.intp)
+    scored, answered = np.zeros(len(table.answers)), np.zeros(len(table.answers), bool)
     for column, worth in points.items():
-        cells += (2 * worth).take(bins.codes[column])
-    counted = np.bincount(cells, bins.weights, 2 * totals[-1] + 2).reshape(-1, 2)
-    if all(bins.rows[column, bins.counts[column]] for column in points):
-        answered = np.any([bins.codes[at] != bins.counts[at] for at in points], axis=0)
-        kept = np.bincount(cells, bins.weights * answered, counted.size).reshape(-1, 2)
-        counted = kept if kept.any(axis=0).all() else counted
-    return counted[totals, 1].astype(np.float64), counted[totals, 0].astype(np.float64)
+        scored += worth.take(bins.codes[column])
+        answered |= bins.codes[column] != len(worth) - 1
+    return scored, answered_counts(answered, table.answers, bins.weights)

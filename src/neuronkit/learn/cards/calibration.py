@@ -6,13 +6,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from neuronkit.core.arrays import FloatArray, IntArray
+from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.evaluation import run_columns
 from neuronkit.core.naming import listed
 from neuronkit.core.network import CARDS, Network
 from neuronkit.core.readout import Label, Outcome
-from neuronkit.learn.cards.row_counts import as_counts as as_counts
 from neuronkit.learn.cards.row_counts import row_counts, two_classes
 from neuronkit.learn.examples import Examples
 
@@ -38,13 +37,19 @@ def calibrate(network: Network, examples: Examples) -> Network:
 def with_fitted_risks(
     network: Network, outcome: Outcome, answers: IntArray, counts: FloatArray | None
 ) -> Network:
-    """Rows that got no answer are left out, unless they are the whole of a class."""
-    rows = outcome.answered | (len(np.unique(answers[outcome.answered])) < 2)
     totals = reachable_totals(point_choices(network))
-    by_total = rows_by_total(
-        totals, outcome.sums[rows, 0], answers[rows], None if counts is None else counts[rows]
-    )
+    counts = answered_counts(outcome.answered, answers, counts)
+    by_total = rows_by_total(totals, outcome.sums[:, 0], answers, counts)
     return network.with_risks(totals, fit_risks(totals, *by_total))
+
+
+def answered_counts(
+    answered: BoolArray, answers: IntArray | FloatArray, counts: FloatArray | None
+) -> FloatArray:
+    """Rows that got no answer count for nothing, unless they are the whole of a class."""
+    kept = answers[answered]
+    counted = answered | (kept.all() or not kept.any())
+    return np.where(counted, 1.0 if counts is None else counts, 0.0)
 
 
 def reachable_totals(choices: Iterable[Iterable[float]]) -> FloatArray:
@@ -58,12 +63,15 @@ def reachable_totals(choices: Iterable[Iterable[float]]) -> FloatArray:
 
 
 def rows_by_total(
-    totals: FloatArray, scored: FloatArray, answers: IntArray, weights: FloatArray | None
+    totals: FloatArray, scored: FloatArray, answers: IntArray | FloatArray, counts: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
-    """The positive and the negative rows that scored each of `totals`."""
+    """The positive and the negative rows at each of `totals`. An answer may be a chance."""
     nearest = np.searchsorted((totals[1:] + totals[:-1]) / 2, scored)
-    cells = np.bincount(2 * nearest + answers, weights, 2 * len(totals)).astype(np.float64)
-    return cells[1::2], cells[::2]
+    positives, negatives = (
+        np.bincount(nearest, counts * share, len(totals)).astype(np.float64)
+        for share in (answers, 1 - answers)
+    )
+    return positives, negatives
 
 
 def fit_risks(totals: FloatArray, positives: FloatArray, negatives: FloatArray) -> FloatArray:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from numbers import Integral, Real
 
 import numpy as np
 
@@ -23,6 +22,7 @@ from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.decision import DecisionRule
 from neuronkit.learn.cards.row_counts import row_counts, two_classes
 from neuronkit.learn.examples import Examples, Progress
+from neuronkit.learn.setting_rules import is_count, is_size, require_settings
 
 MAX_ITEMS = 30
 WORK_LIMIT = 3e9
@@ -42,14 +42,13 @@ class ChecklistSettings:
     work_limit: float = WORK_LIMIT
 
     def __post_init__(self) -> None:
-        if not isinstance(self.max_items, Integral) or not 1 <= self.max_items <= MAX_ITEMS:
-            raise NeuronkitError(
-                f"max_items is {self.max_items!r}. A checklist has 1 to {MAX_ITEMS} items."
-            )
-        if not isinstance(self.work_limit, Real) or not 1 <= self.work_limit < np.inf:
-            raise NeuronkitError(
-                f"work_limit is {self.work_limit!r}. Give a number of steps, such as 1e10."
-            )
+        fits = is_count(self.max_items) and self.max_items <= MAX_ITEMS
+        works = is_size(self.work_limit) and self.work_limit >= 1
+        rules = {
+            "max_items": (fits, f"a whole number from 1 to {MAX_ITEMS}"),
+            "work_limit": (works, "a number of steps, such as 1e10"),
+        }
+        require_settings(self, rules)
 
 
 @dataclass(frozen=True)
@@ -104,6 +103,8 @@ def learn_checklist(
     if not search.finished:
         # The search's costs include the tie-break between lists that meet a minimum.
         proven = search.lower_bound - settings.decision.has_minimum * weights.min() / 2
+        if not (np.outer(prices, weights) % 1).any():
+            proven = float(np.ceil(proven - 1e-6))
         groups = item_groups(columns, candidates.items)
         lower_bound = max(proven, _unavoidable_cost(groups, positive, weights, prices))
     optimal = lower_bound >= cost * (1 - 1e-9)

@@ -1,12 +1,12 @@
 """Choosing the total from which a card says "positive"."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from neuronkit.core.arrays import FloatArray
 from neuronkit.core.errors import NeuronkitError
+from neuronkit.learn.setting_rules import is_size, require_settings
 
 
 @dataclass(frozen=True)
@@ -19,12 +19,15 @@ class DecisionRule:
     min_specificity: float | None = None
 
     def __post_init__(self) -> None:
-        for name in ("false_positive_cost", "false_negative_cost"):
-            if not 0 < getattr(self, name) < math.inf:
-                raise NeuronkitError(f"{name} is {getattr(self, name)}. It must be above 0.")
+        rules = {
+            name: (is_size(cost := getattr(self, name)) and cost > 0, "a number above 0")
+            for name in ("false_positive_cost", "false_negative_cost")
+        }
         for name in ("min_sensitivity", "min_specificity"):
-            if (share := getattr(self, name)) is not None and not 0 <= share <= 1:
-                raise NeuronkitError(f"{name} is {share}. Give a share from 0 to 1, such as 0.8.")
+            share = getattr(self, name)
+            valid = share is None or (is_size(share) and share <= 1)
+            rules[name] = (valid, "a share from 0 to 1, such as 0.8")
+        require_settings(self, rules)
         if self.has_minimum and self.false_positive_cost != self.false_negative_cost:
             raise NeuronkitError(
                 "Costs and a minimum sensitivity or specificity each set the threshold. Give one."

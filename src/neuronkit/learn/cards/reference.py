@@ -15,9 +15,10 @@ _RATES = (0.25, 0.35, 0.5, 0.7)
 _IMAGINED = np.array([1, 2, 2, 1, 0.25, 0.05]) / 3
 # A cut and a column must be worth these shares of all that the columns explain.
 _CUT_COST, _COLUMN_COST = 0.001, 0.003
-# The answers' share of the targets rises towards a limit. It is half way at this summed variance,
-# which 2,400 evenly split rows have.
-_MOST_TRUST, _HALF_TRUST = 0.8, 600
+# The answers' share of a very large table's targets.
+_MOST_TRUST = 0.8
+# The summed variance of 2,400 evenly split rows.
+_HALF_LARGE = 600
 _CELLS_AT_ONCE = 20_000_000
 
 
@@ -58,8 +59,7 @@ def fitting_targets(table: BinnedTable, chances: FloatArray) -> tuple[Bins, floa
     """
     bins, weights = table.bins, table.bins.weights
     rows = weights.sum()
-    rate = bins.positives[0].sum() / rows
-    trust = _MOST_TRUST / (1 + (_HALF_TRUST / (rows * rate * (1 - rate))) ** 2)
+    trust = _MOST_TRUST * _largeness(bins)
     targets = chances + trust * (table.answers - chances)
     _, positives = count_bins(bins.codes, bins.rows.shape[1], weights, targets)
     # A dot product here would wake BLAS's threads, which costs more than the whole search.
@@ -69,6 +69,21 @@ def fitting_targets(table: BinnedTable, chances: FloatArray) -> tuple[Bins, floa
     entry_costs = _COLUMN_COST * explained + trust**2 * groupings
     cut_cost = max(_CUT_COST * explained, trust**2)
     return bins._replace(positives=positives, entry_costs=entry_costs), float(cut_cost)
+
+
+def expected_answers(table: BinnedTable, chances: FloatArray) -> FloatArray:
+    """What to fit a card's risks to.
+
+    A small table's answers flatter the card that was chosen by them, and would make its risks too
+    extreme. The chances alone would make them about as much too timid.
+    """
+    return chances + (1 + _largeness(table.bins)) / 2 * (table.answers - chances)
+
+
+def _largeness(bins: Bins) -> float:
+    """From 0, for a table with few rows of its rarer class, to 1."""
+    rows, positives = bins.rows[0].sum(), bins.positives[0].sum()
+    return float(1 / (1 + (_HALF_LARGE / (positives * (1 - positives / rows))) ** 2))
 
 
 def _entropy(chances: FloatArray) -> FloatArray:

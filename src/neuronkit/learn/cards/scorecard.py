@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import count, islice
-from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
@@ -20,11 +20,12 @@ from neuronkit.learn.cards.bins import BinnedTable, bin_table
 from neuronkit.learn.cards.clean import exact_card, looks_clean
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.decision import DecisionRule
-from neuronkit.learn.cards.reference import fitting_targets, smoothed_chances
+from neuronkit.learn.cards.reference import expected_answers, fitting_targets, smoothed_chances
 from neuronkit.learn.cards.row_counts import row_counts, two_classes
 from neuronkit.learn.cards.search import MAX_COLUMN_CUTS, Candidate, CardSearch, Points
 from neuronkit.learn.cards.token_points import token_point
 from neuronkit.learn.examples import Examples, Progress
+from neuronkit.learn.setting_rules import is_count, require_settings
 
 MAX_POINTS = 100
 # With no cap on items, a card gets this many cuts for each column it may have: 20 bands for 5.
@@ -46,18 +47,22 @@ class ScorecardSettings:
     runners_up: int = 0
 
     def __post_init__(self) -> None:
-        for name, least in (
-            ("max_columns", 1),
-            ("max_items", 1),
-            ("max_points", 1),
-            ("runners_up", 0),
-        ):
-            value = getattr(self, name)
-            unlimited = value is None and name in ("max_columns", "max_items")
-            if not unlimited and not (isinstance(value, Integral) and int(value) >= least):
-                raise NeuronkitError(f"{name} is {value!r}. Give a whole number from {least} up.")
-        if self.max_points > MAX_POINTS:
-            raise NeuronkitError(f"max_points is {self.max_points}; the limit is {MAX_POINTS}.")
+        cap = "a whole number from 1 up, or None"
+        require_settings(
+            self,
+            {
+                "max_columns": (self.max_columns is None or is_count(self.max_columns), cap),
+                "max_items": (self.max_items is None or is_count(self.max_items), cap),
+                "max_points": (
+                    is_count(self.max_points) and self.max_points <= MAX_POINTS,
+                    f"a whole number from 1 up, and the limit is {MAX_POINTS}",
+                ),
+                "runners_up": (
+                    self.runners_up == 0 or is_count(self.runners_up),
+                    "a whole number from 0 up",
+                ),
+            },
+        )
 
     @property
     def most_columns(self) -> int | None:
@@ -99,17 +104,19 @@ def learn_scorecard(
     tick = _ticker(progress)
     chances = smoothed_chances(table, tick)
     search = _search(table, chances, settings, controls, tick)
+    expected = expected_answers(table, chances)
+    finish = partial(assemble, examples, table, expected=expected, decision=settings.decision)
 
     exact = exact_card(table, controls, search) if looks_clean(table, chances) else None
     notes: list[str] = []
     if exact and all(table.names.index(name) in exact[1] for name in controls.required):
-        network, loss = assemble(examples, *exact, settings.decision)
+        network, loss = assemble(examples, *exact, answers, settings.decision)
         best = search.best() if settings.runners_up else None
     else:
         best = search.best()
         points, notes = _completed(table, search, search.rounded(best))
-        network, loss = assemble(examples, table, points, settings.decision)
-    others = _runners_up(examples, table, search, best, network, settings) if best else ()
+        network, loss = finish(points)
+    others = _runners_up(table, search, best, network, finish) if best else ()
     runners_up = tuple(islice(others, settings.runners_up))
     if network.weights.any() and network.risks and network.threshold > network.risks.totals[-1]:
         notes.append(
@@ -189,12 +196,11 @@ def _completed(table: BinnedTable, search: CardSearch, card: Candidate) -> tuple
 
 
 def _runners_up(
-    examples: Examples,
     table: BinnedTable,
     search: CardSearch,
     best: Candidate,
     winner: Network,
-    settings: ScorecardSettings,
+    finish: Callable[[Points], tuple[Network, float]],
 ) -> Iterator[Network]:
     """Cards of the best sets of columns met while swapping out one or two of the best's."""
     for column in best.columns:
@@ -212,6 +218,6 @@ def _runners_up(
             continue
         shown.add(names)
         try:
-            yield assemble(examples, table, points, settings.decision)[0]
+            yield finish(points)[0]
         except NeuronkitError:  # This card cannot meet both minimums of the decision rule.
             continue
