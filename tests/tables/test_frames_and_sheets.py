@@ -16,6 +16,7 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.tables.cells import model_columns, read_categories
 from neuronkit.tables.frames import frame_table
 from neuronkit.tables.inference import infer_columns
+from neuronkit.tables.reading import ReadOptions, Upload, read_table
 
 CELLS = {
     "count": [3, None, 5, 8],
@@ -179,3 +180,16 @@ if not os.fork():
 sys.exit(os.wait()[1] != 0)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_stray_cell_in_a_far_corner_is_refused_before_the_sheet_is_laid_out():
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as book:
+        for title in ("tidy", "R&D"):
+            sheet = book.add_worksheet(title)
+            sheet.write_column(0, 0, ["x", 1, 2])
+        sheet.write("ZZ9000", "stray")
+    upload = Upload(content.getvalue(), "book.xlsx")
+    with pytest.raises(NeuronkitError, match='"R&D" reaches to column ZZ and row 9000'):
+        read_table(upload)
+    assert read_table(upload, ReadOptions(sheet="tidy")).n_rows == 2

@@ -9,6 +9,7 @@ import polars as pl
 
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import find_name, listed, number_text
+from neuronkit.tables.extents import require_compact
 from neuronkit.tables.grids import Grid
 from neuronkit.tables.layout import HEAD_ROWS
 from neuronkit.tables.numerals import marks_shown, number_readings
@@ -19,7 +20,7 @@ from neuronkit.tables.table import Table
 def sheet_table(name: str, content: bytes, options: ReadOptions) -> Table:
     try:
         book = fastexcel.read_excel(content)
-        title, texts = _chosen_sheet(name, book, options.sheet)
+        title, texts = _chosen_sheet(name, content, book, options.sheet)
         numbers = _load(book, title, "float").to_polars()
         columns = [_exact_texts(*pair) for pair in zip(texts, numbers, strict=True)]
         commas = [options.decimal == "," or _shows_decimal_comma(column) for column in texts]
@@ -52,7 +53,7 @@ def _load(book: fastexcel.ExcelReader, title: str, dtype: fastexcel.DType) -> fa
 
 
 def _chosen_sheet(
-    name: str, book: fastexcel.ExcelReader, wanted: str | None
+    name: str, content: bytes, book: fastexcel.ExcelReader, wanted: str | None
 ) -> tuple[str, pl.DataFrame]:
     """The sheet asked for, or else the only visible one that is shaped like a table."""
     titles: Sequence[str] = book.sheet_names
@@ -60,6 +61,8 @@ def _chosen_sheet(
         if wanted not in titles and wanted.isdecimal() and 0 < int(wanted) <= len(titles):
             wanted = titles[int(wanted) - 1]
         titles = [find_name(wanted, titles, f"sheet in {name} named")]
+    for title in titles:
+        require_compact(name, content, title)
     sheets = [_load(book, title, "string") for title in titles]
     visible = [sheet for sheet in sheets if sheet.visible == "visible" and sheet.width]
     tables = [sheet for sheet in visible if sheet.width > 1 and sheet.height > 1] or visible
