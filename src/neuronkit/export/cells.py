@@ -7,7 +7,7 @@ from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
 from neuronkit.core.naming import MISSING, category_key
 from neuronkit.core.network import CARDS, Network
 from neuronkit.tables.blanks import blanks_among_numbers
-from neuronkit.tables.cells import TRUTH
+from neuronkit.tables.cells import TRUTH, codes_by_key
 from neuronkit.tables.numerals import number_readings
 
 # Characters that count as a space, and those that count for nothing.
@@ -25,11 +25,8 @@ TEXT_BLANKS = tuple(sorted(MISSING))
 
 
 def category_codes(spec: TextColumn) -> dict[str, int]:
-    """Each key that names a category, with its position. Any way to say yes matches any other."""
-    codes = {category_key(name): code for code, name in enumerate(spec.categories)}
-    if len(codes) == 2 and {TRUTH.get(key) for key in codes} == {0, 1}:
-        by_truth = {TRUTH[key]: code for key, code in codes.items()}
-        codes |= {key: by_truth[truth] for key, truth in TRUTH.items()}
+    """Each key that names a category, with its position."""
+    codes = codes_by_key(spec.categories)
     # Some systems store an accent apart from its letter.
     return codes | {unicodedata.normalize("NFD", key): code for key, code in codes.items()}
 

@@ -15,9 +15,14 @@ from neuronkit.tables.numerals import number_readings
 from neuronkit.tables.scanning import Scan, certain_numbers, scan_numbers
 from neuronkit.tables.table import Table
 
+# These stand for one another.
 TRUTH = {
     **dict.fromkeys(("1", "true", "t", "yes", "y"), 1.0),
     **dict.fromkeys(("0", "false", "f", "no", "n"), 0.0),
+}
+# Of two values, one of these is the one that counts as 1.
+YES_WORDS = frozenset(key for key, truth in TRUTH.items() if truth) | {
+    *("on", "positive", "pos", "+", "present", "abnormal")
 }
 
 
@@ -52,7 +57,8 @@ def read_categories(table: Table, name: str, known: Sequence[str] = ()) -> Categ
     comma = table.marks == {","} and cells.kind != "number"
     spellings = [_tidy(text, comma) for text in cells.texts]
     keys = list(map(category_key, spellings))
-    names = _known_names(known, set(keys)) if known else {}
+    known_codes = codes_by_key(known)
+    names = {key: known[known_codes[key]] for key in keys if key in known_codes}
     blank = blanks_among_categories(set(keys), table.missing)
     for key, spelling in _commonest_first(keys, spellings, cells.codes):
         if key not in blank and key not in names:
@@ -61,6 +67,15 @@ def read_categories(table: Table, name: str, known: Sequence[str] = ()) -> Categ
     code_of = {name: code for code, name in enumerate(ordered)}
     codes = np.array([code_of[names[key]] if key in names else -1 for key in keys], np.int32)
     return Categories(codes[cells.codes], ordered)
+
+
+def codes_by_key(categories: Iterable[str]) -> dict[str, int]:
+    """Each key that names a category, with its position. Any way to say yes matches any other."""
+    codes = {category_key(name): code for code, name in enumerate(categories)}
+    if len(codes) == 2 and {TRUTH.get(key) for key in codes} == {0, 1}:
+        by_truth = {TRUTH[key]: code for key, code in codes.items()}
+        codes |= {key: by_truth[truth] for key, truth in TRUTH.items()}
+    return codes
 
 
 def in_order(names: set[str]) -> tuple[str, ...]:
@@ -91,15 +106,6 @@ def _tidy(text: str, decimal_comma: bool) -> str:
     if decimal_comma and "," in text and "," in (readings := number_readings(text)):
         return number_text(readings[","])
     return " ".join(text.rstrip("\0").split())
-
-
-def _known_names(known: Sequence[str], keys: set[str]) -> dict[str, str]:
-    """The known category for each key that has one. Any way to say yes matches any other."""
-    by_key = {category_key(name): name for name in known}
-    if len(by_key) == 2 and {TRUTH.get(key) for key in by_key} == {0, 1}:
-        by_truth = {TRUTH[key]: name for key, name in by_key.items()}
-        by_key = {key: by_truth[truth] for key, truth in TRUTH.items()}
-    return {key: by_key[key] for key in keys if key in by_key}
 
 
 def _model_numbers(table: Table, spec: NumberColumn) -> FloatArray:
