@@ -5,6 +5,7 @@ from sklearn.metrics import accuracy_score, recall_score, roc_auc_score
 
 from neuronkit import NeuronkitError, ScorecardClassifier, fit_table
 from neuronkit.learn.examples import Examples
+from neuronkit.tables.options import ReadOptions
 from neuronkit.workflow.folds import FOLDS, deal_folds
 
 
@@ -47,6 +48,7 @@ def test_repeat_visits_cannot_pass_for_skill(name, group):
     random = np.random.default_rng(0)
     people = pd.DataFrame(random.normal(size=(40, 30))).assign(y=np.arange(40) % 2)
     visits = people.assign(**{name: np.arange(1000, 1040)}).loc[np.repeat(range(40), 6)]
+    visits[0] += random.normal(size=240) / 100  # Exact copies would share a fold anyway.
     leaky = fit_table(visits.drop(columns=name), "y", model="perceptron")
     grouped = fit_table(visits, "y", model="perceptron", group=group)
     assert leaky.held_out.auc.value > 0.9
@@ -134,3 +136,59 @@ def test_regression_is_measured_against_the_mean(patients):
 def test_mistakes_are_named(patients, target, options, message):
     with pytest.raises(NeuronkitError, match=message):
         fit_table(patients, target, **options)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(("stray", "rows"), [("il", [57]), ("Unknown", list(range(57, 99)))])
+def test_a_slip_in_the_target_is_no_third_class(patients, stream, stray, rows):
+    patients.loc[rows, "state"] = stray
+    options = {"stream": stream, "validate": False}
+    with pytest.raises(NeuronkitError, match=rf'row 57\b.*"{stray}" is in {len(rows)} row'):
+        fit_table(patients, "state", **options)
+    without = fit_table(patients, "state", reading=ReadOptions(missing=(stray,)), **options)
+    assert (without.facts.rows, len(without.facts.class_rows)) == (400 - len(rows), 2)
+    kept = fit_table(patients, "state", categorical="state", **options)
+    assert set(kept.network.readout.labels) == {"ill", "well", stray}
+
+
+def test_a_small_third_class_is_a_class(patients):
+    patients.loc[:9, "state"] = "dead"
+    assert fit_table(patients, "state", validate=False).facts.class_rows[0] == 10
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_ways_to_say_yes_are_one_class(patients, stream):
+    clean = patients.assign(state=patients.state.map({"ill": "yes", "well": "no"}))
+    mixed = clean.copy()
+    mixed.loc[::3, "state"] = mixed.state[::3].map({"yes": "Y", "no": "0"})
+    found, expected = (fit_table(table, "state", stream=stream) for table in (mixed, clean))
+    assert str(found) == str(expected)
+
+
+def test_copies_of_rows_cannot_pass_for_skill():
+    random = np.random.default_rng(0)
+    noise = pd.DataFrame(random.normal(size=(200, 200))).add_prefix("x")
+    table = pd.concat([noise.assign(y=random.integers(2, size=200))] * 5)
+    result = fit_table(table, "y", model="perceptron")
+    assert result.training.accuracy.value > 0.95
+    assert not result.held_out.beats_chance
+    assert "copies of a row" in result.method
+
+
+def test_rows_that_agree_by_chance_are_no_copies(patients):
+    assert "copies" not in fit_table(patients.drop(columns="weight"), "state").method
+
+
+@pytest.mark.parametrize("measure", ["sensitivity", "specificity"])
+def test_a_minimum_that_held_out_rows_miss_is_a_warning(patients, measure):
+    missed = []
+    for wanted in np.arange(0.6, 1.01, 0.04).round(2):
+        result = fit_table(patients[:100], "state", **{f"min_{measure}": wanted})
+        missed.append(getattr(result.held_out, measure).value < wanted - 1e-9)
+        assert (f"WARNING: Held-out {measure} is" in str(result)) == missed[-1]
+    assert set(missed) == {False, True}
+
+
+def test_a_column_that_is_left_out_may_be_forbidden(patients):
+    result = fit_table(patients.assign(id=range(400)), "state", forbidden=["ID", "age"])
+    assert "age" not in result.network.inputs.specs

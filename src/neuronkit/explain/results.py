@@ -106,7 +106,7 @@ def class_results(
         sensitivity=rate(right[positive], sample[positive]),
         specificity=rate(right[~positive], sample[~positive]),
         precision=rate(right[flagged], sample[flagged]),
-        roc=area and roc(ranking, positive, sample.weights),
+        roc=roc(ranking, positive, sample.weights) if area else None,
         calibration=_calibration(found),
     )
 

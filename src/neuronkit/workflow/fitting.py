@@ -11,6 +11,7 @@ import msgspec
 from neuronkit.core.arrays import IntArray
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.inputs import Inputs
+from neuronkit.core.naming import text_key
 from neuronkit.core.network import CARDS, Network
 from neuronkit.core.readout import LabelValue
 from neuronkit.explain.predictions import Classified
@@ -20,7 +21,7 @@ from neuronkit.tables.options import ReadOptions
 from neuronkit.tables.reading import Upload, read_batches, read_table, source_name
 from neuronkit.tables.table import Table
 from neuronkit.workflow.fit_result import FitResult
-from neuronkit.workflow.folds import FOLDS, deal_folds, why_not_validate
+from neuronkit.workflow.folds import FOLDS, copied_rows, deal_folds, why_not_validate
 from neuronkit.workflow.learners import Fit, Learner, choose_learner
 from neuronkit.workflow.stages import Status, stage
 from neuronkit.workflow.streaming.choosing import keeps_order, streamed_model
@@ -32,9 +33,8 @@ from neuronkit.workflow.validation import (
     giveaway_warnings,
     judge,
     results_of,
+    shortfall_warnings,
 )
-
-__all__ = ["Status", "as_table", "fit_table", "stage", "with_missing"]
 
 MOST_SIZES = 8
 
@@ -67,6 +67,8 @@ def fit_table(
     """
     lists = [[names] if isinstance(names, str) else names for names in (ignore, categorical)]
     roles = Roles(target, positive, regress, lists[0], lists[1], group, row_weight)
+    if sizes and not validate:
+        raise NeuronkitError("--sizes compares held-out results, so leave out --no-validate.")
     reading = reading or ReadOptions()
     streamed = streamed_model(table, roles, model, stream, reading, options)
 
@@ -93,7 +95,10 @@ def fit_table(
         else:
             found = prepare(as_table(table, reading), roles)
         if isinstance(found, Task):
-            task, learner = found, learner_for(len(found.examples.labels))
+            task = found
+            if validate and task.groups is None:
+                task = replace(task, groups=copied_rows(task.examples))
+            learner = _without_left_out(learner_for(len(task.examples.labels)), task)
             found = _fitted(task, learner, None if keeps_order(options) else cluster, status)
             skipped = why_not_validate(task.examples, task.groups) if validate else TURNED_OFF
             if skipped:
@@ -127,6 +132,24 @@ def _as_batches(source: Any, reading: ReadOptions) -> tuple[str, Iterable[Table]
         return source_name(source), read_batches(source, reading)
     table = as_table(source, reading)
     return table.name, [table]
+
+
+def _without_left_out(learner: Learner, task: Task) -> Learner:
+    """A card's controls may name a column that the learner will never see."""
+    if learner.model not in CARDS:
+        return learner
+    controls, left_out = learner.settings.controls, task.facts.left_out
+    gone = {text_key(name): name for name in left_out}
+    for name in task.examples.columns():
+        gone.pop(text_key(name), None)
+    for wanted in (*controls.required, *controls.directions, *controls.cuts):
+        if name := gone.get(text_key(wanted), ""):
+            raise NeuronkitError(
+                f'The card cannot use "{name}": it is left out ({left_out[name]}).'
+            )
+    forbidden = tuple(name for name in controls.forbidden if text_key(name) not in gone)
+    controls = replace(controls, forbidden=forbidden)
+    return replace(learner, settings=replace(learner.settings, controls=controls))
 
 
 def _fitted(
@@ -175,10 +198,13 @@ def _validated(
     method = f"{FOLDS}-fold cross-validation of the whole procedure"
     if task.facts.group:
         method += f', each "{task.facts.group}" kept in one fold'
+    elif task.groups is not None:
+        method += ", copies of a row kept in one fold"
     return replace(
         result,
         held_out=validation.results,
         method=method,
+        warnings=result.warnings + shortfall_warnings(learner, validation.results),
         chosen=validation.chosen if learner.model in CARDS else {},
         sizes=_by_size(learner, task, folds, cluster, status) if sizes else {},
     )

@@ -3,10 +3,39 @@
 import numpy as np
 
 from neuronkit.core.arrays import IntArray
+from neuronkit.core.columns import Categories
 from neuronkit.core.naming import counted
 from neuronkit.learn.examples import Examples
 
 FOLDS = 5
+# Repeats matter from this share of the rows, and are copies if chance gives fewer pairs than this.
+_LEAST_REPEATS, _PAIRS_BY_CHANCE = 0.01, 0.001
+
+
+def copied_rows(examples: Examples) -> IntArray | None:
+    """A group for each row and its copies, if rows repeat that are too detailed to do so by chance.
+
+    A copy in another fold would let a model pass its test from memory.
+    """
+    columns = [
+        column.codes if isinstance(column, Categories) else column
+        for column in (*examples.columns().values(), examples.answers)
+    ]
+    hashes = np.zeros(len(examples), np.uint64)
+    for column in columns:
+        hashes ^= column.astype(np.float64).view(np.uint64)
+        hashes ^= hashes >> 32
+        hashes *= 0x9E3779B97F4A7C15
+    if np.mean(np.diff(np.sort(hashes), prepend=0) == 0) < _LEAST_REPEATS:
+        return None
+    _, originals, groups = np.unique(hashes, return_index=True, return_inverse=True)
+    pairs = len(originals) ** 2 / 2
+    for column in columns:
+        shares = np.unique(column[originals], return_counts=True)[1] / len(originals)
+        pairs *= float(shares @ shares)
+        if pairs < _PAIRS_BY_CHANCE:
+            return groups
+    return None
 
 
 def why_not_validate(examples: Examples, groups: IntArray | None) -> str | None:

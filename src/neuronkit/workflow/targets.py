@@ -5,16 +5,50 @@ import re
 import numpy as np
 
 from neuronkit.core.arrays import FloatArray, IntArray
+from neuronkit.core.columns import Categories
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import category_key, counted, find_name, listed, number_text
 from neuronkit.core.readout import LabelValue
-from neuronkit.tables.cells import read_categories, read_numbers
-from neuronkit.tables.table import Table
+from neuronkit.tables.blanks import blanks_among_numbers
+from neuronkit.tables.cells import TRUTH, YES_WORDS, read_categories, read_numbers
+from neuronkit.tables.table import Table, shortened
 
 MAX_CLASSES = 1000
+# Beside two classes, a value in fewer rows than this, or than this share, is taken for a slip.
+_SLIP_ROWS, _SLIP_SHARE = 5, 0.001
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
-_POSITIVE_WORDS = {"yes", "y", "true", "t", "positive", "pos", "+", "present", "abnormal"}
 _NEGATIVE = re.compile(r"(no|n|not|non|none|false|negative|neg|absent|normal|healthy)([ _-].*)?")
+
+
+def two_classes_if_meant(
+    table: Table, target: str, column: Categories, counts: list[float]
+) -> tuple[list[str], list[float]]:
+    """The classes and their rows. Ways to say yes or no merge, and a slip beside two is refused."""
+    names, keys = list(column.names), column.keys
+    if len(names) < 3:
+        return names, counts
+    order = sorted(range(len(names)), key=lambda at: -counts[at])
+    sides = [[at for at in order if TRUTH.get(keys[at]) == truth] for truth in (0, 1)]
+    if all(sides) and set(keys) <= TRUTH.keys() and any(len(key) > 1 for key in keys):
+        sides.sort()
+        merged = [sum(counts[at] for at in side) for side in sides]
+        return [names[side[0]] for side in sides], merged
+    main, others = order[:2], order[2:]
+    rare = max(_SLIP_ROWS, _SLIP_SHARE * counts[main[1]])
+    unknown = blanks_among_numbers(()) - {"none"}
+    slips = [at for at in others if keys[at] not in unknown]
+    few = sum(counts[at] for at in slips) * _SLIP_ROWS <= counts[main[1]]
+    if few and all(counts[at] < rare for at in slips):
+        row = int(np.isin(column.codes, others).argmax())
+        code = column.codes[row]
+        stray = shortened(names[code])
+        raise NeuronkitError(
+            f'{table.place(row, target)}: "{stray}" is in {counted(int(counts[code]), "row")}, '
+            f"where the classes seem to be {listed(names[at] for at in sorted(main))}.\n"
+            f'Correct it, or leave such rows out with --missing "{stray}". If it is a class too, '
+            f'pass --categorical "{target}".'
+        )
+    return names, counts
 
 
 def choose_labels(
@@ -91,5 +125,5 @@ def _as_numbers(names: list[str]) -> list[LabelValue] | None:
 def _first_is_positive(names: list[str], counts: list[float]) -> bool:
     """A word for yes, else the opposite of a word for no, else the rarer class."""
     keys = [category_key(name).strip("'\"") for name in names]
-    leanings = [(key in _POSITIVE_WORDS) - bool(_NEGATIVE.fullmatch(key)) for key in keys]
+    leanings = [(key in YES_WORDS) - bool(_NEGATIVE.fullmatch(key)) for key in keys]
     return (leanings[0], -counts[0]) > (leanings[1], -counts[1])

@@ -6,15 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuronkit.core.arrays import IntArray
+from neuronkit.core.columns import Categories
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.naming import counted
+from neuronkit.core.naming import counted, text_key
 from neuronkit.core.readout import LabelValue
 from neuronkit.learn.examples import Examples
 from neuronkit.tables.cells import read_categories, read_numbers
 from neuronkit.tables.inference import infer_columns
 from neuronkit.tables.screening import IDENTIFIER
 from neuronkit.tables.table import Table
-from neuronkit.workflow.targets import choose_labels, read_answers, read_groups, read_row_weights
+from neuronkit.workflow.targets import (
+    choose_labels,
+    read_answers,
+    read_groups,
+    read_row_weights,
+    two_classes_if_meant,
+)
 
 
 @dataclass(frozen=True)
@@ -29,12 +36,32 @@ class Roles:
     group: str | None = None
     row_weight: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.regress and self.positive is not None:
+            raise NeuronkitError("--regress predicts a number, so there is no --positive class.")
+        if self._has_target([*filter(None, [self.group]), *self.ignore]):
+            raise NeuronkitError(
+                f'"{self.target}" is the target, so it cannot be ignored or be the group.'
+            )
+
     @property
     def not_inputs(self) -> list[str]:
         return [self.target, *self.ignore, *filter(None, [self.group, self.row_weight])]
 
     def ignored(self, table: Table) -> dict[str, str]:
         return dict.fromkeys(map(table.find, self.ignore), "ignored")
+
+    def labels(
+        self, table: Table, column: Categories, counts: list[float]
+    ) -> tuple[LabelValue, ...]:
+        """The classes of the target `column`. Called categorical, it is taken as it stands."""
+        target, names = table.find(self.target), list(column.names)
+        if not self._has_target(self.categorical):
+            names, counts = two_classes_if_meant(table, target, column, counts)
+        return choose_labels(target, names, counts, self.positive)
+
+    def _has_target(self, names: Sequence[str]) -> bool:
+        return text_key(self.target) in map(text_key, names)
 
 
 @dataclass(frozen=True)
@@ -61,7 +88,7 @@ def prepare(table: Table, roles: Roles) -> Task:
     target, notes = table.find(roles.target), list(table.notes)
     require_rows(table.name, table.n_rows)
     weights = read_row_weights(table, roles.row_weight)
-    labels = () if roles.regress else _labels(table, target, roles.positive)
+    labels = () if roles.regress else _labels(table, roles)
     answers = read_answers(table, target, labels) if labels else read_numbers(table, target)
     known = answers >= 0 if labels else ~np.isnan(answers)
     notes += unanswered_notes(target, int((~known).sum()))
@@ -102,9 +129,9 @@ def require_inputs(source: str, n_columns: int, left_out: dict[str, str]) -> Non
         raise NeuronkitError(f"{source} has no column to learn from.{reasons}")
 
 
-def _labels(table: Table, target: str, positive: LabelValue | None) -> tuple[LabelValue, ...]:
-    column = read_categories(table, target)
-    return choose_labels(target, list(column.names), column.counts().tolist(), positive)
+def _labels(table: Table, roles: Roles) -> tuple[LabelValue, ...]:
+    column = read_categories(table, roles.target)
+    return roles.labels(table, column, column.counts().tolist())
 
 
 def _repeated_identifier(table: Table, left_out: dict[str, str]) -> str | None:

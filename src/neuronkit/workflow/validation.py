@@ -87,6 +87,20 @@ def giveaway_warnings(examples: Examples) -> tuple[str, ...]:
     )
 
 
+def shortfall_warnings(learner: Learner, held_out: Results) -> tuple[str, ...]:
+    """A minimum is met on the training rows, which is no promise for others."""
+    decision, warnings = getattr(learner.settings, "decision", None), []
+    for measure in ("sensitivity", "specificity"):
+        wanted, found = getattr(decision, f"min_{measure}", None), getattr(held_out, measure, None)
+        if wanted and found and found.value < wanted - 1e-12:
+            warnings.append(
+                f"Held-out {measure} is {percent(found.value)}, under the {wanted * 100:g}% that "
+                "you asked for. The minimum is met on the training rows only. For a margin on new "
+                f"rows, raise --min-{measure}."
+            )
+    return tuple(warnings)
+
+
 def _remote_networks(
     learner: Learner, examples: Examples, folds: IntArray, cluster: Cluster
 ) -> list[Network]:

@@ -17,7 +17,7 @@ from neuronkit.tables.screening import IDENTIFIER
 from neuronkit.tables.survey import CellCounts, Compact, Survey
 from neuronkit.tables.table import Table
 from neuronkit.workflow.streaming.groups import Census, Hashes, group_hashes, lone_hashes
-from neuronkit.workflow.targets import MAX_CLASSES, choose_labels, read_answers, read_row_weights
+from neuronkit.workflow.targets import MAX_CLASSES, read_answers, read_row_weights
 from neuronkit.workflow.task import (
     Roles,
     require_inputs,
@@ -133,15 +133,18 @@ class FirstPass:
             self._censuses[name].add(hashes)
         return groups
 
+    def _miniature(self) -> Table:
+        return replace(self._classes.miniature(), headers=(self.target,))
+
     def _choose_labels(self) -> tuple[LabelValue, ...]:
-        miniature = self._classes.miniature()
-        column: Categories = read_categories(miniature, miniature.names[0])[: len(self._classes)]
+        miniature = self._miniature()
+        column: Categories = read_categories(miniature, self.target)[: len(self._classes)]
         counts = np.bincount(column.codes + 1, self._classes.counts, len(column.names) + 1)[1:]
-        return choose_labels(self.target, list(column.names), counts.tolist(), self._roles.positive)
+        return self._roles.labels(miniature, column, counts.tolist())
 
     def _settle_classes(self) -> None:
-        self.labels, miniature = self._choose_labels(), self._classes.miniature()
-        answers = read_answers(miniature, miniature.names[0], self.labels)[: len(self._classes)]
+        self.labels, miniature = self._choose_labels(), self._miniature()
+        answers = read_answers(miniature, self.target, self.labels)[: len(self._classes)]
         totals = np.bincount(answers + 1, self._usable_by_cell, len(self.labels) + 1)
         self._answer_of_cell, self.class_rows = answers, totals[1:].astype(np.int64)
         self._n_answered = int(self._classes.counts[answers >= 0].sum())

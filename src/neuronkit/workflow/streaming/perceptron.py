@@ -55,7 +55,7 @@ def learn_from_shards(
             progress(done, settings.epochs * len(shards))
 
     while len(history) < settings.epochs and (not history or history[-1]):
-        if stalled := on_plateau(history, settings, shards.scales.n_rows):
+        if stalled := on_plateau(history, settings, shards.scales.n_rows, len(shards.inputs)):
             break
         state, errors = epoch(state, random.permutation(len(shards)).tolist(), step, advance)
         history.append(errors)
