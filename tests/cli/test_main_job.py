@@ -164,6 +164,15 @@ def test_no_command_overwrites_its_input(neuronkit, card, command):
         ("evaluate card.json patients.csv --target ward", "not one of the model's classes"),
         ("neuron --weights 1,x --threshold 1", '"x" is not a number'),
         ("neuron --weights 1,1 --threshold 1 --input 1,1,1", "takes 2 inputs, but got 3"),
+        ("fit patients.csv --target state -o -", "cannot go to standard output"),
+        ("fit patients.csv --target state --report -", "cannot go to standard output"),
+        ("fit patients.csv --target state --min-sensitivity 80", "--min-sensitivity is 80"),
+        ("fit patients.csv --target state --hidden 3", "--hidden is not an option"),
+        ("fit patients.csv --target state --model mlp --hidden 0", '--hidden: "0"'),
+        ("fit patients.csv --target state --sizes --no-validate", "leave out --no-validate"),
+        ("fit patients.csv --target age --regress --positive 1", "no --positive"),
+        ("fit patients.csv --target state --group State", "is the target"),
+        ("fit patients.csv --target state --ignore age --require Age", "left out (ignored)"),
         ("sample irs", 'Did you mean "iris"'),
     ],
 )
@@ -171,6 +180,14 @@ def test_a_mistake_is_one_message(neuronkit, card, command, message):
     done = neuronkit(*command.split(), fails=True)
     assert message in done.err
     assert not done.out
+
+
+@pytest.mark.parametrize("command", ["predict card.json patients.csv", "sample iris"])
+def test_a_dash_is_standard_output(neuronkit, card, command):
+    dashed = neuronkit(*command.split(), "-o", "-")
+    assert dashed.out.count("\n") > 150
+    assert dashed == neuronkit(*command.split())
+    assert not Path("-").exists()
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def export(
     given = {"table": table, "dialect": dialect, "name": name}
     options = {option: value for option, value in given.items() if value is not None}
     content = targets.export(network, to or targets.target_of(output), **options)
-    if output is not None and str(output) != "-":
+    if output is not None:
         write_whole(output, content)
         note(f"Saved {output}.")
     elif isinstance(content, bytes) and sys.stdout.isatty():

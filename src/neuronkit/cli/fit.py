@@ -1,5 +1,8 @@
 """`neuronkit fit`."""
 
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,6 +23,14 @@ from neuronkit.cli.options import (
 from neuronkit.cli.terminal import note, progress_bar, say, say_json
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.tables.options import ReadOptions
+
+# The options whose names differ from those of their settings by more than dashes.
+_OPTION_OF = {
+    "required": "require",
+    "forbidden": "forbid",
+    "directions": "direction",
+    "hidden_layer_sizes": "hidden",
+}
 
 
 def _columns(help: str, metavar: str = "COLUMN") -> Any:
@@ -79,7 +90,9 @@ def fit(
     weights: Annotated[str | None, Option(help="MP neuron: 1,1,0,1 or NAME=WEIGHT,...")] = None,
     textbook: Annotated[bool, Option("--textbook", help="Perceptron: the classroom rule.")] = False,
     trace: Annotated[bool, Option("--trace", help="With --textbook: print every step.")] = False,
-    margin: Annotated[float | None, Option(help="Perceptron: also learn from near misses.")] = None,
+    margin: Annotated[
+        float | None, Option(min=0, help="Perceptron: also learn from near misses.")
+    ] = None,
     epochs: Annotated[int | None, Option(help="Perceptron, MLP: the most passes.")] = None,
     learning_rate: Annotated[float | None, Option(help="Perceptron, MLP: the step size.")] = None,
     hidden: Annotated[str | None, Option(metavar="SIZES", help="MLP: such as 32,16.")] = None,
@@ -119,7 +132,7 @@ def fit(
     options = {name: value for name, value in options.items() if value is not None}
     if max_columns is not None:
         options["max_columns"] = max_columns or None
-    with progress_bar() as status:
+    with _naming_options(options), progress_bar() as status:
         result = fit_table(
             table,
             target,
@@ -153,12 +166,25 @@ def fit(
         note(f"Wrote the report to {report}.")
 
 
+@contextmanager
+def _naming_options(settings: Iterable[str]) -> Iterator[None]:
+    """Where an error names a Python setting, name the option that the user typed."""
+    try:
+        yield
+    except NeuronkitError as error:
+        message = str(error).replace("Try learning_rate=", "Try --learning-rate ")
+        for name in settings:
+            option = "--" + _OPTION_OF.get(name, name).replace("_", "-")
+            message = re.sub(f'^{name}(?= is )|^"{name}"(?= is not an option)', option, message)
+        raise NeuronkitError(message) from None
+
+
 def _parse_cuts(texts: list[str]) -> dict[str, list[float]]:
     pairs = parse_pairs(texts, "--cuts", "COLUMN=50,65").items()
     return {name: [parse_number(cut, "--cuts") for cut in cuts.split(",")] for name, cuts in pairs}
 
 
 def _parse_sizes(text: str) -> tuple[int, ...]:
-    if not all(size.strip().isdecimal() for size in text.split(",")):
-        raise NeuronkitError(f'--hidden: "{text}" is not a list of whole numbers, such as 32,16.')
+    if not all(size.strip().isdecimal() and int(size) for size in text.split(",")):
+        raise NeuronkitError(f'--hidden: "{text}" is not a list of layer sizes, such as 32,16.')
     return tuple(map(int, text.split(",")))

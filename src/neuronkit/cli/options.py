@@ -22,7 +22,15 @@ TableArgument = Annotated[
 ]
 ModelArgument = Annotated[Path, Argument(metavar="MODEL", help="A model file.")]
 SaveModel = Annotated[Path | None, Option("--output", "-o", help="Save the model to this file.")]
-Output = Annotated[Path | None, Option("--output", "-o", help="Write to this file.")]
+Output = Annotated[
+    Path | None,
+    Option(
+        "--output",
+        "-o",
+        callback=lambda path: None if str(path) == "-" else path,
+        help="Write to this file, not to standard output.",
+    ),
+]
 Json = Annotated[bool, Option("--json", help="Print JSON, for programs.")]
 Raw = Annotated[bool, Option("--raw", help="Put no apostrophe before formula-like text.")]
 Group = Annotated[
@@ -72,10 +80,12 @@ def reads_table(command: Callable[..., None]) -> Callable[..., None]:
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path] = ()) -> None:
     """Before any work, refuse an output that is an input or another output, or has no folder."""
-    paths = [path for path in outputs if path is not None and str(path) != "-"]
+    paths = [path for path in outputs if path is not None]
     if len({path.resolve() for path in paths}) < len(paths):
         raise NeuronkitError("Two outputs have the same name. Give each its own file.")
     for path in paths:
+        if str(path) == "-":
+            raise NeuronkitError("This cannot go to standard output. Name a file in place of -.")
         if path.is_dir():
             raise NeuronkitError(f"{path} is a folder. Name a file to write.")
         if not path.parent.is_dir():

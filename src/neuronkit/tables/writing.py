@@ -63,7 +63,7 @@ def write_batches(
     comma = own.marks == {","} and delimiter != ","
     marks, names = own.marks, made_unique([*own.names, *headers[len(own.names) :]])
     del first, own, added
-    if destination is None or destination == "-":
+    if destination is None or os.fspath(destination) == "-":
         sys.stdout.flush()
         written.n_guarded = write_text(sys.stdout.buffer, headers, rows, delimiter, comma, raw)
         sys.stdout.buffer.flush()
