@@ -199,6 +199,18 @@ def test_every_card_keeps_its_limits_and_reads_well(seed, tmp_path, monkeypatch)
     assert load(tmp_path / "card.json") == network
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_order_of_the_columns_does_not_matter(seed):
+    examples = messy(seed)
+    twins = {**examples.data, "pressure again": examples.data["pressure"]}
+    forwards, backwards = (
+        learn(replace(examples, data=dict(order(twins.items())))).network
+        for order in (iter, reversed)
+    )
+    assert forwards.inputs.features == backwards.inputs.features
+    assert forwards.weights.tolist() == backwards.weights.tolist()
+
+
 def test_a_telling_blank_gets_its_own_points():
     examples, _ = patients(3000)
     gone = (np.arange(3000) % 4 == 0) & (examples.answers == 1)

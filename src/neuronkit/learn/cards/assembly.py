@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from neuronkit.core.arrays import FloatArray
+from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.columns import Categories, spec_of
 from neuronkit.core.features import Band, Blank, Feature, OneOf
 from neuronkit.core.inputs import Inputs
@@ -96,10 +96,10 @@ def _lines(
     return lines if blank in given else [*lines, (Blank(name), blank)]
 
 
-def _scored_rows(table: BinnedTable, points: Points) -> tuple[FloatArray, FloatArray]:
+def _scored_rows(table: BinnedTable, points: Points) -> tuple[IntArray, FloatArray]:
     """Each row's total, and how much it counts towards the risks."""
     bins = table.bins
-    scored, answered = np.zeros(len(table.answers)), np.zeros(len(table.answers), bool)
+    scored, answered = np.zeros(len(table.answers), np.intp), np.zeros(len(table.answers), bool)
     for column, worth in points.items():
         scored += worth.take(bins.codes[column])
         answered |= bins.codes[column] != len(worth) - 1

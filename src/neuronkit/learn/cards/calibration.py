@@ -63,15 +63,26 @@ def reachable_totals(choices: Iterable[Iterable[float]]) -> FloatArray:
 
 
 def rows_by_total(
-    totals: FloatArray, scored: FloatArray, answers: IntArray | FloatArray, counts: FloatArray
+    totals: FloatArray,
+    scored: IntArray | FloatArray,
+    answers: IntArray | FloatArray,
+    counts: FloatArray,
 ) -> tuple[FloatArray, FloatArray]:
     """The positive and the negative rows at each of `totals`. An answer may be a chance."""
-    nearest = np.searchsorted((totals[1:] + totals[:-1]) / 2, scored)
+    places = _nearest(totals, scored)
     positives, negatives = (
-        np.bincount(nearest, counts * share, len(totals)).astype(np.float64)
+        np.bincount(places, counts * share, len(totals)).astype(np.float64)
         for share in (answers, 1 - answers)
     )
     return positives, negatives
+
+
+def _nearest(totals: FloatArray, scored: IntArray | FloatArray) -> IntArray:
+    """Whole scores, which start at 0, are looked up: that is far quicker than a search per row."""
+    between = (totals[1:] + totals[:-1]) / 2
+    if scored.dtype.kind == "f":
+        return between.searchsorted(scored)
+    return between.searchsorted(np.arange(scored.max() + 1)).take(np.asarray(scored, np.intp))
 
 
 def fit_risks(totals: FloatArray, positives: FloatArray, negatives: FloatArray) -> FloatArray:

@@ -58,7 +58,8 @@ class Controls:
         return controls
 
     def allowed(self, columns: Columns) -> Columns:
-        return {name: column for name, column in columns.items() if name not in self.forbidden}
+        """Sorted by name, so that a card does not depend on the order of the table's columns."""
+        return {name: columns[name] for name in sorted(columns) if name not in self.forbidden}
 
     def _check(self, columns: Columns, most_columns: int | None) -> None:
         if both := [name for name in self.required if name in self.forbidden]:
