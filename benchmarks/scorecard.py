@@ -4,7 +4,8 @@
 
 TABLES is a folder of CSV files with an index.json that gives each one's target, positive class
 and number-coded category columns. `quality` and `scale` need no peer; `quality` quotes the peers'
-figures from the index. `first-fit` waits for imodels to compile, so it runs only when named.
+figures from the index. For the rest, run `make peers` and use .venv-peers/bin/python. The first
+`speed` waits some minutes for imodels to compile; `first-fit` always does, so it runs only by name.
 """
 
 import json
