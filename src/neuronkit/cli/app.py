@@ -1,5 +1,7 @@
 """The `neuronkit` command: its subcommands, and a user's mistake as one short message."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -72,6 +74,11 @@ def _about(
 
 
 def main() -> None:
+    # Searching the imported libraries for garbage at exit would take a sixth of a small fit.
+    atexit.register(gc.freeze)
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # The shell closed it.
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:

@@ -1,6 +1,7 @@
 """Cross-validating all of learning: cuts, scaling and threshold are relearned in each fold."""
 
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,6 +16,7 @@ from neuronkit.explain.metrics import Sample
 from neuronkit.explain.numbers import percent
 from neuronkit.explain.predictions import Classified, Errors
 from neuronkit.explain.results import Results, class_results, number_results
+from neuronkit.kernels.blas import one_blas_thread
 from neuronkit.learn.examples import Examples, Progress
 from neuronkit.workflow.folds import FOLDS
 from neuronkit.workflow.giveaways import giveaways
@@ -129,10 +131,12 @@ def _fold_networks(
     cells = len(examples) * len(examples.columns())
     threads = max(1, min(FOLDS, joblib.cpu_count(), _CELLS_IN_FLIGHT // cells))
     try:
-        networks: list[Network] = joblib.Parallel(threads, prefer="threads")(
-            joblib.delayed(_learn_without)(learner, examples, folds, fold, partial(advance, fold))
-            for fold in range(FOLDS)
-        )
+        # Held throughout, or the first fold to finish would give the others their BLAS threads.
+        with one_blas_thread() if threads > 1 else nullcontext():
+            networks: list[Network] = joblib.Parallel(threads, prefer="threads")(
+                joblib.delayed(_learn_without)(learner, examples, folds, at, partial(advance, at))
+                for at in range(FOLDS)
+            )
     finally:
         running = False
     return networks
