@@ -29,7 +29,7 @@ WATCH = """(element) => {
     window.seen = [];
     new MutationObserver(() => seen.push(element.innerText)).observe(element, { childList: true });
 }"""
-PATIENCE = 120  # Seconds. No test waits for a time, so only a failure takes this long.
+PATIENCE = 60  # Seconds. No test waits for a time, so only a failure takes this long.
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -156,7 +156,7 @@ def test_a_stale_reply_is_dropped(page):
             page.get_by_label("Threshold, exactly").fill(threshold)
     see(page, "below the threshold 7")
     page.locator(".working").evaluate(WATCH)
-    with page.expect_request_finished(lambda request: request == held[0].request):
+    with page.expect_response(lambda response: response.request == held[0].request):
         held[0].continue_()
     page.get_by_label("Threshold, exactly").fill("6")
     see(page, "below the threshold 6")
@@ -195,6 +195,7 @@ def test_stepping_a_perceptron_and_then_xor(page):
     follow_link(page)
     see(page, "0 of 4 points wrong")
     saved = load(download(page, "Model file"))
+    expect(page.locator("#downloads")).not_to_contain_text("Verilog")
     assert saved.layers[0].activation == "sigmoid"
     assert saved.truth_table().outputs.tolist() == [0, 1, 1, 0]
 
@@ -203,7 +204,7 @@ def test_a_restart_is_shown(page):
     mlp = {"units": 2, "activation": "relu", "rate": 0.03, "epochs": 500, "seed": 0}
     visit(page, "#learn/" + json.dumps({"sample": "xor", "learner": "mlp", "mlp": mlp}))
     see(page, "Start 1, epoch 0")
-    see(page, "started again from new weights")
+    see(page, "starts again from new weights")
     while "epoch 500" not in (title := page.locator(".status h2").inner_text()):
         press(page, "Step")
         expect(page.locator(".status h2")).not_to_have_text(title)
@@ -328,6 +329,20 @@ def test_a_long_fit_neither_blocks_the_page_nor_outlives_cancel(page, patients, 
     assert fit.ended.wait(PATIENCE)
     see(page, "the last one that was finished")
     see(page, "Scorecard for state = ill")
+
+
+def test_going_back_keeps_the_file_but_a_pasted_link_takes_over(page, patients):
+    visit(page, "#card")
+    drop(page, "patients.csv", patients.to_csv(index=False))
+    page.get_by_label("Predict").select_option("state")
+    see(page, "Scorecard for state = ill")
+    expect(page).to_have_url(re.compile("state"))
+    page.get_by_role("link", name="Neuron").click()
+    see(page, "so output = 1")
+    page.go_back()
+    see(page, "Scorecard for state = ill")
+    page.evaluate("(link) => { location.hash = link; }", '#neuron/{"threshold":7}')
+    see(page, "below the threshold 7")
 
 
 @pytest.mark.parametrize(

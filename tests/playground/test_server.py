@@ -203,7 +203,7 @@ def test_a_stuck_net_starts_again_in_sight_until_two_units_learn_xor(ask, activa
         *stuck, last = run["starts"]
         assert rights(last[-1], XOR).all()
         assert not any(rights(reel[-1], XOR).all() for reel in stuck)
-        assert (f"stuck {len(stuck)} time" in run["note"]) == bool(stuck)
+        assert (f"{len(stuck) + 1} starts in all" in run["note"]) == bool(stuck)
         restarts += len(stuck)
     assert restarts
 

@@ -10,7 +10,7 @@ from neuronkit.playground import card, limits, neuron, point_samples, timed
 def catalogue(asked: None) -> dict[str, Any]:
     return {
         "limits": {name: value for name, value in vars(limits).items() if name.isupper()},
-        "exports": {name: target.keeps_time for name, target in TARGETS.items()},
+        "exports": {name: {"keepsTime": one.keeps_time} for name, one in TARGETS.items()},
         "neurons": neuron.PRESETS,
         "samples": {name: sample.title for name, sample in point_samples.SAMPLES.items()},
         "activations": HIDDEN_ACTIVATIONS,

@@ -78,10 +78,8 @@ def _worth_watching(
         fit = learn_mlp(examples, start, stage(status, f"Start {number}"))
         wrong = len(cloud.missed_by(fit.network))
         if not wrong:
-            note = (
-                f"It got stuck {counted(number - 1, 'time')}, and started again from new weights."
-            )
-            return starts[:number], note if scores else ""
+            again = f"It gets stuck and starts again from new weights: {number} starts in all."
+            return starts[:number], again if scores else "Its first start gets every point right."
         if not (scores or fit.converged):
             return [start], "It is still learning at the end. More epochs may help."
         scores.append((wrong, fit.history[-1].loss))

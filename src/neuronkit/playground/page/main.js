@@ -46,9 +46,11 @@ function open(name, saved) {
 }
 
 function follow() {
-  const { name, saved } = readLink(Object.keys(VIEWS));
+  const { name, saved, own } = readLink(Object.keys(VIEWS));
   try {
-    if (saved || !opened.has(name)) open(name, saved ? JSON.parse(decodeURIComponent(saved)) : {});
+    // A link holds no file, so going back to a view must not rebuild it from one.
+    if (!opened.has(name) || (saved && !own))
+      open(name, saved ? JSON.parse(decodeURIComponent(saved)) : {});
   } catch {
     if (!opened.has(name)) open(name, {});
     opened.get(name).notices.report("This link is damaged, so its settings were left out.");

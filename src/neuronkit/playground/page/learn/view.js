@@ -101,6 +101,7 @@ export function learnView(context) {
     settings: () => settings,
     model: () => model,
     fileName: () => settings.learner,
+    suits: (format) => format !== "verilog", // It needs whole numbers.
     take: sources.take,
     parts: [
       heading(

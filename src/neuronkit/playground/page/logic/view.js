@@ -32,7 +32,7 @@ export function logicView(context) {
     settings: () => settings,
     model: () => modes[settings.mode].model(),
     fileName: () => (settings.mode === "time" ? settings.net : "logic"),
-    inTime: () => settings.mode === "time",
+    suits: (format) => settings.mode !== "time" || context.catalogue.exports[format].keepsTime,
     parts: [
       html(
         "div",

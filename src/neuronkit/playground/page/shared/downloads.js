@@ -20,7 +20,6 @@ function save(content, name) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-/** `exports` tells, for each format, whether it can hold a net in time. */
 export function offerDownloads(menu, exports, currentView) {
   async function download(format) {
     const view = currentView();
@@ -41,7 +40,7 @@ export function offerDownloads(menu, exports, currentView) {
     if (newState !== "open") return;
     const view = currentView();
     const report = view.report?.();
-    const formats = Object.keys(exports).filter((name) => exports[name] || !view.inTime?.());
+    const formats = Object.keys(exports).filter((name) => view.suits?.(name) ?? true);
     fill(
       menu,
       item("Model file", () => download()),
