@@ -199,3 +199,15 @@ def test_a_long_column_is_not_left_out_for_its_first_rows_alone():
     rows = range(20_000)
     frame = {"ref": [f"A{row}" for row in rows], "town": [f"T{row % 2000}" for row in rows]}
     assert infer_columns(frame_table(frame)).left_out == {"ref": screening.IDENTIFIER}
+
+
+@pytest.mark.parametrize(
+    ("cells", "names", "codes"),
+    [
+        (["Y", "no", "Yes", "0", ""], ("no", "Yes"), [1, 0, 1, 0, -1]),
+        (["f", "n", "t"], ("f", "n", "t"), [0, 1, 2]),
+    ],
+)
+def test_ways_to_say_yes_are_one_category_but_letters_are_not(cells, names, codes):
+    column = read_categories(frame_table({"x": cells}), "x")
+    assert (column.names, column.codes.tolist()) == (names, codes)

@@ -161,6 +161,7 @@ def test_ways_to_say_yes_are_one_class(patients, stream):
     clean = patients.assign(state=patients.state.map({"ill": "yes", "well": "no"}))
     mixed = clean.copy()
     mixed.loc[::3, "state"] = mixed.state[::3].map({"yes": "Y", "no": "0"})
+    mixed.loc[::4, "smoker"] = mixed.smoker[::4].map({"yes": "1", "no": "N"})
     found, expected = (fit_table(table, "state", stream=stream) for table in (mixed, clean))
     assert str(found) == str(expected)
 

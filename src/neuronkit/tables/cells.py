@@ -63,6 +63,8 @@ def read_categories(table: Table, name: str, known: Sequence[str] = ()) -> Categ
     for key, spelling in _commonest_first(keys, spellings, cells.codes):
         if key not in blank and key not in names:
             names[key] = spelling if spelling.lower() == key else key  # 1.0 is called 1
+    if not known:
+        names = _one_yes_and_one_no(names)
     ordered = in_order(set(names.values()))
     code_of = {name: code for code, name in enumerate(ordered)}
     codes = np.array([code_of[names[key]] if key in names else -1 for key in keys], np.int32)
@@ -81,6 +83,16 @@ def codes_by_key(categories: Iterable[str]) -> dict[str, int]:
 def in_order(names: set[str]) -> tuple[str, ...]:
     """Categories in the one order that depends on neither the rows nor letter case."""
     return tuple(sorted(names, key=_sort_key))
+
+
+def _one_yes_and_one_no(names: dict[str, str]) -> dict[str, str]:
+    """Y, yes, N and no are two categories. Letters and digits alone may be codes for more."""
+    if not names.keys() <= TRUTH.keys():
+        return names
+    longest = {TRUTH[key]: key for key in sorted(names, key=lambda key: (len(key), key))}
+    if len(longest) < 2 or max(map(len, names)) == 1:
+        return names
+    return {key: names[longest[TRUTH[key]]] for key in names}
 
 
 def _commonest_first(

@@ -10,7 +10,7 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import category_key, counted, find_name, listed, number_text
 from neuronkit.core.readout import LabelValue
 from neuronkit.tables.blanks import blanks_among_numbers
-from neuronkit.tables.cells import TRUTH, YES_WORDS, read_categories, read_numbers
+from neuronkit.tables.cells import YES_WORDS, read_categories, read_numbers
 from neuronkit.tables.table import Table, shortened
 
 MAX_CLASSES = 1000
@@ -20,19 +20,12 @@ _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
 _NEGATIVE = re.compile(r"(no|n|not|non|none|false|negative|neg|absent|normal|healthy)([ _-].*)?")
 
 
-def two_classes_if_meant(
-    table: Table, target: str, column: Categories, counts: list[float]
-) -> tuple[list[str], list[float]]:
-    """The classes and their rows. Ways to say yes or no merge, and a slip beside two is refused."""
-    names, keys = list(column.names), column.keys
+def refuse_slips(table: Table, target: str, column: Categories, counts: list[float]) -> None:
+    """A few odd values beside two classes must not pass for a third."""
+    names, keys = column.names, column.keys
     if len(names) < 3:
-        return names, counts
+        return
     order = sorted(range(len(names)), key=lambda at: -counts[at])
-    sides = [[at for at in order if TRUTH.get(keys[at]) == truth] for truth in (0, 1)]
-    if all(sides) and set(keys) <= TRUTH.keys() and any(len(key) > 1 for key in keys):
-        sides.sort()
-        merged = [sum(counts[at] for at in side) for side in sides]
-        return [names[side[0]] for side in sides], merged
     main, others = order[:2], order[2:]
     rare = max(_SLIP_ROWS, _SLIP_SHARE * counts[main[1]])
     unknown = blanks_among_numbers(()) - {"none"}
@@ -48,7 +41,6 @@ def two_classes_if_meant(
             f'Correct it, or leave such rows out with --missing "{stray}". If it is a class too, '
             f'pass --categorical "{target}".'
         )
-    return names, counts
 
 
 def choose_labels(

@@ -20,7 +20,7 @@ from neuronkit.workflow.targets import (
     read_answers,
     read_groups,
     read_row_weights,
-    two_classes_if_meant,
+    refuse_slips,
 )
 
 
@@ -57,7 +57,7 @@ class Roles:
         """The classes of the target `column`. Called categorical, it is taken as it stands."""
         target, names = table.find(self.target), list(column.names)
         if not self._has_target(self.categorical):
-            names, counts = two_classes_if_meant(table, target, column, counts)
+            refuse_slips(table, target, column, counts)
         return choose_labels(target, names, counts, self.positive)
 
     def _has_target(self, names: Sequence[str]) -> bool:
