@@ -43,3 +43,13 @@ def test_auc_interval_covers_the_truth_about_95_times_in_100():
     positive = np.arange(150) < 40
     estimates = [auc(random.normal(positive), positive, Sample(np.ones(150))) for _ in range(1000)]
     assert 930 <= sum(one.low <= truth <= one.high for one in estimates) <= 975
+
+
+def test_a_few_groups_do_not_narrow_the_auc_interval():
+    random = np.random.default_rng(0)
+    for _ in range(20):
+        positive = random.random(80) < 0.4
+        scores, weights = random.normal(positive), np.ones(80)
+        alone = auc(scores, positive, Sample(weights))
+        grouped = auc(scores, positive, Sample(weights, np.arange(80) % 2))
+        assert grouped.high - grouped.low >= alone.high - alone.low

@@ -5,7 +5,7 @@ give the variance. The interval is Wilson's, for the number of independent rows 
 have that variance.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -87,7 +87,11 @@ def auc(
         return None
     mean = float(np.mean(values))
     rarer = min(sample[positive].independent_rows, sample[~positive].independent_rows)
-    return _wilson(mean, _equivalent_rows(mean, sample.variance(pulls / len(values))) or rarer)
+    # The pulls of a few groups can cancel by luck, but groups never add information.
+    variance = max(
+        one.variance(pulls / len(values)) for one in (sample, replace(sample, groups=None))
+    )
+    return _wilson(mean, _equivalent_rows(mean, variance) or rarer)
 
 
 def roc(scores: FloatArray, positive: BoolArray, weights: FloatArray, most: int = 200) -> Curve:
