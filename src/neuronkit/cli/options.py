@@ -49,9 +49,12 @@ _READING = {
     "header_row": (int | None, Option("--header-row", help="Counted from 1; 0 for no header.")),
     "missing": (
         list[str] | None,
-        Option("--missing", help="Another spelling of a blank. Repeatable."),
+        Option("--missing", metavar="TEXT", help="Another spelling of a blank. Repeatable."),
     ),
-    "skip_rows": (list[int] | None, Option("--skip-row", help="A row to pass over. Repeatable.")),
+    "skip_rows": (
+        list[int] | None,
+        Option("--skip-row", metavar="ROW", help="A row to pass over. Repeatable."),
+    ),
 }
 
 

@@ -42,6 +42,7 @@ class FitResult:
     totals: tuple[Observed, ...] = ()
     chosen: dict[str, int] = field(default_factory=dict)
     sizes: dict[int, Results] = field(default_factory=dict)
+    size_unit: str = "columns"
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
@@ -133,7 +134,8 @@ class FitResult:
             for size, results in self.sizes.items()
             if isinstance(results, ClassResults) and results.auc
         ]
-        return Section("Held-out quality against card size", ["at most", "AUC", "accuracy"], rows)
+        header = [f"most {self.size_unit}", "AUC", "accuracy"]
+        return Section("Held-out quality against card size", header, rows)
 
     def __repr__(self) -> str:
         parts = [describe(self.network, risks=False), *map(str, self.sections())]

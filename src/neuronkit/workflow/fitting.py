@@ -207,6 +207,7 @@ def _validated(
         warnings=result.warnings + shortfall_warnings(learner, validation.results),
         chosen=validation.chosen if learner.model in CARDS else {},
         sizes=_by_size(learner, task, folds, cluster, status) if sizes else {},
+        size_unit="items" if getattr(learner.settings, "max_items", None) else "columns",
     )
 
 
