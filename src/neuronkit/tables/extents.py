@@ -30,7 +30,7 @@ def require_compact(name: str, content: bytes, title: str) -> None:
         stated = _STATED_CORNER.search(head)
         if stated and _column_number(stated[1]) * int(stated[2]) <= MOST_SPARSE_CELLS:
             return
-        letters, row, n_filled = extent(head + sheet.read())
+        letters, row, n_filled = _extent(head + sheet.read())
         if _column_number(letters) * row > max(MOST_SPARSE_CELLS, 100 * n_filled):
             raise NeuronkitError(
                 f'{name}, sheet "{title}" reaches to column {letters.decode()} and row {row}, but '
@@ -39,7 +39,7 @@ def require_compact(name: str, content: bytes, title: str) -> None:
             )
 
 
-def extent(sheet: bytes) -> tuple[bytes, int, int]:
+def _extent(sheet: bytes) -> tuple[bytes, int, int]:
     """The last filled column and row in a sheet's XML, and how many cells are filled."""
     letters, rows, n_filled = {b""}, {b"0"}, 0
     for cell in _FILLED_CELL.finditer(sheet):
@@ -47,11 +47,6 @@ def extent(sheet: bytes) -> tuple[bytes, int, int]:
         rows.add(cell[2])
         n_filled += 1
     return max(letters, key=_column_number), max(map(int, rows)), n_filled
-
-
-def area(sheet: bytes) -> int:
-    letters, row, _ = extent(sheet)
-    return _column_number(letters) * row
 
 
 def _column_number(letters: bytes) -> int:
