@@ -1,7 +1,8 @@
 """What each spelling of a cell means to a model, as tables that an export can carry."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
 from neuronkit.core.naming import MISSING, category_key
@@ -24,7 +25,8 @@ NUMBER_BLANKS = tuple(sorted(blanks_among_numbers(())))
 TEXT_BLANKS = tuple(sorted(MISSING))
 
 
-def category_codes(spec: TextColumn) -> dict[str, int]:
+@lru_cache(maxsize=8)  # Each of a column's inputs asks, and there may be thousands.
+def category_codes(spec: TextColumn) -> Mapping[str, int]:
     """Each key that names a category, with its position."""
     codes = codes_by_key(spec.categories)
     # Some systems store an accent apart from its letter.
@@ -37,7 +39,8 @@ def own_blanks(spec: ColumnSpec) -> list[str]:
 
 
 def text_blanks(spec: TextColumn) -> list[str]:
-    return sorted({*TEXT_BLANKS, *own_blanks(spec)} - category_codes(spec).keys())
+    known = category_codes(spec)
+    return sorted(key for key in {*TEXT_BLANKS, *own_blanks(spec)} if key not in known)
 
 
 def blank_numbers(spec: NumberColumn) -> list[float]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from neuronkit.core.arrays import FloatArray
-from neuronkit.core.columns import Categories, ColumnSpec, NumberColumn, TextColumn
+from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
 from neuronkit.core.features import Band, Feature, Number
 from neuronkit.core.inputs import Inputs
 from neuronkit.export.syntax import Case, Syntax
@@ -18,12 +18,15 @@ def unanswerable(inputs: Inputs, syntax: Syntax) -> str | None:
     return syntax.all_of(list(map(syntax.is_blank, inputs.columns))) if inputs.columns else None
 
 
-def input_value(spec: ColumnSpec, feature: Feature, syntax: Syntax) -> str:
-    if not isinstance(feature, Number):
-        return column_points(spec, [feature], np.ones(1), syntax)
-    if feature.blank is None:
-        return syntax.cell(spec)
-    return syntax.choose([(syntax.is_blank(spec), syntax.number(feature.blank))], syntax.cell(spec))
+def input_values(inputs: Inputs, syntax: Syntax) -> list[str]:
+    values = {
+        at: _number_input(inputs.specs[feature.column], feature, syntax)
+        for at, feature in inputs.numeric.items()
+    }
+    for name, lookup in inputs.lookups.items():
+        for at, holds in zip(lookup.inputs, lookup.values.T, strict=True):
+            values[at] = _by_category(inputs.specs[name], holds.astype(float), syntax)
+    return [values[at] for at in range(len(inputs))]
 
 
 def column_points(
@@ -32,30 +35,37 @@ def column_points(
     """The weights of the features that hold, added up. The model itself is asked for each case."""
     inputs = Inputs([spec], features)
     if isinstance(spec, TextColumn):
-        blank, cases, otherwise = _by_category(spec, inputs, weights, syntax)
-    else:
-        blank, cases, otherwise = _by_band(spec, inputs, weights, syntax)
+        return _by_category(spec, inputs.lookups[spec.name].values @ weights, syntax)
+    return _by_band(spec, inputs, weights, syntax)
+
+
+def _number_input(spec: ColumnSpec, feature: Feature, syntax: Syntax) -> str:
+    if not isinstance(feature, Number):
+        return column_points(spec, [feature], np.ones(1), syntax)
+    if feature.blank is None:
+        return syntax.cell(spec)
+    return syntax.choose([(syntax.is_blank(spec), syntax.number(feature.blank))], syntax.cell(spec))
+
+
+def _by_category(spec: ColumnSpec, lines: FloatArray, syntax: Syntax) -> str:
+    """`lines` has the points for each line of the column's `CategoryLookup`."""
+    assert isinstance(spec, TextColumn)
+    unseen, blank = lines[-2:].tolist()
+    groups: dict[float, list[int]] = {}
+    for code in np.flatnonzero(lines[:-2] != unseen).tolist():
+        groups.setdefault(float(lines[code]), []).append(code)
+    cases = [(syntax.among(spec, codes), syntax.number(points)) for points, codes in groups.items()]
+    return _chosen(spec, blank, cases, unseen, syntax)
+
+
+def _chosen(
+    spec: ColumnSpec, blank: float, cases: list[Case], otherwise: float, syntax: Syntax
+) -> str:
     if_blank = (syntax.is_blank(spec), syntax.number(blank))
     return syntax.choose([if_blank, *cases], syntax.number(otherwise))
 
 
-def _by_category(
-    spec: TextColumn, inputs: Inputs, weights: FloatArray, syntax: Syntax
-) -> tuple[float, list[Case], float]:
-    names = (*spec.categories, "\0")
-    probes = Categories(np.arange(-1, len(names)), names)
-    blank, *known, unseen = (inputs.encode({spec.name: probes}) @ weights).tolist()
-    groups: dict[float, list[int]] = {}
-    for code, points in enumerate(known):
-        if points != unseen:
-            groups.setdefault(points, []).append(code)
-    cases = [(syntax.among(spec, codes), syntax.number(points)) for points, codes in groups.items()]
-    return blank, cases, unseen
-
-
-def _by_band(
-    spec: NumberColumn, inputs: Inputs, weights: FloatArray, syntax: Syntax
-) -> tuple[float, list[Case], float]:
+def _by_band(spec: NumberColumn, inputs: Inputs, weights: FloatArray, syntax: Syntax) -> str:
     bands = (feature for feature in inputs.features if isinstance(feature, Band))
     ends = sorted(
         {(cut, "<" if sign in (">=", "<") else "<=") for band in bands for sign, cut in band.bounds}
@@ -68,4 +78,4 @@ def _by_band(
         for (cut, sign), here, above in zip(ends, points, points[1:], strict=False)
         if here != above
     ]
-    return blank, cases, points[-1]
+    return _chosen(spec, blank, cases, points[-1], syntax)

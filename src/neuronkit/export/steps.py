@@ -11,7 +11,7 @@ import numpy as np
 from neuronkit.core.features import Number
 from neuronkit.core.layers import Layer
 from neuronkit.core.network import CARDS, Network
-from neuronkit.export.lookups import column_points, input_value
+from neuronkit.export.lookups import column_points, input_values
 from neuronkit.export.spelling import Identifiers
 from neuronkit.export.syntax import Syntax
 
@@ -96,8 +96,7 @@ class Arithmetic:
         return kept[::-1]
 
     def input_values(self) -> list[str]:
-        inputs = self.network.inputs
-        return [input_value(inputs.specs[f.column], f, self.syntax) for f in inputs.features]
+        return input_values(self.network.inputs, self.syntax)
 
     def write_out(self, *, name_inputs: bool = True) -> Units:
         """Add the whole network, unit by unit, and give its last layer."""

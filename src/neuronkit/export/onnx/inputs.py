@@ -8,7 +8,6 @@ import numpy as np
 
 from neuronkit.core.columns import NumberColumn, TextColumn
 from neuronkit.core.features import Band, Blank, Feature, Number, OneOf, category_keys
-from neuronkit.core.naming import category_key
 from neuronkit.core.network import Network
 from neuronkit.export import cells
 from neuronkit.export.onnx.graph import DOUBLE, STRING, Graph
@@ -108,13 +107,10 @@ def _interval(feature: Feature) -> tuple[float, float]:
 def _text_feature(graph: Graph, cell: str, blank: str, spec: TextColumn, feature: Feature) -> str:
     if not isinstance(feature, OneOf):
         return blank
-    chosen = category_keys(feature.categories)
+    known = cells.category_codes(spec)
+    chosen = {known[key] for key in category_keys(feature.categories)}
     # With `unseen`, it is shorter to say what does not count.
-    keys = [
-        key
-        for key, code in cells.category_codes(spec).items()
-        if (category_key(spec.categories[code]) in chosen) != feature.unseen
-    ]
+    keys = [key for key, code in known.items() if (code in chosen) != feature.unseen]
     keys += cells.text_blanks(spec) * (feature.blank != feature.unseen)
     listed = _matches(graph, cell, keys)
     return graph.node("Not", listed) if feature.unseen else listed
