@@ -4,7 +4,7 @@ import io
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from neuronkit.core.errors import NeuronkitError
@@ -56,6 +56,7 @@ def test_any_cells_survive_any_block_size(pairs, line_end, block_bytes):
 
 @settings(max_examples=250, deadline=None)
 @given(st.lists(st.tuples(*[st.text('a"', max_size=4)] * 2), min_size=1, max_size=4))
+@example([("", '""a"'), ("", '"')])
 def test_polars_and_the_csv_module_agree_on_careless_quoting(pairs):
     content = "a,n,b\n" + "".join(f"{first},1,{last}\n" for first, last in pairs)
 

@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from neuronkit.core.columns import Categories
@@ -52,6 +52,7 @@ def passed_through(content, path, small_bytes):
 
 
 @settings(max_examples=120)
+@example([["", "", "-inf"]], "\n")
 @given(
     st.lists(st.lists(st.sampled_from(ODD_CELLS), min_size=2, max_size=3), max_size=2),
     st.sampled_from(["\n", "\r\n"]),

@@ -155,7 +155,7 @@ def test_a_first_row_of_data_is_not_taken_for_the_header(content, read):
         ('"a,b\n1,2\n', "row 1: a cell opens with a quotation mark"),
         (b"PK\x03\x04 and no more", "cannot be opened as a workbook"),
         (b"PAR1\x15 and no more", "damaged Parquet"),
-        (gzip.compress(b"a,b\n1,2\n")[:-6], "cannot be read"),
+        (gzip.compress(b"a,b\n1,2\n", mtime=0)[:-6], "cannot be read"),
     ],
 )
 def test_a_broken_file_gets_a_message(content, message, read):

@@ -150,6 +150,8 @@ def _regular_batch(
                 last = n_read + len(lined.lines)
                 numbers = np.arange(n_read + 1, last + 1)
                 return replace(grid.empty, columns=lined, row_numbers=numbers), last
+        if not parser.well_quoted(text):
+            return None
         frame = parser.texts(content)
     except pl.exceptions.PolarsError:
         return None

@@ -30,7 +30,7 @@ class BlockParser:
     def columns(self, content: bytes) -> "LineColumns | None":
         """None unless each line is one well-quoted row."""
         lines = pl.read_lines(content).to_series()
-        if b'"' in content and not lines.str.contains(self._row_pattern).all():
+        if b'"' in content and not lines.str.contains(f"^{self._row_pattern}$").all():
             return None
         numeric = sorted(self.numeric)  # a copy, as another thread may be asking for text
         try:
@@ -51,11 +51,16 @@ class BlockParser:
         texts = {at: frame.to_series(at) for at in set(range(self.n_fields)).difference(numeric)}
         return LineColumns(self, lines, dict(zip(numeric, values, strict=True)), texts)
 
+    def well_quoted(self, text: str) -> bool:
+        """polars takes a stray quotation mark for the start of a cell, and can lose rows to it."""
+        rows = rf"\A(?:{self._row_pattern}\r?\n)*{self._row_pattern}\z"
+        return '"' not in text or bool(pl.Series([text]).str.contains(rows).item())
+
     @cached_property
     def _row_pattern(self) -> str:
         mark = rf"\x{ord(self.delimiter):02x}"
-        cell = rf'(?:"(?:[^"]|"")*"|[^"{mark}]*)'
-        return rf"^{cell}(?:{mark}{cell})*$"
+        cell = rf'(?:"(?:[^"]|"")*"|[^"\n{mark}]*)'
+        return rf"{cell}(?:{mark}{cell})*"
 
     def _parsed(self, content: bytes, numeric: set[int]) -> pl.DataFrame:
         number, text = pl.Float64(), pl.String()

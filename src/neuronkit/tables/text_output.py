@@ -91,7 +91,8 @@ def _harmless(cells: PolarsCells) -> bool:
 
     if cells.series.dtype != pl.String:
         return cells.series.dtype == pl.Boolean
-    if is_number(str(cells.series.first())) and cells.bare_numbers.count() == cells.series.count():
+    numeric = is_number(str(cells.series.first()))
+    if numeric and cells.bare_numbers.is_finite().sum() == cells.series.count():
         return True
     suspects = cells.series.filter(cells.series.str.contains(_FORMULA_START))
     suspects = suspects.filter(~suspects.str.contains(r"^ *[-+][0-9]+([.,][0-9]+)?$"))
