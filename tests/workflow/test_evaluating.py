@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import mean_absolute_error, r2_score, roc_auc_score
 
-from neuronkit import MCPNeuron
+from neuronkit import MCPNeuron, card
 from neuronkit.explain import predictions
 from neuronkit.tables.frames import frame_table
 from neuronkit.workflow import evaluating
@@ -43,3 +43,21 @@ def test_errors_of_batches_add_up(table):
     assert results.mean_absolute_error == pytest.approx(
         mean_absolute_error(*truth, sample_weight=table.w)
     )
+
+
+def test_a_tally_recalibrates_as_its_rows_would():
+    tally = pd.DataFrame(
+        {
+            "x": [0, 0, 1, 1] * 2,
+            "site": list("aaaabbbb"),
+            "y": [0, 1] * 4,
+            "n": [90, 10, 20, 80] * 2,
+        }
+    )
+    typed = card({"x": {">= 1": 1}}, threshold=1, target="y", labels=(0, 1))
+    counted, _ = evaluating.recalibrate(typed, [frame_table(tally)], row_weight="n")
+    spelled_out, _ = evaluating.recalibrate(
+        typed, [frame_table(tally.loc[tally.index.repeat(tally.n)])]
+    )
+    assert counted.risks.risks == pytest.approx(spelled_out.risks.risks)
+    assert counted.risks.risks == pytest.approx([0.1, 0.8], abs=0.01)

@@ -21,6 +21,7 @@ from neuronkit.explain.results import (
     by_total,
 )
 from neuronkit.explain.words import title
+from neuronkit.learn.cards.row_counts import as_counts, is_tally
 from neuronkit.learn.examples import Examples
 from neuronkit.tables.cells import read_categories, read_numbers
 from neuronkit.tables.table import Table
@@ -67,7 +68,7 @@ def recalibrate(
     group: str | None = None,
 ) -> tuple[Network, Evaluation]:
     """The same points and threshold, with risks and base rate fitted to these rows."""
-    from neuronkit.learn.cards import calibration, row_counts
+    from neuronkit.learn.cards import calibration
 
     if card.kind not in CARDS or not isinstance(card.readout, Label):
         raise NeuronkitError("Only a scorecard or a checklist has risks to calibrate.")
@@ -75,7 +76,7 @@ def recalibrate(
     found = judged.total(batches)
     assert isinstance(found, Classified)
     scored, weights = np.round(found.scores + card.threshold, 9), found.sample.weights
-    if found.rows and row_counts.as_counts(judged.odd_weights) is not judged.odd_weights:
+    if found.rows and not judged.weights_count_rows():
         weights = weights * (replace(found.sample, groups=None).independent_rows / weights.sum())
     totals = calibration.reachable_totals(calibration.point_choices(card))
     positives, negatives = calibration.rows_by_total(totals, scored, found.truth, weights)
@@ -100,10 +101,26 @@ class _Judged:
         self._unknown, self._random = 0, np.random.default_rng(0)
         self.class_totals = np.zeros(len(self._labels))
         # The largest row weight and the least whole one, which tell whether weights count rows.
-        self.odd_weights = np.ones(2)
+        self._odd_weights = np.ones(2)
+        self._n_batches = 0
+        self._last: tuple[Examples, Table] | None = None
 
     def total(self, batches: Iterable[Table]) -> Classified | Errors:
         return tally(map(self._judge, batches), len(self._labels))
+
+    def weights_count_rows(self) -> bool:
+        """As in `fit`: they are small whole numbers, or the table is a tally, which is short."""
+        if self._last is None or as_counts(self._odd_weights) is self._odd_weights:
+            return True
+        examples, table = self._last
+        if self._n_batches > 1 or examples.weights is None:
+            return False
+        others = set(table.names) - {
+            table.find(examples.target),
+            table.find(self._row_weight or ""),
+        }
+        cases = {name: read_categories(table, name) for name in others}
+        return is_tally(replace(examples, data=cases), examples.weights)
 
     def evaluation(self, network: Network, found: Classified | Errors) -> Evaluation:
         notes = list(self._notes)
@@ -127,8 +144,9 @@ class _Judged:
         if self._labels:
             self.class_totals += examples.class_weights()
         if examples.weights is not None:
-            weights = np.append(self.odd_weights, examples.weights)
-            self.odd_weights = weights[[weights.argmax(), (weights % 1).argmax()]]
+            weights = np.append(self._odd_weights, examples.weights)
+            self._odd_weights = weights[[weights.argmax(), (weights % 1).argmax()]]
+            self._n_batches, self._last = self._n_batches + 1, (examples, table)
         return judge(self._scorer.network, examples, self._groups(table))
 
     def _groups(self, table: Table) -> IntArray | None:

@@ -37,6 +37,8 @@ from neuronkit.workflow.validation import (
 )
 
 MOST_SIZES = 8
+# A checklist's search finds its list early and spends the rest on a proof, which no fold needs.
+_LEAST_FOLD_WORK = 1e8
 
 
 def fit_table(
@@ -188,6 +190,10 @@ def _validated(
 ) -> FitResult:
     if getattr(learner.settings, "runners_up", 0):
         learner = replace(learner, settings=replace(learner.settings, runners_up=0))
+    if learner.model == "checklist":
+        limit = learner.settings.work_limit
+        limit = min(limit, max(limit / 30, _LEAST_FOLD_WORK))
+        learner = replace(learner, settings=replace(learner.settings, work_limit=limit))
     try:
         progress = stage(status, "Validating")
         validation = cross_validate(learner, task.examples, task.groups, folds, progress, cluster)

@@ -33,7 +33,7 @@ def row_counts(examples: Examples) -> FloatArray | None:
     counts = as_counts(weights)
     if weights is None or counts is weights:
         return weights
-    return weights if _is_tally(examples, weights) else counts
+    return weights if is_tally(examples, weights) else counts
 
 
 def as_counts(weights: FloatArray | None) -> FloatArray | None:
@@ -61,7 +61,7 @@ def _whole(weights: FloatArray, most: float) -> bool:
     return bool(weights.max() <= most and not (weights % 1).any())
 
 
-def _is_tally(examples: Examples, weights: FloatArray) -> bool:
+def is_tally(examples: Examples, weights: FloatArray) -> bool:
     """A tally has one row for each kind of case and outcome, and most cases go both ways."""
     if not _whole(weights, _LARGEST_TALLY):
         return False
