@@ -3,7 +3,6 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from neuronkit import MPNeuronClassifier, NeuronkitError, NeuronkitWarning, load
 

@@ -38,7 +38,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     """Explains the wait, once. Loading a kernel from the cache is no compile event."""
 
     told = False
-    advice = "later runs skip this"
+    advice = "this happens once for each kind of model"
 
     def on_start(self, compiling: Any) -> None:
         ours = str(compiling.data["dispatcher"].__module__).startswith("neuronkit.")

@@ -16,9 +16,9 @@ from neuronkit.core.naming import counted, find_name, listed, number_text
 from neuronkit.core.network import Network
 from neuronkit.learn.examples import Examples, Progress
 from neuronkit.learn.mp_neuron_work import MPNeuronWork, ThresholdSearch
+from neuronkit.tables.cells import YES_WORDS
 
 MOST_CATEGORIES = 256
-YES_WORDS = frozenset({"yes", "y", "true", "t", "1", "on", "present", "positive"})
 
 
 @dataclass(frozen=True)

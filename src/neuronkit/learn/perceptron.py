@@ -103,7 +103,7 @@ def learn_perceptron(
     expected = stalled and not _nearly_clean(history, batch.n_visits, len(inputs))
     wrong = not expected and any_wrong(network, batch)
     trace = None if sums is None else retrace(settings, batch, inputs.names, sums, state.visits)
-    notes = (_still_wrong(history),) if wrong else ()
+    notes = (still_wrong(history),) if wrong else ()
     converged = not history[-1] and not wrong
     return PerceptronFit(network, history, converged, state, seen, trace, notes, stalled)
 
@@ -214,7 +214,7 @@ def _readout(examples: Examples, seen: RowsSeen) -> Label:
     return Label(examples.target, examples.labels, tuple(shares.tolist()))
 
 
-def _still_wrong(history: Sequence[int]) -> str:
+def still_wrong(history: Sequence[int]) -> str:
     return (
         f"The perceptron still gets some training rows wrong after {counted(len(history), 'epoch')}"
         ". More epochs may help; `separable` tells whether any line gets them all right."

@@ -15,10 +15,10 @@ from neuronkit.learn.examples import Examples, Progress
 from neuronkit.learn.perceptron import (
     PerceptronFit,
     RowsSeen,
-    _still_wrong,
     any_wrong,
     class_factors,
     on_plateau,
+    still_wrong,
 )
 from neuronkit.learn.perceptron_settings import PerceptronSettings
 from neuronkit.learn.perceptron_state import PerceptronState, as_batch
@@ -65,7 +65,7 @@ def learn_from_shards(
     batches = (step.batch(shards.load(number)) for number in range(len(shards)))
     wrong = not stalled and any(any_wrong(network, batch) for batch in batches)
     seen = RowsSeen(shards.scales.input_moments, shards.class_totals, None)
-    notes = (_still_wrong(history),) if wrong else ()
+    notes = (still_wrong(history),) if wrong else ()
     converged = not history[-1] and not wrong
     return PerceptronFit(network, history, converged, state, seen, notes=notes, stalled=stalled)
 
