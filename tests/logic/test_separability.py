@@ -138,7 +138,8 @@ def test_frames_with_text_and_blanks(frame):
     assert separable(pets, "kind", positive="cat").proof.rows == (0, 2, 5)
 
 
-def test_categories_that_share_an_input_prove_nothing():
+def test_categories_that_share_an_input_prove_nothing(monkeypatch):
+    monkeypatch.setattr("neuronkit.core.inputs.MAX_CATEGORY_INPUTS", 256)
     towns = np.repeat(np.arange(300), 3)
     frame = pd.DataFrame({"town": [f"town {number}" for number in towns]})
     assert separable(frame, towns % 2).status == "unknown"

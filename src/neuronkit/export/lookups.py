@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from neuronkit.core.arrays import FloatArray
-from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
+from neuronkit.core.arrays import BoolArray, FloatArray
+from neuronkit.core.columns import Categories, ColumnSpec, NumberColumn, TextColumn
 from neuronkit.core.features import Band, Feature, Number
 from neuronkit.core.inputs import Inputs
 from neuronkit.export.syntax import Case, Syntax
@@ -24,8 +24,10 @@ def input_values(inputs: Inputs, syntax: Syntax) -> list[str]:
         for at, feature in inputs.numeric.items()
     }
     for name, lookup in inputs.lookups.items():
-        for at, holds in zip(lookup.inputs, lookup.values.T, strict=True):
-            values[at] = _by_category(inputs.specs[name], holds.astype(float), syntax)
+        spec = inputs.specs[name]
+        assert isinstance(spec, TextColumn)
+        for at, holds in zip(lookup.inputs, _each_category(spec, inputs).T, strict=True):
+            values[at] = _by_category(spec, holds.astype(float), syntax)
     return [values[at] for at in range(len(inputs))]
 
 
@@ -35,7 +37,7 @@ def column_points(
     """The weights of the features that hold, added up. The model itself is asked for each case."""
     inputs = Inputs([spec], features)
     if isinstance(spec, TextColumn):
-        return _by_category(spec, inputs.lookups[spec.name].values @ weights, syntax)
+        return _by_category(spec, _each_category(spec, inputs) @ weights, syntax)
     return _by_band(spec, inputs, weights, syntax)
 
 
@@ -47,9 +49,14 @@ def _number_input(spec: ColumnSpec, feature: Feature, syntax: Syntax) -> str:
     return syntax.choose([(syntax.is_blank(spec), syntax.number(feature.blank))], syntax.cell(spec))
 
 
-def _by_category(spec: ColumnSpec, lines: FloatArray, syntax: Syntax) -> str:
-    """`lines` has the points for each line of the column's `CategoryLookup`."""
-    assert isinstance(spec, TextColumn)
+def _each_category(spec: TextColumn, inputs: Inputs) -> BoolArray:
+    """The column's inputs for each known category, then for a new one, then for a blank."""
+    names, lookup = (*spec.categories, "\0"), inputs.lookups[spec.name]
+    return lookup.values[lookup.lines(Categories(np.append(np.arange(len(names)), -1), names))]
+
+
+def _by_category(spec: TextColumn, lines: FloatArray, syntax: Syntax) -> str:
+    """`lines` has the points for each row of `_each_category`."""
     unseen, blank = lines[-2:].tolist()
     groups: dict[float, list[int]] = {}
     for code in np.flatnonzero(lines[:-2] != unseen).tolist():
