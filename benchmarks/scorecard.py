@@ -1,11 +1,12 @@
 """Scorecards against optbinning and imodels: test AUC, fit time, first fit, and scale.
 
-    python benchmarks/scorecard.py TABLES [quality|speed|first-fit|scale] [TABLE ...]
+    python benchmarks/scorecard.py TABLES [quality|other-folds|speed|first-fit|scale] [TABLE ...]
 
 TABLES is a folder of CSV files with an index.json that gives each one's target, positive class
 and number-coded category columns. `quality` and `scale` need no peer; `quality` quotes the peers'
 figures from the index. For the rest, run `make peers` and use .venv-peers/bin/python. The first
-`speed` waits some minutes for imodels to compile; `first-fit` always does, so it runs only by name.
+`speed` waits some minutes for imodels to compile; `first-fit` always does, so it runs only by name, as
+does `other-folds`, which refits optbinning with fold seeds 0 to 5.
 """
 
 import json
@@ -42,8 +43,8 @@ def load_tables(folder, wanted):
         yield name, frame, answers, facts["peers"]
 
 
-def folds(answers):
-    return StratifiedKFold(5, shuffle=True, random_state=0).split(answers, answers)
+def folds(answers, seed=0):
+    return StratifiedKFold(5, shuffle=True, random_state=seed).split(answers, answers)
 
 
 def quality(tables):
@@ -71,7 +72,24 @@ def fit_optbinning(frame, answers):
 
     top_five = {"iv": {"strategy": "highest", "top": 5}}
     process = BinningProcess(list(frame), selection_criteria=top_five)
-    Scorecard(process, LogisticRegression()).fit(frame, answers)
+    return Scorecard(process, LogisticRegression()).fit(frame, answers)
+
+
+def other_folds(tables):
+    """The same protocol with other seeds shows how much of a difference is the luck of a split."""
+    tables = list(tables)
+
+    def mean_auc(fit, seed):
+        areas = []
+        for _, frame, answers, _ in tables:
+            for train, test in folds(answers, seed):
+                risks = fit(frame.iloc[train], answers[train]).predict_proba(frame.iloc[test])
+                areas.append(roc_auc_score(answers[test], risks[:, 1]))
+        return f"{np.mean(areas):.4f}"
+
+    fits = (ScorecardClassifier().fit, fit_optbinning)
+    rows = ([seed, *(mean_auc(fit, seed) for fit in fits)] for seed in range(6))
+    print_table(["Seed of the folds", "Default", "optbinning"], rows)
 
 
 def fit_imodels(frame, answers):
@@ -149,6 +167,7 @@ def scale(_tables):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     parts = {"quality": quality, "speed": speed, "scale": scale, "first-fit": first_fit}
+    parts["other-folds"] = other_folds
     folder, *words = sys.argv[1:] or sys.exit(__doc__)
     names = [word for word in words if word not in parts]
     for part in [word for word in words if word in parts] or ["quality", "speed", "scale"]:
