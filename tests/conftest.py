@@ -59,3 +59,16 @@ def patients():
             "state": np.where(ill, "ill", "well"),
         }
     )
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    """Chromium, making no connections of its own."""
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["gpu", "quic", "sync", "background-networking", "component-update"]
+    flags = ["--no-first-run", *(f"--disable-{feature}" for feature in quiet)]
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=program("chromium"), args=flags)
+        yield chromium
+        chromium.close()

@@ -6,8 +6,8 @@ import pytest
 from neuronkit.core.activations import ACTIVATIONS
 from neuronkit.kernels.mlp_units import HIDDEN_ACTIVATIONS, activate
 from neuronkit.learn.examples import Examples
-from neuronkit.learn.mlp_settings import MLPSettings
-from neuronkit.learn.mlp_training import MLPTraining
+from neuronkit.learn.mlp.settings import MLPSettings
+from neuronkit.learn.mlp.training import MLPTraining
 
 
 def make_examples(classes, n_rows=23):

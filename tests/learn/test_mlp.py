@@ -13,10 +13,10 @@ from threadpoolctl import threadpool_info
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.inputs import Inputs
 from neuronkit.learn.examples import Examples
-from neuronkit.learn.mlp import learn_mlp
-from neuronkit.learn.mlp_scales import Scales
-from neuronkit.learn.mlp_settings import MLPSettings
-from neuronkit.learn.mlp_training import MLPTraining
+from neuronkit.learn.mlp.fitting import learn_mlp
+from neuronkit.learn.mlp.scales import Scales
+from neuronkit.learn.mlp.settings import MLPSettings
+from neuronkit.learn.mlp.training import MLPTraining
 
 
 def parity(n_inputs):

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from neuronkit.learn import perceptron_state, perceptron_trace
 from neuronkit.learn.examples import Examples
-from neuronkit.learn.perceptron import learn_perceptron
-from neuronkit.learn.perceptron_settings import PerceptronSettings
-from neuronkit.learn.perceptron_state import as_batch, visiting_orders
+from neuronkit.learn.perceptron import state as perceptron_state
+from neuronkit.learn.perceptron import trace as perceptron_trace
+from neuronkit.learn.perceptron.fitting import learn_perceptron
+from neuronkit.learn.perceptron.settings import PerceptronSettings
+from neuronkit.learn.perceptron.state import as_batch, visiting_orders
 from neuronkit.learn.scaling import column_moments
 
 GATE_ROWS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]], float)

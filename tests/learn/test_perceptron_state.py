@@ -11,9 +11,9 @@ from scipy import sparse
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.readout import Label
 from neuronkit.learn.examples import Examples
-from neuronkit.learn.perceptron import learn_perceptron, on_plateau
-from neuronkit.learn.perceptron_settings import PerceptronSettings
-from neuronkit.learn.perceptron_state import PerceptronState, as_batch
+from neuronkit.learn.perceptron.fitting import learn_perceptron, on_plateau
+from neuronkit.learn.perceptron.settings import PerceptronSettings
+from neuronkit.learn.perceptron.state import PerceptronState, as_batch
 from neuronkit.learn.scaling import column_moments
 
 

@@ -8,11 +8,10 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from neuronkit import load
 
-QUIET_CHROMIUM = ["--disable-gpu", "--disable-quic", "--disable-sync"]
 VISITS = count()
 MARKUP = "<img src=x onerror=alert(1)>$x$"
 UNLABELLED = """() => [...document.querySelectorAll("input, select, button")].filter(
@@ -34,16 +33,11 @@ expect.set_options(timeout=PATIENCE * 1000)
 
 
 @pytest.fixture(scope="module")
-def tab(program, address):
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=program("chromium"), args=QUIET_CHROMIUM
-        )
-        permissions = ["clipboard-read", "clipboard-write"]
-        context = browser.new_context(base_url=address, permissions=permissions)
-        context.set_default_timeout(PATIENCE * 1000)
-        yield context.new_page()
-        browser.close()
+def tab(browser, address):
+    permissions = ["clipboard-read", "clipboard-write"]
+    context = browser.new_context(base_url=address, permissions=permissions)
+    context.set_default_timeout(PATIENCE * 1000)
+    return context.new_page()
 
 
 @pytest.fixture

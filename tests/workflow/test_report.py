@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from neuronkit import fit_table
 from neuronkit.core.features import Band
@@ -13,15 +13,7 @@ from neuronkit.explain.numbers import percent
 from neuronkit.tables.options import ReadOptions
 from neuronkit.workflow.report import report_html
 
-QUIET_BROWSER = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
-QUIET_BROWSER += ["--disable-background-networking", "--disable-component-update"]
 SCRIPT = "</script><script>document.title='run'</script>"
-
-
-@pytest.fixture(scope="module")
-def browser(program):
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=QUIET_BROWSER)
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ from neuronkit.core.activations import Activation
 from neuronkit.core.arrays import FloatArray
 from neuronkit.estimators.base import NetworkClassifier, NetworkEstimator, NetworkRegressor
 from neuronkit.learn.examples import Examples
-from neuronkit.learn.mlp import MLPFit, continue_mlp, learn_mlp
-from neuronkit.learn.mlp_settings import MLPSettings
+from neuronkit.learn.mlp.fitting import MLPFit, continue_mlp, learn_mlp
+from neuronkit.learn.mlp.settings import MLPSettings
 
 
 class _MLP(NetworkEstimator):

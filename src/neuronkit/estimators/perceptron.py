@@ -7,8 +7,8 @@ from sklearn.exceptions import ConvergenceWarning
 from neuronkit.core.errors import NeuronkitWarning
 from neuronkit.estimators.linear import LinearClassifier
 from neuronkit.learn.examples import Examples
-from neuronkit.learn.perceptron import PerceptronFit, continue_perceptron, learn_perceptron
-from neuronkit.learn.perceptron_settings import TEXTBOOK, ClassWeight, PerceptronSettings, Start
+from neuronkit.learn.perceptron.fitting import PerceptronFit, continue_perceptron, learn_perceptron
+from neuronkit.learn.perceptron.settings import TEXTBOOK, ClassWeight, PerceptronSettings, Start
 
 
 class NotConvergedWarning(NeuronkitWarning, ConvergenceWarning):

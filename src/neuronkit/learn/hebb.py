@@ -10,7 +10,7 @@ from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.learn.design import design_matrix
 from neuronkit.learn.examples import Examples
-from neuronkit.learn.perceptron_state import step_network
+from neuronkit.learn.perceptron.state import step_network
 from neuronkit.learn.scaling import Moments, Scaling, column_moments
 
 

@@ -15,9 +15,9 @@ from neuronkit.core.model_file import dumps
 from neuronkit.core.naming import counted
 from neuronkit.explain.geometry import boundary, grid_points
 from neuronkit.learn.examples import Examples
-from neuronkit.learn.mlp import learn_mlp
-from neuronkit.learn.mlp_settings import MLPSettings
-from neuronkit.learn.mlp_training import MLPTraining
+from neuronkit.learn.mlp.fitting import learn_mlp
+from neuronkit.learn.mlp.settings import MLPSettings
+from neuronkit.learn.mlp.training import MLPTraining
 from neuronkit.playground import limits
 from neuronkit.playground.downloads import sent_back
 from neuronkit.playground.points import Cloud

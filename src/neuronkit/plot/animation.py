@@ -24,7 +24,7 @@ from neuronkit.plot.style import INK, dots, figure_number, heading
 from neuronkit.plot.subjects import network_of
 
 if TYPE_CHECKING:
-    from neuronkit.learn.perceptron_trace import Trace
+    from neuronkit.learn.perceptron.trace import Trace
 
 MOST_FRAMES = 40
 _FRAMES_PER_SECOND, _FRAMES_AT_THE_END = 2, 6

@@ -17,8 +17,8 @@ MODELS = {
     "scorecard": ("cards.scorecard", "learn_scorecard", "ScorecardSettings"),
     "checklist": ("cards.checklist", "learn_checklist", "ChecklistSettings"),
     "mp-neuron": ("mp_neuron", "learn_mp_neuron", "MPNeuronSettings"),
-    "perceptron": ("perceptron", "learn_perceptron", "PerceptronSettings"),
-    "mlp": ("mlp", "learn_mlp", "MLPSettings"),
+    "perceptron": ("perceptron.fitting", "learn_perceptron", "PerceptronSettings"),
+    "mlp": ("mlp.fitting", "learn_mlp", "MLPSettings"),
 }
 _NESTED = {"controls": Controls, "decision": DecisionRule}
 

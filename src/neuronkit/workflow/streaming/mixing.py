@@ -7,9 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 from neuronkit.learn.examples import Examples, Progress
-from neuronkit.learn.perceptron import PerceptronFit
-from neuronkit.learn.perceptron_settings import PerceptronSettings
-from neuronkit.learn.perceptron_state import PerceptronState
+from neuronkit.learn.perceptron.fitting import PerceptronFit
+from neuronkit.learn.perceptron.settings import PerceptronSettings
+from neuronkit.learn.perceptron.state import PerceptronState
 from neuronkit.workflow.streaming.cluster import Cluster
 from neuronkit.workflow.streaming.perceptron import Pass, Step, learn_from_shards
 from neuronkit.workflow.streaming.shards import Shards

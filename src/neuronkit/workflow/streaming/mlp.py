@@ -3,10 +3,10 @@
 import numpy as np
 
 from neuronkit.learn.examples import Progress
-from neuronkit.learn.mlp import Fitter, MLPFit
-from neuronkit.learn.mlp_batches import Rows
-from neuronkit.learn.mlp_settings import MLPSettings
-from neuronkit.learn.mlp_training import MLPTraining
+from neuronkit.learn.mlp.batches import Rows
+from neuronkit.learn.mlp.fitting import Fitter, MLPFit
+from neuronkit.learn.mlp.settings import MLPSettings
+from neuronkit.learn.mlp.training import MLPTraining
 from neuronkit.workflow.streaming.shards import Shards
 
 

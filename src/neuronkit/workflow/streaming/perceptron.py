@@ -12,7 +12,7 @@ from neuronkit.core.inputs import Inputs
 from neuronkit.core.readout import Label
 from neuronkit.learn.design import design_matrix
 from neuronkit.learn.examples import Examples, Progress
-from neuronkit.learn.perceptron import (
+from neuronkit.learn.perceptron.fitting import (
     PerceptronFit,
     RowsSeen,
     any_wrong,
@@ -20,9 +20,9 @@ from neuronkit.learn.perceptron import (
     on_plateau,
     still_wrong,
 )
-from neuronkit.learn.perceptron_settings import PerceptronSettings
-from neuronkit.learn.perceptron_state import PerceptronState, as_batch
-from neuronkit.learn.perceptron_units import Batch
+from neuronkit.learn.perceptron.settings import PerceptronSettings
+from neuronkit.learn.perceptron.state import PerceptronState, as_batch
+from neuronkit.learn.perceptron.units import Batch
 from neuronkit.learn.scaling import Scaling
 from neuronkit.workflow.streaming.shards import Shards
 

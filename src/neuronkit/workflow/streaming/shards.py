@@ -10,7 +10,7 @@ from neuronkit.core.inputs import Inputs
 from neuronkit.core.readout import Label, Quantity
 from neuronkit.learn.design import design_matrix
 from neuronkit.learn.examples import Examples, Progress
-from neuronkit.learn.mlp_scales import Scales
+from neuronkit.learn.mlp.scales import Scales
 
 # The inputs of one shard's rows, as floats, come to about this many.
 SHARD_CELLS = 1 << 22

@@ -17,10 +17,10 @@ from neuronkit.core.network import Network
 from neuronkit.core.readout import Label, LabelValue
 from neuronkit.learn.design import design_matrix
 from neuronkit.learn.examples import Examples, Progress
-from neuronkit.learn.perceptron_settings import ClassWeight, PerceptronSettings
-from neuronkit.learn.perceptron_state import PerceptronState, as_batch
-from neuronkit.learn.perceptron_trace import Trace, retrace, room_for_sums
-from neuronkit.learn.perceptron_units import Batch, DenseUnits
+from neuronkit.learn.perceptron.settings import ClassWeight, PerceptronSettings
+from neuronkit.learn.perceptron.state import PerceptronState, as_batch
+from neuronkit.learn.perceptron.trace import Trace, retrace, room_for_sums
+from neuronkit.learn.perceptron.units import Batch, DenseUnits
 from neuronkit.learn.scaling import Moments, Scaling, column_moments
 
 # With fewer rows, the errors of an epoch are too noisy to show a plateau.

@@ -6,7 +6,7 @@ import numpy as np
 
 from neuronkit.core.arrays import Matrix, is_sparse
 from neuronkit.learn.examples import Examples
-from neuronkit.learn.mlp_batches import Rows
+from neuronkit.learn.mlp.batches import Rows
 
 # With no more different rows than this, none can be spared for testing.
 FEW_ROWS = 20

@@ -20,9 +20,9 @@ from neuronkit.kernels.mlp_units import HIDDEN_ACTIVATIONS, Singles
 from neuronkit.kernels.shuffling import shuffled_rows
 from neuronkit.learn.design import design_matrix
 from neuronkit.learn.examples import Examples
-from neuronkit.learn.mlp_batches import Rows, by_row, run_rows
-from neuronkit.learn.mlp_scales import Scales
-from neuronkit.learn.mlp_settings import MLPSettings
+from neuronkit.learn.mlp.batches import Rows, by_row, run_rows
+from neuronkit.learn.mlp.scales import Scales
+from neuronkit.learn.mlp.settings import MLPSettings
 
 MAX_WEIGHTS = 100_000_000
 # The default learning rate has fallen by a factor of √2 after this many steps.

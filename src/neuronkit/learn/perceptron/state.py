@@ -16,8 +16,8 @@ from neuronkit.core.readout import Label
 from neuronkit.kernels.layout import read_only
 from neuronkit.kernels.perceptron_rule import Rule
 from neuronkit.kernels.shuffling import RUN_LENGTH, fill_orders, fill_runs, shuffled_rows
-from neuronkit.learn.perceptron_settings import PerceptronSettings
-from neuronkit.learn.perceptron_units import Batch, Units, WeightsAndLags, layout_for
+from neuronkit.learn.perceptron.settings import PerceptronSettings
+from neuronkit.learn.perceptron.units import Batch, Units, WeightsAndLags, layout_for
 from neuronkit.learn.scaling import UNWEIGHTED, Scaling
 
 # Multiplications in one kernel call, which is how often Ctrl-C and progress get a turn.

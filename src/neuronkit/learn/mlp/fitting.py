@@ -13,11 +13,11 @@ from neuronkit.core.network import Network
 from neuronkit.core.readout import Label
 from neuronkit.learn.design import design_matrix
 from neuronkit.learn.examples import Examples, Progress
-from neuronkit.learn.mlp_batches import Rows, by_row
-from neuronkit.learn.mlp_rows import FEW_ROWS, as_lookup_table, splits
-from neuronkit.learn.mlp_scales import Scales
-from neuronkit.learn.mlp_settings import MLPSettings
-from neuronkit.learn.mlp_training import MLPTraining, readout_of
+from neuronkit.learn.mlp.batches import Rows, by_row
+from neuronkit.learn.mlp.rows import FEW_ROWS, as_lookup_table, splits
+from neuronkit.learn.mlp.scales import Scales
+from neuronkit.learn.mlp.settings import MLPSettings
+from neuronkit.learn.mlp.training import MLPTraining, readout_of
 
 SMALL_ROWS = 2000
 # Weight decay times the number of rows. The last suits noisy data and the first clean data.
