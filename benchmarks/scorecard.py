@@ -5,8 +5,8 @@
 TABLES is a folder of CSV files with an index.json that gives each one's target, positive class
 and number-coded category columns. `quality` and `scale` need no peer; `quality` quotes the peers'
 figures from the index. For the rest, run `make peers` and use .venv-peers/bin/python. The first
-`speed` waits some minutes for imodels to compile; `first-fit` always does, so it runs only by name, as
-does `other-folds`, which refits optbinning with fold seeds 0 to 5.
+`speed` waits some minutes for imodels to compile; `first-fit` always does, so it runs only by
+name, as does `other-folds`, which refits optbinning with fold seeds 0 to 5.
 """
 
 import json
