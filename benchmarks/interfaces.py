@@ -85,8 +85,9 @@ def commands():
 def model_pairs():
     """Each case's name, our model, scikit-learn's, and the rows to predict."""
     random = np.random.default_rng(2)
-    for rows, width, classes in [(1_000_000, 20, 2), (50_000, 300, 10)]:
-        X = random.normal(size=(rows, width))
+    shapes = [(1_000_000, 20, 2, "float64"), (50_000, 300, 10, "float64")]
+    for rows, width, classes, dtype in [*shapes, (50_000, 300, 10, "float32")]:
+        X = random.normal(size=(rows, width)).astype(dtype)
         y = (X[:2000] @ random.normal(size=(width, classes))).argmax(axis=1)
         pairs = {
             "perceptron": (neuronkit.Perceptron(epochs=5), linear_model.Perceptron(max_iter=5)),
@@ -96,7 +97,7 @@ def model_pairs():
             ),
         }
         for name, pair in pairs.items():
-            shape = f"{rows:,} × {width}, {classes} classes"
+            shape = f"{rows:,} × {width} {dtype}, {classes} classes"
             yield f"{name}, {shape}", *(model.fit(X[:2000], y) for model in pair), X
     for categories in (6, 200):
         table, answers = mixed_table(300_000, categories)
