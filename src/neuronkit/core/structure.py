@@ -126,6 +126,12 @@ class Structure:
         return self.layer_starts[-1] - len(self.inputs)
 
     @property
+    def is_one_neuron(self) -> bool:
+        """One neuron is all there is, it is the only output, and it has no memory."""
+        only_output = self.output_signals == [len(self.inputs)]
+        return self.n_neurons == 1 and only_output and not self.runs_in_time
+
+    @property
     def depth(self) -> int:
         """The most neurons on a path from an input to an output within one tick."""
         depths = np.zeros(self.layer_starts[-1], int)

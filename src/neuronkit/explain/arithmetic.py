@@ -11,7 +11,7 @@ from neuronkit.core.evaluation import run_matrix, shown_signals
 from neuronkit.core.network import CARDS, Network
 from neuronkit.core.readout import Bits
 from neuronkit.explain.card import card_lines
-from neuronkit.explain.numbers import percent, short
+from neuronkit.explain.numbers import factor, percent, short
 from neuronkit.explain.text_table import text_table
 
 MAX_TERMS = 16
@@ -35,7 +35,7 @@ class UnitArithmetic:
     output: float
 
     def __str__(self) -> str:
-        products = [f"{_factor(t.weight)} × {_factor(t.value)}" for t in self.terms[:MAX_TERMS]]
+        products = [f"{factor(t.weight)} × {factor(t.value)}" for t in self.terms[:MAX_TERMS]]
         if len(self.terms) > MAX_TERMS:
             products.append(f"{len(self.terms) - MAX_TERMS:,} more terms")
         total, threshold = short(self.total), short(self.threshold)
@@ -48,7 +48,7 @@ class UnitArithmetic:
             verdict = f"{total} {relation} the threshold {threshold}, so {self.name} = "
             verdict += short(self.output)
         else:
-            margin = f"{total} - {_factor(self.threshold)}"
+            margin = f"{total} - {factor(self.threshold)}"
             verdict = f"{self.name} = {self.activation}({margin}) = {short(self.output)}"
         return f"sum = {' + '.join(products) or '0'} = {total}\n{verdict}"
 
@@ -117,7 +117,3 @@ def _card_text(network: Network, values: FloatArray, unit: UnitArithmetic) -> li
     if network.risks:
         lines.append(f"Risk {percent(network.risks.at(np.array([unit.total]))[0])}.")
     return lines
-
-
-def _factor(value: float) -> str:
-    return f"({short(value)})" if value < 0 else short(value)

@@ -13,6 +13,11 @@ def short(value: float, digits: int = 6) -> str:
     return exact if len(exact.strip("-0.")) <= 12 else number_text(rounded(value, digits))
 
 
+def factor(value: float, digits: int = 6) -> str:
+    """As `short`, bracketed if negative, to stand in a product."""
+    return f"({short(value, digits)})" if value < 0 else short(value, digits)
+
+
 def percent(share: float, decimals: int = 1) -> str:
     """Never rounds up to a certainty or down to an impossibility."""
     least = 10.0**-decimals

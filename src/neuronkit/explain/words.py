@@ -26,7 +26,7 @@ def describe(network: Network, most: int | None = MOST_LINES, *, risks: bool = T
     """The model's title, its parts and its rule. Long lists stop at `most` lines."""
     if network.kind in CARDS:
         paragraphs = [_card_table(network), rule(network), _risk_text(network) if risks else ""]
-    elif _is_one_neuron(network):
+    elif network.is_one_neuron:
         paragraphs = [_weight_table(network, most), rule(network)]
     elif len(network.layers) == 1 and isinstance(network.readout, Label) and network.chained:
         paragraphs = [_class_table(network, most), rule(network)]
@@ -39,7 +39,7 @@ def title(network: Network) -> str:
     name, readout = _TITLES.get(network.kind, network.kind.capitalize()), network.readout
     if isinstance(readout, Bits):
         size = counted(len(network.inputs), "input")
-        if _is_one_neuron(network):
+        if network.is_one_neuron:
             return f"Neuron with {size}"
         name = "Net in time" if network.runs_in_time else name
         return f"{name}: {size}, {counted(network.n_neurons, 'neuron')}"
@@ -70,13 +70,8 @@ def rule(network: Network) -> str:
     return f"Predict {readout.target} = {readout.positive} if {holds}, else {readout.labels[0]}."
 
 
-def _is_one_neuron(network: Network) -> bool:
-    only_output = network.output_signals == [len(network.inputs)]
-    return network.n_neurons == 1 and only_output and not network.runs_in_time
-
-
 def _bits_rule(network: Network, readout: Bits) -> str:
-    if not _is_one_neuron(network):
+    if not network.is_one_neuron:
         sources = (network.signal_names[signal] for signal in readout.signals)
         outputs = zip(readout.names, sources, strict=True)
         return "Outputs: " + ", ".join(a if a == b else f"{a} = {b}" for a, b in outputs)

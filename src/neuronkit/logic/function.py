@@ -8,6 +8,7 @@ import numpy as np
 from neuronkit.core.arrays import BoolArray
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import listed
+from neuronkit.explain.truth_table import bit_rows
 
 MAX_INPUTS = 16
 MAX_OUTPUTS = 1024
@@ -66,8 +67,7 @@ class BooleanFunction:
 @cache
 def input_rows(n_inputs: int) -> BoolArray:
     """Every row of 0s and 1s, in counting order. Read-only, with each column contiguous."""
-    shifts = np.arange(n_inputs - 1, -1, -1)
-    rows: BoolArray = (np.arange(2**n_inputs) >> shifts[:, None] & 1).astype(bool).T
+    rows = bit_rows(n_inputs).astype(bool)
     rows.flags.writeable = False
     return rows
 

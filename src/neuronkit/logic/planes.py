@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
+from neuronkit.explain.numbers import rounded
 from neuronkit.kernels.blas import one_blas_thread
 from neuronkit.logic.balancing import exact_proof, own_coordinates
 from neuronkit.logic.margin_program import Conflict, MarginProgram, Plane
@@ -134,11 +135,11 @@ def _checked_plane(
     """Keep as few digits as still separate all rows. The closest rows rule most counts out."""
     weights = weights / abs(weights).max()
     for digits in range(1, 18):
-        rounded = np.array([_to_digits(weight, digits) for weight in weights])
-        if _threshold(matrix[closest], fires[closest], rounded) is None:
+        shortened = np.array([rounded(weight, digits) for weight in weights])
+        if _threshold(matrix[closest], fires[closest], shortened) is None:
             continue
-        if (threshold := _threshold(matrix, fires, rounded)) is not None:
-            return Plane(rounded, threshold)
+        if (threshold := _threshold(matrix, fires, shortened)) is not None:
+            return Plane(shortened, threshold)
     return None
 
 
@@ -156,11 +157,7 @@ def _threshold(matrix: NDArray[Any], fires: BoolArray, weights: FloatArray) -> f
     doubt += (len(weights) + 1) * float(stored.smallest_subnormal)
     low, high = (sums + doubt)[~fires].max(), (sums - doubt)[fires].min()
     middle, leeway = low / 2 + high / 2, high / 4 - low / 4
-    for threshold in (0.0, *(_to_digits(middle, digits) for digits in range(1, 18))):
+    for threshold in (0.0, *(rounded(middle, digits) for digits in range(1, 18))):
         if low < threshold < high and abs(threshold - middle) <= leeway:
             return threshold
     return None
-
-
-def _to_digits(value: float, digits: int) -> float:
-    return float(f"{value:.{digits}g}")

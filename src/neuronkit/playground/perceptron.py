@@ -10,7 +10,7 @@ from neuronkit.core.layers import Layer
 from neuronkit.core.model_file import dumps
 from neuronkit.core.network import Network
 from neuronkit.explain.geometry import boundary
-from neuronkit.explain.numbers import short
+from neuronkit.explain.numbers import factor, short
 from neuronkit.learn.perceptron.fitting import PerceptronFit, learn_perceptron
 from neuronkit.learn.perceptron.settings import PerceptronSettings
 from neuronkit.learn.perceptron.trace import Step, Trace
@@ -103,15 +103,11 @@ def _with_weights(network: Network, weights: tuple[float, ...]) -> Network:
 def _working(taken: Step, before: tuple[float, ...], rate: float) -> dict[str, Any]:
     """The numbers of one step, as text that is ready to go between + and × signs."""
     return {
-        "inputs": [_factor(value) for value in (*taken.inputs, 1)],
-        "before": [_factor(weight) for weight in before],
+        "inputs": [factor(value, 4) for value in (*taken.inputs, 1)],
+        "before": [factor(weight, 4) for weight in before],
         "sum": short(taken.sum, 4),
         "prediction": taken.prediction,
         "label": taken.label,
         "rate": short(rate),
-        "update": _factor(taken.update),
+        "update": factor(taken.update, 4),
     }
-
-
-def _factor(value: float) -> str:
-    return f"({short(value, 4)})" if value < 0 else short(value, 4)

@@ -12,10 +12,8 @@ from typing import IO
 
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.playground import limits
+from neuronkit.tables.extents import area
 
-_FILLED_CELL = re.compile(
-    rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d{1,10})["'][^<>]*(?<!/)>"""
-)
 _SHARED_TEXT = re.compile(rb"<(?:\w+:)?si[\s/>]")
 _SHARED_TEXT_USE = re.compile(rb"""\bt=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,10})<""")
 
@@ -41,7 +39,7 @@ def _check_workbook(name: str, archive: zipfile.ZipFile, room: int) -> None:
     cells, text_sizes = 0, list[int]()
     uses: Counter[bytes] = Counter()
     for part in _parts(name, archive, room):
-        cells += _area(part)
+        cells += area(part)
         limits.require_at_most(limits.TABLE_CELLS, cells, "cells, empty ones included")
         uses.update(_SHARED_TEXT_USE.findall(part))
         text_sizes += map(len, _SHARED_TEXT.split(part)[1:])
@@ -59,19 +57,6 @@ def _parts(name: str, archive: zipfile.ZipFile, room: int) -> Iterator[bytes]:
         part = _read_within(name, archive.open(member), room)
         room -= len(part)
         yield part
-
-
-def _area(sheet: bytes) -> int:
-    """The reader lays out every cell up to the last filled row and column."""
-    letters, rows = set(), set()
-    for cell in _FILLED_CELL.finditer(sheet):
-        letters.add(cell[1])
-        rows.add(cell[2])
-    return max(map(_column_number, letters), default=0) * max(map(int, rows), default=0)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum(26**place * (letter & 31) for place, letter in enumerate(letters[:-8:-1]))
 
 
 def _read_within(name: str, stream: IO[bytes] | gzip.GzipFile, room: int) -> bytes:

@@ -17,7 +17,7 @@ from neuronkit.explain.geometry import Box
 from neuronkit.explain.truth_table import bit_rows
 from neuronkit.explain.words import title
 from neuronkit.plot.planes import Plane
-from neuronkit.plot.regions import answers_of, is_one_neuron, shade_classes, shade_quantity
+from neuronkit.plot.regions import answers_of, shade_classes, shade_quantity
 from neuronkit.plot.style import (
     INK,
     chart_axes,
@@ -180,7 +180,7 @@ def _label_axes(ax: Axes, plane: Plane, box: Box, has_height: bool) -> None:
 def _equation(plane: Plane) -> str:
     """A typed neuron's rule in this plane. A learned one's numbers are too long to help."""
     network, lines = plane.network, plane.first_layer_lines()
-    if not (is_one_neuron(network) and lines and _bits(network) and class_names(network)):
+    if not (network.is_one_neuron and lines and _bits(network) and class_names(network)):
         return ""
     ((weights, threshold),) = lines
     terms = [

@@ -19,7 +19,6 @@ from neuronkit.plot.cards import card
 from neuronkit.plot.curves import activations, history, thresholds
 from neuronkit.plot.diagrams import diagram
 from neuronkit.plot.rasters import raster
-from neuronkit.plot.regions import is_one_neuron
 from neuronkit.plot.subjects import network_of
 
 # Each figure, and how many of X and y it takes.
@@ -77,6 +76,6 @@ def _suited(network: Network, sliced: bool) -> str:
         return "raster" if network.runs_in_time else "boundary"
     if network.kind in CARDS:
         return "card"
-    if is_one_neuron(network) and len(network.inputs) == 2 and not network.runs_in_time:
+    if network.is_one_neuron and len(network.inputs) == 2:
         return "boundary" if network.neuron.vetoes is None else "diagram"
     return "diagram"

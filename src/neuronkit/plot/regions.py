@@ -24,10 +24,6 @@ _HALF_A_LETTER = 0.012  # as a share of the axes' width
 _LOW_TO_HIGH = LinearSegmentedColormap.from_list("low to high", [QUIET, "#F7F7F7", FIRING])
 
 
-def is_one_neuron(network: Network) -> bool:
-    return network.n_neurons == 1 and network.output_signals == [len(network.inputs)]
-
-
 def answers_of(network: Network, outcome: Outcome, output: int) -> FloatArray:
     """Each row's position among the classes, or its quantity."""
     if isinstance(network.readout, Label):
@@ -40,7 +36,7 @@ def shade_classes(
 ) -> tuple[dict[int, Artist], list[tuple[Artist, str]]]:
     """A swatch for each class that has a region, and the legend's entries for any lines."""
     lines = plane.first_layer_lines()
-    if lines and is_one_neuron(plane.network) and not plane.network.runs_in_time:
+    if lines and plane.network.is_one_neuron:
         found = geometry.boundary(*lines[0], box)
         ax.set_facecolor(_tint(0))
         ax.fill(*found.firing.T, color=_tint(1), linewidth=0, gid="firing")

@@ -39,6 +39,12 @@ def require_compact(name: str, content: bytes, title: str) -> None:
             )
 
 
+def area(sheet: bytes) -> int:
+    """How many cells the reader would lay out for a sheet's XML."""
+    letters, row, _ = _extent(sheet)
+    return _column_number(letters) * row
+
+
 def _extent(sheet: bytes) -> tuple[bytes, int, int]:
     """The last filled column and row in a sheet's XML, and how many cells are filled."""
     letters, rows, n_filled = {b""}, {b"0"}, 0

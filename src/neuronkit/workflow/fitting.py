@@ -151,7 +151,7 @@ def _without_left_out(learner: Learner, task: Task) -> Learner:
             )
     forbidden = tuple(name for name in controls.forbidden if text_key(name) not in gone)
     controls = replace(controls, forbidden=forbidden)
-    return replace(learner, settings=replace(learner.settings, controls=controls))
+    return learner.with_settings(controls=controls)
 
 
 def _fitted(
@@ -189,11 +189,11 @@ def _validated(
     status: Status | None,
 ) -> FitResult:
     if getattr(learner.settings, "runners_up", 0):
-        learner = replace(learner, settings=replace(learner.settings, runners_up=0))
+        learner = learner.with_settings(runners_up=0)
     if learner.model == "checklist":
         limit = learner.settings.work_limit
         limit = min(limit, max(limit / 30, _LEAST_FOLD_WORK))
-        learner = replace(learner, settings=replace(learner.settings, work_limit=limit))
+        learner = learner.with_settings(work_limit=limit)
     try:
         progress = stage(status, "Validating")
         validation = cross_validate(learner, task.examples, task.groups, folds, progress, cluster)
@@ -227,7 +227,7 @@ def _by_size(
     )
     results = {}
     for size in range(smallest, largest + 1):
-        sized = replace(learner, settings=replace(learner.settings, **{limit: size}))
+        sized = learner.with_settings(**{limit: size})
         progress = stage(status, f"Validating size {size}")
         try:
             results[size] = cross_validate(

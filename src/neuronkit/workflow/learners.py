@@ -1,7 +1,7 @@
 """Choosing a learner, and sorting the user's flat options into its settings."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from importlib import import_module
 from typing import Any, Protocol
 
@@ -41,6 +41,9 @@ class Learner:
 
     def __call__(self, examples: Examples, progress: Progress | None = None) -> Fit:
         return self.learn(examples, self.settings, progress)
+
+    def with_settings(self, **changes: Any) -> "Learner":
+        return replace(self, settings=replace(self.settings, **changes))
 
 
 def choose_learner(
