@@ -186,6 +186,7 @@ def test_mistakes_are_named(arguments, message):
         plot.boundary(gates.AND(), **arguments)
 
 
-def test_a_net_in_time_has_no_boundary():
-    with pytest.raises(NeuronkitError, match="simulate"):
-        plot.boundary(nets_in_time.memory_loop())
+@pytest.mark.parametrize("name", nets_in_time.EXAMPLES)
+def test_a_net_in_time_has_no_boundary(name):
+    with pytest.raises(NeuronkitError, match="Use simulate"):
+        plot.boundary(nets_in_time.EXAMPLES[name]())

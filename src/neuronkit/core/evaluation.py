@@ -67,7 +67,7 @@ def run_matrix(network: Structure, matrix: Matrix) -> Outcome:
 
 def all_signals(network: Structure, encoded: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The weighted sum and the output of every signal. An input is its own sum."""
-    _require_no_time(network)
+    require_no_time(network)
     sums = np.empty((len(encoded), network.layer_starts[-1]), order="F")
     outputs = np.empty_like(sums)
     sums[:, : encoded.shape[1]] = outputs[:, : encoded.shape[1]] = encoded
@@ -151,7 +151,7 @@ def _finite(sums: FloatArray) -> FloatArray:
     return sums
 
 
-def _require_no_time(network: Structure) -> None:
+def require_no_time(network: Structure) -> None:
     if network.runs_in_time:
         raise NeuronkitError(
             "This network has delays or fatigue, so its answer depends on earlier rows. "

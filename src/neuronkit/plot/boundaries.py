@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from neuronkit.core.arrays import FloatArray
 from neuronkit.core.columns import TextColumn
-from neuronkit.core.evaluation import run_columns
+from neuronkit.core.evaluation import require_no_time, run_columns
 from neuronkit.core.naming import counted, find_name
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Bits
@@ -53,6 +53,7 @@ def boundary(
     values given, or else at their median or commonest category. `output` picks one of several.
     """
     network = network_of(model)
+    require_no_time(network)
     place = _output_place(network, output)
     given = None if X is None else read_rows(network, X, y, place)
     rows = given and given.sample(MOST_POINTS)
