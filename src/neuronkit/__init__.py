@@ -12,12 +12,9 @@ if TYPE_CHECKING:
     from neuronkit.core.network import Network
     from neuronkit.core.neuron import MCPNeuron
     from neuronkit.core.wiring import Delayed, Neuron, wire
-    from neuronkit.estimators.checklist import ChecklistClassifier
-    from neuronkit.estimators.hebb import HebbClassifier
+    from neuronkit.estimators.cards import ChecklistClassifier, ScorecardClassifier
     from neuronkit.estimators.mlp import MLPClassifier, MLPRegressor
-    from neuronkit.estimators.mp_neuron import MPNeuronClassifier
-    from neuronkit.estimators.perceptron import Perceptron
-    from neuronkit.estimators.scorecard import ScorecardClassifier
+    from neuronkit.estimators.neurons import HebbClassifier, MPNeuronClassifier, Perceptron
     from neuronkit.learn.cards.typed import card
     from neuronkit.logic import circuits
     from neuronkit.logic import timed as nets_in_time
@@ -34,20 +31,20 @@ _MODULES = {
     "plot": "plot",
 }
 _HOMES = {
-    "ChecklistClassifier": "estimators.checklist",
+    "ChecklistClassifier": "estimators.cards",
     "Delayed": "core.wiring",
     "Fatigue": "core.layers",
-    "HebbClassifier": "estimators.hebb",
+    "HebbClassifier": "estimators.neurons",
     "MCPNeuron": "core.neuron",
     "MLPClassifier": "estimators.mlp",
     "MLPRegressor": "estimators.mlp",
-    "MPNeuronClassifier": "estimators.mp_neuron",
+    "MPNeuronClassifier": "estimators.neurons",
     "Network": "core.network",
     "Neuron": "core.wiring",
     "NeuronkitError": "core.errors",
     "NeuronkitWarning": "core.errors",
-    "Perceptron": "estimators.perceptron",
-    "ScorecardClassifier": "estimators.scorecard",
+    "Perceptron": "estimators.neurons",
+    "ScorecardClassifier": "estimators.cards",
     "card": "learn.cards.typed",
     "fit_table": "workflow.fitting",
     "load": "core.model_file",

@@ -55,7 +55,7 @@ def test_separable_names_rows_as_the_file_numbers_them(neuronkit):
     assert rows == [(2, "well", 0.5), (4, "ill", 1), (5, "well", 0.5)]
     assert 'Left out 1 row with no "state"' in done.err
     failed = neuronkit("separable", "t.csv", "--target", "state", "-o", "m.json", fails=True)
-    assert "(0.1) + (0.3) = 2 × (0.2)" in failed.out
+    assert "2 × (0.2) = (0.1) + (0.3)" in failed.out
     assert not Path("m.json").exists()
 
 

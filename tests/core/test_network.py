@@ -6,10 +6,9 @@ import pytest
 import scipy.sparse
 
 from neuronkit import Delayed, MCPNeuron, Network, Neuron, NeuronkitError, wire
-from neuronkit.core.activations import ACTIVATIONS
 from neuronkit.core.columns import Categories
 from neuronkit.core.inputs import MAX_CATEGORY_INPUTS, Inputs
-from neuronkit.core.layers import Layer
+from neuronkit.core.layers import ACTIVATIONS, Layer
 from neuronkit.core.model_file import dumps, loads
 from neuronkit.core.readout import Label
 

@@ -24,8 +24,8 @@ ESTIMATORS = {
     "textbook": kit.Perceptron.textbook(),
     "hebb": kit.HebbClassifier(),
     "mp-neuron": kit.MPNeuronClassifier(),
-    "scorecard": kit.ScorecardClassifier(),
-    "checklist": kit.ChecklistClassifier(max_items=3),
+    "scorecard": kit.ScorecardClassifier(weighting="counts"),
+    "checklist": kit.ChecklistClassifier(max_items=3, weighting="counts"),
     "mlp": kit.MLPClassifier((20,)),
     "regressor": kit.MLPRegressor((20,)),
 }

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
-from neuronkit.explain.metrics import Sample, auc, rate, roc
+from neuronkit.evaluation.metrics import Sample, auc, rate, roc
 
 
 @pytest.mark.parametrize(("hits", "rows"), [(0, 7), (3, 10), (80, 100), (12, 12)])

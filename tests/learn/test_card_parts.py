@@ -13,13 +13,14 @@ from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Layer
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Label
+from neuronkit.data.dataset import Dataset
+from neuronkit.data.targets import ClassTarget
 from neuronkit.kernels.cuts import round_cut
 from neuronkit.learn.cards.calibration import calibrate, fit_risks
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.cuts import candidate_cuts
 from neuronkit.learn.cards.decision import DecisionRule
 from neuronkit.learn.cards.ranges import numbered_order, range_order
-from neuronkit.learn.examples import Examples
 
 finite = st.floats(allow_nan=False, allow_infinity=False)
 tallies = st.lists(st.tuples(st.integers(0, 5000), st.integers(0, 5000)), min_size=1, max_size=30)
@@ -121,12 +122,12 @@ def test_calibration_covers_totals_that_no_row_has_and_follows_the_labels():
     card = Network(inputs, (layer,), Label("y", ("no", "yes")), "checklist")
     columns = {"a": np.array([0.0, 0, 0, 1, 1, 1]), "b": np.zeros(6)}
     answers = np.array([0, 0, 1, 0, 1, 1])
-    table = calibrate(card, Examples(columns, answers, ("no", "yes"))).risks
+    table = calibrate(card, Dataset(columns, answers, ClassTarget(("no", "yes")))).risks
     assert table.totals == (-1, 0, 0.5, 1.5)
     assert table.risks[1] < 0.5 < table.risks[3]
-    assert calibrate(card, Examples(columns, 1 - answers, ("yes", "no"))).risks == table
+    assert calibrate(card, Dataset(columns, 1 - answers, ClassTarget(("yes", "no")))).risks == table
     with pytest.raises(NeuronkitError, match="rows of both"):
-        calibrate(card, Examples(columns, answers * 0, ("no", "yes")))
+        calibrate(card, Dataset(columns, answers * 0, ClassTarget(("no", "yes"))))
 
 
 @pytest.mark.parametrize(

@@ -5,18 +5,21 @@ import pytest
 
 from neuronkit import NeuronkitError, load
 from neuronkit.core.columns import Categories, blanks, spec_of
-from neuronkit.core.evaluation import run_columns
+from neuronkit.core.forward import run_columns
 from neuronkit.core.inputs import Inputs
+from neuronkit.data.dataset import Dataset
+from neuronkit.data.targets import ClassTarget
 from neuronkit.learn.cards import checklist_search
 from neuronkit.learn.cards.checklist import ChecklistSettings, learn_checklist
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.decision import DecisionRule
-from neuronkit.learn.examples import Examples
 
 
 def learn(columns, answers, weights=None, progress=None, **settings):
-    examples = Examples(columns, np.asarray(answers, int), ("no", "yes"), weights=weights)
-    return learn_checklist(examples, ChecklistSettings(**settings), progress)
+    dataset = Dataset(
+        columns, np.asarray(answers, int), ClassTarget(("no", "yes")), weights=weights
+    )
+    return learn_checklist(dataset, ChecklistSettings(**settings), progress)
 
 
 def random_problem(seed):

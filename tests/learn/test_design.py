@@ -3,8 +3,9 @@ import pytest
 from scipy import sparse
 
 from neuronkit.core.columns import Categories
+from neuronkit.data.dataset import Dataset
+from neuronkit.data.targets import ClassTarget
 from neuronkit.learn import design
-from neuronkit.learn.examples import Examples
 from neuronkit.learn.hebb import learn_hebb
 
 
@@ -15,10 +16,10 @@ def test_a_table_of_many_categories_is_sparse_with_the_same_values(monkeypatch):
         "age": np.where(random.random(900) < 0.1, np.nan, random.normal(size=900)),
         "sex": Categories(random.integers(2, size=900), ("f", "m")),
     }
-    examples = Examples(columns, random.integers(2, size=900), (0, 1))
-    (_, dense), hebb = design.design_matrix(examples), learn_hebb(examples).network
+    dataset = Dataset(columns, random.integers(2, size=900), ClassTarget((0, 1)))
+    (_, dense), hebb = design.design_matrix(dataset), learn_hebb(dataset).network
     monkeypatch.setattr(design, "_SPARSE_FROM_CELLS", 1000)
-    _, matrix = design.design_matrix(examples)
+    _, matrix = design.design_matrix(dataset)
     assert sparse.issparse(matrix)
     assert np.array_equal(matrix.toarray(), dense)
-    assert learn_hebb(examples).network.weights == pytest.approx(hebb.weights)
+    assert learn_hebb(dataset).network.weights == pytest.approx(hebb.weights)

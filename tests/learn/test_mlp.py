@@ -12,7 +12,8 @@ from threadpoolctl import threadpool_info
 
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.inputs import Inputs
-from neuronkit.learn.examples import Examples
+from neuronkit.data.dataset import Dataset
+from neuronkit.data.targets import ClassTarget, NumberTarget
 from neuronkit.learn.mlp.fitting import learn_mlp
 from neuronkit.learn.mlp.scales import Scales
 from neuronkit.learn.mlp.settings import MLPSettings
@@ -21,7 +22,7 @@ from neuronkit.learn.mlp.training import MLPTraining
 
 def parity(n_inputs):
     rows = (np.arange(2**n_inputs)[:, None] >> np.arange(n_inputs)) & 1
-    return Examples(rows.astype(float), rows.sum(axis=1) % 2, (0, 1))
+    return Dataset(rows.astype(float), rows.sum(axis=1) % 2, ClassTarget((0, 1)))
 
 
 def noisy(n_rows, width=10, seed=0):
@@ -29,11 +30,11 @@ def noisy(n_rows, width=10, seed=0):
     random = np.random.default_rng(seed)
     rows = random.normal(size=(n_rows, width))
     answers = rows[:, 0] - rows[:, 1] + random.logistic(size=n_rows) > 0
-    return Examples(rows, answers.astype(int), (0, 1))
+    return Dataset(rows, answers.astype(int), ClassTarget((0, 1)))
 
 
-def accuracy(fit, examples):
-    return np.mean(fit.network.predict(examples.data) == examples.answers)
+def accuracy(fit, dataset):
+    return np.mean(fit.network.predict(dataset.data) == dataset.answers)
 
 
 @pytest.mark.parametrize(
@@ -65,10 +66,10 @@ def test_a_network_too_small_for_its_table_says_so():
 
 
 def test_rows_that_disagree_get_their_observed_share():
-    examples = Examples(
-        np.repeat([[0.0], [1.0]], 4, axis=0), np.array([0, 0, 0, 1] + [1] * 4), (0, 1)
+    dataset = Dataset(
+        np.repeat([[0.0], [1.0]], 4, axis=0), np.array([0, 0, 0, 1] + [1] * 4), ClassTarget((0, 1))
     )
-    fit = learn_mlp(examples, MLPSettings())
+    fit = learn_mlp(dataset, MLPSettings())
     assert fit.network.predict_proba([[0], [1]])[:, 1] == pytest.approx([0.25, 1], abs=0.01)
     assert not fit.notes
 
@@ -109,8 +110,8 @@ def test_given_epochs_all_run_on_every_row(patience):
 def test_units_and_offsets_do_not_matter(factor, offset):
     rows = np.random.default_rng(0).uniform(1, 2, (300, 2))
     products, settings = rows.prod(axis=1), MLPSettings(epochs=20)
-    plain = learn_mlp(Examples(rows, products), settings).network.predict(rows)
-    moved = Examples(rows * factor + offset, products * factor + offset)
+    plain = learn_mlp(Dataset(rows, products, NumberTarget()), settings).network.predict(rows)
+    moved = Dataset(rows * factor + offset, products * factor + offset, NumberTarget())
     predictions = learn_mlp(moved, settings).network.predict(moved.data)
     np.testing.assert_allclose((predictions - offset) / factor, plain, atol=0.01)
 
@@ -118,9 +119,11 @@ def test_units_and_offsets_do_not_matter(factor, offset):
 @pytest.mark.parametrize(("solver", "rate"), [("sgd", 50), ("adam", 1e4), ("adam", 1e30)])
 @pytest.mark.parametrize("labels", [(), (0, 1)])
 def test_divergence_names_the_learning_rate(solver, rate, labels):
-    examples = Examples(noisy(400).data, noisy(400).answers, labels)
+    dataset = Dataset(
+        noisy(400).data, noisy(400).answers, ClassTarget(labels) if labels else NumberTarget()
+    )
     with pytest.raises(NeuronkitError, match=r"diverged.*learning rate of"):
-        learn_mlp(examples, MLPSettings(solver=solver, learning_rate=rate, epochs=5))
+        learn_mlp(dataset, MLPSettings(solver=solver, learning_rate=rate, epochs=5))
 
 
 @pytest.mark.parametrize(
@@ -150,25 +153,25 @@ def test_a_huge_network_is_refused():
 
 
 def test_training_streams_chunks_and_survives_pickling():
-    examples = noisy(4000)
-    chunks = [examples.take(rows) for rows in np.split(np.arange(4000), 4)]
+    dataset = noisy(4000)
+    chunks = [dataset.take(rows) for rows in np.split(np.arange(4000), 4)]
     first, *rest = (Scales.of(chunk.data, chunk) for chunk in chunks)
     scales = sum(rest, first)
-    np.testing.assert_allclose(scales.inputs.factors, 1 / examples.data.std(axis=0))
-    steady = MLPTraining(MLPSettings(), Inputs.numbers(10), examples.readout(), scales)
+    np.testing.assert_allclose(scales.inputs.factors, 1 / dataset.data.std(axis=0))
+    steady = MLPTraining(MLPSettings(), Inputs.numbers(10), dataset.readout(), scales)
     paused = steady.copy()
     for chunk in chunks:
         steady.learn(chunk)
         paused = pickle.loads(pickle.dumps(paused))
         paused.learn(chunk)
     assert paused.network() == steady.network()
-    assert steady.loss(examples) < 0.6
+    assert steady.loss(dataset) < 0.6
 
 
-@pytest.mark.parametrize("examples", [parity(2), noisy(100), noisy(2500)])
-def test_progress_rises_within_its_total(examples):
+@pytest.mark.parametrize("dataset", [parity(2), noisy(100), noisy(2500)])
+def test_progress_rises_within_its_total(dataset):
     calls = []
-    learn_mlp(examples, MLPSettings(hidden_layer_sizes=(4,)), lambda *call: calls.append(call))
+    learn_mlp(dataset, MLPSettings(hidden_layer_sizes=(4,)), lambda *call: calls.append(call))
     done, totals = np.array(calls).T
     assert (np.diff(done) == 1).all()
     assert (done <= totals).all()
@@ -176,23 +179,23 @@ def test_progress_rises_within_its_total(examples):
 
 
 def test_ctrl_c_stops_a_long_epoch():
-    examples = noisy(100_000)
+    dataset = noisy(100_000)
     learn_mlp(noisy(10), MLPSettings(epochs=1))
     threading.Timer(0.2, _thread.interrupt_main).start()
     start = time.process_time()
     with pytest.raises(KeyboardInterrupt):
-        learn_mlp(examples, MLPSettings(hidden_layer_sizes=(1500, 1500), epochs=100))
+        learn_mlp(dataset, MLPSettings(hidden_layer_sizes=(1500, 1500), epochs=100))
     assert time.process_time() - start < 3
 
 
 def test_no_copy_of_the_rows_is_made():
-    examples = noisy(20_000, width=100)
+    dataset = noisy(20_000, width=100)
     learn_mlp(noisy(300), MLPSettings(epochs=1))
     tracemalloc.start()
-    learn_mlp(examples, MLPSettings(hidden_layer_sizes=(20,)))
+    learn_mlp(dataset, MLPSettings(hidden_layer_sizes=(20,)))
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < examples.data.nbytes / 4
+    assert peak < dataset.data.nbytes / 4
 
 
 def fit_network(seed):

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from neuronkit.learn.examples import Examples
+from neuronkit.data.dataset import Dataset
+from neuronkit.data.targets import ClassTarget
 from neuronkit.learn.perceptron import state as perceptron_state
 from neuronkit.learn.perceptron import trace as perceptron_trace
 from neuronkit.learn.perceptron.fitting import learn_perceptron
@@ -20,7 +21,9 @@ GATES = {"and": [0, 0, 0, 1], "or": [0, 1, 1, 1], "nand": [1, 1, 1, 0]}
 
 def learn(rows, answers, settings, weights=None):
     labels = tuple(range(max(answers) + 1))
-    return learn_perceptron(Examples(rows, np.array(answers), labels, weights=weights), settings)
+    return learn_perceptron(
+        Dataset(rows, np.array(answers), ClassTarget(labels), weights=weights), settings
+    )
 
 
 def plain_loop(rows, answers, row_weights, settings):

@@ -10,7 +10,8 @@ from scipy import sparse
 
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.readout import Label
-from neuronkit.learn.examples import Examples
+from neuronkit.data.dataset import Dataset
+from neuronkit.data.targets import ClassTarget
 from neuronkit.learn.perceptron.fitting import learn_perceptron, on_plateau
 from neuronkit.learn.perceptron.settings import PerceptronSettings
 from neuronkit.learn.perceptron.state import PerceptronState, as_batch
@@ -96,7 +97,9 @@ def test_progress_rises_to_the_total():
     rows, answers = noisy(40_000, 5, 2)
     calls = []
     settings = PerceptronSettings(epochs=20, patience=None)
-    learn_perceptron(Examples(rows, answers, (0, 1)), settings, lambda *call: calls.append(call))
+    learn_perceptron(
+        Dataset(rows, answers, ClassTarget((0, 1))), settings, lambda *call: calls.append(call)
+    )
     assert len(calls) > 1
     assert calls == sorted(set(calls))
     assert calls[-1] == (800_000, 800_000)
@@ -105,14 +108,14 @@ def test_progress_rises_to_the_total():
 @pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
 @pytest.mark.parametrize("n_rows", [200, 100_000])
 def test_ctrl_c_stops_a_long_fit(n_rows):
-    examples = Examples(*noisy(n_rows, 2, 2), (0, 1))
-    learn_perceptron(examples, PerceptronSettings(epochs=1))
+    dataset = Dataset(*noisy(n_rows, 2, 2), ClassTarget((0, 1)))
+    learn_perceptron(dataset, PerceptronSettings(epochs=1))
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     started = time.thread_time()
     threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
     try:
         with pytest.raises(KeyboardInterrupt):
-            learn_perceptron(examples, PerceptronSettings(epochs=10**10 // n_rows, patience=None))
+            learn_perceptron(dataset, PerceptronSettings(epochs=10**10 // n_rows, patience=None))
     finally:
         signal.signal(signal.SIGINT, previous)
     assert time.thread_time() - started < 1

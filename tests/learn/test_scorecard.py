@@ -9,15 +9,16 @@ from sklearn.metrics import log_loss, roc_auc_score
 from neuronkit.core.card_rules import check_card
 from neuronkit.core.columns import Categories
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.evaluation import run_columns
 from neuronkit.core.features import Blank
+from neuronkit.core.forward import run_columns
 from neuronkit.core.model_file import load
+from neuronkit.data.dataset import Dataset
+from neuronkit.data.targets import ClassTarget
 from neuronkit.learn.cards import scorecard
 from neuronkit.learn.cards.calibration import calibrate
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.decision import DecisionRule
 from neuronkit.learn.cards.scorecard import ScorecardSettings, learn_scorecard
-from neuronkit.learn.examples import Examples
 
 
 def text(values):
@@ -35,17 +36,17 @@ def patients(n_rows, seed=0):
     columns = {"age": age, "pressure": pressure, "smoker": text(smoker)}
     columns |= {f"noise {number}": random.normal(size=n_rows) for number in range(5)}
     answers = (log_odds + random.logistic(size=n_rows) > 0).astype(int)
-    return Examples(columns, answers, ("well", "ill")), log_odds
+    return Dataset(columns, answers, ClassTarget(("well", "ill"))), log_odds
 
 
-def learn(examples, **settings):
-    fit = learn_scorecard(examples, ScorecardSettings(**settings))
+def learn(dataset, **settings):
+    fit = learn_scorecard(dataset, ScorecardSettings(**settings))
     check_card(fit.network)
     return fit
 
 
-def totals(network, examples):
-    return run_columns(network, examples.columns()).sums[:, 0]
+def totals(network, dataset):
+    return run_columns(network, dataset.columns()).sums[:, 0]
 
 
 def lines(network, column):
@@ -54,14 +55,14 @@ def lines(network, column):
 
 
 def mistakes(rows, answers, **settings):
-    examples = Examples(np.array(rows, float), np.array(answers, int), (0, 1))
-    return np.count_nonzero(learn(examples, **settings).network.predict(rows) != examples.answers)
+    dataset = Dataset(np.array(rows, float), np.array(answers, int), ClassTarget((0, 1)))
+    return np.count_nonzero(learn(dataset, **settings).network.predict(rows) != dataset.answers)
 
 
 @pytest.mark.parametrize(("answers", "threshold"), [([0, 0, 0, 1], 2), ([0, 1, 1, 1], 1)])
 def test_and_and_or_get_one_point_an_input(answers, threshold):
     rows = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]])
-    network = learn(Examples(rows, np.array(answers), (0, 1))).network
+    network = learn(Dataset(rows, np.array(answers), ClassTarget((0, 1)))).network
     assert network.predict(rows).tolist() == answers
     assert (network.weights.tolist(), network.threshold) == ([0, 1, 0, 1], threshold)
 
@@ -109,7 +110,7 @@ def test_a_truth_table_with_one_positive_row_is_exact(inputs):
 
 def test_xor_gives_a_flat_card_and_says_so():
     rows = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]])
-    fit = learn(Examples(rows, np.array([0, 1, 1, 0]), (0, 1)))
+    fit = learn(Dataset(rows, np.array([0, 1, 1, 0]), ClassTarget((0, 1))))
     assert fit.network.predict_proba(rows)[:, 1] == pytest.approx(0.5)
     assert len(fit.notes) == 1
     assert "No column tells" in fit.notes[0]
@@ -138,9 +139,9 @@ def test_a_small_tables_risks_hold_better_on_new_rows_than_its_own_rates():
     random = np.random.default_rng(0)
     matrix = random.normal(size=(8000, 15))
     answers = (matrix @ np.linspace(0.6, 0, 15) + random.logistic(size=8000) > 0).astype(int)
-    examples = Examples(matrix, answers, (0, 1))
+    dataset = Dataset(matrix, answers, ClassTarget((0, 1)))
     gains = []
-    for table in map(examples.take, np.arange(4000).reshape(20, 200)):
+    for table in map(dataset.take, np.arange(4000).reshape(20, 200)):
         card = learn(table).network
         shrunk, plain = (
             log_loss(answers[4000:], network.predict_proba(matrix[4000:]))
@@ -151,34 +152,34 @@ def test_a_small_tables_risks_hold_better_on_new_rows_than_its_own_rates():
 
 
 def test_a_large_tables_risks_are_those_of_its_answers():
-    examples = patients(30_000)[0]
-    ages = np.where(np.arange(30_000) % 3, examples.data["age"], np.nan)
-    examples = replace(examples, data={"age": ages})
-    network = learn(examples).network
-    assert network.risks.risks == pytest.approx(calibrate(network, examples).risks.risks, abs=1e-4)
+    dataset = patients(30_000)[0]
+    ages = np.where(np.arange(30_000) % 3, dataset.data["age"], np.nan)
+    dataset = replace(dataset, data={"age": ages})
+    network = learn(dataset).network
+    assert network.risks.risks == pytest.approx(calibrate(network, dataset).risks.risks, abs=1e-4)
 
 
 def messy(seed):
     random = np.random.default_rng(seed)
-    examples, _ = patients(int(random.choice([60, 400, 1500])), seed)
-    columns = dict(examples.data)
+    dataset, _ = patients(int(random.choice([60, 400, 1500])), seed)
+    columns = dict(dataset.data)
     columns["age"] = np.where(
-        random.random(len(examples)) < 0.3 * examples.answers, np.nan, columns["age"]
+        random.random(len(dataset)) < 0.3 * dataset.answers, np.nan, columns["age"]
     )
     columns["ward"] = Categories(
-        random.integers(-1, 130, len(examples)), tuple(f"w{n}" for n in range(140))
+        random.integers(-1, 130, len(dataset)), tuple(f"w{n}" for n in range(140))
     )
-    columns |= {"empty": np.full(len(examples), np.nan), "constant": np.ones(len(examples))}
-    return replace(examples, data=columns)
+    columns |= {"empty": np.full(len(dataset), np.nan), "constant": np.ones(len(dataset))}
+    return replace(dataset, data=columns)
 
 
 @pytest.mark.parametrize("seed", range(24))
 def test_every_card_keeps_its_limits_and_reads_well(seed, tmp_path, monkeypatch):
-    examples = messy(seed)
+    dataset = messy(seed)
     max_columns, max_items = [(5, None), (None, 5), (2, 3), (1, None)][seed % 4]
     max_points = [9, 1, 30][seed % 3]
     sizes = {"max_columns": max_columns, "max_items": max_items, "max_points": max_points}
-    fit = learn(examples, **sizes)
+    fit = learn(dataset, **sizes)
     network, used = fit.network, len(fit.network.inputs.columns)
     assert used <= (max_columns or max_items)
     assert len(network.inputs) - used <= (max_items or 3 * max_columns)
@@ -187,24 +188,24 @@ def test_every_card_keeps_its_limits_and_reads_well(seed, tmp_path, monkeypatch)
         assert 0 == min(points) < max(points) <= max_points
         assert all(first != second for first, second in itertools.pairwise(points))
     assert not (network.weights % 1).any()
-    assert network.inputs.encode(examples.data).sum(axis=0).min() >= min(10, len(examples) / 10)
-    outcome = run_columns(network, examples.data)
-    if len(set(examples.answers[outcome.answered])) == 2:
+    assert network.inputs.encode(dataset.data).sum(axis=0).min() >= min(10, len(dataset) / 10)
+    outcome = run_columns(network, dataset.data)
+    if len(set(dataset.answers[outcome.answered])) == 2:
         risks = network.chances(outcome)[outcome.answered, 1]
-        assert fit.log_loss == pytest.approx(log_loss(examples.answers[outcome.answered], risks))
+        assert fit.log_loss == pytest.approx(log_loss(dataset.answers[outcome.answered], risks))
         monkeypatch.setattr(scorecard, "expected_answers", lambda table, _: table.answers)
-        unshrunk = learn(examples, **sizes).network
-        assert calibrate(network, examples).risks.risks == pytest.approx(unshrunk.risks.risks)
+        unshrunk = learn(dataset, **sizes).network
+        assert calibrate(network, dataset).risks.risks == pytest.approx(unshrunk.risks.risks)
     network.save(tmp_path / "card.json")
     assert load(tmp_path / "card.json") == network
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_order_of_the_columns_does_not_matter(seed):
-    examples = messy(seed)
-    twins = {**examples.data, "pressure again": examples.data["pressure"]}
+    dataset = messy(seed)
+    twins = {**dataset.data, "pressure again": dataset.data["pressure"]}
     forwards, backwards = (
-        learn(replace(examples, data=dict(order(twins.items())))).network
+        learn(replace(dataset, data=dict(order(twins.items())))).network
         for order in (iter, reversed)
     )
     assert forwards.inputs.features == backwards.inputs.features
@@ -212,10 +213,10 @@ def test_the_order_of_the_columns_does_not_matter(seed):
 
 
 def test_a_telling_blank_gets_its_own_points():
-    examples, _ = patients(3000)
-    gone = (np.arange(3000) % 4 == 0) & (examples.answers == 1)
-    columns = {**examples.data, "pressure": np.where(gone, np.nan, examples.data["pressure"])}
-    *bands, (last, points) = lines(learn(replace(examples, data=columns)).network, "pressure")
+    dataset, _ = patients(3000)
+    gone = (np.arange(3000) % 4 == 0) & (dataset.answers == 1)
+    columns = {**dataset.data, "pressure": np.where(gone, np.nan, dataset.data["pressure"])}
+    *bands, (last, points) = lines(learn(replace(dataset, data=columns)).network, "pressure")
     assert last == Blank("pressure")
     assert points > max(worth for _, worth in bands)
 
@@ -225,7 +226,7 @@ def test_what_training_never_met_scores_as_a_middling_row():
     dose, grade = random.normal(size=3000), random.integers(0, 3, 3000)
     answers = (dose + 1.5 * (grade - 1) + random.logistic(size=3000) > 0).astype(int)
     columns = {"dose": dose, "grade": Categories(grade, ("mild", "moderate", "severe"))}
-    network = learn(Examples(columns, answers, (0, 1))).network
+    network = learn(Dataset(columns, answers, ClassTarget((0, 1)))).network
     middling = network.weighted_sum({"dose": 0.0, "grade": "moderate"})
     assert network.weighted_sum({"dose": 0.0, "grade": "unheard of"}) == middling
     assert network.weighted_sum({"dose": 0.0, "grade": None}) == middling
@@ -237,7 +238,9 @@ def test_categories_that_are_ranges_are_banded_in_order():
     names = ["<10", *(f"{low}-{low + 9}" for low in range(10, 110, 10)), "110+"]
     groups = random.integers(0, 12, 300)
     answers = (groups / 4 - 1.5 + random.logistic(size=300) > 0).astype(int)
-    network = learn(Examples({"size": text(np.array(names)[groups])}, answers, (0, 1))).network
+    network = learn(
+        Dataset({"size": text(np.array(names)[groups])}, answers, ClassTarget((0, 1)))
+    ).network
     assert [name for group, _ in lines(network, "size") for name in group.categories] == names
 
 
@@ -247,9 +250,9 @@ def graded_auc(effects, names):
     for _ in range(30):
         grades = random.integers(0, len(effects), 2120)
         answers = (effects[grades] + random.logistic(size=2120) > 0).astype(int)
-        examples = Examples({"grade": Categories(grades, tuple(names))}, answers, (0, 1))
-        network = learn(examples.take(np.arange(120))).network
-        aucs.append(roc_auc_score(answers[120:], totals(network, examples)[120:]))
+        dataset = Dataset({"grade": Categories(grades, tuple(names))}, answers, ClassTarget((0, 1)))
+        network = learn(dataset.take(np.arange(120))).network
+        aucs.append(roc_auc_score(answers[120:], totals(network, dataset)[120:]))
     return np.mean(aucs)
 
 
@@ -260,29 +263,29 @@ def test_numbered_categories_borrow_from_their_neighbours_only_if_those_are_alik
     assert graded_auc(zigzag, numbered) > graded_auc(zigzag, lettered) - 0.005
 
 
-def test_whole_weights_are_repeated_rows_and_other_weights_are_relative():
-    examples, _ = patients(300)
+def test_counts_are_repeated_rows_and_other_weights_are_relative():
+    dataset, _ = patients(300)
     counts = np.arange(300) % 4
-    repeated = learn(examples.take(np.repeat(np.arange(300), counts))).network
-    weighted = learn(replace(examples, weights=counts.astype(float))).network
-    assert totals(weighted, examples).tolist() == totals(repeated, examples).tolist()
-    scaled = learn(replace(examples, weights=np.full(300, 1 / 1024))).network
-    assert scaled == learn(examples).network
+    repeated = learn(dataset.take(np.repeat(np.arange(300), counts))).network
+    weighted = learn(dataset.weighted(counts.astype(float), "counts")).network
+    assert totals(weighted, dataset).tolist() == totals(repeated, dataset).tolist()
+    scaled = learn(replace(dataset, weights=np.full(300, 1 / 1024))).network
+    assert scaled == learn(dataset).network
 
 
 def test_whole_survey_weights_are_relative():
-    examples, _ = patients(300)
+    dataset, _ = patients(300)
     people = np.random.default_rng(0).integers(1, 2000, 300).astype(float)
-    surveyed, shares = (replace(examples, weights=weights) for weights in (people, people / 4096))
+    surveyed, shares = (replace(dataset, weights=weights) for weights in (people, people / 4096))
     assert learn(surveyed).network == learn(shares).network
 
 
 def test_a_tally_gives_the_card_of_its_rows():
     cases = np.array(list(itertools.product([0.0, 1], repeat=3)))
     counts = np.array([400, 30, 90, 40, 60, 50, 10, 80])
-    tally = Examples(cases[:, :2], cases[:, 2].astype(int), (0, 1))
+    tally = Dataset(cases[:, :2], cases[:, 2].astype(int), ClassTarget((0, 1)))
     spelled_out = learn(tally.take(np.repeat(np.arange(8), counts))).network
-    network = learn(replace(tally, weights=counts.astype(float))).network
+    network = learn(tally.weighted(counts.astype(float))).network
     assert network.weights.tolist() == spelled_out.weights.tolist()
     assert network.risks.risks == pytest.approx(spelled_out.risks.risks)
 
@@ -298,10 +301,10 @@ def test_required_and_forbidden_columns():
 @pytest.mark.parametrize(("direction", "sign"), [("up", 1), ("down", -1)])
 @pytest.mark.parametrize("seed", range(4))
 def test_a_direction_holds_even_against_the_data(direction, sign, seed):
-    examples = messy(seed)
+    dataset = messy(seed)
     names = ["age", "pressure", "noise 0"]
     controls = Controls(required=names, directions=dict.fromkeys(names, direction))
-    network = learn(examples, controls=controls).network
+    network = learn(dataset, controls=controls).network
     for name in names:
         points = [worth for band, worth in lines(network, name) if not isinstance(band, Blank)]
         assert (sign * np.diff(points) > 0).all()
@@ -340,17 +343,17 @@ def test_clashes_are_named(settings, message):
 
 
 def test_a_minimum_sensitivity_is_met_by_the_highest_threshold():
-    examples, _ = patients(1000)
-    network = learn(examples, decision=DecisionRule(min_sensitivity=0.9)).network
-    ill = totals(network, examples)[examples.answers == 1]
+    dataset, _ = patients(1000)
+    network = learn(dataset, decision=DecisionRule(min_sensitivity=0.9)).network
+    ill = totals(network, dataset)[dataset.answers == 1]
     assert (ill >= network.threshold).mean() >= 0.9 > (ill > network.threshold).mean()
 
 
 def test_runners_up_use_other_columns_and_leave_the_winner_alone():
-    examples, _ = patients(1000)
+    dataset, _ = patients(1000)
     settings = {"max_columns": 3, "controls": Controls(required=["smoker"])}
-    fit = learn(examples, runners_up=3, **settings)
-    assert fit.network == learn(examples, **settings).network
+    fit = learn(dataset, runners_up=3, **settings)
+    assert fit.network == learn(dataset, **settings).network
     used = {frozenset(card.inputs.specs) for card in (fit.network, *fit.runners_up)}
     assert len(used) == 4
     assert all("smoker" in names and len(names) <= 3 for names in used)
@@ -367,31 +370,33 @@ def test_progress_rises_to_its_total_and_can_cancel():
 
 @pytest.mark.parametrize("scale", [1e-300, 1e-9, 1e15, 1e300])
 def test_the_scale_of_a_column_does_not_matter(scale):
-    examples, truth = patients(2000)
-    scaled = replace(examples, data={**examples.data, "age": examples.data["age"] * scale})
-    auc = roc_auc_score(examples.answers, totals(learn(scaled).network, scaled))
-    assert auc > roc_auc_score(examples.answers, truth) - 0.01
+    dataset, truth = patients(2000)
+    scaled = replace(dataset, data={**dataset.data, "age": dataset.data["age"] * scale})
+    auc = roc_auc_score(dataset.answers, totals(learn(scaled).network, scaled))
+    assert auc > roc_auc_score(dataset.answers, truth) - 0.01
 
 
 def test_the_real_columns_of_a_wide_table_get_most_of_the_points():
     random = np.random.default_rng(0)
     matrix = random.normal(size=(1200, 600)).astype(np.float32)
     truth = 1.5 * (matrix[:, 7] - matrix[:, 400])
-    examples = Examples(matrix, (truth + random.logistic(size=1200) > 0).astype(int), (0, 1))
-    network = learn(examples.take(np.arange(200))).network
-    auc = roc_auc_score(examples.answers[200:], network.weighted_sum(matrix[200:]))
-    assert auc > roc_auc_score(examples.answers[200:], truth[200:]) - 0.04
+    dataset = Dataset(
+        matrix, (truth + random.logistic(size=1200) > 0).astype(int), ClassTarget((0, 1))
+    )
+    network = learn(dataset.take(np.arange(200))).network
+    auc = roc_auc_score(dataset.answers[200:], network.weighted_sum(matrix[200:]))
+    assert auc > roc_auc_score(dataset.answers[200:], truth[200:]) - 0.04
 
 
 def test_a_meaningless_column_of_many_categories_stays_off_the_card():
-    examples, _ = patients(10_000)
+    dataset, _ = patients(10_000)
     postcodes = np.random.default_rng(1).integers(0, 90, 10_000).astype(str)
-    columns = {**examples.data, "postcode": text(postcodes)}
-    assert "postcode" not in learn(replace(examples, data=columns)).network.inputs.specs
+    columns = {**dataset.data, "postcode": text(postcodes)}
+    assert "postcode" not in learn(replace(dataset, data=columns)).network.inputs.specs
 
 
 def test_a_small_real_table_is_not_memorised():
     matrix, answers = load_breast_cancer(return_X_y=True)
-    examples = Examples(matrix, answers, (0, 1))
-    cards = [learn(examples.take(np.arange(first, 569, 7))).network for first in range(7)]
+    dataset = Dataset(matrix, answers, ClassTarget((0, 1)))
+    cards = [learn(dataset.take(np.arange(first, 569, 7))).network for first in range(7)]
     assert np.mean([roc_auc_score(answers, card.weighted_sum(matrix)) for card in cards]) > 0.975

@@ -178,10 +178,10 @@ def test_exact_elimination_can_be_stopped():
 @pytest.mark.parametrize(
     ("X", "y", "message"),
     [
-        (BITS, [0, 1, 2, 0], "positive="),
-        (BITS, [0, 1], "4 rows"),
-        (BITS, [0, 1, None, 0], "no class"),
-        (BITS, [0, 1, np.nan, 0], "no class"),
+        (BITS, [0, 1, 2, 0], "with positive"),
+        (BITS, [0, 1], "4 and 2"),
+        (BITS, [0, 1, None, 0], "no answer"),
+        (BITS, [0, 1, np.nan, 0], "no answer"),
         (BITS, "y", "no column"),
         ([[0, np.nan], [1, 1]], [0, 1], r"X\[0, 1\] is NaN"),
         ([[0], [1, 1]], [0, 1], "equally long"),

@@ -169,7 +169,7 @@ def test_it_draws_on_the_axes_it_is_given():
     ("arguments", "message"),
     [
         ({"X": BITS, "y": [0, 1]}, "4 rows, but y has 2"),
-        ({"X": BITS, "y": [0, 1, 2, 1]}, 'has "2"'),
+        ({"X": BITS, "y": [0, 1, 2, 1]}, '"2" is not one of'),
         ({"X": BITS, "y": "label"}, "A matrix has no column"),
         ({"X": [[1, 2, 3]]}, "takes 2 inputs"),
         ({"X": np.empty((0, 2))}, "no rows"),

@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import mean_absolute_error, r2_score, roc_auc_score
 
 from neuronkit import MCPNeuron, card
-from neuronkit.explain import predictions
+from neuronkit.evaluation import predictions
 from neuronkit.tables.frames import frame_table
 from neuronkit.workflow import evaluating
 
@@ -25,7 +25,7 @@ def batches(table):
 def test_condensed_batches_give_the_results_of_the_whole(table, monkeypatch, exact_scores, error):
     neuron = MCPNeuron({"x": 1}, 0)
     whole = evaluating.evaluate(neuron, [frame_table(table)], "y", "w").results
-    monkeypatch.setattr("neuronkit.workflow.tally._ROWS_BEFORE_CONDENSING", 700)
+    monkeypatch.setattr("neuronkit.evaluation.predictions._ROWS_BEFORE_CONDENSING", 700)
     monkeypatch.setattr(predictions, "MOST_EXACT_SCORES", exact_scores)
     streamed = evaluating.evaluate(neuron, batches(table), "y", "w").results
     expected = roc_auc_score(table.y, table.x, sample_weight=table.w)

@@ -4,15 +4,18 @@ import pytest
 from sklearn.metrics import accuracy_score, recall_score, roc_auc_score
 
 from neuronkit import NeuronkitError, ScorecardClassifier, fit_table
-from neuronkit.learn.examples import Examples
+from neuronkit.data.dataset import Dataset
+from neuronkit.data.preparing import Roles, prepare
+from neuronkit.data.targets import ClassTarget
+from neuronkit.evaluation.folds import FOLDS, deal_folds
+from neuronkit.tables.frames import frame_table
 from neuronkit.tables.options import ReadOptions
-from neuronkit.workflow.folds import FOLDS, deal_folds
 
 
 def test_held_out_results_are_those_of_refitting_by_hand(patients):
     results = fit_table(patients, "state").held_out
     X, ill = patients.drop(columns="state"), (patients.state == "ill").to_numpy()
-    folds = deal_folds(Examples({}, ill.astype(int), (0, 1)), None, seed=0)
+    _, folds = deal_folds(prepare(frame_table(patients), Roles("state")).dataset, seed=0)
     predicted, areas = np.empty(len(ill), bool), []
     for fold in range(FOLDS):
         test = folds == fold
@@ -38,7 +41,7 @@ def test_folds_keep_groups_whole_and_hold_every_class(seed):
     random = np.random.default_rng(seed)
     groups = random.integers(0, 60, 300)
     answers = np.where(groups < 6, 1, 0)
-    folds = deal_folds(Examples({}, answers, (0, 1)), groups, seed)
+    _, folds = deal_folds(Dataset({}, answers, ClassTarget((0, 1)), groups=groups), seed)
     assert pd.Series(folds).groupby(groups).nunique().max() == 1
     assert pd.crosstab(folds, answers).min().min() > 0
 
@@ -125,10 +128,10 @@ def test_regression_is_measured_against_the_mean(patients):
     ("target", "options", "message"),
     [
         ("stat", {}, 'Did you mean "state"'),
-        ("weight", {}, "--regress"),
+        ("weight", {}, "regress=True"),
         ("state", {"positive": "sick"}, '"ill", "well"'),
         ("ward", {"model": "scorecard"}, "3 classes"),
-        ("state", {"epochs": 3}, "--model perceptron or --model mlp"),
+        ("state", {"epochs": 3}, "model='perceptron' or model='mlp'"),
         ("state", {"ignore": ["age", "smoker", "ward", "weight"]}, "no column to learn from"),
         ("state", {"row_weight": "ward"}, "not a number"),
     ],

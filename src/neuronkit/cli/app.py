@@ -9,20 +9,17 @@ from typing import Annotated
 
 import typer
 
-from neuronkit.cli.card import card
+from neuronkit.cli.building import card, neuron
 from neuronkit.cli.evaluate import evaluate
 from neuronkit.cli.export import export
 from neuronkit.cli.fit import fit
-from neuronkit.cli.logic import logic
-from neuronkit.cli.neuron import neuron
-from neuronkit.cli.playground import playground
-from neuronkit.cli.predict import predict
-from neuronkit.cli.sample import sample
-from neuronkit.cli.separable import separable
+from neuronkit.cli.logic import logic, separable
+from neuronkit.cli.options import as_option
+from neuronkit.cli.running import predict, simulate
 from neuronkit.cli.show import show
-from neuronkit.cli.simulate import simulate
 from neuronkit.cli.terminal import note, say
-from neuronkit.core.errors import NeuronkitError
+from neuronkit.cli.trying import playground, sample
+from neuronkit.core.errors import NeuronkitError, settings_spelled
 
 app = typer.Typer(
     add_completion=False,
@@ -82,7 +79,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
-        app(prog_name="neuronkit")
+        with settings_spelled(as_option):
+            app(prog_name="neuronkit")
     except NeuronkitError as error:
         _fail(str(error))
     except OSError as error:

@@ -11,6 +11,7 @@ from neuronkit.cli.options import (
     ModelArgument,
     RowWeight,
     TableArgument,
+    WeightingOption,
     check_outputs,
     reads_table,
 )
@@ -29,6 +30,7 @@ def evaluate(
     ] = None,
     group: Group = None,
     row_weight: RowWeight = None,
+    weighting: WeightingOption = None,
     recalibrate: Annotated[
         bool, Option("--recalibrate", help="Refit a card's risks to this table, and save a copy.")
     ] = False,
@@ -54,9 +56,11 @@ def evaluate(
     check_outputs([output], [model, table])
     batches = counting_rows(read_ahead(table, reading))
     if recalibrate:
-        network, evaluation = evaluating.recalibrate(network, batches, target, row_weight, group)
+        network, evaluation = evaluating.recalibrate(
+            network, batches, target, row_weight, group, weighting
+        )
     else:
-        evaluation = evaluating.evaluate(network, batches, target, row_weight, group)
+        evaluation = evaluating.evaluate(network, batches, target, row_weight, group, weighting)
     note(*evaluation.notes)
     if json:
         say_json(msgspec.to_builtins(evaluation))

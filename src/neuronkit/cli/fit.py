@@ -1,8 +1,5 @@
 """`neuronkit fit`."""
 
-import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,6 +11,7 @@ from neuronkit.cli.options import (
     RowWeight,
     SaveModel,
     TableArgument,
+    WeightingOption,
     check_outputs,
     parse_number,
     parse_pairs,
@@ -23,14 +21,6 @@ from neuronkit.cli.options import (
 from neuronkit.cli.terminal import note, progress_bar, say, say_json
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.tables.options import ReadOptions
-
-# The options whose names differ from those of their settings by more than dashes.
-_OPTION_OF = {
-    "required": "require",
-    "forbidden": "forbid",
-    "directions": "direction",
-    "hidden_layer_sizes": "hidden",
-}
 
 
 def _columns(help: str, metavar: str = "COLUMN") -> Any:
@@ -58,6 +48,7 @@ def fit(
     categorical: Annotated[list[str] | None, _columns("Its numbers are codes.")] = None,
     group: Group = None,
     row_weight: RowWeight = None,
+    weighting: WeightingOption = None,
     validate: Annotated[bool, Option(help="Measure the model on held-out rows.")] = True,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="For the folds and any shuffling.")] = 0,
     stream: Annotated[
@@ -132,7 +123,7 @@ def fit(
     options = {name: value for name, value in options.items() if value is not None}
     if max_columns is not None:
         options["max_columns"] = max_columns or None
-    with _naming_options(options), progress_bar() as status:
+    with progress_bar() as status:
         result = fit_table(
             table,
             target,
@@ -143,6 +134,7 @@ def fit(
             categorical=categorical or (),
             group=group,
             row_weight=row_weight,
+            weighting=weighting,
             validate=validate,
             sizes=sizes,
             seed=seed,
@@ -159,24 +151,11 @@ def fit(
     if json:
         say_json(result.as_json())
     else:
-        working = getattr(result.fit, "trace" if trace else "work", None)
+        working = result.fit.working(trace)
         say(result if working is None else f"{working}\n\n{result}")
     note(*result.notes, f"Saved {output}." if output else "Add -o model.json to keep this model.")
     if report is not None:
         note(f"Wrote the report to {report}.")
-
-
-@contextmanager
-def _naming_options(settings: Iterable[str]) -> Iterator[None]:
-    """Where an error names a Python setting, name the option that the user typed."""
-    try:
-        yield
-    except NeuronkitError as error:
-        message = str(error).replace("Try learning_rate=", "Try --learning-rate ")
-        for name in settings:
-            option = "--" + _OPTION_OF.get(name, name).replace("_", "-")
-            message = re.sub(f'^{name}(?= is )|^"{name}"(?= is not an option)', option, message)
-        raise NeuronkitError(message) from None
 
 
 def _parse_cuts(texts: list[str]) -> dict[str, list[float]]:

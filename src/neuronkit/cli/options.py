@@ -4,9 +4,10 @@ import functools
 import inspect
 import math
 import os
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -41,6 +42,20 @@ Group = Annotated[
 ]
 RowWeight = Annotated[str | None, Option(metavar="COLUMN", help="How much each row counts.")]
 
+WeightingOption = Annotated[
+    Literal["counts", "sampling"] | None,
+    Option(help="A weight of 10 is ten cases (by default in a tally), or one standing for ten."),
+]
+
+# The options whose names differ from those of their settings by more than dashes.
+_OPTION_OF = {
+    "required": "require",
+    "forbidden": "forbid",
+    "directions": "direction",
+    "hidden_layer_sizes": "hidden",
+    "skip_rows": "skip-row",
+}
+
 _READING = {
     "encoding": (str | None, Option("--encoding", help="Such as utf-8 or cp1252.")),
     "delimiter": (str | None, Option("--delimiter", help="One character, tab or space.")),
@@ -56,6 +71,21 @@ _READING = {
         Option("--skip-row", metavar="ROW", help="A row to pass over. Repeatable."),
     ),
 }
+
+
+def as_option(name: str, value: object) -> str:
+    """A setting as it is typed. A list repeats the option, and a mapping gives NAME=VALUE."""
+    option = _OPTION_OF.get(name, name).replace("_", "-")
+    if value is None or isinstance(value, bool):
+        return f"--no-{option}" if value is False else f"--{option}"
+    if isinstance(value, dict):
+        value = [
+            f"{key}={','.join(map(str, own)) if isinstance(own, list) else own}"
+            for key, own in value.items()
+        ]
+    texts = map(str, value if isinstance(value, list) else [value])
+    typed = (text if re.fullmatch(r"[\w.,=:/+-]+", text) else f'"{text}"' for text in texts)
+    return " ".join(f"--{option} {text}" for text in typed)
 
 
 def reads_table(command: Callable[..., None]) -> Callable[..., None]:

@@ -74,5 +74,5 @@ def spec_of(name: str, column: Column) -> ColumnSpec:
     """What a model should remember of a training column."""
     if isinstance(column, Categories):
         return TextColumn(name, tuple(column.names[at] for at in np.flatnonzero(column.counts())))
-    low, high = float(np.fmin.reduce(column)), float(np.fmax.reduce(column))
+    low, high = (float(end.reduce(column, initial=np.nan)) for end in (np.fmin, np.fmax))
     return NumberColumn(name) if np.isnan(low) else NumberColumn(name, low, high)

@@ -1,4 +1,12 @@
-"""What neuronkit raises and warns."""
+"""What neuronkit raises and warns, and how a message names a setting."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeAlias
+
+# Spells a setting, given its Python name and a value or None.
+Spelling: TypeAlias = Callable[[str, object], str]
 
 
 class NeuronkitError(ValueError):
@@ -7,3 +15,29 @@ class NeuronkitError(ValueError):
 
 class NeuronkitWarning(UserWarning):
     """The work finished, but the user should know something about the result."""
+
+
+def _as_keyword(name: str, value: object) -> str:
+    return name if value is None else f"{name}={value!r}"
+
+
+_spelling = ContextVar[Spelling]("spelling", default=_as_keyword)
+
+
+def setting(name: str, value: object = None) -> str:
+    """A setting, with any value, as the user would give it: a keyword, an option or a control.
+
+    >>> setting("min_sensitivity"), setting("model", "mlp")
+    ('min_sensitivity', "model='mlp'")
+    """
+    return _spelling.get()(name, value)
+
+
+@contextmanager
+def settings_spelled(spelling: Spelling) -> Iterator[None]:
+    """The command line and the playground each run their work inside this."""
+    token = _spelling.set(spelling)
+    try:
+        yield
+    finally:
+        _spelling.reset(token)

@@ -5,8 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from neuronkit.core.arrays import BoolArray, FloatArray
-from neuronkit.core.category_lookup import CategoryLookup
+from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
 from neuronkit.core.columns import (
     Categories,
     Column,
@@ -20,6 +19,38 @@ from neuronkit.core.columns import (
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import Band, Blank, Feature, Number, OneOf, category_keys
 from neuronkit.core.naming import category_key, listed, made_unique
+
+_UNSEEN, _BLANK = -2, -1
+
+
+class CategoryLookup:
+    """`values` has lines for the known categories, then one for any other, then one for a blank.
+
+    Its columns are the network's inputs at the positions `inputs`. Categories that set the same
+    inputs share a line, so that thousands of rare ones cost no more than one.
+    """
+
+    def __init__(self, spec: TextColumn, features: Sequence[Feature]) -> None:
+        self.inputs = [at for at, feature in enumerate(features) if feature.column == spec.name]
+        own = [features[at] for at in self.inputs]
+        sets: dict[str, tuple[int, ...]] = dict.fromkeys(map(category_key, spec.categories), ())
+        for place, feature in enumerate(own):
+            for name in feature.categories if isinstance(feature, OneOf) else ():
+                sets[category_key(name)] += (place,)
+        lines = {places: line for line, places in enumerate(dict.fromkeys(sets.values()))}
+        self._line_of = {key: lines[places] for key, places in sets.items()}
+        self.values = np.zeros((len(lines) + 2, len(own)), bool)
+        for places, line in lines.items():
+            self.values[line, list(places)] = True
+        self.values[_UNSEEN] = [isinstance(feature, OneOf) and feature.unseen for feature in own]
+        self.values[_BLANK] = [not isinstance(feature, OneOf) or feature.blank for feature in own]
+
+    def lines(self, column: Column, rows: slice = slice(None)) -> IntArray:
+        """Each row's line of `values`."""
+        assert isinstance(column, Categories)
+        lines = [self._line_of.get(key, _UNSEEN) for key in column.keys]
+        return np.array([*lines, _BLANK])[column.codes[rows]]
+
 
 # In `covering`, rarer categories than these share one input.
 MAX_CATEGORY_INPUTS = 2048
@@ -58,14 +89,18 @@ class Inputs:
         return Inputs(map(NumberColumn, names), map(Number, names))
 
     @staticmethod
-    def covering(columns: Columns, order: Iterable[str] | None = None) -> "Inputs":
+    def covering(
+        columns: Columns,
+        specs: Iterable[ColumnSpec] | None = None,
+        order: Iterable[str] | None = None,
+    ) -> "Inputs":
         """Inputs that carry all of these columns: numbers as they are, categories as 0 or 1.
 
         A blank counts as the column's mean or commonest category, and raises a flag of its
         own if training had any.
         """
         return Inputs(
-            [spec_of(name, column) for name, column in columns.items()],
+            specs or map(spec_of, columns, columns.values()),
             [feature for name, column in columns.items() for feature in _cover(name, column)],
             order,
         )

@@ -1,17 +1,55 @@
-"""A layer: units that read the same signals and share an activation."""
+"""Layers of units, and the activation that turns a unit's sum into its output."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from neuronkit.core.activations import ACTIVATIONS, Activation
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray, Matrix
 from neuronkit.core.columns import Record
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import listed
+
+Activation: TypeAlias = Literal[
+    "step", "sigmoid", "tanh", "relu", "leaky_relu", "identity", "softmax"
+]
+LEAK = 0.01
+
+
+def step(margins: FloatArray) -> FloatArray:
+    return np.greater_equal(margins, 0).astype(np.float64)
+
+
+def sigmoid(margins: FloatArray) -> FloatArray:
+    # The largest exponent that does not overflow.
+    return np.asarray(1 / (1 + np.exp(np.minimum(np.negative(margins), 709.0))))
+
+
+def softmax(margins: FloatArray) -> FloatArray:
+    powers = np.exp(margins - np.max(margins, axis=-1, keepdims=True))
+    shares: FloatArray = powers / powers.sum(axis=-1, keepdims=True)
+    return shares
+
+
+ACTIVATIONS: dict[Activation, Callable[[FloatArray], FloatArray]] = {
+    "step": step,
+    "sigmoid": sigmoid,
+    "tanh": np.tanh,
+    "relu": lambda margins: np.maximum(margins, 0.0),
+    "leaky_relu": lambda margins: np.maximum(margins, LEAK * margins),
+    "identity": lambda margins: margins,
+    "softmax": softmax,
+}
+
+
+def activate_in_place(activation: Activation, margins: FloatArray) -> FloatArray:
+    """As `ACTIVATIONS`, but the usual hidden units reuse the array, which halves their time."""
+    if activation == "relu":
+        return np.maximum(margins, 0.0, out=margins)
+    return np.tanh(margins, margins) if activation == "tanh" else ACTIVATIONS[activation](margins)
+
 
 MAX_DELAY = 100_000
 

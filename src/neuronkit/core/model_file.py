@@ -9,16 +9,14 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from neuronkit.core.activations import Activation
 from neuronkit.core.card_rules import check_card
 from neuronkit.core.columns import ColumnSpec, Record
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import Feature
 from neuronkit.core.inputs import Inputs
-from neuronkit.core.layers import Fatigue, Layer
+from neuronkit.core.layers import Activation, Fatigue, Layer
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Bits, Label, Quantity
-from neuronkit.core.structure import Kind
 from neuronkit.core.wiring import Delayed, Neuron, bits_of, layer_of, signal_numbers
 
 FORMAT = "neuronkit"
@@ -47,7 +45,7 @@ class _Bits(Record, frozen=True, tag="bits"):
 class _File(Record, frozen=True, kw_only=True):
     format: str
     version: int
-    kind: Kind
+    kind: str
     remark: str = ""
     columns: tuple[ColumnSpec, ...]
     matrix_columns: tuple[str, ...] | None = None

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neuronkit.core import evaluation, ticks
+from neuronkit.core import forward
 from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.atomic import write_whole
 from neuronkit.core.cases import Cases, as_cases
@@ -68,20 +68,20 @@ class Network(Structure):
     def activate(self, rows: Any) -> Any:
         """What the output units give: 0 or 1 for step units."""
         cases = self._cases(rows)
-        outcome = evaluation.run_matrix(self, cases.encoded(self.inputs))
+        outcome = forward.run_matrix(self, cases.encoded(self.inputs))
         return _per_row(self._output_values(outcome), cases)
 
     def weighted_sum(self, rows: Any) -> Any:
         """What the output units add up, before the threshold. Decimals add as they are typed."""
         cases = self._cases(rows)
-        sums, _ = evaluation.shown_signals(self, cases.encoded(self.inputs))
+        sums, _ = forward.shown_signals(self, cases.encoded(self.inputs))
         return _per_row(_whole_if_possible(_squeezed(sums[:, self.output_signals])), cases)
 
-    def simulate(self, rows: Any) -> ticks.Simulation:
+    def simulate(self, rows: Any) -> forward.Simulation:
         """Run one row of inputs per tick. A net with one input also takes a flat list."""
         if self.inputs.width == 1 and isinstance(rows, list | tuple | np.ndarray):
             rows = np.reshape(rows, (len(rows), -1 if len(rows) else 1))
-        return ticks.simulate(self, self._cases(rows).encoded(self.inputs))
+        return forward.simulate(self, self._cases(rows).encoded(self.inputs))
 
     def run(self, rows: Any) -> Outcome:
         """The raw outcome, from which `answers`, `classes` and `chances` read."""
@@ -125,8 +125,8 @@ class Network(Structure):
 
     def _run(self, cases: Cases) -> Outcome:
         if cases.columns is None:
-            return evaluation.run_matrix(self, cases.matrix)
-        return evaluation.run_columns(self, cases.columns)
+            return forward.run_matrix(self, cases.matrix)
+        return forward.run_columns(self, cases.columns)
 
     def _output_values(self, outcome: Outcome) -> NDArray[Any]:
         values = _squeezed(outcome.outputs)

@@ -5,10 +5,9 @@ from numbers import Integral
 
 import numpy as np
 
-from neuronkit.core.activations import Activation
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.inputs import Inputs, numbered
-from neuronkit.core.layers import Layer
+from neuronkit.core.layers import Activation, Layer
 from neuronkit.core.naming import number_text
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Bits

@@ -11,12 +11,11 @@ from typing import TypeAlias
 import msgspec
 import numpy as np
 
-from neuronkit.core.activations import ACTIVATIONS
 from neuronkit.core.arrays import BoolArray, FloatArray
 from neuronkit.core.columns import Record
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import Feature
-from neuronkit.core.layers import Layer
+from neuronkit.core.layers import ACTIVATIONS, Layer
 from neuronkit.core.naming import counted
 
 LabelValue: TypeAlias = str | bool | int | float

@@ -14,7 +14,7 @@ from neuronkit.core.layers import Layer, check_sources
 from neuronkit.core.naming import made_unique
 from neuronkit.core.readout import Bits, Readout, check_readout
 
-# What made a network. It chooses the wording, and whether NaN in a bare matrix is a blank.
+# The built-in makers of networks. A registered learner may use a name of its own.
 Kind: TypeAlias = Literal[
     "neuron", "network", "logic", "mp-neuron", "perceptron", "mlp", "scorecard", "checklist"
 ]
@@ -22,12 +22,15 @@ Kind: TypeAlias = Literal[
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Structure:
-    """The data of a `Network`. Its signals are its inputs, and then its units in order."""
+    """The data of a `Network`. Its signals are its inputs, and then its units in order.
+
+    `kind` names the builder or learner that made it.
+    """
 
     inputs: Inputs
     layers: tuple[Layer, ...]
     readout: Readout
-    kind: Kind = "network"
+    kind: Kind | str = "network"
     remark: str = ""
 
     def __post_init__(self) -> None:

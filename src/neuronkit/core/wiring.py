@@ -6,15 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neuronkit.core.activations import Activation
 from neuronkit.core.columns import Record
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.inputs import Inputs
-from neuronkit.core.layers import Fatigue, Layer
+from neuronkit.core.layers import Activation, Fatigue, Layer
 from neuronkit.core.naming import find_name
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Bits
-from neuronkit.core.structure import Kind
 
 
 class Delayed(Record, frozen=True):
@@ -51,7 +49,7 @@ def wire(
     neurons: Sequence[Neuron],
     outputs: Sequence[str] | Mapping[str, str] | None = None,
     *,
-    kind: Kind = "network",
+    kind: str = "network",
     remark: str = "",
 ) -> Network:
     """Connect neurons, given in any order. Paths may skip layers, and loop if they have a delay.

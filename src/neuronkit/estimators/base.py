@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_array, check_random_state
+from sklearn.utils import check_array, check_random_state, column_or_1d
 
 from neuronkit.core.arrays import FloatArray, IntArray, Matrix
 from neuronkit.core.cases import as_cases, is_frame
@@ -18,10 +19,22 @@ from neuronkit.core.columns import Columns
 from neuronkit.core.errors import NeuronkitError, NeuronkitWarning
 from neuronkit.core.features import Number
 from neuronkit.core.inputs import row_count
+from neuronkit.core.naming import listed
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Label, LabelValue, Outcome
-from neuronkit.estimators.targets import as_numbers, as_vector, code_labels, positions_in
-from neuronkit.learn.examples import Examples, row_weights
+from neuronkit.data.dataset import Dataset, Weighting, checked_weights
+from neuronkit.data.preparing import with_inputs
+from neuronkit.data.targets import (
+    ClassTarget,
+    NumberTarget,
+    answer_vector,
+    class_target,
+    vector_classes,
+    vector_name,
+    vector_numbers,
+)
+from neuronkit.tables.frames import frame_table
+from neuronkit.tables.inference import infer_columns
 
 
 class NetworkEstimator(BaseEstimator):
@@ -29,17 +42,18 @@ class NetworkEstimator(BaseEstimator):
 
     network_: Network
     n_features_in_: int
+    weighting: Weighting | None = "sampling"  # A parameter of the cards only.
     _takes_sparse = False
     _note_category: type[Warning] = NeuronkitWarning
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from a frame or a matrix. If that fails, an earlier fit stays as it was."""
         with self._all_or_nothing():
-            notes = self._learn(self._examples(X, y, sample_weight))
+            notes = self._learn(self._dataset(X, y, sample_weight))
         self._warn(notes, self._note_category)
         return self
 
-    def _learn(self, examples: Examples) -> Iterable[str]:
+    def _learn(self, dataset: Dataset) -> Iterable[str]:
         raise NotImplementedError
 
     @contextmanager
@@ -59,42 +73,36 @@ class NetworkEstimator(BaseEstimator):
         tags.input_tags.sparse = self._takes_sparse
         return tags
 
-    def _data(self, X: Any, reset: bool) -> tuple[Columns | Matrix, int, tuple[str, ...] | None]:
-        """Typed columns or a matrix, its number of rows, and a frame's column names.
+    def _unlabelled(self, X: Any, y: Any, reset: bool) -> Dataset:
+        """X typed as `prepare` types a table, with `y` as it was given.
 
         With `reset` off, X is read as the fitted network reads it.
         """
-        if not reset:
+        if reset and _has_names(X):
+            return self._from_frame(X, y)
+        data: Any
+        if reset:
+            data = self._matrix(X)
+            self.n_features_in_ = data.shape[1]
+            self.__dict__.pop("feature_names_in_", None)
+            self.left_out_: dict[str, str] = {}
+        else:
             rows = X if _has_names(X) else self._matrix(X, self.n_features_in_)
             cases = as_cases(rows, self.network_.inputs, nan_is_blank=False)
-            if cases.columns is None:
-                return cases.matrix, cases.matrix.shape[0], None
-            return cases.columns, row_count(cases.columns), None
-        if _has_names(X):
-            return self._frame(X)
-        matrix = self._matrix(X)
-        self.n_features_in_ = matrix.shape[1]
-        self.__dict__.pop("feature_names_in_", None)
-        self.left_out_: dict[str, str] = {}
-        return matrix, matrix.shape[0], None
+            data = cases.matrix if cases.columns is None else cases.columns
+        return _with_answers(data, row_count(data) if isinstance(data, dict) else data.shape[0], y)
 
-    def _frame(self, frame: Any) -> tuple[Columns, int, tuple[str, ...]]:
-        from neuronkit.tables.frames import frame_table
-        from neuronkit.tables.inference import infer_columns
-
-        table = frame_table(frame)
+    def _from_frame(self, frame: Any, y: Any) -> Dataset:
+        table = frame_table(frame, "X")
         if not table.n_rows:
             raise NeuronkitError("X has no rows.")
-        typed = infer_columns(table)
-        reasons = [f'"{name}" ({reason})' for name, reason in typed.left_out.items()]
-        if not typed.columns:
-            raise NeuronkitError(f"X has no column to learn from. Left out: {', '.join(reasons)}.")
-        if reasons:
+        dataset = with_inputs(_with_answers({}, table.n_rows, y), table, infer_columns(table), {})
+        if reasons := [f'"{name}" ({reason})' for name, reason in dataset.left_out.items()]:
             self._warn([f"Left out: {', '.join(reasons)}."])
-        self.left_out_ = dict(typed.left_out)
+        self.left_out_ = dict(dataset.left_out)
         self.n_features_in_ = len(table.names)
         self.feature_names_in_ = np.array(table.names, object)
-        return typed.columns, table.n_rows, tuple(table.names)
+        return replace(dataset, order=tuple(table.names))
 
     def _matrix(self, X: Any, width: int | None = None) -> Matrix:
         known = type(X) is np.ndarray or (self._takes_sparse and issparse(X) and X.format == "csr")
@@ -144,6 +152,11 @@ class NetworkEstimator(BaseEstimator):
         spread[:, [inputs.order.index(feature.column) for feature in inputs.features]] = weights
         return spread
 
+    def _direction(self) -> int:
+        """-1 if the positive class is the first of `classes_`."""
+        readout = self.network_.readout
+        return -1 if isinstance(readout, Label) and readout.labels[0] != self.classes_[0] else 1
+
     def _seed(self) -> int:
         if isinstance(self.random_state, int | np.integer):
             return int(self.random_state)
@@ -160,7 +173,7 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
 
     positive: LabelValue | None = None  # A parameter of the classifiers for two classes only.
 
-    def _examples(
+    def _dataset(
         self,
         X: Any,
         y: Any,
@@ -168,10 +181,10 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
         *,
         classes: Any = None,
         reset: bool = True,
-    ) -> Examples:
+    ) -> Dataset:
         """For `partial_fit`, give `classes` with the first batch and `reset=False` after it."""
-        data, n_rows, order = self._data(X, reset)
-        present, answers = code_labels(as_vector(y, n_rows))
+        dataset = self._unlabelled(X, y, reset)
+        present, answers = vector_classes(dataset.answers)
         if reset:
             self.classes_ = present if classes is None else np.unique(classes)
         elif classes is not None and set(classes) != set(self.classes_):
@@ -181,14 +194,16 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
                 f'y has only one class, "{self.classes_[0]}". Learning needs two or more.'
             )
         if self.classes_ is not present:
-            answers = positions_in(self.classes_, present)[answers]
-        labels = tuple(self.classes_.tolist())
-        if self.positive is not None and len(labels) == 2:
-            (place,) = positions_in(self.classes_, np.array([self.positive], object))
-            if place == 0:
-                labels, answers = labels[::-1], 1 - answers
-        weights = row_weights(sample_weight, n_rows)
-        return Examples(data, answers, labels, _target_name(y), weights, order)
+            answers = _positions_in(self.classes_, present)[answers]
+        labels, weights = self.classes_.tolist(), checked_weights(sample_weight, len(dataset))
+        if not reset:
+            target = ClassTarget(self._readout().labels, dataset.target.name)
+        else:
+            counts = np.bincount(answers, weights, len(labels)).tolist()
+            target = class_target(dataset.target.name, labels, counts, self.positive)
+        if target.labels[0] != labels[0]:
+            answers = 1 - answers
+        return replace(dataset, answers=answers, target=target).weighted(weights, self.weighting)
 
     def predict(self, X: Any) -> NDArray[Any]:
         chosen = self._chosen(self._outcome(X))
@@ -225,22 +240,14 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
         assert isinstance(self.network_.readout, Label)
         return self.network_.readout
 
-    def _direction(self) -> int:
-        """-1 if the positive class is the first of `classes_`."""
-        return 1 if self._readout().labels[0] == self.classes_[0] else -1
-
 
 class NetworkRegressor(RegressorMixin, NetworkEstimator):
     """A row that is too blank to answer gets NaN."""
 
-    def _examples(
-        self, X: Any, y: Any, sample_weight: Any = None, *, reset: bool = True
-    ) -> Examples:
-        data, n_rows, order = self._data(X, reset)
-        answers = as_numbers(as_vector(y, n_rows))
-        return Examples(
-            data, answers, (), _target_name(y), row_weights(sample_weight, n_rows), order
-        )
+    def _dataset(self, X: Any, y: Any, sample_weight: Any = None, *, reset: bool = True) -> Dataset:
+        dataset = self._unlabelled(X, y, reset)
+        dataset = replace(dataset, answers=vector_numbers(dataset.answers))
+        return dataset.weighted(checked_weights(sample_weight, len(dataset)), self.weighting)
 
     def predict(self, X: Any) -> FloatArray:
         outcome = self._outcome(X)
@@ -251,6 +258,14 @@ def _has_names(X: Any) -> bool:
     return is_frame(X) or type(X) is dict
 
 
-def _target_name(y: Any) -> str:
-    name = getattr(y, "name", None)
-    return name if isinstance(name, str) and name else "y"
+def _with_answers(data: Columns | Matrix, n_rows: int, y: Any) -> Dataset:
+    vector = answer_vector(y, n_rows)
+    flat = vector if vector.ndim == 1 else column_or_1d(vector, warn=True)
+    return Dataset(data, flat, NumberTarget(vector_name(y)))
+
+
+def _positions_in(known: NDArray[Any], labels: NDArray[Any]) -> IntArray:
+    positions = {label: at for at, label in enumerate(known.tolist())}
+    if new := [label for label in labels.tolist() if label not in positions]:
+        raise NeuronkitError(f"{listed(new)} is not among the classes {listed(positions)}.")
+    return np.array([positions[label] for label in labels.tolist()])

@@ -5,10 +5,10 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from neuronkit.core.activations import Activation
 from neuronkit.core.arrays import FloatArray
+from neuronkit.core.layers import Activation
+from neuronkit.data.dataset import Dataset
 from neuronkit.estimators.base import NetworkClassifier, NetworkEstimator, NetworkRegressor
-from neuronkit.learn.examples import Examples
 from neuronkit.learn.mlp.fitting import MLPFit, continue_mlp, learn_mlp
 from neuronkit.learn.mlp.settings import MLPSettings
 
@@ -50,11 +50,13 @@ class _MLP(NetworkEstimator):
     @property
     def coefs_(self) -> list[FloatArray]:
         """Each layer's weights as [source, unit], on raw values."""
-        return [layer.weights.T for layer in self.network_.layers]
+        *hidden, last = (layer.weights.T for layer in self.network_.layers)
+        return [*hidden, last * self._direction()]
 
     @property
     def intercepts_(self) -> list[FloatArray]:
-        return [-layer.thresholds for layer in self.network_.layers]
+        *hidden, last = (-layer.thresholds for layer in self.network_.layers)
+        return [*hidden, last * self._direction()]
 
     def _settings(self) -> MLPSettings:
         sizes: Any = self.hidden_layer_sizes
@@ -72,15 +74,15 @@ class _MLP(NetworkEstimator):
             seed=self._seed(),
         )
 
-    def _learn(self, examples: Examples) -> tuple[str, ...]:
-        self._keep(fit := learn_mlp(examples, self._settings()))
+    def _learn(self, dataset: Dataset) -> tuple[str, ...]:
+        self._keep(fit := learn_mlp(dataset, self._settings()))
         return fit.notes
 
     def _learn_more(self, X: Any, y: Any, sample_weight: Any, **options: Any) -> Self:
         earlier = self._fit if self.__sklearn_is_fitted__() else None
         with self._all_or_nothing():
-            examples = self._examples(X, y, sample_weight, reset=not earlier, **options)
-            self._keep(continue_mlp(earlier, examples, self._settings()))
+            dataset = self._dataset(X, y, sample_weight, reset=not earlier, **options)
+            self._keep(continue_mlp(earlier, dataset, self._settings()))
         return self
 
     def _keep(self, fit: MLPFit) -> None:

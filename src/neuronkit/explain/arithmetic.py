@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neuronkit.core.activations import Activation
 from neuronkit.core.arrays import FloatArray
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.evaluation import run_matrix, shown_signals
+from neuronkit.core.forward import run_matrix, shown_signals
+from neuronkit.core.layers import Activation
 from neuronkit.core.network import CARDS, Network
 from neuronkit.core.readout import Bits
 from neuronkit.explain.card import card_lines

@@ -13,7 +13,7 @@ from neuronkit.core.readout import Bits, Label
 from neuronkit.explain import words
 from neuronkit.explain.card import CardLine, card_lines
 from neuronkit.explain.numbers import percent, short
-from neuronkit.explain.result_tables import Section
+from neuronkit.explain.text_table import Section
 
 _MOST_TRUTH_TABLE_INPUTS = 4
 _MOST_CLASS_COLUMNS = 12

@@ -2,9 +2,22 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 _NUMERIC = re.compile(r"[-+<>]?[\d.,]+(e?[-+]?[\d.]+)?%?|-|\.\.\.|")
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading, with a table under it if it has rows."""
+
+    heading: str
+    header: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()
+
+    def __str__(self) -> str:
+        return "\n".join(filter(None, [self.heading, text_table(self.header, self.rows, "  ")]))
 
 
 def text_table(header: Sequence[str], rows: Iterable[Sequence[object]], indent: str = "") -> str:

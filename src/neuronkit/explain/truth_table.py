@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from neuronkit.core.arrays import IntArray
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.evaluation import run_matrix, shown_signals
+from neuronkit.core.forward import run_matrix, shown_signals
 from neuronkit.core.network import Network
 from neuronkit.explain.numbers import short
 from neuronkit.explain.text_table import text_table

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TypeAlias, TypeVar
 
-from neuronkit.core.activations import LEAK, Activation
 from neuronkit.core.columns import ColumnSpec, TextColumn
+from neuronkit.core.layers import LEAK, Activation
 from neuronkit.core.naming import number_text
 
 # A condition, and the value if it is the first that holds.

@@ -6,7 +6,7 @@ Blocks are indexed [unit, row]: every inner loop then runs along the batch, howe
 import numpy as np
 from numpy.typing import NDArray
 
-from neuronkit.core import activations
+from neuronkit.core import layers
 from neuronkit.kernels.compiling import REORDER_SUMS, kernel
 
 Singles = NDArray[np.float32]
@@ -16,7 +16,7 @@ RELU, LEAKY_RELU, TANH, SIGMOID, IDENTITY = range(len(HIDDEN_ACTIVATIONS))
 
 # A bare literal would widen the arithmetic to float64 and halve the speed.
 ZERO, ONE, TWO = np.float32(0), np.float32(1), np.float32(2)
-LEAK = np.float32(activations.LEAK)
+LEAK = np.float32(layers.LEAK)
 # Its square is still a normal float32. Denormal arithmetic is many times slower.
 NEGLIGIBLE = np.float32(1e-18)
 

@@ -1,1 +1,1 @@
-"""Learners: examples in, a Network out."""
+"""Learners: a Dataset in, a Network out."""

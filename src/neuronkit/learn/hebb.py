@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuronkit.core.arrays import Matrix
-from neuronkit.core.evaluation import run_matrix
+from neuronkit.core.forward import run_matrix
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
+from neuronkit.data.dataset import Dataset
 from neuronkit.learn.design import design_matrix
-from neuronkit.learn.examples import Examples
 from neuronkit.learn.perceptron.state import step_network
 from neuronkit.learn.scaling import Moments, Scaling, column_moments
 
@@ -23,18 +23,18 @@ class HebbFit:
     notes: tuple[str, ...]
 
 
-def learn_hebb(examples: Examples) -> HebbFit:
+def learn_hebb(dataset: Dataset) -> HebbFit:
     """The rule needs inputs on both sides of 0, so 0 and 1 are read as -1 and +1."""
-    inputs, matrix = design_matrix(examples, dense=True)
+    inputs, matrix = design_matrix(dataset, dense=True)
     matrix = np.ascontiguousarray(matrix)
-    weights = np.ones(len(examples)) if examples.weights is None else examples.weights
+    weights = dataset.row_weights
     counts = weights > 0
     scaling = _bipolar(matrix if counts.all() else matrix[counts], column_moments(matrix, weights))
-    classes = [1] if len(examples.labels) == 2 else np.arange(len(examples.labels))
-    targets = np.where(np.equal.outer(classes, examples.answers), weights, -weights)
+    classes = [1] if len(dataset.labels) == 2 else np.arange(len(dataset.labels))
+    targets = np.where(np.equal.outer(classes, dataset.answers), weights, -weights)
     learned = (targets @ (matrix - scaling.centres)) * scaling.factors
-    network = step_network(inputs, examples.readout(), *scaling.fold(learned, targets.sum(axis=1)))
-    wrong = network.classes(run_matrix(network, matrix)) != examples.answers
+    network = step_network(inputs, dataset.readout(), *scaling.fold(learned, targets.sum(axis=1)))
+    wrong = network.classes(run_matrix(network, matrix)) != dataset.answers
     errors = int(np.count_nonzero(wrong & counts))
     note = (
         f"Hebb's rule gets {errors:,} of {counted(int(counts.sum()), 'training row')} wrong. "

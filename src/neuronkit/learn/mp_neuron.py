@@ -6,16 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray
-from neuronkit.core.columns import Categories, Column, TextColumn, blanks, spec_of
+from neuronkit.core.columns import Categories, Column, blanks
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.evaluation import as_typed
 from neuronkit.core.features import Band, Feature, OneOf
+from neuronkit.core.forward import as_typed
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted, find_name, listed, number_text
 from neuronkit.core.network import Network
-from neuronkit.learn.examples import Examples, Progress
+from neuronkit.data.dataset import Dataset
 from neuronkit.learn.mp_neuron_work import MPNeuronWork, ThresholdSearch
+from neuronkit.learn.registry import Fit, Learner, Progress
 from neuronkit.tables.cells import YES_WORDS
 
 MOST_CATEGORIES = 256
@@ -42,10 +43,11 @@ class MPNeuronSettings:
 
 
 @dataclass(frozen=True)
-class MPNeuronFit:
-    network: Network
+class MPNeuronFit(Fit):
     work: MPNeuronWork
-    notes: tuple[str, ...] = ()
+
+    def working(self, every_step: bool) -> MPNeuronWork:
+        return self.work
 
     @property
     def summary(self) -> str:
@@ -56,16 +58,21 @@ class MPNeuronFit:
         )
 
 
+class MPNeuronLearner(Learner[MPNeuronSettings]):
+    name, targets, settings_type = "mp-neuron", ("binary",), MPNeuronSettings
+
+    def learn(self, dataset: Dataset, progress: Progress | None = None) -> MPNeuronFit:
+        return learn_mp_neuron(dataset, self.settings, progress)
+
+
 def learn_mp_neuron(
-    examples: Examples, settings: MPNeuronSettings, progress: Progress | None = None
+    dataset: Dataset, settings: MPNeuronSettings, progress: Progress | None = None
 ) -> MPNeuronFit:
-    examples.require_two_classes("an MP neuron")
-    if examples.weights is not None and not examples.weights.all():
-        examples = examples.take(np.flatnonzero(examples.weights))
-    columns = examples.columns(nan_is_blank=False)
-    positive = examples.answers == 1
-    row_weights = np.ones(len(examples)) if examples.weights is None else examples.weights
-    order = examples.order or tuple(columns)
+    dataset = dataset.of_two_classes("an MP neuron")
+    columns = dataset.columns(nan_is_blank=False)
+    positive = dataset.answers == 1
+    row_weights = dataset.row_weights
+    order = dataset.order or tuple(columns)
 
     features = [
         feature
@@ -77,13 +84,8 @@ def learn_mp_neuron(
         features = [f for f in features if str(f) in given or f.column in given]
     if not features:
         raise NeuronkitError("No column with a weight has any values to learn from.")
-    specs = {
-        name: TextColumn(name, column.names)
-        if isinstance(column, Categories)
-        else spec_of(name, column)
-        for name, column in columns.items()
-    }
-    bits = np.empty((len(features), len(examples)), bool)
+    specs = {name: dataset.spec(name, column) for name, column in columns.items()}
+    bits = np.empty((len(features), len(dataset)), bool)
     for at, feature in enumerate(features):
         bits[at] = Inputs([specs[feature.column]], [feature]).encode(columns)[:, 0]
         if progress:
@@ -99,15 +101,17 @@ def learn_mp_neuron(
     never = float(as_typed(np.array(weights[weights > 0].sum() + 1), grid + 10))
     search = best_threshold(sums, positive, row_weights, never)
     if search.threshold == never or search.threshold == search.thresholds[0]:
-        answer = examples.labels[int(search.threshold != never)]
+        answer = dataset.labels[int(search.threshold != never)]
         notes.append(f'With these weights no threshold beats always answering "{answer}".')
     network = Network(
         Inputs(specs.values(), features, order),
-        (Layer([examples.target], np.arange(len(features)), [weights], [search.threshold]),),
-        examples.readout(),
+        (Layer([dataset.target.name], np.arange(len(features)), [weights], [search.threshold]),),
+        dataset.readout(),
         "mp-neuron",
     )
-    return MPNeuronFit(network, MPNeuronWork(network, bits.T, sums, positive, search), tuple(notes))
+    return MPNeuronFit(
+        network, MPNeuronWork(network, bits.T, sums, positive, search), notes=tuple(notes)
+    )
 
 
 def best_threshold(

@@ -6,20 +6,28 @@ from typing import Any
 
 import numpy as np
 
-from neuronkit.core.arrays import BoolArray, IntArray
+from neuronkit.core.arrays import IntArray
 from neuronkit.core.cases import is_frame
-from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.layers import Layer
-from neuronkit.core.naming import counted, find_name, listed
+from neuronkit.core.naming import listed
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Label, LabelValue
+from neuronkit.data.preparing import labelled_rows, unanswered_notes
+from neuronkit.data.targets import (
+    ClassTarget,
+    answer_vector,
+    class_target,
+    label_text,
+    vector_classes,
+    vector_name,
+)
 from neuronkit.logic.margin_program import Plane
 from neuronkit.logic.planes import plane_or_proof
 from neuronkit.logic.points import Points, lost_in_encoding, matrix_points, table_points
 from neuronkit.logic.proof import Verdict
 from neuronkit.tables.cells import read_categories
 from neuronkit.tables.frames import frame_table
-from neuronkit.tables.storage import cell_text
 from neuronkit.tables.table import Table
 
 TIME_LIMIT = 60.0
@@ -53,15 +61,19 @@ def separable(
     else:
         points = matrix_points(X)
         n_rows = len(points.matrix)
-    labels, codes = _classes(y, n_rows)
-    name = getattr(y, "name", None)
-    target = name if name and isinstance(name, str) else "y"
+    classes, codes = vector_classes(answer_vector(y, n_rows).ravel())
+    labels = classes.tolist()
     if len(labels) > 2 and positive is None:
         raise NeuronkitError(
             f"y has the classes {listed(labels)}, and a neuron tells two apart. "
-            "Set one against the rest with positive=."
+            f"Set one against the rest with {setting('positive')}."
         )
-    return _verdict(points, target, labels, codes[points.positions], positive, time_limit)
+    if len(labels) == 1 and labels[0] in (0, 1):
+        labels, codes = [type(labels[0])(bit) for bit in (0, 1)], codes + int(labels[0])
+    target = ClassTarget(tuple(labels), vector_name(y))
+    if positive is None:
+        positive = _default_positive(target, codes)
+    return _verdict(points, target, codes[points.positions], positive, time_limit)
 
 
 def table_verdicts(
@@ -73,59 +85,38 @@ def table_verdicts(
     time_limit: float = TIME_LIMIT,
 ) -> dict[str, Verdict]:
     """The verdict for each positive class: one for two classes, else each against the rest."""
-    target = table.find(target)
-    classes = read_categories(table, target)
-    known = classes.codes >= 0
-    if not known.any():
-        raise NeuronkitError(f'{table.name} has no row with a value for "{target}".')
-    if positive is None and len(classes.names) > MAX_CLASSES:
+    classes = ClassTarget(read_categories(table, target).names, table.find(target))
+    if not classes.labels:
+        raise NeuronkitError(f'{table.name} has no row with a value for "{classes.name}".')
+    if positive is None and len(classes.labels) > MAX_CLASSES:
         raise NeuronkitError(
-            f'"{target}" has {len(classes.names):,} classes, and the limit is {MAX_CLASSES}. '
-            "Choose another target, or one class with --positive."
+            f'"{classes.name}" {classes.description}, and the limit is {MAX_CLASSES}. '
+            f"Choose another target, or one class with {setting('positive')}."
         )
-    points = table_points(
-        table if known.all() else table.take(known), [target, *ignore], categorical
-    )
-    if not known.all():
-        note = f'Left out {counted(int((~known).sum()), "row")} with no "{target}".'
-        points = replace(points, notes=(*points.notes, note))
-    names = classes.names[-1:] if len(classes.names) <= 2 else classes.names
-    codes = classes.codes[known][points.positions]
-    return {
-        name: _verdict(points, target, classes.names, codes, name, time_limit)
-        for name in (names if positive is None else [find_name(positive, classes.names, "class")])
-    }
+    labelled, dataset, n_unanswered = labelled_rows(table, classes, None)
+    points = table_points(labelled, [classes.name, *ignore], categorical)
+    points = replace(points, notes=(*points.notes, *unanswered_notes(classes.name, n_unanswered)))
+    positives = classes.labels
+    if positive is not None:
+        positives = (classes.against_the_rest(positive)[0].labels[1],)
+    elif len(positives) <= 2:
+        positives = (_default_positive(classes, dataset.answers),)
+    codes = dataset.answers[points.positions]
+    return {label_text(one): _verdict(points, classes, codes, one, time_limit) for one in positives}
 
 
-def _classes(y: Any, n_rows: int) -> tuple[Sequence[LabelValue], IntArray]:
-    vector = np.asarray(y)
-    if vector.shape not in ((n_rows,), (n_rows, 1)):
-        raise NeuronkitError(
-            f"X has {counted(n_rows, 'row')}, so y needs one class for each, "
-            f"but its shape is {vector.shape}."
-        )
-    try:
-        distinct, codes = np.unique(vector.ravel(), return_inverse=True)
-        labels = [one.item() if isinstance(one, np.generic) else one for one in distinct]
-    except TypeError:
-        labels = [None]
-    if not all(isinstance(label, LabelValue) and label == label for label in labels):
-        raise NeuronkitError("y must be all numbers or all text. Drop the rows with no class.")
-    return labels, codes
+def _default_positive(target: ClassTarget, codes: IntArray) -> LabelValue:
+    counts = np.bincount(codes, minlength=len(target.labels)).tolist()
+    return class_target(target.name, target.labels, counts, None).labels[-1]
 
 
 def _verdict(
-    points: Points,
-    target: str,
-    labels: Sequence[LabelValue],
-    codes: IntArray,
-    positive: LabelValue | None,
-    time_limit: float,
+    points: Points, classes: ClassTarget, codes: IntArray, positive: LabelValue, time_limit: float
 ) -> Verdict:
     if not time_limit > 0:
         raise NeuronkitError(f"The time limit must be above 0 seconds, not {time_limit}.")
-    pair = _two_labels(labels, positive)
-    fires: BoolArray = np.array([label == pair[1] for label in labels])[codes]
+    two, place = classes.against_the_rest(positive)
+    target, pair, fires = two.name, two.labels, codes == place
     found = plane_or_proof(points.matrix, fires, points.inputs.names, time_limit)
     if isinstance(found, Plane):
         sources = np.arange(len(points.inputs))
@@ -148,20 +139,3 @@ def _verdict(
         row_numbers=numbers,
     )
     return Verdict(proof=proof, notes=points.notes)
-
-
-def _two_labels(
-    labels: Sequence[LabelValue], positive: LabelValue | None
-) -> tuple[LabelValue, LabelValue]:
-    """The label of a quiet neuron, then that of a firing one."""
-    if len(labels) == 1 and not isinstance(labels[0], str) and labels[0] in (0, 1):
-        labels = [type(labels[0])(bit) for bit in (0, 1)]
-    if positive is None:
-        positive = labels[-1]
-    elif positive in labels:
-        positive = labels[labels.index(positive)]
-    else:
-        texts = list(map(cell_text, labels))
-        positive = labels[texts.index(find_name(cell_text(positive), texts, "class"))]
-    others = [label for label in labels if label != positive]
-    return (others[0] if len(others) == 1 else f"not {positive}"), positive

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neuronkit.core import ticks
+from neuronkit.core import forward
 from neuronkit.core.columns import blanks
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.network import Network
@@ -38,6 +38,6 @@ def simulate_table(
         raise NeuronkitError(
             f"{table.place(row, name)} is blank. Every row is a tick, so write 0 for no signal."
         )
-    run = ticks.simulate(network, network.inputs.encode(columns))
+    run = forward.simulate(network, network.inputs.encode(columns))
     inner = run.names[len(network.inputs) :] if every_neuron else ()
     return table, {name: run[name] for name in (*run.output_names, *inner)}

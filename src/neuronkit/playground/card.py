@@ -8,16 +8,17 @@ from msgspec import Meta
 
 from neuronkit.core.columns import Categories, ColumnSpec, TextColumn
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.evaluation import run_columns
+from neuronkit.core.forward import run_columns
 from neuronkit.core.model_file import dumps
 from neuronkit.core.naming import counted
 from neuronkit.core.network import CARDS, Network
 from neuronkit.core.readout import Label
+from neuronkit.evaluation.results import ClassResults
+from neuronkit.evaluation.sections import confusion, measures
 from neuronkit.explain.card import CardLine
 from neuronkit.explain.html import ModelView
 from neuronkit.explain.numbers import percent, short
-from neuronkit.explain.result_tables import confusion, measures
-from neuronkit.explain.results import ClassResults
+from neuronkit.learn.registry import Status
 from neuronkit.playground import limits
 from neuronkit.playground.downloads import sent_back
 from neuronkit.playground.points import SampleAsked
@@ -29,7 +30,6 @@ from neuronkit.workflow.fitting import fit_table
 from neuronkit.workflow.report import report_html
 from neuronkit.workflow.samples import find_sample
 from neuronkit.workflow.scoring import Scorer
-from neuronkit.workflow.stages import Status
 
 SAMPLE_TITLES = {"breast-cancer": "569 biopsies", "theatres": "6 invented theatres"}
 

@@ -6,8 +6,8 @@ from neuronkit.core.model_file import loads
 from neuronkit.core.naming import find_name
 from neuronkit.core.network import Network
 from neuronkit.export.targets import TARGETS, export
+from neuronkit.learn.registry import Status
 from neuronkit.playground import limits
-from neuronkit.workflow.stages import Status
 
 
 @dataclass(frozen=True)

@@ -7,21 +7,21 @@ from typing import Any
 import numpy as np
 from contourpy import contour_generator
 
-from neuronkit.core.activations import Activation
 from neuronkit.core.arrays import FloatArray
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.evaluation import all_signals
+from neuronkit.core.forward import all_signals
+from neuronkit.core.layers import Activation
 from neuronkit.core.model_file import dumps
 from neuronkit.core.naming import counted
+from neuronkit.data.dataset import Dataset
 from neuronkit.explain.geometry import boundary, grid_points
-from neuronkit.learn.examples import Examples
 from neuronkit.learn.mlp.fitting import learn_mlp
 from neuronkit.learn.mlp.settings import MLPSettings
 from neuronkit.learn.mlp.training import MLPTraining
+from neuronkit.learn.registry import Status, stage
 from neuronkit.playground import limits
 from neuronkit.playground.downloads import sent_back
 from neuronkit.playground.points import Cloud
-from neuronkit.workflow.stages import Status, stage
 
 _FRAMES = 100
 _GRID = 80
@@ -58,13 +58,13 @@ def run(asked: RunAsked, status: Status) -> dict[str, Any]:
         batch_size=_BATCH,
         seed=asked.seed * _MOST_STARTS,
     )
-    examples = asked.cloud.examples()
-    steps = asked.epochs * math.ceil(len(examples) / _BATCH)
+    dataset = asked.cloud.dataset()
+    steps = asked.epochs * math.ceil(len(dataset) / _BATCH)
     most = min(_MOST_STARTS, math.ceil(_STEPS_FOR_ALL_STARTS / steps))
     starts = [replace(settings, seed=settings.seed + at) for at in range(most)]
     (*stuck, last), note = _worth_watching(asked.cloud, starts, status)
-    reels = [_frames(examples, one, 2 + _FRAMES // 2 // len(stuck), status) for one in stuck]
-    return {"starts": [*reels, _frames(examples, last, _FRAMES, status)], "note": note}
+    reels = [_frames(dataset, one, 2 + _FRAMES // 2 // len(stuck), status) for one in stuck]
+    return {"starts": [*reels, _frames(dataset, last, _FRAMES, status)], "note": note}
 
 
 def _worth_watching(
@@ -73,9 +73,9 @@ def _worth_watching(
     """The starts up to the first that gets every point right. If none does, only the best."""
     if cloud.has_clash:
         return starts[:1], "Points of both classes share a place, so some must stay wrong."
-    examples, scores = cloud.examples(), list[tuple[int, float]]()
+    dataset, scores = cloud.dataset(), list[tuple[int, float]]()
     for number, start in enumerate(starts, 1):
-        fit = learn_mlp(examples, start, stage(status, f"Start {number}"))
+        fit = learn_mlp(dataset, start, stage(status, f"Start {number}"))
         wrong = len(cloud.missed_by(fit.network))
         if not wrong:
             again = f"It gets stuck and starts again from new weights: {number} starts in all."
@@ -90,12 +90,12 @@ def _worth_watching(
 
 
 def _frames(
-    examples: Examples, settings: MLPSettings, most: int, status: Status
+    dataset: Dataset, settings: MLPSettings, most: int, status: Status
 ) -> list[dict[str, Any]]:
     """The model as it learns, with the early epochs closest together."""
     assert settings.epochs
-    training = MLPTraining.start(examples, settings)
-    rows, frames = training.rows(examples), []
+    training = MLPTraining.start(dataset, settings)
+    rows, frames = training.rows(dataset), []
     for due in np.unique(np.ceil(np.linspace(0, 1, most + 1) ** 2 * settings.epochs)):
         status("Recording", training.passes / settings.epochs)
         while training.passes < due:

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 import anyio.to_thread
 import msgspec
 
-from neuronkit.workflow.stages import Status
+from neuronkit.learn.registry import Status
 
 _SECONDS_BETWEEN_REPORTS = 0.2
 

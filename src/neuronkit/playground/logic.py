@@ -6,9 +6,10 @@ from typing import Any, Literal
 import numpy as np
 
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.evaluation import all_signals
+from neuronkit.core.forward import all_signals
 from neuronkit.core.model_file import dumps
 from neuronkit.core.naming import counted
+from neuronkit.learn.registry import Status, stage
 from neuronkit.logic.expressions import parse_expression
 from neuronkit.logic.function import BooleanFunction, input_rows
 from neuronkit.logic.minimal import minimal_neuron
@@ -16,7 +17,6 @@ from neuronkit.logic.synthesis.search import synthesis_of
 from neuronkit.playground import limits
 from neuronkit.playground.diagram import shown
 from neuronkit.playground.proofs import shown_proof
-from neuronkit.workflow.stages import Status, stage
 
 _EFFORT = 0.1
 

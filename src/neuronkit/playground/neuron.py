@@ -11,15 +11,15 @@ from msgspec import Meta
 from neuronkit.core import gates
 from neuronkit.core.arrays import FloatArray
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.evaluation import shown_signals
+from neuronkit.core.forward import shown_signals
 from neuronkit.core.model_file import dumps
 from neuronkit.core.network import Network
 from neuronkit.core.neuron import MCPNeuron
 from neuronkit.core.wiring import signal_numbers
 from neuronkit.explain.arithmetic import Term, UnitArithmetic
 from neuronkit.explain.geometry import Box, boundary, sliced
+from neuronkit.learn.registry import Status
 from neuronkit.playground import limits
-from neuronkit.workflow.stages import Status
 
 Typed: TypeAlias = Annotated[float, Meta(ge=-1e6, le=1e6)]
 Count: TypeAlias = Annotated[int, Meta(ge=0, le=9)]

@@ -14,11 +14,11 @@ from neuronkit.explain.numbers import factor, short
 from neuronkit.learn.perceptron.fitting import PerceptronFit, learn_perceptron
 from neuronkit.learn.perceptron.settings import PerceptronSettings
 from neuronkit.learn.perceptron.trace import Step, Trace
+from neuronkit.learn.registry import Status
 from neuronkit.logic.separability import separable
 from neuronkit.playground import limits
 from neuronkit.playground.points import Cloud
 from neuronkit.playground.proofs import shown_proof
-from neuronkit.workflow.stages import Status
 
 # What a trace of two inputs has room for.
 _MOST_STEPS = 80_000
@@ -77,13 +77,13 @@ def step(asked: StepAsked, status: Status) -> dict[str, Any]:
 
 def _learned(asked: RunAsked) -> tuple[PerceptronFit, Trace]:
     limits.require_at_most(limits.PERCEPTRON_EPOCHS, asked.epochs, "epochs of a perceptron")
-    examples = asked.cloud.examples()
+    dataset = asked.cloud.dataset()
     settings = PerceptronSettings.textbook(
         learning_rate=asked.rate,
-        epochs=min(asked.epochs, _MOST_STEPS // len(examples)),
+        epochs=min(asked.epochs, _MOST_STEPS // len(dataset)),
         start=asked.start,
     )
-    fit = learn_perceptron(examples, settings)
+    fit = learn_perceptron(dataset, settings)
     assert fit.trace is not None
     return fit, fit.trace
 

@@ -8,18 +8,19 @@ from msgspec import Meta
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.evaluation import run_matrix
+from neuronkit.core.forward import run_matrix
 from neuronkit.core.naming import counted, find_name
 from neuronkit.core.network import Network
+from neuronkit.data.dataset import Dataset
+from neuronkit.data.preparing import Roles
+from neuronkit.data.targets import ClassTarget, label_text
 from neuronkit.explain.geometry import Box
-from neuronkit.learn.examples import Examples
+from neuronkit.learn.registry import Status
 from neuronkit.playground import limits
 from neuronkit.playground.point_samples import SAMPLES
 from neuronkit.playground.uploads import TableFile, open_table
-from neuronkit.tables.cells import read_categories, read_numbers
+from neuronkit.tables.cells import read_numbers
 from neuronkit.workflow.samples import find_sample
-from neuronkit.workflow.stages import Status
-from neuronkit.workflow.targets import choose_labels, label_text, read_answers
 
 Coordinate: TypeAlias = Annotated[float, Meta(ge=-1e15, le=1e15)]
 Point: TypeAlias = tuple[Coordinate, Coordinate, Literal[0, 1]]
@@ -53,7 +54,7 @@ class Cloud:
         """Whether points of both classes share a place."""
         return len({point[:2] for point in self.points}) < len(set(self.points))
 
-    def examples(self) -> Examples:
+    def dataset(self) -> Dataset:
         limits.require_at_most(limits.POINTS, len(self.points), "points")
         if len(set(self.answers)) < 2:
             raise NeuronkitError("Place at least one point of each class.")
@@ -61,7 +62,7 @@ class Cloud:
             raise NeuronkitError("Choose two different columns as the axes.")
         columns = dict(zip(self.names, np.ascontiguousarray(self.matrix.T), strict=True))
         labels = (0, 1) if self.labels == ("0", "1") else self.labels
-        return Examples(columns, self.answers, labels, self.target)
+        return Dataset(columns, self.answers, ClassTarget(labels, self.target))
 
     def missed_by(self, network: Network) -> IntArray:
         return np.flatnonzero(network.classes(run_matrix(network, self.matrix)) != self.answers)
@@ -96,13 +97,12 @@ def sample_points(asked: SampleAsked, status: Status) -> Cloud:
 def table_points(asked: TableAsked, status: Status) -> Cloud:
     """One class of the target against the rest."""
     table = open_table(asked.file, status)
-    target, column = table.find(asked.target), read_categories(table, asked.target)
-    labels = choose_labels(target, list(column.names), column.counts().tolist(), None)
-    classes, answers = tuple(map(label_text, labels)), read_answers(table, target, labels)
-    positive = find_name(asked.positive or classes[-1], classes, "class")
-    rest = [name for name in classes if name != positive]
+    target = Roles(asked.target, categorical=[asked.target]).choose_target(table)
+    assert isinstance(target, ClassTarget)
+    answers, known = target.read(table)
+    pair, positive = target.against_the_rest(asked.positive or target.labels[-1])
     matrix = np.column_stack([read_numbers(table, name) for name in asked.axes])
-    rows, notes = np.flatnonzero((answers >= 0) & ~np.isnan(matrix).any(axis=1)), []
+    rows, notes = np.flatnonzero(known & ~np.isnan(matrix).any(axis=1)), []
     if not len(rows):
         raise NeuronkitError(f"No row of {table.name} has a value in all three columns.")
     if len(rows) < table.n_rows:
@@ -111,12 +111,12 @@ def table_points(asked: TableAsked, status: Status) -> Cloud:
         notes.append(f"Showing a random {limits.POINTS:,} of {len(rows):,} rows, the limit.")
         rows = np.sort(np.random.default_rng(0).choice(rows, limits.POINTS, replace=False))
     return Cloud(
-        _points(matrix[rows], answers[rows] == classes.index(positive)),
+        _points(matrix[rows], answers[rows] == positive),
         Box.around(matrix[rows], 0.5 if len(rows) <= 4 else 0.1),
         (table.find(asked.axes[0]), table.find(asked.axes[1])),
-        target,
-        (rest[0] if len(rest) == 1 else f"not {positive}", positive),
-        classes,
+        target.name,
+        (label_text(pair.labels[0]), label_text(pair.labels[1])),
+        tuple(map(label_text, target.labels)),
         tuple(notes),
     )
 

@@ -6,10 +6,10 @@ from typing import Any, Literal
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.model_file import dumps
 from neuronkit.core.naming import counted, find_name
+from neuronkit.learn.registry import Status
 from neuronkit.logic.timed import EXAMPLES
 from neuronkit.playground import limits
 from neuronkit.playground.diagram import shown
-from neuronkit.workflow.stages import Status
 
 _TICKS_SHOWN = 12
 

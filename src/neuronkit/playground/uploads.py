@@ -8,6 +8,7 @@ import numpy as np
 
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import text_key
+from neuronkit.learn.registry import Status
 from neuronkit.playground import limits
 from neuronkit.playground.unpacking import require_modest
 from neuronkit.tables.cells import TRUTH, read_categories
@@ -15,7 +16,6 @@ from neuronkit.tables.numerals import is_number
 from neuronkit.tables.options import ReadOptions
 from neuronkit.tables.reading import Upload, read_batches
 from neuronkit.tables.table import Table, join_tables
-from neuronkit.workflow.stages import Status
 
 _ROWS_GLANCED_AT = 2000
 

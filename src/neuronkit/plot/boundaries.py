@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from neuronkit.core.arrays import FloatArray
 from neuronkit.core.columns import TextColumn
-from neuronkit.core.evaluation import require_no_time, run_columns
+from neuronkit.core.forward import require_no_time, run_columns
 from neuronkit.core.naming import counted, find_name
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Bits

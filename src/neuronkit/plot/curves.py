@@ -8,14 +8,14 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from neuronkit.core.activations import ACTIVATIONS
 from neuronkit.core.arrays import FloatArray
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.evaluation import run_columns, shown_signals
+from neuronkit.core.forward import run_columns, shown_signals
+from neuronkit.core.layers import ACTIVATIONS
 from neuronkit.core.naming import counted, find_name
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Label
-from neuronkit.explain.metrics import weight_by_score
+from neuronkit.evaluation.metrics import weight_by_score
 from neuronkit.explain.numbers import percent
 from neuronkit.plot.style import (
     FAINT,

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.ticks import Simulation, simulate
+from neuronkit.core.forward import Simulation, simulate
 from neuronkit.explain.words import title
 from neuronkit.logic.tick_tables import simulate_table
 from neuronkit.plot.style import (

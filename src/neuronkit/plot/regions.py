@@ -9,7 +9,7 @@ from matplotlib.colors import LinearSegmentedColormap, to_rgb
 from matplotlib.patches import Patch
 
 from neuronkit.core.arrays import BoolArray, FloatArray
-from neuronkit.core.evaluation import run_columns
+from neuronkit.core.forward import run_columns
 from neuronkit.core.network import CARDS, Network
 from neuronkit.core.readout import Label, Outcome
 from neuronkit.explain import geometry

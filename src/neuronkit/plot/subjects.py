@@ -12,10 +12,10 @@ from neuronkit.core.cases import as_cases, is_frame
 from neuronkit.core.columns import Columns
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.inputs import row_count
-from neuronkit.core.naming import category_key, counted, listed
+from neuronkit.core.naming import counted
 from neuronkit.core.network import CARDS, Network
-from neuronkit.core.readout import Bits, Label
-from neuronkit.tables.cells import model_columns, read_categories, read_numbers
+from neuronkit.data.targets import model_target
+from neuronkit.tables.cells import model_columns
 from neuronkit.tables.frames import frame_table
 from neuronkit.tables.reading import read_table
 from neuronkit.tables.table import Table
@@ -57,10 +57,7 @@ def network_of(model: Any) -> Network:
 
 def class_names(network: Network, output: int = 0) -> tuple[str, ...]:
     """The answers that an output can give, or none if it gives a quantity."""
-    if isinstance(network.readout, Label):
-        return tuple(map(str, network.readout.labels))
-    is_bit = isinstance(network.readout, Bits) and network.is_bit[network.output_signals[output]]
-    return ("0", "1") if is_bit else ()
+    return tuple(map(str, model_target(network, output=output).labels))
 
 
 def read_rows(network: Network, X: Any, y: Any, output: int = 0) -> Rows:
@@ -86,12 +83,12 @@ def read_rows(network: Network, X: Any, y: Any, output: int = 0) -> Rows:
             raise NeuronkitError(f"X has {rows}, but y has {answers}.")
     elif table is None or not table.has(name) or name in columns:
         return Rows(columns)
-    return Rows(columns, _truth(table, name, class_names(network, output)))
+    truth, known = model_target(network, name, output).read(table)
+    return Rows(columns, np.where(known, truth, np.nan))
 
 
 def answer_name(network: Network, output: int = 0) -> str:
-    readout = network.readout
-    return readout.names[output] if isinstance(readout, Bits) else readout.target
+    return model_target(network, output=output).name
 
 
 def _columns(network: Network, X: Any) -> Columns:
@@ -104,15 +101,3 @@ def _columns(network: Network, X: Any) -> Columns:
     if cases.columns is not None:
         return cases.columns
     return dict(zip(network.inputs.order, cases.encoded(network.inputs).T, strict=True))
-
-
-def _truth(table: Table, name: str, classes: tuple[str, ...]) -> FloatArray:
-    if not classes:
-        return read_numbers(table, name)
-    column = read_categories(table, name, classes)
-    places = {category_key(label): place for place, label in enumerate(classes)}
-    if new := [text for text in column.names if category_key(text) not in places]:
-        raise NeuronkitError(
-            f'"{name}" has {listed(new, 3)}, but the model\'s classes are {listed(classes)}.'
-        )
-    return np.array([*(places[key] for key in column.keys), np.nan])[column.codes]

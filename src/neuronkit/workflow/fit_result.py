@@ -8,20 +8,25 @@ from typing import Any
 import msgspec
 
 from neuronkit.core.atomic import write_whole
+from neuronkit.core.errors import setting
 from neuronkit.core.model_file import dumps
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Label
-from neuronkit.explain import result_tables
+from neuronkit.data.preparing import Facts
+from neuronkit.evaluation import sections
+from neuronkit.evaluation.folds import FOLDS
+from neuronkit.evaluation.results import ClassResults, Observed, Results
 from neuronkit.explain.numbers import percent
-from neuronkit.explain.result_tables import Section
-from neuronkit.explain.results import ClassResults, Observed, Results
+from neuronkit.explain.text_table import Section
 from neuronkit.explain.words import describe
-from neuronkit.workflow.folds import FOLDS
-from neuronkit.workflow.learners import Fit
-from neuronkit.workflow.task import Facts
+from neuronkit.learn.registry import Fit
 
 _MOST_LISTED = 12
+_WEIGHTINGS = {
+    "counts": "Row weights are read as counts: a row of weight 10 is ten cases.",
+    "sampling": "Row weights are read as sampling weights: each row is one case.",
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,7 +53,7 @@ class FitResult:
 
     @property
     def runners_up(self) -> tuple[Network, ...]:
-        return getattr(self.fit, "runners_up", ())
+        return self.fit.runners_up
 
     @property
     def cautions(self) -> list[str]:
@@ -66,29 +71,27 @@ class FitResult:
         ):
             cautions.append(
                 f"At this threshold no held-out {results.labels[1]} row is caught. For a card, set "
-                "--min-sensitivity or the cost of a miss."
+                f"{setting('min_sensitivity')} or the cost of a miss."
             )
         return cautions
 
     def sections(self) -> list[Section]:
         """All but the model itself, in reading order."""
-        sections = [self.data_section()]
+        shown = [self.data_section()]
         if self.totals:
-            sections.append(result_tables.totals("Each total, in the training rows", self.totals))
+            shown.append(sections.totals("Each total, in the training rows", self.totals))
         if self.held_out:
-            sections.append(
-                result_tables.measures(f"Held-out results: {self.method}", self.held_out)
-            )
+            shown.append(sections.measures(f"Held-out results: {self.method}", self.held_out))
         else:
-            sections.append(Section(f"Validation was skipped: {self.not_validated}."))
+            shown.append(Section(f"Validation was skipped: {self.not_validated}."))
             if self.training:
                 heading = "On the training rows, which flatter any model"
-                sections.append(result_tables.measures(heading, self.training))
+                shown.append(sections.measures(heading, self.training))
         if self.chosen:
-            sections.append(self._chosen_section())
+            shown.append(self._chosen_section())
         if self.sizes:
-            sections.append(self.sizes_section())
-        return sections
+            shown.append(self.sizes_section())
+        return shown
 
     def data_section(self) -> Section:
         facts, readout = self.facts, self.network.readout
@@ -110,8 +113,10 @@ class FitResult:
                     else "."
                 )
             )
-        if summary := getattr(self.fit, "summary", ""):
-            lines.append(summary)
+        if facts.weighting:
+            lines.append(_WEIGHTINGS[facts.weighting])
+        if self.fit.summary:
+            lines.append(self.fit.summary)
         by_reason: dict[str, list[str]] = {}
         for name, reason in facts.left_out.items():
             by_reason.setdefault(reason, []).append(name)
@@ -123,7 +128,11 @@ class FitResult:
     def _chosen_section(self) -> Section:
         counts = dict.fromkeys(self.network.inputs.specs, 0) | self.chosen
         rows = [
-            [name, f"{count} of {FOLDS}", "on this card" * (name in self.network.inputs.specs)]
+            [
+                name,
+                f"{count} of {FOLDS}",
+                "on this card" if name in self.network.inputs.specs else "",
+            ]
             for name, count in sorted(counts.items(), key=lambda pair: -pair[1])
         ]
         return Section("Folds that chose each column", (), rows)

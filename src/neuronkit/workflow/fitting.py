@@ -1,44 +1,38 @@
 """The main job: a raw table in, a validated model out."""
 
 import os
-from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any, Protocol
 
-import msgspec
-
-from neuronkit.core.arrays import IntArray
-from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.inputs import Inputs
-from neuronkit.core.naming import text_key
-from neuronkit.core.network import CARDS, Network
+from neuronkit.core.errors import NeuronkitError, setting
+from neuronkit.core.network import Network
 from neuronkit.core.readout import LabelValue
-from neuronkit.explain.predictions import Classified
-from neuronkit.explain.results import Results, by_total
+from neuronkit.data.dataset import Dataset, Weighting
+from neuronkit.data.preparing import Facts, Roles, prepare
+from neuronkit.evaluation.folds import copied_rows
+from neuronkit.evaluation.leakage import leakage_warnings
+from neuronkit.evaluation.predictions import predictions_of, tally
+from neuronkit.evaluation.results import by_total, results_of
+from neuronkit.evaluation.validation import (
+    TURNED_OFF,
+    Validation,
+    cross_validate,
+    shortfall_warnings,
+)
+from neuronkit.learn.cluster import Cluster, connected
+from neuronkit.learn.registry import DEFAULT_MODELS, Fit, Learner, Status, find_learner, stage
 from neuronkit.tables.frames import frame_table
 from neuronkit.tables.options import ReadOptions
 from neuronkit.tables.reading import Upload, read_batches, read_table, source_name
-from neuronkit.tables.table import Table
+from neuronkit.tables.table import Table, join_tables
 from neuronkit.workflow.fit_result import FitResult
-from neuronkit.workflow.folds import FOLDS, copied_rows, deal_folds, why_not_validate
-from neuronkit.workflow.learners import Fit, Learner, choose_learner
-from neuronkit.workflow.stages import Status, stage
-from neuronkit.workflow.streaming.choosing import keeps_order, streamed_model
-from neuronkit.workflow.streaming.cluster import Cluster, ClusterError, connected
-from neuronkit.workflow.task import Roles, Task, prepare
-from neuronkit.workflow.validation import (
-    TURNED_OFF,
-    cross_validate,
-    giveaway_warnings,
-    judge,
-    results_of,
-    shortfall_warnings,
-)
+from neuronkit.workflow.streaming.choosing import streaming_learner
 
-MOST_SIZES = 8
-# A checklist's search finds its list early and spends the rest on a proof, which no fold needs.
-_LEAST_FOLD_WORK = 1e8
+# A streamed table goes to disk once it has shown this many cells.
+STREAM_FROM_CELLS = 1_000_000
 
 
 def fit_table(
@@ -52,6 +46,7 @@ def fit_table(
     categorical: Sequence[str] = (),
     group: str | None = None,
     row_weight: str | None = None,
+    weighting: Weighting | None = None,
     validate: bool = True,
     sizes: bool = False,
     seed: int = 0,
@@ -61,55 +56,79 @@ def fit_table(
     status: Status | None = None,
     **options: Any,
 ) -> FitResult:
-    """What `neuronkit fit` does, for a path or a data frame. `options` go to the model.
+    """Learn a model from a raw table, explain it and validate it, as `neuronkit fit` does.
 
-    Print the result to see the model and its held-out results; `result.network` predicts.
-    A perceptron or an MLP streams a large file unless `stream` says otherwise. `scheduler` is
-    the address of a Dask cluster.
+    Parameters
+    ----------
+    table : path, pattern of parts, or data frame
+        The rows, with text and blanks as they are.
+    target : str
+        The column to predict.
+    model : str, optional
+        A learner's name. By default "scorecard" for two classes, "perceptron" for more, and
+        "mlp" for a number.
+    positive : label, optional
+        The class to catch. By default the larger number, a word for yes, or the rarer class.
+    regress : bool
+        Whether the target is a number to estimate.
+    ignore, categorical : list of str
+        Columns to leave out, and columns whose numbers are codes.
+    group : str, optional
+        A column, such as the patient, whose rows stay together in validation.
+    row_weight : str, optional
+        A column that says how much each row counts.
+    weighting : {"counts", "sampling"}, optional
+        Whether a row of weight 10 is ten cases, or one that stands for ten. By default it is ten
+        cases only in a tally.
+    validate : bool
+        Whether to measure the model on held-out rows.
+    sizes : bool
+        Whether to validate a card at each size, too.
+    seed : int
+        For the folds and any shuffling.
+    stream : bool, optional
+        Whether to learn from disk. By default a large file is streamed if the model allows it.
+    scheduler : str, optional
+        The address of a Dask cluster.
+    reading : ReadOptions, optional
+        How to read a file that could be read in more than one way.
+    status : callable, optional
+        Called with the stage of the work and the share of it that is done.
+    **options
+        The model's own settings, named as its estimator's are.
+
+    Returns
+    -------
+    FitResult
+        Print it to see the model and its held-out results. Its `network` predicts.
+
+    Examples
+    --------
+    >>> table = {"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "y": [0, 0, 0, 1]}
+    >>> fit_table(table, "y").network.predict({"a": 1, "b": 1})
+    1
     """
-    lists = [[names] if isinstance(names, str) else names for names in (ignore, categorical)]
-    roles = Roles(target, positive, regress, lists[0], lists[1], group, row_weight)
+    roles = Roles(target, positive, regress, ignore, categorical, group, row_weight, weighting)
     if sizes and not validate:
-        raise NeuronkitError("--sizes compares held-out results, so leave out --no-validate.")
+        raise NeuronkitError(
+            f"{setting('sizes')} compares held-out results, so leave out "
+            f"{setting('validate', False)}."
+        )
     reading = reading or ReadOptions()
-    streamed = streamed_model(table, roles, model, stream, reading, options)
-
-    def learner_for(n_classes: int) -> Learner:
-        learner = choose_learner(streamed or model, n_classes, options, seed)
-        if sizes and learner.model not in CARDS:
-            raise NeuronkitError("Only a scorecard or a checklist has sizes to compare.")
-        return learner
-
-    with nullcontext() if scheduler is None else connected(scheduler) as cluster:
-        if streamed:
-            from neuronkit.workflow.streaming.fitting import fit_stream
-
-            # Once the model is named, its options can be checked before the long read.
-            found = fit_stream(
-                *_as_batches(table, reading),
-                roles,
-                learner_for(0 if regress else 2),
-                validate=validate,
-                seed=seed,
-                cluster=cluster,
-                status=status,
-            )
+    # A named model's options are checked before the long read.
+    learner = find_learner(model).configured(options, seed) if model else None
+    streaming = streaming_learner(table, roles, learner, stream, reading, options, seed)
+    with ExitStack() as resources:
+        cluster = None if scheduler is None else resources.enter_context(connected(scheduler))
+        job = Job(roles, validate, sizes, seed, cluster, status)
+        if streaming:
+            rows = _streamed(table, reading, job, resources)
         else:
-            found = prepare(as_table(table, reading), roles)
-        if isinstance(found, Task):
-            task = found
-            if validate and task.groups is None:
-                task = replace(task, groups=copied_rows(task.examples))
-            learner = _without_left_out(learner_for(len(task.examples.labels)), task)
-            found = _fitted(task, learner, None if keeps_order(options) else cluster, status)
-            skipped = why_not_validate(task.examples, task.groups) if validate else TURNED_OFF
-            if skipped:
-                found = replace(found, not_validated=skipped)
-            else:
-                folds = deal_folds(task.examples, task.groups, seed)
-                found = _validated(found, learner, task, folds, sizes, cluster, status)
-    missing = table.missing if isinstance(table, Table) else reading.missing
-    return replace(found, network=with_missing(found.network, missing))
+            rows = InMemory(as_table(table, reading), job)
+        default = DEFAULT_MODELS[rows.sample.target.kind]
+        return _fit(
+            streaming or learner or find_learner(default).configured(options, seed), rows, job
+        )
 
 
 def as_table(source: Any, reading: ReadOptions) -> Table:
@@ -120,121 +139,103 @@ def as_table(source: Any, reading: ReadOptions) -> Table:
     return replace(frame_table(source), missing=reading.missing, decimal=reading.decimal)
 
 
-def with_missing(network: Network, missing: tuple[str, ...]) -> Network:
-    """Store the user's own spellings of a blank, so that prediction reads them as training did."""
-    if not missing:
-        return network
-    inputs = network.inputs
-    columns = [msgspec.structs.replace(column, missing=tuple(missing)) for column in inputs.columns]
-    return replace(network, inputs=Inputs(columns, inputs.features, inputs.order))
+@dataclass(frozen=True)
+class Job:
+    """What the user asks of a fit, apart from the model."""
+
+    roles: Roles
+    validate: bool
+    sizes: bool
+    seed: int
+    cluster: Cluster | None
+    status: Status | None
 
 
-def _as_batches(source: Any, reading: ReadOptions) -> tuple[str, Iterable[Table]]:
+class TrainingRows(Protocol):
+    """A prepared table, in memory or on disk. `sample` has all of its rows, or some at random."""
+
+    facts: Facts
+    notes: tuple[str, ...]
+    sample: Dataset
+
+    def learn(self, learner: Learner[Any]) -> Fit: ...
+
+    def learned_from(self) -> Iterable[Dataset]: ...
+
+    def validate(self, learner: Learner[Any], network: Network) -> Validation: ...
+
+
+class InMemory:
+    """Rows that are all learned from, and are validated by cross-validation."""
+
+    def __init__(self, table: Table, job: Job) -> None:
+        dataset, self.facts, self.notes = prepare(table, job.roles)
+        if job.validate and dataset.groups is None:
+            dataset = replace(dataset, groups=copied_rows(dataset))
+        self.sample, self._job = dataset, job
+
+    def learn(self, learner: Learner[Any]) -> Fit:
+        cluster, progress = self._job.cluster, stage(self._job.status, "Learning")
+        if cluster:
+            return learner.learn_on(cluster, self.sample, progress)
+        return learner.learn(self.sample, progress)
+
+    def learned_from(self) -> Iterable[Dataset]:
+        return [self.sample]
+
+    def validate(self, learner: Learner[Any], network: Network) -> Validation:
+        job = self._job
+        found = cross_validate(
+            learner, self.sample, job.seed, sizes=job.sizes, cluster=job.cluster, status=job.status
+        )
+        if not found.held_out or self.sample.groups is None:
+            return found
+        together = f'each "{self.facts.group}"' if self.facts.group else "copies of a row"
+        return replace(found, method=f"{found.method}, {together} kept in one fold")
+
+
+def _streamed(source: Any, reading: ReadOptions, job: Job, files: ExitStack) -> TrainingRows:
+    """A table that turns out to be small stays in memory, as if it had been read whole."""
+    from neuronkit.workflow.streaming.scattering import OnDisk
+
     if isinstance(source, str | os.PathLike | Upload):
-        return source_name(source), read_batches(source, reading)
-    table = as_table(source, reading)
-    return table.name, [table]
-
-
-def _without_left_out(learner: Learner, task: Task) -> Learner:
-    """A card's controls may name a column that the learner will never see."""
-    if learner.model not in CARDS:
-        return learner
-    controls, left_out = learner.settings.controls, task.facts.left_out
-    gone = {text_key(name): name for name in left_out}
-    for name in task.examples.columns():
-        gone.pop(text_key(name), None)
-    for wanted in (*controls.required, *controls.directions, *controls.cuts):
-        if name := gone.get(text_key(wanted), ""):
-            raise NeuronkitError(
-                f'The card cannot use "{name}": it is left out ({left_out[name]}).'
-            )
-    forbidden = tuple(name for name in controls.forbidden if text_key(name) not in gone)
-    controls = replace(controls, forbidden=forbidden)
-    return learner.with_settings(controls=controls)
-
-
-def _fitted(
-    task: Task, learner: Learner, cluster: Cluster | None, status: Status | None
-) -> FitResult:
-    examples, progress = task.examples, stage(status, "Learning")
-    fit: Fit
-    if cluster and learner.model == "perceptron":
-        from neuronkit.workflow.streaming.mixing import learn_by_mixing
-
-        fit = learn_by_mixing(examples, learner.settings, cluster, progress)
+        name, batches = source_name(source), read_batches(source, reading)
     else:
-        fit = learner(examples, progress)
-    found = judge(fit.network, examples, task.groups)
+        table = as_table(source, reading)
+        name, batches = table.name, iter([table])
+    top: list[Table] = []
+    for batch in batches:
+        top.append(batch)
+        if sum(one.n_rows for one in top) * len(batch.names) > STREAM_FROM_CELLS:
+            return OnDisk(name, chain(_emptying(top), batches), job, files)
+    return InMemory(join_tables(name, top), job)
+
+
+def _emptying(batches: list[Table]) -> Iterator[Table]:
+    while batches:
+        yield batches.pop(0)
+
+
+def _fit(learner: Learner[Any], rows: TrainingRows, job: Job) -> FitResult:
+    target = rows.sample.target
+    learner.require_target(target)
+    if job.sizes:
+        learner.by_size(rows.facts.columns)  # Refuses a model that has no sizes, before the work.
+    fit = rows.learn(learner)
+    network = fit.network
+    training = tally(predictions_of(network, part) for part in rows.learned_from())
+    skipped = Validation(not_validated=TURNED_OFF)
+    validation = rows.validate(learner, network) if job.validate else skipped
     return FitResult(
-        network=fit.network,
+        network=network,
         fit=fit,
-        facts=task.facts,
-        training=results_of(found, examples.labels),
-        totals=by_total(fit.network, found)
-        if isinstance(found, Classified) and learner.model in CARDS
-        else (),
-        warnings=giveaway_warnings(examples),
-        notes=(*task.notes, *fit.notes),
+        facts=rows.facts,
+        training=results_of(training, target),
+        totals=by_total(network, training),
+        warnings=(
+            *leakage_warnings(rows.sample),
+            *shortfall_warnings(learner, validation.held_out),
+        ),
+        notes=(*rows.notes, *fit.notes),
+        **vars(validation),
     )
-
-
-def _validated(
-    result: FitResult,
-    learner: Learner,
-    task: Task,
-    folds: IntArray,
-    sizes: bool,
-    cluster: Cluster | None,
-    status: Status | None,
-) -> FitResult:
-    if getattr(learner.settings, "runners_up", 0):
-        learner = learner.with_settings(runners_up=0)
-    if learner.model == "checklist":
-        limit = learner.settings.work_limit
-        limit = min(limit, max(limit / 30, _LEAST_FOLD_WORK))
-        learner = learner.with_settings(work_limit=limit)
-    try:
-        progress = stage(status, "Validating")
-        validation = cross_validate(learner, task.examples, task.groups, folds, progress, cluster)
-    except ClusterError:
-        raise
-    except NeuronkitError as error:
-        return replace(result, not_validated=f"learning failed on one fold. {error}".rstrip("."))
-    method = f"{FOLDS}-fold cross-validation of the whole procedure"
-    if task.facts.group:
-        method += f', each "{task.facts.group}" kept in one fold'
-    elif task.groups is not None:
-        method += ", copies of a row kept in one fold"
-    return replace(
-        result,
-        held_out=validation.results,
-        method=method,
-        warnings=result.warnings + shortfall_warnings(learner, validation.results),
-        chosen=validation.chosen if learner.model in CARDS else {},
-        sizes=_by_size(learner, task, folds, cluster, status) if sizes else {},
-        size_unit="items" if getattr(learner.settings, "max_items", None) else "columns",
-    )
-
-
-def _by_size(
-    learner: Learner, task: Task, folds: IntArray, cluster: Cluster | None, status: Status | None
-) -> dict[int, Results]:
-    limit = "max_items" if learner.settings.max_items else "max_columns"
-    smallest = max(1, len(learner.settings.controls.required))
-    largest = learner.settings.max_items or min(
-        task.facts.columns, max(MOST_SIZES, learner.settings.max_columns or 0)
-    )
-    results = {}
-    for size in range(smallest, largest + 1):
-        sized = learner.with_settings(**{limit: size})
-        progress = stage(status, f"Validating size {size}")
-        try:
-            results[size] = cross_validate(
-                sized, task.examples, task.groups, folds, progress, cluster
-            ).results
-        except ClusterError:
-            raise
-        except NeuronkitError:
-            continue  # A card this small cannot meet the user's constraints.
-    return results

@@ -12,13 +12,13 @@ from neuronkit.core.features import Band
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.network import CARDS, Network
 from neuronkit.core.readout import Label
-from neuronkit.explain import result_tables
+from neuronkit.evaluation import sections
+from neuronkit.evaluation.folds import FOLDS
+from neuronkit.evaluation.results import ClassResults
 from neuronkit.explain.html import ModelView, render
 from neuronkit.explain.numbers import percent
-from neuronkit.explain.results import ClassResults
 from neuronkit.tables.blanks import blanks_among_numbers
 from neuronkit.tables.numerals import number_readings
-from neuronkit.workflow.folds import FOLDS
 from neuronkit.workflow.scoring import FAR
 
 if TYPE_CHECKING:
@@ -52,13 +52,13 @@ def _values(result: "FitResult") -> dict[str, Any]:
         "runners_up": [ModelView.of(card) for card in result.runners_up],
         "source": _without_folders(result.facts.source, name),
         "notes": [_without_folders(note, name) for note in result.notes],
-        "summary": getattr(result.fit, "summary", ""),
+        "summary": result.fit.summary,
         "classes": list(zip(labels, result.facts.class_rows, strict=True)),
         "results": results,
         "by_class": by_class,
-        "measures": results and result_tables.measures("", results),
-        "confusion": by_class and result_tables.confusion(by_class),
-        "totals": result.totals and result_tables.totals("", result.totals),
+        "measures": results and sections.measures("", results),
+        "confusion": by_class and sections.confusion(by_class),
+        "totals": result.totals and sections.totals("", result.totals),
         "folds": FOLDS,
         "version": version("neuronkit"),
     }

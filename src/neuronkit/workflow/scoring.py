@@ -9,15 +9,15 @@ import numpy as np
 from neuronkit.core.arrays import BoolArray, FloatArray
 from neuronkit.core.columns import Categories, Column, Columns, ColumnSpec, TextColumn, blanks
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.evaluation import run_columns
 from neuronkit.core.features import category_keys
+from neuronkit.core.forward import run_columns
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.naming import counted, listed
 from neuronkit.core.network import CARDS, Network
 from neuronkit.core.readout import Label, Outcome
-from neuronkit.tables.cells import model_columns
+from neuronkit.data.preparing import input_columns
+from neuronkit.data.targets import label_text
 from neuronkit.tables.table import Table
-from neuronkit.workflow.targets import label_text
 
 # A value is far outside the training range if it is past an end by this share of the range.
 FAR = 0.5
@@ -50,8 +50,7 @@ class Scorer:
         return added | {"note": self.note(columns, outcome.answered)}
 
     def read(self, table: Table) -> Columns:
-        # A model that reads no column still needs to know how many rows there are.
-        return model_columns(table, self.network.inputs.columns) or {"": np.zeros(table.n_rows)}
+        return input_columns(self.network, table)
 
     def note(self, columns: Columns, answered: BoolArray) -> Categories:
         notes, codes = ["", NO_PREDICTION], (~answered).astype(np.intp)

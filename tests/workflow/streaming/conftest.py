@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from neuronkit.learn import shards
 from neuronkit.tables import delimited
-from neuronkit.workflow.streaming import shards
+from neuronkit.workflow import fitting
 
 
 @pytest.fixture
@@ -12,6 +13,7 @@ def small_parts(monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 32_000)
     monkeypatch.setattr(delimited, "SMALL_BYTES", 0)
     monkeypatch.setattr(shards, "SHARD_CELLS", 8_000)
+    monkeypatch.setattr(fitting, "STREAM_FROM_CELLS", 8_000)
 
 
 @pytest.fixture(scope="session")

@@ -6,10 +6,10 @@ from distributed import LocalCluster
 
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.model_file import dumps
-from neuronkit.workflow import validation
+from neuronkit.evaluation import validation
+from neuronkit.learn import cluster as connection
+from neuronkit.learn.perceptron import streaming as mixing
 from neuronkit.workflow.fitting import fit_table
-from neuronkit.workflow.streaming import cluster as connection
-from neuronkit.workflow.streaming import mixing
 
 
 def local_cluster(n_workers, processes=False):
@@ -36,7 +36,7 @@ def tasks_run(cluster):
 
 @pytest.mark.parametrize("stream", [True, False])
 def test_mixing_learns_as_well_as_one_machine(stream, cluster, animals, accuracy, monkeypatch):
-    monkeypatch.setattr("neuronkit.workflow.streaming.shards.SHARD_CELLS", 100_000)
+    monkeypatch.setattr("neuronkit.learn.shards.SHARD_CELLS", 100_000)
     table, before = animals(30_000), tasks_run(cluster)
     options = {"model": "perceptron", "validate": False, "stream": stream}
     mixed = fit_table(table, "kind", scheduler=cluster.scheduler_address, **options)

@@ -14,11 +14,13 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from neuronkit import MCPNeuron, fit_table
+from neuronkit.data.dataset import Dataset
+from neuronkit.data.targets import ClassTarget
+from neuronkit.evaluation import predictions
 from neuronkit.learn.cards.calibration import calibrate
-from neuronkit.learn.examples import Examples
 from neuronkit.tables.frames import frame_table
-from neuronkit.workflow import evaluating, tally
-from neuronkit.workflow.streaming import groups, scattering
+from neuronkit.workflow import evaluating
+from neuronkit.workflow.streaming import first_pass, scattering
 
 EARLIER = b"the earlier output"
 FIT = ["fit", "--target", "y", "--model", "perceptron", "--stream", "--epochs", "1"]
@@ -105,11 +107,11 @@ def test_a_kill(command, output, how, folder):
     ],
 )
 def test_memory_does_not_grow_with_the_rows(command, folder, neuronkit, small_parts, monkeypatch):
-    monkeypatch.setattr(tally, "_ROWS_BEFORE_CONDENSING", 2000)
-    monkeypatch.setattr("neuronkit.explain.predictions.MOST_EXACT_SCORES", 100)
+    monkeypatch.setattr(predictions, "_ROWS_BEFORE_CONDENSING", 2000)
+    monkeypatch.setattr("neuronkit.evaluation.predictions.MOST_EXACT_SCORES", 100)
     monkeypatch.setattr("neuronkit.tables.survey.MOST_CATEGORIES", 500)
-    monkeypatch.setattr(scattering, "MOST_JUDGED", 1000)
-    monkeypatch.setattr(groups, "MOST_COUNTED", 500)
+    monkeypatch.setattr(scattering, "MOST_MEASURED", 1000)
+    monkeypatch.setattr(first_pass, "MOST_COUNTED", 500)
     header, body = rows(4000).split(b"\n", 1)
     peaks = []
     for repeats in (3, 4, 20):
@@ -133,7 +135,7 @@ def test_grouped_intervals_survive_condensing(monkeypatch):
     table["y"] = (level + random.normal(size=2000) > 0).astype(int)[who]
     neuron = MCPNeuron({"x": 1}, 0)
     whole = evaluating.evaluate(neuron, [frame_table(table)], "y", group="who").results
-    monkeypatch.setattr(tally, "_ROWS_BEFORE_CONDENSING", 12_000)
+    monkeypatch.setattr(predictions, "_ROWS_BEFORE_CONDENSING", 12_000)
     found = evaluating.evaluate(neuron, in_batches(table), "y", group="who").results
     assert (found.rows, found.confusion) == (30_000, whole.confusion)
     assert found.auc.value == pytest.approx(roc_auc_score(table.y, table.x), abs=1e-4)
@@ -146,11 +148,13 @@ def test_recalibrating_in_batches_is_calibrating_on_the_whole(weight, patients, 
     card = fit_table(patients[["age", "state"]], "state", validate=False).network
     table = patients.sample(12_000, replace=True, random_state=0).eval("age = age + 5")
     table["w"] = np.where(table.age > 60, weight, 1)
-    monkeypatch.setattr(tally, "_ROWS_BEFORE_CONDENSING", 1000)
+    monkeypatch.setattr(predictions, "_ROWS_BEFORE_CONDENSING", 1000)
     found, evaluation = evaluating.recalibrate(card, in_batches(table), row_weight="w")
     answers = (table.state == card.readout.positive).to_numpy(int)
     columns, weights = {"age": table.age.to_numpy(float)}, table.w.to_numpy(float)
-    expected = calibrate(card, Examples(columns, answers, card.readout.labels, "state", weights))
+    expected = calibrate(
+        card, Dataset(columns, answers, ClassTarget(card.readout.labels, "state"), weights)
+    )
     assert found.risks.risks == pytest.approx(expected.risks.risks)
     again = evaluating.evaluate(found, in_batches(table), row_weight="w")
     assert str(evaluation) == str(again)

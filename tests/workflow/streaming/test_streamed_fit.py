@@ -8,11 +8,12 @@ import pytest
 
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.model_file import dumps
+from neuronkit.learn import shards
 from neuronkit.tables.options import ReadOptions
 from neuronkit.tables.reading import text_bytes
 from neuronkit.tables.scratch import Dealer, RowFile
 from neuronkit.workflow.fitting import fit_table
-from neuronkit.workflow.streaming import choosing, groups, shards
+from neuronkit.workflow.streaming import choosing, first_pass
 
 pytestmark = pytest.mark.usefixtures("small_parts")
 
@@ -95,7 +96,7 @@ def test_a_separable_table_converges(animals, saved):
 @pytest.mark.parametrize(("column", "options"), [("who", {"group": "WHO"}), ("animal_id", {})])
 def test_a_group_is_never_on_both_sides(column, options, counted, animals, saved, monkeypatch):
     """Each group has a class of its own by chance, and a badge by which to remember it."""
-    monkeypatch.setattr(groups, "MOST_COUNTED", counted)
+    monkeypatch.setattr(first_pass, "MOST_COUNTED", counted)
     members = np.tile(np.arange(200), 30)
     spellings = [f"A{at}" if row < 3000 else f" a{at}" for row, at in enumerate(members)]
     kinds = np.random.default_rng(0).choice(["fox", "hare"], 200)
@@ -195,15 +196,15 @@ def test_a_card_on_a_table_past_memory_is_refused_unread(model, tmp_path, monkey
     with (tmp_path / "huge.csv").open("wb") as file:
         file.write(b"x,y\n" + b"1,0\n2,1\n" * 50_000)
         file.truncate(600_000_000)
-    with pytest.raises(NeuronkitError, match=r"(?s)600 MB.*limit is 500 MB.*--model perceptron"):
+    with pytest.raises(NeuronkitError, match=r"(?s)600 MB.*limit is 500 MB.*model='perceptron'"):
         fit_table(tmp_path / "huge.csv", "y", model=model)
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"model": "scorecard"}, "Leave out --stream"),
-        ({"textbook": True}, "Leave out --stream"),
+        ({"model": "scorecard"}, "Leave out stream=True"),
+        ({"textbook": True}, "Leave out stream=True"),
         ({"max_points": 3}, "not an option of the perceptron"),
     ],
 )

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neuronkit.core.activations import LEAK
-from neuronkit.core.layers import Layer
+from neuronkit.core.layers import LEAK, Layer
 from neuronkit.core.naming import made_unique
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Bits, Label, LabelValue, RiskTable

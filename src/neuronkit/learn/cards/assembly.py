@@ -6,11 +6,12 @@ from itertools import pairwise
 import numpy as np
 
 from neuronkit.core.arrays import FloatArray, IntArray
-from neuronkit.core.columns import Categories, spec_of
+from neuronkit.core.columns import Categories
 from neuronkit.core.features import Band, Blank, Feature, OneOf
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Layer
 from neuronkit.core.network import Network
+from neuronkit.data.dataset import Dataset
 from neuronkit.kernels.binned import UNORDERED
 from neuronkit.learn.cards.bins import BinnedTable
 from neuronkit.learn.cards.calibration import (
@@ -21,11 +22,10 @@ from neuronkit.learn.cards.calibration import (
 )
 from neuronkit.learn.cards.decision import DecisionRule
 from neuronkit.learn.cards.search import Points
-from neuronkit.learn.examples import Examples
 
 
 def assemble(
-    examples: Examples,
+    dataset: Dataset,
     table: BinnedTable,
     points: Points,
     expected: FloatArray,
@@ -53,10 +53,10 @@ def assemble(
     threshold = decision.threshold(totals, risks, positives, negatives)
     loss = -(positives @ np.log(risks) + negatives @ np.log1p(-risks))
 
-    specs = [spec_of(table.names[at], table.columns[table.names[at]]) for at in order]
-    inputs = Inputs(specs, features, examples.order)
-    layer = Layer([examples.target], range(len(weights)), [weights], [threshold], tolerance=0)
-    network = Network(inputs, (layer,), examples.readout(), "scorecard")
+    specs = [dataset.spec(table.names[at], table.columns[table.names[at]]) for at in order]
+    inputs = Inputs(specs, features, dataset.order)
+    layer = Layer([dataset.target.name], range(len(weights)), [weights], [threshold], tolerance=0)
+    network = Network(inputs, (layer,), dataset.readout(), "scorecard")
     return network.with_risks(totals, risks), float(loss / (positives + negatives).sum())
 
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.evaluation import run_columns
+from neuronkit.core.forward import run_columns
 from neuronkit.core.naming import listed
 from neuronkit.core.network import CARDS, Network
-from neuronkit.core.readout import Label, Outcome
-from neuronkit.learn.cards.row_counts import row_counts, two_classes
-from neuronkit.learn.examples import Examples
+from neuronkit.core.readout import Label
+from neuronkit.data.dataset import Dataset
+from neuronkit.data.targets import model_target
 
 # A card with more totals than this gets an even grid, between whose points risks are interpolated.
 MAX_TOTALS = 2001
@@ -21,26 +21,34 @@ MAX_TOTALS = 2001
 _MOST_LOG_ODDS = math.log(1e6)
 
 
-def calibrate(network: Network, examples: Examples) -> Network:
+def calibrate(network: Network, examples: Dataset) -> Network:
     """The card with a risk for every total that it can reach. Its threshold stays as it is."""
+    require_card(network)
+    dataset = examples.of_two_classes("a card")
+    outcome = run_columns(network, dataset.columns())
+    swapped = dataset.labels == model_target(network).labels[::-1]
+    answers = 1 - dataset.answers if swapped else dataset.answers
+    counts = np.where(
+        outcome.answered, 1.0 if dataset.observations is None else dataset.observations, 0.0
+    )
+    return with_fitted_risks(network, outcome.sums[:, 0], answers, counts)
+
+
+def require_card(network: Network) -> None:
     if network.kind not in CARDS or not isinstance(network.readout, Label):
         raise NeuronkitError("Only a scorecard or a checklist has risks to calibrate.")
-    examples = two_classes(examples, "a card")
-    outcome = run_columns(network, examples.columns())
-    if len(np.unique(examples.answers[outcome.answered])) < 2:
-        raise NeuronkitError(f"Fitting risks needs rows of both {listed(network.readout.labels)}.")
-    swapped = examples.labels == network.readout.labels[::-1]
-    answers = 1 - examples.answers if swapped else examples.answers
-    return with_fitted_risks(network, outcome, answers, row_counts(examples))
 
 
 def with_fitted_risks(
-    network: Network, outcome: Outcome, answers: IntArray, counts: FloatArray | None
+    network: Network, scored: FloatArray, answers: IntArray, counts: FloatArray
 ) -> Network:
+    """`scored` has each row's total, and `counts` the observations that it is worth."""
     totals = reachable_totals(point_choices(network))
-    counts = answered_counts(outcome.answered, answers, counts)
-    by_total = rows_by_total(totals, outcome.sums[:, 0], answers, counts)
-    return network.with_risks(totals, fit_risks(totals, *by_total))
+    positives, negatives = rows_by_total(totals, scored, answers, counts)
+    if not (positives.any() and negatives.any()):
+        labels = listed(model_target(network).labels)
+        raise NeuronkitError(f"Fitting risks needs rows of both {labels}.")
+    return network.with_risks(totals, fit_risks(totals, positives, negatives))
 
 
 def answered_counts(

@@ -2,30 +2,32 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
-from neuronkit.core.columns import Columns, blanks, spec_of
+from neuronkit.core.columns import Columns, blanks
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.evaluation import run_columns
+from neuronkit.core.forward import run_columns
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
+from neuronkit.data.dataset import Dataset
 from neuronkit.explain.numbers import percent, short
 from neuronkit.kernels.checklist import Objective
-from neuronkit.learn.cards.calibration import with_fitted_risks
+from neuronkit.learn.cards.calibration import answered_counts, with_fitted_risks
 from neuronkit.learn.cards.checklist_items import Item, candidate_items, item_groups
 from neuronkit.learn.cards.checklist_search import ChecklistSearch
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.decision import DecisionRule
-from neuronkit.learn.cards.row_counts import row_counts, two_classes
-from neuronkit.learn.examples import Examples, Progress
-from neuronkit.learn.setting_rules import is_count, is_size, require_settings
+from neuronkit.learn.registry import Fit, Learner, Progress, is_count, is_size, require_settings
 
 MAX_ITEMS = 30
 WORK_LIMIT = 3e9
+# A search finds its list early and spends the rest on a proof, which no fold needs.
+_FOLD_WORK_SHARE, _LEAST_FOLD_WORK = 1 / 30, 1e8
 _NOT_PROVEN = (
     "The search reached its work limit, so a better checklist may exist. For a proof, allow fewer "
     "items or columns, or raise the limit."
@@ -52,21 +54,23 @@ class ChecklistSettings:
 
 
 @dataclass(frozen=True)
-class ChecklistFit:
+class ChecklistFit(Fit):
     """`cost` is the training errors, by row weight and price. No list is below `lower_bound`.
 
     Under a minimum sensitivity it is the false positives; under only a minimum specificity, the
-    false negatives. `history` has the cost after each improvement. `summary` is the proof's result.
+    false negatives. `history` has the cost after each improvement. `verdict` is the proof's result.
     """
 
-    network: Network
     cost: float
     lower_bound: float
     optimal: bool
-    summary: str
+    verdict: str
     candidates: tuple[Item, ...]
     history: tuple[float, ...]
-    notes: tuple[str, ...]
+
+    @property
+    def summary(self) -> str:
+        return self.verdict
 
     @property
     def gap(self) -> float:
@@ -74,16 +78,36 @@ class ChecklistFit:
         return 0.0 if self.optimal else 1 - self.lower_bound / max(self.cost, 1e-300)
 
 
+class ChecklistLearner(Learner[ChecklistSettings]):
+    name, targets, settings_type = "checklist", ("binary",), ChecklistSettings
+    selects_columns = True
+
+    def learn(self, dataset: Dataset, progress: Progress | None = None) -> ChecklistFit:
+        return learn_checklist(dataset, self.settings, progress)
+
+    @property
+    def minimums(self) -> dict[str, float]:
+        return self.settings.decision.minimums
+
+    def for_folds(self) -> Self:
+        limit = self.settings.work_limit
+        lighter = max(limit * _FOLD_WORK_SHARE, _LEAST_FOLD_WORK)
+        return self.with_settings(work_limit=min(limit, lighter))
+
+    def by_size(self, n_columns: int) -> tuple[str, dict[int, Self]]:
+        sizes = range(max(1, len(self.settings.controls.required)), self.settings.max_items + 1)
+        return "items", {size: self.with_settings(max_items=size) for size in sizes}
+
+
 def learn_checklist(
-    examples: Examples, settings: ChecklistSettings, progress: Progress | None = None
+    dataset: Dataset, settings: ChecklistSettings, progress: Progress | None = None
 ) -> ChecklistFit:
-    examples = two_classes(examples, "a checklist")
-    columns = examples.columns()
-    controls = settings.controls.resolved(columns, examples.order, settings.max_items)
-    examples = _answerable(examples, controls.allowed(columns))
-    columns, positive = examples.columns(), examples.answers == 1
-    weights = np.ones(len(examples)) if examples.weights is None else examples.weights
-    candidates = candidate_items(columns, positive, examples.weights, controls)
+    dataset = dataset.of_two_classes("a checklist")
+    columns = dataset.columns()
+    controls = settings.controls.resolved(dataset, settings.max_items)
+    dataset = _answerable(dataset, controls.allowed(columns))
+    columns, positive, weights = dataset.columns(), dataset.answers == 1, dataset.row_weights
+    candidates = candidate_items(columns, positive, dataset.weights, controls)
 
     prices = _prices(settings.decision)
     objective = _objective(settings.decision, prices, positive, weights)
@@ -92,12 +116,12 @@ def learn_checklist(
     )
     best = search.run()
     items = [candidates.items[item] for item in best.items]
-    network = _network(items, best.threshold, examples, columns)
+    network = _network(items, best.threshold, dataset, columns)
     outcome = run_columns(network, columns)
     wrong = (outcome.outputs[:, 0] != positive) | ~outcome.answered
     errors = np.bincount(positive, weights * wrong, 2).astype(np.float64)
     if best.cost >= objective.penalty:
-        raise _unmet(settings, errors / examples.class_weights(), search.finished)
+        raise _unmet(settings, errors / dataset.class_weights(), search.finished)
 
     cost = lower_bound = float(prices @ errors)
     if not search.finished:
@@ -109,42 +133,43 @@ def learn_checklist(
         lower_bound = max(proven, _unavoidable_cost(groups, positive, weights, prices))
     optimal = lower_bound >= cost * (1 - 1e-9)
     notes = [] if optimal else [_NOT_PROVEN]
-    notes += _doubts(examples, settings.decision, cost, outcome.answered)
+    notes += _doubts(dataset, settings.decision, cost, outcome.answered)
+    counts = answered_counts(outcome.answered, dataset.answers, dataset.observations)
     return ChecklistFit(
-        with_fitted_risks(network, outcome, examples.answers, row_counts(examples)),
+        with_fitted_risks(network, outcome.sums[:, 0], dataset.answers, counts),
         cost,
         min(lower_bound, cost),
         optimal,
         _summary(search, cost, lower_bound, optimal),
         tuple(candidates.items),
         tuple(search.history),
-        tuple(notes),
+        notes=tuple(notes),
     )
 
 
-def _answerable(examples: Examples, columns: Columns) -> Examples:
+def _answerable(dataset: Dataset, columns: Columns) -> Dataset:
     """Without rows that are blank throughout, which no list could get right."""
-    given = np.zeros(len(examples), bool)
+    given = np.zeros(len(dataset), bool)
     for column in columns.values():
         given |= ~blanks(column)
         if given.all():
-            return examples
-    if len(np.unique(examples.answers[given])) < 2:
+            return dataset
+    if len(np.unique(dataset.answers[given])) < 2:
         raise NeuronkitError(
             "Every row of one class is blank in all allowed columns, and a blank row gets no "
             "prediction. Fill in the blanks, or allow more columns."
         )
-    return examples.take(np.flatnonzero(given))
+    return dataset.take(np.flatnonzero(given))
 
 
 def _doubts(
-    examples: Examples, decision: DecisionRule, cost: float, answered: BoolArray
+    dataset: Dataset, decision: DecisionRule, cost: float, answered: BoolArray
 ) -> Iterator[str]:
-    constant_costs = _prices(decision) * examples.class_weights()
+    constant_costs = _prices(decision) * dataset.class_weights()
     if not decision.has_minimum and cost >= constant_costs.min():
         yield (
             f'This checklist does no better than always answering "'
-            f'{examples.labels[1 - constant_costs.argmin()]}". If one kind of error matters more, '
+            f'{dataset.labels[1 - constant_costs.argmin()]}". If one kind of error matters more, '
             "give costs or a minimum sensitivity."
         )
     if unanswered := int((~answered).sum()):
@@ -179,17 +204,19 @@ def _objective(
     )
 
 
-def _network(items: list[Item], threshold: int, examples: Examples, columns: Columns) -> Network:
+def _network(items: list[Item], threshold: int, dataset: Dataset, columns: Columns) -> Network:
     by_column = {item.column: item for item in items}
     used = [name for name in columns if name in by_column]
     inputs = Inputs(
-        [spec_of(name, columns[name]) for name in used],
+        [dataset.spec(name, columns[name]) for name in used],
         [by_column[name] for name in used],
-        examples.order or tuple(columns),
+        dataset.order or tuple(columns),
     )
     sources = np.arange(len(items))
-    layer = Layer([examples.target], sources, np.ones((1, len(items))), [threshold], tolerance=0)
-    return Network(inputs, (layer,), examples.readout(), "checklist")
+    layer = Layer(
+        [dataset.target.name], sources, np.ones((1, len(items))), [threshold], tolerance=0
+    )
+    return Network(inputs, (layer,), dataset.readout(), "checklist")
 
 
 def _unavoidable_cost(
@@ -220,9 +247,7 @@ def _summary(search: ChecklistSearch, cost: float, lower_bound: float, optimal: 
 
 
 def _unmet(settings: ChecklistSettings, error_rates: FloatArray, proven: bool) -> NeuronkitError:
-    decision = settings.decision
-    minimums = {"sensitivity": decision.min_sensitivity, "specificity": decision.min_specificity}
-    wanted = " and ".join(f"{name} {least:g}" for name, least in minimums.items() if least)
+    wanted = " and ".join(f"{name} {least:g}" for name, least in settings.decision.minimums.items())
     specificity, sensitivity = 1 - error_rates
     return NeuronkitError(
         f"No checklist of up to {counted(settings.max_items, 'item')} "

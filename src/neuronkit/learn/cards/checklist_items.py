@@ -10,12 +10,12 @@ from neuronkit.core.columns import Categories, Column, Columns, blanks
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import Band, Blank, OneOf
 from neuronkit.core.inputs import row_count
+from neuronkit.data.dataset import lookalike_groups
 from neuronkit.kernels.bits import Words, pack_rows
 from neuronkit.kernels.checklist import PackedItems
 from neuronkit.kernels.cuts import assign_bins
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.cuts import candidate_cuts, categories_by_rate
-from neuronkit.learn.cards.row_counts import lookalike_groups
 
 Item = Band | OneOf | Blank
 

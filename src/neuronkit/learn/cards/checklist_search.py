@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from neuronkit.kernels.checklist import Objective, PackedItems, Stack, descend
-from neuronkit.learn.examples import Progress
+from neuronkit.learn.registry import Progress
 
 # Words of work between two looks at Ctrl-C and the progress bar.
 SLICE = 20_000_000

@@ -126,8 +126,8 @@ def _least_points(table: BinnedTable, search: CardSearch, card: Candidate) -> Po
         for column, effects in search.effects(card).items()
     }
     # Rows in the same bands have the same odds, so one row can stand for them all.
-    _, examples, cell_of = np.unique(card.draft.odds, return_index=True, return_inverse=True)
-    if not bands or (table.answers != table.answers[examples][cell_of]).any():
+    _, dataset, cell_of = np.unique(card.draft.odds, return_index=True, return_inverse=True)
+    if not bands or (table.answers != table.answers[dataset][cell_of]).any():
         return None
     import highspy
 
@@ -139,7 +139,7 @@ def _least_points(table: BinnedTable, search: CardSearch, card: Candidate) -> Po
         for column, band in bands.items()
     }
     threshold = solver.addIntegral(1)
-    for row in examples:
+    for row in dataset:
         total = solver.qsum(
             worth[at][band[table.bins.codes[at, row]]] for at, band in bands.items()
         )

@@ -8,6 +8,8 @@ from typing import Literal, TypeAlias
 from neuronkit.core.columns import Categories, Columns
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import counted, find_name, listed
+from neuronkit.data.dataset import Dataset
+from neuronkit.tables.screening import CONSTANT, EMPTY
 
 # "up": a larger value never lowers the score. "down": it never raises it.
 Direction: TypeAlias = Literal["up", "down"]
@@ -36,14 +38,10 @@ class Controls:
             cuts={name: _rising(name, cuts) for name, cuts in self.cuts.items()},
         )
 
-    def resolved(
-        self, columns: Columns, order: Iterable[str] | None = None, most_columns: int | None = None
-    ) -> "Controls":
-        """The same controls in the table's own spelling, checked for clashes.
-
-        `order` also names the columns that were left out of `columns` as unusable.
-        """
-        known = list(dict.fromkeys([*columns, *(order or ())]))
+    def resolved(self, dataset: Dataset, most_columns: int | None = None) -> "Controls":
+        """The same controls in the table's own spelling, checked for clashes."""
+        columns = dataset.columns()
+        known = [*columns, *dataset.left_out]
 
         def spelled(name: str) -> str:
             return find_name(str(name), known, "column")
@@ -54,6 +52,11 @@ class Controls:
             {spelled(name): direction for name, direction in self.directions.items()},
             {spelled(name): cuts for name, cuts in self.cuts.items()},
         )
+        for name in (*controls.required, *controls.directions, *controls.cuts):
+            # A column may lack variety in one fold only, where a direction does no harm.
+            reason = dataset.left_out.get(name)
+            if reason and (name in controls.required or reason not in (CONSTANT, EMPTY)):
+                raise NeuronkitError(f'The card cannot use "{name}": it is left out ({reason}).')
         controls._check(columns, most_columns)
         return controls
 
@@ -64,8 +67,6 @@ class Controls:
     def _check(self, columns: Columns, most_columns: int | None) -> None:
         if both := [name for name in self.required if name in self.forbidden]:
             raise NeuronkitError(f"{listed(both)} cannot be both required and forbidden.")
-        if unusable := [name for name in self.required if name not in columns]:
-            raise NeuronkitError(f"{listed(unusable)} is required, but was left out as unusable.")
         if most_columns is not None and len(self.required) > most_columns:
             raise NeuronkitError(
                 f"{listed(self.required)} are required, but the card has room for only "

@@ -6,7 +6,7 @@ import numpy as np
 
 from neuronkit.core.arrays import FloatArray
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.learn.setting_rules import is_size, require_settings
+from neuronkit.learn.registry import is_size, require_settings
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,11 @@ class DecisionRule:
             raise NeuronkitError(
                 "Costs and a minimum sensitivity or specificity each set the threshold. Give one."
             )
+
+    @property
+    def minimums(self) -> dict[str, float]:
+        wanted = {"sensitivity": self.min_sensitivity, "specificity": self.min_specificity}
+        return {measure: least for measure, least in wanted.items() if least}
 
     @property
     def has_minimum(self) -> bool:

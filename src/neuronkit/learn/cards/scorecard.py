@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count, islice
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.inputs import numbered
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
+from neuronkit.data.dataset import Dataset
 from neuronkit.kernels.bands import Limits
 from neuronkit.learn.cards.assembly import assemble
 from neuronkit.learn.cards.bins import BinnedTable, bin_table
@@ -21,17 +22,17 @@ from neuronkit.learn.cards.clean import exact_card, looks_clean
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.decision import DecisionRule
 from neuronkit.learn.cards.reference import expected_answers, fitting_targets, smoothed_chances
-from neuronkit.learn.cards.row_counts import row_counts, two_classes
 from neuronkit.learn.cards.search import MAX_COLUMN_CUTS, Candidate, CardSearch, Points
 from neuronkit.learn.cards.token_points import token_point
-from neuronkit.learn.examples import Examples, Progress
-from neuronkit.learn.setting_rules import is_count, require_settings
+from neuronkit.learn.registry import Fit, Learner, Progress, is_count, require_settings
 
 MAX_POINTS = 100
 # With no cap on items, a card gets this many cuts for each column it may have: 20 bands for 5.
 CUTS_PER_COLUMN = 3
 # A band holds this many rows, or a tenth of a small table.
 MIN_BAND_ROWS = 10
+# The most columns that are compared by size, unless the card may have more.
+MOST_SIZES = 8
 _STEPS = 100
 
 
@@ -77,14 +78,11 @@ class Trial(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ScorecardFit:
+class ScorecardFit(Fit):
     """`log_loss` is the mean over the training rows. `runners_up` use other sets of columns."""
 
-    network: Network
     log_loss: float
     history: tuple[Trial, ...]
-    runners_up: tuple[Network, ...]
-    notes: tuple[str, ...]
 
     @property
     def summary(self) -> str:
@@ -92,25 +90,47 @@ class ScorecardFit:
         return f"The card has {counted(columns, 'column')} in {counted(bands, 'band')}."
 
 
+class ScorecardLearner(Learner[ScorecardSettings]):
+    name, targets, settings_type = "scorecard", ("binary",), ScorecardSettings
+    selects_columns = True
+
+    def learn(self, dataset: Dataset, progress: Progress | None = None) -> ScorecardFit:
+        return learn_scorecard(dataset, self.settings, progress)
+
+    @property
+    def minimums(self) -> dict[str, float]:
+        return self.settings.decision.minimums
+
+    def for_folds(self) -> Self:
+        return self.with_settings(runners_up=0)
+
+    def by_size(self, n_columns: int) -> tuple[str, dict[int, Self]]:
+        settings = self.settings
+        unit = "items" if settings.max_items else "columns"
+        largest = settings.max_items or min(n_columns, max(MOST_SIZES, settings.max_columns or 0))
+        sizes = range(max(1, len(settings.controls.required)), largest + 1)
+        return unit, {size: self.with_settings(**{f"max_{unit}": size}) for size in sizes}
+
+
 def learn_scorecard(
-    examples: Examples, settings: ScorecardSettings | None = None, progress: Progress | None = None
+    examples: Dataset, settings: ScorecardSettings | None = None, progress: Progress | None = None
 ) -> ScorecardFit:
     settings = settings or ScorecardSettings()
-    examples = _checked(examples)
-    columns: Columns = examples.data
-    controls = settings.controls.resolved(columns, examples.order, settings.most_columns)
-    answers = examples.answers.astype(np.float64)
-    table = bin_table(controls.allowed(columns), answers, examples.weights, controls)
+    dataset = _checked(examples)
+    columns: Columns = dataset.data
+    controls = settings.controls.resolved(dataset, settings.most_columns)
+    answers = dataset.answers.astype(np.float64)
+    table = bin_table(controls.allowed(columns), answers, dataset.weights, controls)
     tick = _ticker(progress)
     chances = smoothed_chances(table, tick)
     search = _search(table, chances, settings, controls, tick)
     expected = expected_answers(table, chances)
-    finish = partial(assemble, examples, table, expected=expected, decision=settings.decision)
+    finish = partial(assemble, dataset, table, expected=expected, decision=settings.decision)
 
     exact = exact_card(table, controls, search) if looks_clean(table, chances) else None
     notes: list[str] = []
     if exact and all(table.names.index(name) in exact[1] for name in controls.required):
-        network, loss = assemble(examples, *exact, answers, settings.decision)
+        network, loss = assemble(dataset, *exact, answers, settings.decision)
         best = search.best() if settings.runners_up else None
     else:
         best = search.best()
@@ -120,7 +140,7 @@ def learn_scorecard(
     runners_up = tuple(islice(others, settings.runners_up))
     if network.weights.any() and network.risks and network.threshold > network.risks.totals[-1]:
         notes.append(
-            f'No total is high enough for "{examples.labels[1]}", so the card never predicts it. '
+            f'No total is high enough for "{dataset.labels[1]}", so the card never predicts it. '
             "Use its risks, or set a minimum sensitivity or the costs of mistakes."
         )
     if progress:
@@ -130,21 +150,21 @@ def learn_scorecard(
         Trial(tuple(table.names[at] for at in sorted(tried)), summed / rows)
         for tried, summed in search.tried.items()
     )
-    return ScorecardFit(network, loss, history, runners_up, tuple(notes))
+    return ScorecardFit(network, loss, history, runners_up=runners_up, notes=tuple(notes))
 
 
-def _checked(examples: Examples) -> Examples:
-    """The examples by column, weighted by the observations that each row is worth."""
-    examples = two_classes(examples, "a scorecard")
-    if isinstance(examples.data, np.ndarray):
+def _checked(dataset: Dataset) -> Dataset:
+    """The dataset by column, weighted by the observations that each row is worth."""
+    dataset = dataset.of_two_classes("a scorecard")
+    if isinstance(dataset.data, np.ndarray):
         # Binning widens one column at a time, so a float32 matrix is never copied whole.
-        require_finite(examples.data, allow_nan=True)
-        columns: Columns = dict(zip(numbered(examples.data.shape[1]), examples.data.T, strict=True))
+        require_finite(dataset.data, allow_nan=True)
+        columns: Columns = dict(zip(numbered(dataset.data.shape[1]), dataset.data.T, strict=True))
     else:
-        columns = examples.columns()
-    order = examples.order or tuple(columns)
-    examples = replace(examples, data=columns, order=order)
-    return replace(examples, weights=row_counts(examples))
+        columns = dataset.columns()
+    order = dataset.order or tuple(columns)
+    dataset = replace(dataset, data=columns, order=order)
+    return replace(dataset, weights=dataset.observations, weighting="counts")
 
 
 def _ticker(progress: Progress | None) -> Callable[[], None]:

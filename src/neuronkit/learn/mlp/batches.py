@@ -34,7 +34,7 @@ _MOST_BY_ENTRY = 0.04
 
 @dataclass(frozen=True)
 class Rows:
-    """Examples as the kernels take them. Only the rows listed in `used` count."""
+    """Dataset as the kernels take them. Only the rows listed in `used` count."""
 
     matrix: Matrix
     answers: Singles

@@ -9,15 +9,17 @@ import numpy as np
 
 from neuronkit.core.arrays import Matrix
 from neuronkit.core.naming import counted
-from neuronkit.core.network import Network
 from neuronkit.core.readout import Label
+from neuronkit.data.dataset import Dataset
+from neuronkit.learn.cluster import Cluster
 from neuronkit.learn.design import design_matrix
-from neuronkit.learn.examples import Examples, Progress
 from neuronkit.learn.mlp.batches import Rows, by_row
 from neuronkit.learn.mlp.rows import FEW_ROWS, as_lookup_table, splits
 from neuronkit.learn.mlp.scales import Scales
 from neuronkit.learn.mlp.settings import MLPSettings
-from neuronkit.learn.mlp.training import MLPTraining, readout_of
+from neuronkit.learn.mlp.training import MLPTraining
+from neuronkit.learn.registry import Fit, Learner, Progress
+from neuronkit.learn.shards import Shards
 
 SMALL_ROWS = 2000
 # Weight decay times the number of rows. The last suits noisy data and the first clean data.
@@ -50,42 +52,59 @@ class Epoch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class MLPFit:
-    network: Network
+class MLPFit(Fit):
     training: MLPTraining
     history: tuple[Epoch, ...]
     converged: bool
-    notes: tuple[str, ...] = ()
 
 
-def learn_mlp(
-    examples: Examples, settings: MLPSettings, progress: Progress | None = None
-) -> MLPFit:
-    """Learn classes, or a quantity if the examples have no labels."""
-    inputs, matrix = design_matrix(examples)
-    examples = replace(examples, data=by_row(matrix))
-    scales, readout = Scales.of(examples.data, examples), readout_of(examples)
-    if settings.epochs is None and (table := as_lookup_table(examples)):
+class MLPLearner(Learner[MLPSettings]):
+    name, targets, settings_type = "mlp", ("binary", "multiclass", "number"), MLPSettings
+    streams = True
+
+    def learn(self, dataset: Dataset, progress: Progress | None = None) -> MLPFit:
+        return learn_mlp(dataset, self.settings, progress)
+
+    def learn_shards(
+        self, shards: Shards, cluster: Cluster | None, progress: Progress | None
+    ) -> Fit:
+        from neuronkit.learn.mlp.streaming import learn_from_shards
+
+        fit = learn_from_shards(shards, self.settings, progress)
+        unused = "A streamed MLP has no folds to spread, so the cluster was not used."
+        return replace(fit, notes=(*fit.notes, unused)) if cluster else fit
+
+    @property
+    def needs_row_order(self) -> bool:
+        return not self.settings.shuffle
+
+
+def learn_mlp(dataset: Dataset, settings: MLPSettings, progress: Progress | None = None) -> MLPFit:
+    """Learn classes, or a quantity if the dataset has no labels."""
+    inputs, matrix = design_matrix(dataset)
+    dataset = replace(dataset, data=by_row(matrix))
+    scales, readout = Scales.of(dataset.data, dataset), dataset.readout()
+    if settings.epochs is None and (table := as_lookup_table(dataset)):
         untrained = MLPTraining(settings, inputs, readout, Scales.of(table.data, table))
         return Fitter(untrained, progress).memorise(table)
     fitter = Fitter(MLPTraining(settings, inputs, readout, scales), progress)
-    rows = fitter.untrained.rows(examples)
+    rows = fitter.untrained.rows(dataset)
     if settings.epochs is not None:
         return fitter.as_told(rows, settings.epochs)
     return fitter.cross_validated(rows) if len(rows) <= SMALL_ROWS else fitter.stopped_early(rows)
 
 
-def continue_mlp(earlier: MLPFit | None, examples: Examples, settings: MLPSettings) -> MLPFit:
+def continue_mlp(earlier: MLPFit | None, dataset: Dataset, settings: MLPSettings) -> MLPFit:
     """One more pass, over these rows. `earlier` is left as it was, whatever happens."""
-    training = earlier.training.copy() if earlier else MLPTraining.start(examples, settings)
-    _, matrix = design_matrix(examples, training.inputs)
-    examples = replace(examples, data=matrix)
+    training = earlier.training.copy() if earlier else MLPTraining.start(dataset, settings)
+    _, matrix = design_matrix(dataset, training.inputs)
+    dataset = replace(dataset, data=matrix)
     training.retune(settings)
     if training.passes and training.scales.n_rows < SETTLED_ROWS:
-        measured = training.scales + Scales.of(matrix, examples)
+        measured = training.scales + Scales.of(matrix, dataset)
         if not measured.resembles(training.scales):
             training.scales = measured
-    history = (*(earlier.history if earlier else ()), Epoch(training.learn(examples)))
+    history = (*(earlier.history if earlier else ()), Epoch(training.learn(dataset)))
     return MLPFit(training.network(), training, history, _has_settled(history))
 
 
@@ -109,7 +128,7 @@ class Fitter:
         self.planned = epochs
         return self._run(self.untrained, rows, epochs, auto_patience=None)
 
-    def memorise(self, table: Examples) -> MLPFit:
+    def memorise(self, table: Dataset) -> MLPFit:
         """Train until every row is right, starting again if a narrow network gets stuck."""
         rows = self.untrained.rows(table)
         matrix: Matrix = table.data

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from neuronkit.core.arrays import Matrix, is_sparse
-from neuronkit.learn.examples import Examples
+from neuronkit.data.dataset import Dataset
 from neuronkit.learn.mlp.batches import Rows
 
 # With no more different rows than this, none can be spared for testing.
@@ -15,28 +15,28 @@ _GLANCE_ROWS = 100
 _MOST_MERGED_VALUES = 1 << 20
 
 
-def as_lookup_table(examples: Examples) -> Examples | None:
+def as_lookup_table(dataset: Dataset) -> Dataset | None:
     """A truth table or a handful of different rows, with repeats merged into row weights.
 
-    Any other examples give None. Their data must be a matrix.
+    Any other dataset gives None. Its data must be a matrix.
     """
-    matrix: Matrix = examples.data
+    matrix: Matrix = dataset.data
     n_rows, width = matrix.shape
-    used = np.arange(n_rows) if examples.weights is None else np.flatnonzero(examples.weights)
+    used = np.arange(n_rows) if dataset.weights is None else np.flatnonzero(dataset.weights)
     if len(used) * width > _MOST_MERGED_VALUES:
         return None
-    glance = examples.take(used[:: max(1, len(used) // _GLANCE_ROWS)])
+    glance = dataset.take(used[:: max(1, len(used) // _GLANCE_ROWS)])
     if len(used) != 2 ** min(width, 62) and len(set(map(bytes, _cells(glance)))) > FEW_ROWS:
         return None
-    examples = examples.take(used)
-    cells, groups = np.unique(_cells(examples), axis=0, return_inverse=True)
-    inputs, answers = cells[:, :-1], cells[:, -1].astype(examples.answers.dtype)
+    dataset = dataset.take(used)
+    cells, groups = np.unique(_cells(dataset), axis=0, return_inverse=True)
+    inputs, answers = cells[:, :-1], cells[:, -1].astype(dataset.answers.dtype)
     two_valued = ((inputs == inputs.min(axis=0)) | (inputs == inputs.max(axis=0))).all()
     complete = two_valued and len(cells) == 2**width == len(np.unique(inputs, axis=0))
     if len(cells) > FEW_ROWS and not complete:
         return None
-    weights = np.bincount(groups, examples.weights).astype(np.float64)
-    return replace(examples, data=inputs, answers=answers, weights=weights)
+    weights = np.bincount(groups, dataset.weights).astype(np.float64)
+    return replace(dataset, data=inputs, answers=answers, weights=weights)
 
 
 def splits(rows: Rows, parts: int, count: int, seed: int) -> list[tuple[Rows, Rows]]:
@@ -52,7 +52,7 @@ def splits(rows: Rows, parts: int, count: int, seed: int) -> list[tuple[Rows, Ro
     return pairs
 
 
-def _cells(examples: Examples) -> Matrix:
-    matrix: Matrix = examples.data
+def _cells(dataset: Dataset) -> Matrix:
+    matrix: Matrix = dataset.data
     dense = matrix.toarray() if is_sparse(matrix) else matrix
-    return np.column_stack([dense, examples.answers.astype(np.float64)])
+    return np.column_stack([dense, dataset.answers.astype(np.float64)])

@@ -7,7 +7,7 @@ import numpy as np
 
 from neuronkit.core.arrays import Matrix
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.learn.examples import Examples
+from neuronkit.data.dataset import Dataset
 from neuronkit.learn.scaling import Moments, Scaling, column_moments
 
 LARGEST_TARGET = 1e150
@@ -22,16 +22,16 @@ class Scales:
     target_moments: Moments | None
 
     @staticmethod
-    def of(matrix: Matrix, examples: Examples) -> "Scales":
-        """Measure examples, given their design matrix. This refuses NaN and infinity."""
-        weights, target = examples.weights, None
-        if not examples.labels:
-            if not np.abs(examples.answers).max() < LARGEST_TARGET:
+    def of(matrix: Matrix, dataset: Dataset) -> "Scales":
+        """Measure a dataset, given its design matrix. This refuses NaN and infinity."""
+        weights, target = dataset.weights, None
+        if not dataset.labels:
+            if not np.abs(dataset.answers).max() < LARGEST_TARGET:
                 raise NeuronkitError(
-                    f'Every value of "{examples.target}" must be a number below {LARGEST_TARGET}.'
+                    f'Every value of "{dataset.target.name}" must be below {LARGEST_TARGET}.'
                 )
-            target = column_moments(examples.answers.astype(np.float64)[:, None], weights)
-        n_rows = len(examples) if weights is None else int(np.count_nonzero(weights))
+            target = column_moments(dataset.answers.astype(np.float64)[:, None], weights)
+        n_rows = len(dataset) if weights is None else int(np.count_nonzero(weights))
         return Scales(n_rows, column_moments(matrix, weights), target)
 
     def __add__(self, other: "Scales") -> "Scales":

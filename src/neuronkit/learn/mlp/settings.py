@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from neuronkit.core.activations import Activation
+from neuronkit.core.layers import Activation
 from neuronkit.core.naming import listed
 from neuronkit.kernels.mlp_units import HIDDEN_ACTIVATIONS
-from neuronkit.learn.setting_rules import is_count, is_size, require_settings
+from neuronkit.learn.registry import is_count, is_size, require_settings
 
 SOLVERS = ("adam", "sgd")
 

@@ -8,18 +8,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from neuronkit.core.activations import Activation
 from neuronkit.core.arrays import require_finite
-from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.inputs import Inputs
-from neuronkit.core.layers import Layer
+from neuronkit.core.layers import Activation, Layer
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Label, Quantity
+from neuronkit.data.dataset import Dataset
 from neuronkit.kernels.mlp import Model, Optimizer
 from neuronkit.kernels.mlp_units import HIDDEN_ACTIVATIONS, Singles
 from neuronkit.kernels.shuffling import shuffled_rows
 from neuronkit.learn.design import design_matrix
-from neuronkit.learn.examples import Examples
 from neuronkit.learn.mlp.batches import Rows, by_row, run_rows
 from neuronkit.learn.mlp.scales import Scales
 from neuronkit.learn.mlp.settings import MLPSettings
@@ -60,18 +59,18 @@ class MLPTraining:
         biases[:] = 0
 
     @staticmethod
-    def start(examples: Examples, settings: MLPSettings) -> "MLPTraining":
-        """Take the inputs, labels and scales from these examples, without learning yet."""
-        inputs, matrix = design_matrix(examples)
-        return MLPTraining(settings, inputs, readout_of(examples), Scales.of(matrix, examples))
+    def start(dataset: Dataset, settings: MLPSettings) -> "MLPTraining":
+        """Take the inputs, labels and scales from this dataset, without learning yet."""
+        inputs, matrix = design_matrix(dataset)
+        return MLPTraining(settings, inputs, dataset.readout(), Scales.of(matrix, dataset))
 
-    def learn(self, examples: Examples) -> float:
+    def learn(self, dataset: Dataset) -> float:
         """Make one pass over a chunk, and return its mean loss along the way."""
-        return self.learn_rows(self._checked_rows(examples))
+        return self.learn_rows(self._checked_rows(dataset))
 
-    def loss(self, examples: Examples) -> float:
+    def loss(self, dataset: Dataset) -> float:
         """Log loss or, for a quantity, mean squared error over the target's variance."""
-        return self.loss_on(self._checked_rows(examples))
+        return self.loss_on(self._checked_rows(dataset))
 
     def network(self) -> Network:
         """The present weights, with all scaling folded in."""
@@ -110,14 +109,14 @@ class MLPTraining:
             velocities=old.velocities, squares=old.squares, steps=old.steps
         )
 
-    def rows(self, examples: Examples) -> Rows:
-        """Prepare finite examples once, for many calls of `learn_rows` and `loss_on`."""
-        _, matrix = design_matrix(examples, self.inputs)
-        answers = (examples.answers - self.scales.target_centre) / self.scales.target_spread
-        weights = np.ones(len(examples), np.float32)
-        if examples.weights is not None:
-            weights[:] = examples.weights / self.scales.row_weight
-        used = np.arange(len(examples), dtype=np.uint32)[weights > 0]
+    def rows(self, dataset: Dataset) -> Rows:
+        """Prepare a finite dataset once, for many calls of `learn_rows` and `loss_on`."""
+        _, matrix = design_matrix(dataset, self.inputs)
+        answers = (dataset.answers - self.scales.target_centre) / self.scales.target_spread
+        weights = np.ones(len(dataset), np.float32)
+        if dataset.weights is not None:
+            weights[:] = dataset.weights / self.scales.row_weight
+        used = np.arange(len(dataset), dtype=np.uint32)[weights > 0]
         return Rows(by_row(matrix), answers.astype(np.float32), weights, used)
 
     def learn_rows(self, rows: Rows) -> float:
@@ -136,11 +135,11 @@ class MLPTraining:
         return NeuronkitError(
             f"Training diverged in epoch {self.passes}: the learning rate of "
             f"{self.optimizer.rate:.3g} is too high for these rows. "
-            f"Try learning_rate={min(self.optimizer.rate / 10, 0.01):.1g}."
+            f"Try {setting('learning_rate', float(f'{min(self.optimizer.rate / 10, 0.01):.1g}'))}."
         )
 
-    def _checked_rows(self, examples: Examples) -> Rows:
-        rows = self.rows(examples)
+    def _checked_rows(self, dataset: Dataset) -> Rows:
+        rows = self.rows(dataset)
         require_finite(rows.matrix)
         return rows
 
@@ -156,10 +155,6 @@ class MLPTraining:
         for sources, units in pairwise(self.model.widths):
             yield weights[: units * sources].reshape(units, sources), biases[:units]
             weights, biases = weights[units * sources :], biases[units:]
-
-
-def readout_of(examples: Examples) -> Label | Quantity:
-    return examples.readout() if examples.labels else Quantity(examples.target)
 
 
 def _output_units(readout: Label | Quantity) -> tuple[list[str], Activation]:

@@ -5,23 +5,27 @@ import math
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 import numpy as np
 
 from neuronkit.core.arrays import FloatArray, is_sparse
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.evaluation import run_matrix
+from neuronkit.core.forward import run_matrix
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.naming import counted, find_name
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Label, LabelValue
+from neuronkit.core.readout import LabelValue
+from neuronkit.data.dataset import Dataset
+from neuronkit.learn.cluster import Cluster
 from neuronkit.learn.design import design_matrix
-from neuronkit.learn.examples import Examples, Progress
-from neuronkit.learn.perceptron.settings import ClassWeight, PerceptronSettings
+from neuronkit.learn.perceptron.settings import TEXTBOOK, ClassWeight, PerceptronSettings
 from neuronkit.learn.perceptron.state import PerceptronState, as_batch
 from neuronkit.learn.perceptron.trace import Trace, retrace, room_for_sums
 from neuronkit.learn.perceptron.units import Batch, DenseUnits
+from neuronkit.learn.registry import Fit, Learner, Progress
 from neuronkit.learn.scaling import Moments, Scaling, column_moments
+from neuronkit.learn.shards import Shards
 
 # With fewer rows, the errors of an epoch are too noisy to show a plateau.
 LEAST_ROWS_FOR_PATIENCE = 10_000
@@ -50,20 +54,21 @@ class RowsSeen:
 
 
 @dataclass(frozen=True)
-class PerceptronFit:
+class PerceptronFit(Fit):
     """`history` counts the rows that needed a correction in each epoch.
 
     Only the textbook rule, on two classes and dense rows, leaves a `trace`.
     """
 
-    network: Network
     history: list[int]
     converged: bool
     state: PerceptronState
     seen: RowsSeen
     trace: Trace | None = None
-    notes: tuple[str, ...] = ()
     stalled: bool = False
+
+    def working(self, every_step: bool) -> Trace | None:
+        return self.trace if every_step else None
 
     @property
     def summary(self) -> str:
@@ -76,11 +81,40 @@ class PerceptronFit:
         return f"Did not converge in {epochs}. These are the {kept} weights."
 
 
+class PerceptronLearner(Learner[PerceptronSettings]):
+    name, targets, settings_type = "perceptron", ("binary", "multiclass"), PerceptronSettings
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"textbook": TEXTBOOK}
+    streams = True
+
+    def learn(self, dataset: Dataset, progress: Progress | None = None) -> PerceptronFit:
+        return learn_perceptron(dataset, self.settings, progress)
+
+    def learn_on(self, cluster: Cluster, dataset: Dataset, progress: Progress | None) -> Fit:
+        from neuronkit.learn.perceptron.streaming import learn_by_mixing
+
+        if self.needs_row_order:
+            return self.learn(dataset, progress)
+        return learn_by_mixing(dataset, self.settings, cluster, progress)
+
+    def learn_shards(
+        self, shards: Shards, cluster: Cluster | None, progress: Progress | None
+    ) -> Fit:
+        from neuronkit.learn.perceptron.streaming import learn_by_mixing, learn_from_shards
+
+        if cluster:
+            return learn_by_mixing(shards, self.settings, cluster, progress)
+        return learn_from_shards(shards, self.settings, progress)
+
+    @property
+    def needs_row_order(self) -> bool:
+        return not self.settings.shuffle
+
+
 def learn_perceptron(
-    examples: Examples, settings: PerceptronSettings, progress: Progress | None = None
+    dataset: Dataset, settings: PerceptronSettings, progress: Progress | None = None
 ) -> PerceptronFit:
     """Train until an epoch is clean, the errors stop falling or the epochs run out."""
-    inputs, batch, seen = _read(examples, settings)
+    inputs, batch, seen = _read(dataset, settings)
     state = _new_state(settings, seen)
     units, sums = state.laid_out(batch.matrix), None
     if settings.is_textbook and state.n_units == 1 and isinstance(units, DenseUnits):
@@ -99,20 +133,20 @@ def learn_perceptron(
 
     if not history[-1]:
         state.settle()
-    network = state.network(inputs, _readout(examples, seen))
+    network = state.network(inputs, dataset.target.readout(seen.class_totals))
     expected = stalled and not _nearly_clean(history, batch.n_visits, len(inputs))
     wrong = not expected and any_wrong(network, batch)
     trace = None if sums is None else retrace(settings, batch, inputs.names, sums, state.visits)
     notes = (still_wrong(history),) if wrong else ()
     converged = not history[-1] and not wrong
-    return PerceptronFit(network, history, converged, state, seen, trace, notes, stalled)
+    return PerceptronFit(network, history, converged, state, seen, trace, stalled, notes=notes)
 
 
 def continue_perceptron(
-    earlier: PerceptronFit | None, examples: Examples, settings: PerceptronSettings
+    earlier: PerceptronFit | None, dataset: Dataset, settings: PerceptronSettings
 ) -> PerceptronFit:
     """One more pass, over these rows. `earlier` is left as it was, whatever happens."""
-    inputs, batch, seen = _read(examples, settings, earlier)
+    inputs, batch, seen = _read(dataset, settings, earlier)
     if earlier is None:
         state, history = _new_state(settings, seen), []
     else:
@@ -124,7 +158,7 @@ def continue_perceptron(
     # In a stream, one clean batch is no reason to give up the average of all the others.
     if not history[-1] and seen.only_batch is not None:
         state.settle()
-    network = state.network(inputs, _readout(examples, seen))
+    network = state.network(inputs, dataset.target.readout(seen.class_totals))
     converged = not history[-1] and not any_wrong(network, batch)
     return PerceptronFit(network, history, converged, state, seen)
 
@@ -184,19 +218,19 @@ def _patience(settings: PerceptronSettings, n_rows: int) -> int | None:
 
 
 def _read(
-    examples: Examples, settings: PerceptronSettings, earlier: PerceptronFit | None = None
+    dataset: Dataset, settings: PerceptronSettings, earlier: PerceptronFit | None = None
 ) -> tuple[Inputs, Batch, RowsSeen]:
-    inputs, matrix = design_matrix(examples, earlier.network.inputs if earlier else None)
+    inputs, matrix = design_matrix(dataset, earlier.network.inputs if earlier else None)
     if not is_sparse(matrix):
         matrix = np.ascontiguousarray(matrix)
-    answers, weights = examples.answers, examples.weights
+    answers, weights = dataset.answers, dataset.weights
     moments = column_moments(matrix, weights)
     checksum = zlib.crc32(moments.means.data, zlib.crc32(answers.astype(np.uint8).data))
-    seen = RowsSeen(moments, examples.class_weights(), checksum)
+    seen = RowsSeen(moments, dataset.class_weights(), checksum)
     if earlier:
         seen = earlier.seen + seen
     if settings.class_weight is not None:
-        factors = class_factors(settings.class_weight, examples.labels, seen.class_totals)[answers]
+        factors = class_factors(settings.class_weight, dataset.labels, seen.class_totals)[answers]
         weights = factors if weights is None else weights * factors
         if not weights.any():
             raise NeuronkitError("class_weight leaves no row with any weight to learn from.")
@@ -207,11 +241,6 @@ def _new_state(settings: PerceptronSettings, seen: RowsSeen) -> PerceptronState:
     width = len(seen.moments.means)
     scaling = seen.moments.scaling() if settings.scale else Scaling.identity(width)
     return PerceptronState(settings, scaling, len(seen.class_totals))
-
-
-def _readout(examples: Examples, seen: RowsSeen) -> Label:
-    shares = seen.class_totals / seen.class_totals.sum()
-    return Label(examples.target, examples.labels, tuple(shares.tolist()))
 
 
 def still_wrong(history: Sequence[int]) -> str:

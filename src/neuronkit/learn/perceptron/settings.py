@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any, Literal, TypeAlias
 
 from neuronkit.core.readout import LabelValue
-from neuronkit.learn.setting_rules import is_count, is_size, require_settings
+from neuronkit.learn.registry import is_count, is_size, require_settings
 
 ClassWeight: TypeAlias = Mapping[LabelValue, float] | Literal["balanced"] | None
 Start: TypeAlias = Literal["zeros", "random"] | Sequence[float]

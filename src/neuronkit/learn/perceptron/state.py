@@ -7,12 +7,12 @@ import numpy as np
 
 from neuronkit.core.arrays import FloatArray, IntArray, Matrix, is_sparse
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.evaluation import as_typed
+from neuronkit.core.forward import as_typed
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Label
+from neuronkit.core.readout import Label, Quantity
 from neuronkit.kernels.layout import read_only
 from neuronkit.kernels.perceptron_rule import Rule
 from neuronkit.kernels.shuffling import RUN_LENGTH, fill_orders, fill_runs, shuffled_rows
@@ -119,7 +119,7 @@ class PerceptronState:
         merged._units = (weights, lags)
         return merged
 
-    def network(self, inputs: Inputs, readout: Label) -> Network:
+    def network(self, inputs: Inputs, readout: Label | Quantity) -> Network:
         """The model so far, on raw inputs. An average weighs each visit by its number."""
         weights = self._kept_weights()
         if not np.isfinite(weights).all():
@@ -147,12 +147,13 @@ class PerceptronState:
 
 def step_network(
     inputs: Inputs,
-    readout: Label,
+    readout: Label | Quantity,
     weights: FloatArray,
     thresholds: FloatArray,
     tolerance: float | None = 0.0,
 ) -> Network:
     """One layer of step units: one for two labels, and otherwise one for each."""
+    assert isinstance(readout, Label)
     names = [readout.target] if len(weights) == 1 else list(map(str, readout.labels))
     layer = Layer(names, np.arange(len(inputs)), weights, thresholds, tolerance=tolerance)
     return Network(inputs, (layer,), readout, "perceptron")

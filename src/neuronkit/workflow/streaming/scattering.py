@@ -1,162 +1,138 @@
-"""From a table that was read once to random shards on disk, with some rows held out."""
+"""A table too large for memory, as random shards on disk with some rows held out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from neuronkit.core.arrays import FloatArray, IntArray
-from neuronkit.core.columns import Categories, Column
+from neuronkit.core.arrays import FloatArray
+from neuronkit.core.columns import Categories
 from neuronkit.core.naming import counted
-from neuronkit.learn.examples import Examples, Progress
-from neuronkit.tables.scratch import Dealer, RowFile
-from neuronkit.workflow.folds import FOLDS, why_not_validate
-from neuronkit.workflow.streaming import shards
+from neuronkit.core.network import Network
+from neuronkit.data.dataset import Dataset
+from neuronkit.data.preparing import Facts, require_inputs
+from neuronkit.evaluation.folds import FOLDS, too_few
+from neuronkit.evaluation.predictions import predictions_of, tally
+from neuronkit.evaluation.results import results_of
+from neuronkit.evaluation.validation import TURNED_OFF, Validation
+from neuronkit.learn import shards
+from neuronkit.learn.registry import Fit, Learner, stage
+from neuronkit.tables.scratch import Dealer, Pile, RowFile
+from neuronkit.tables.table import Table
 from neuronkit.workflow.streaming.first_pass import FirstPass
-from neuronkit.workflow.streaming.groups import HASHES, Hashes
-from neuronkit.workflow.streaming.shards import Shards
 from neuronkit.workflow.streaming.summaries import Summaries, most_inputs
-from neuronkit.workflow.task import Facts, Task, require_inputs
-from neuronkit.workflow.validation import TURNED_OFF
 
-HELD_OUT_SHARE, MOST_JUDGED = 0.1, 200_000
+if TYPE_CHECKING:
+    from neuronkit.workflow.fitting import Job
+
+HELD_OUT_SHARE, MOST_MEASURED = 0.1, 200_000
 # The MLP stops early by one shard, which should be no more than this part of the rows.
 LEAST_SHARDS = 10
 _SAMPLE_ROWS = 20_000
+# On disk a row is floats: each column's number or code, and then these.
+_ANSWER, _WEIGHT, _GROUP = _EXTRAS = range(-3, 0)
 
 
-@dataclass(frozen=True)
-class Layout:
-    """Examples as rows of floats: each column's number or code, the answer, weight and group."""
+class OnDisk:
+    """Shards to learn from, and held-out rows to validate on. `facts` counts the former."""
 
-    read: FirstPass
-
-    @property
-    def width(self) -> int:
-        return len(self.read.columns) + 3
-
-    def packed(self, examples: Examples, groups: Hashes) -> FloatArray:
-        columns = examples.columns().values()
-        cells = [column.codes if isinstance(column, Categories) else column for column in columns]
-        weights = np.ones(len(examples)) if examples.weights is None else examples.weights
-        return np.ascontiguousarray(np.array([*cells, examples.answers, weights, groups], float).T)
-
-    def examples(self, rows: FloatArray, as_matrix: bool = False) -> Examples:
-        read = self.read
-        answers = rows[:, -3].astype(np.intp if read.labels else np.float64)
-        weights = rows[:, -2].copy() if read.weighted else None
-        data = np.ascontiguousarray(rows[:, :-3]) if as_matrix else self._columns(rows)
-        return Examples(data, answers, read.labels, read.target, weights)
-
-    def groups(self, rows: FloatArray) -> IntArray | None:
-        return rows[:, -1].astype(np.int64) if self.read.group else None
-
-    def _columns(self, rows: FloatArray) -> dict[str, Column]:
-        by_column = np.ascontiguousarray(rows[:, :-3].T)
-        return {
-            name: Categories(cells.astype(np.int32), like.names)
-            if isinstance(like, Categories)
-            else cells
-            for (name, like), cells in zip(self.read.columns.items(), by_column, strict=True)
-        }
-
-
-def fits_in_a_shard(read: FirstPass) -> bool:
-    return read.n_rows * most_inputs(read.columns) <= shards.SHARD_CELLS or read.n_rows < 100
-
-
-def gathered(read: FirstPass) -> Task:
-    """A table that turned out to be small, as if it had been read whole."""
-    layout, summaries = Layout(read), Summaries(read.columns)
-    rows = np.concatenate([layout.packed(*batch) for batch in read.drain()][::-1])
-    examples, groups = layout.examples(rows), layout.groups(rows)
-    summaries.add(examples.columns())
-    inputs, left_out = summaries.inputs()
-    facts = _facts(read, len(inputs.columns), left_out)
-    examples = replace(examples, data={name: examples.columns()[name] for name in inputs.specs})
-    if groups is not None:
-        groups = np.unique(groups, return_inverse=True)[1]
-    return Task(examples, groups, facts, tuple(read.notes))
-
-
-class Scattered:
-    """Shards to learn from, and rows to judge by.
-
-    `facts` counts the rows in the shards. Without held-out rows, `not_validated` says why.
-    """
-
-    def __init__(
-        self,
-        read: FirstPass,
-        files: ExitStack,
-        validate: bool,
-        seed: int,
-        progress: Progress | None,
-    ) -> None:
-        self._read, self._layout, self._seed = read, Layout(read), seed
-        self._random = np.random.default_rng([seed, 1])
-        self._shard_rows = max(1, shards.SHARD_CELLS // (most_inputs(read.columns) + 3))
+    def __init__(self, source: str, batches: Iterable[Table], job: "Job", files: ExitStack) -> None:
+        read = FirstPass(source, batches, job.roles, files.enter_context(Pile()), job.status)
+        self._read, self._job, columns = read, job, read.template.columns()
+        self._random = np.random.default_rng([job.seed, 1])
+        self._shard_rows = max(1, shards.SHARD_CELLS // (most_inputs(columns) + len(_EXTRAS)))
         count = max(LEAST_SHARDS, -(-read.n_rows // self._shard_rows))
-        own, self._held_out = (files.enter_context(RowFile(self._layout.width)) for _ in range(2))
+        width = len(columns) + len(_EXTRAS)
+        own, self._held_out = (files.enter_context(RowFile(width)) for _ in range(2))
         self._dealer = Dealer(own, read.n_rows, count, self._random)
         self._n_held_out, self._held_by_class = 0, np.zeros_like(read.class_rows)
-        self.not_validated = self._why_not_validate() if validate else TURNED_OFF
-        summaries = Summaries(read.columns)
-        self._sample = self._scatter(summaries, progress)
-        if not self.not_validated and (reason := self._why_unfair()):
+        self._not_validated = self._why_not_validate() if job.validate else TURNED_OFF
+        summaries = Summaries(read.template)
+        sample = self._unpacked(self._scatter(summaries))
+        if not self._not_validated and (reason := self._why_unfair()):
             self._take_back(reason)
-        self.inputs, left_out = summaries.inputs()
-        self.facts = replace(
-            _facts(read, len(self.inputs.columns), left_out),
-            rows=read.n_rows - self._n_held_out,
-            class_rows=tuple((read.class_rows - self._held_by_class).tolist()),
+        self._inputs, lacking_variety = summaries.inputs()
+        left_out = {**read.template.left_out, **lacking_variety}
+        require_inputs(source, len(self._inputs.columns), left_out)
+        self.sample = replace(
+            sample, data={name: sample.columns()[name] for name in self._inputs.specs}
+        )
+        self.notes = tuple(read.notes)
+        self.facts = Facts(
+            source,
+            read.n_rows - self._n_held_out,
+            len(self._inputs.columns),
+            tuple((read.class_rows - self._held_by_class).tolist()),
+            left_out,
+            read.group,
+            sample.weighting if job.roles.row_weight else None,
         )
 
-    def sample(self) -> Examples:
-        """Random rows, with a like number from each class so that a rare one is seen."""
-        examples = self._layout.examples(self._sample)
-        return replace(
-            examples, data={name: examples.columns()[name] for name in self.inputs.specs}
-        )
+    def learn(self, learner: Learner[Any]) -> Fit:
+        job = self._job
+        plain = self._inputs.plain and len(self._inputs) == len(self._read.template.columns())
 
-    def shards(self, progress: Progress | None) -> Shards:
-        plain = self.inputs.plain and len(self.inputs) == len(self._read.columns)
-
-        def load(number: int) -> Examples:
+        def load(number: int) -> Dataset:
             rows = self._dealer.shard(number)
-            order = np.random.default_rng([self._seed, 2, number]).permutation(len(rows))
-            return self._layout.examples(rows.take(order, axis=0), as_matrix=plain)
+            order = np.random.default_rng([job.seed, 2, number]).permutation(len(rows))
+            return self._unpacked(rows.take(order, axis=0), as_matrix=plain)
 
         sizes = [size for size in self._dealer.sizes if size]
-        return Shards.measured(sizes, load, self.inputs, progress)
+        measured = shards.Shards.measured(sizes, load, self._inputs, stage(job.status, "Scaling"))
+        return learner.learn_shards(measured, job.cluster, stage(job.status, "Learning"))
 
-    def held_out(self) -> Iterator[tuple[Examples, IntArray | None]]:
-        return map(self._with_groups, self._held_out_rows())
+    def learned_from(self) -> Iterator[Dataset]:
+        """As many random rows of the shards as are worth measuring."""
+        for number in range(-(-MOST_MEASURED // self._dealer.sizes[0]))[: len(self._dealer.sizes)]:
+            yield self._unpacked(self._dealer.shard(number))
 
-    def learned_from(self) -> Iterator[tuple[Examples, IntArray | None]]:
-        """As many random rows of the shards as are worth judging."""
-        for number in range(-(-MOST_JUDGED // self._dealer.sizes[0]))[: len(self._dealer.sizes)]:
-            yield self._with_groups(self._dealer.shard(number))
+    def validate(self, learner: Learner[Any], network: Network) -> Validation:
+        if self._not_validated:
+            return Validation(not_validated=self._not_validated)
+        stage(self._job.status, "Validating")
+        parts = (predictions_of(network, self._unpacked(rows)) for rows in self._held_out_rows())
+        method = "random rows that the model did not learn from"
+        if self._read.group:
+            method += f', each "{self._read.group}" kept on one side'
+        return Validation(results_of(tally(parts), self._read.target), method)
 
-    def _with_groups(self, rows: FloatArray) -> tuple[Examples, IntArray | None]:
-        return self._layout.examples(rows), self._layout.groups(rows)
+    def _unpacked(self, rows: FloatArray, as_matrix: bool = False) -> Dataset:
+        template, cells = self._read.template, rows[:, :_ANSWER]
+        data: Any = np.ascontiguousarray(cells if as_matrix else cells.T)
+        if not as_matrix:
+            data = {
+                name: Categories(values.astype(np.int32), like.names)
+                if isinstance(like, Categories)
+                else values
+                for (name, like), values in zip(template.columns().items(), data, strict=True)
+            }
+        return replace(
+            template,
+            data=data,
+            answers=rows[:, _ANSWER].astype(np.intp if template.labels else np.float64),
+            weights=rows[:, _WEIGHT].copy() if self._job.roles.row_weight else None,
+            groups=rows[:, _GROUP].astype(np.int64) if self._read.group else None,
+        )
 
-    def _scatter(self, summaries: Summaries, progress: Progress | None) -> FloatArray:
+    def _scatter(self, summaries: Summaries) -> FloatArray:
+        """Returns random rows, with a like number from each class so that a rare one is seen."""
         read, n_batches = self._read, self._read.n_batches
-        share = min(HELD_OUT_SHARE, MOST_JUDGED / read.n_rows)
-        sampled = min(_SAMPLE_ROWS, self._shard_rows) / max(1, len(read.labels))
+        progress = stage(self._job.status, "Shuffling")
+        share = min(HELD_OUT_SHARE, MOST_MEASURED / read.n_rows)
+        sampled = min(_SAMPLE_ROWS, self._shard_rows) / max(1, len(read.class_rows))
         sample: list[FloatArray] = []
         waiting: list[FloatArray] = []
-        for examples, groups in read.drain():
-            summaries.add(examples.columns())
-            rows = self._layout.packed(examples, groups)
-            alike = read.class_rows[examples.answers] if read.labels else read.n_rows
+        for dataset in read.drain():
+            summaries.add(dataset.columns())
+            rows = _packed(dataset)
+            alike = read.class_rows[dataset.answers] if dataset.labels else read.n_rows
             sample.append(rows[self._random.random(len(rows)) * alike < sampled])
-            if not self.not_validated:
-                held = groups < share * HASHES
-                if read.census:
-                    held = read.census.held_out(groups, share)
+            if not self._not_validated:
+                held = self._random.random(len(rows)) < share
+                if read.census and dataset.groups is not None:
+                    held = read.census.held_out(dataset.groups, share)
                 self._hold_out(rows[held])
                 rows = rows[~held]
             waiting.append(rows)
@@ -173,8 +149,8 @@ class Scattered:
     def _hold_out(self, rows: FloatArray) -> None:
         self._held_out.write(self._n_held_out, rows)
         self._n_held_out += len(rows)
-        if n_classes := len(self._read.labels):
-            self._held_by_class += np.bincount(rows[:, -3].astype(np.intp), minlength=n_classes)
+        if size := len(self._held_by_class):
+            self._held_by_class += np.bincount(rows[:, _ANSWER].astype(np.intp), minlength=size)
 
     def _held_out_rows(self) -> Iterator[FloatArray]:
         for start in range(0, self._n_held_out, self._shard_rows):
@@ -183,34 +159,31 @@ class Scattered:
     def _take_back(self, reason: str) -> None:
         for rows in self._held_out_rows():
             self._dealer.deal(rows)
-        self.not_validated, self._n_held_out, self._held_by_class[:] = reason, 0, 0
+        self._not_validated, self._n_held_out, self._held_by_class[:] = reason, 0, 0
 
     def _why_not_validate(self) -> str:
         read = self._read
         if read.census and read.census.n_groups < 2 * FOLDS:
             return f"the table has only {counted(read.census.n_groups, 'group')}"
-        if not read.labels:
-            return ""
-        answers = np.arange(len(read.labels)).repeat(read.class_rows.clip(max=FOLDS))
-        return why_not_validate(Examples({}, answers, read.labels, read.target), None) or ""
+        counts = read.class_rows if read.target.labels else np.array([read.n_rows])
+        return too_few(read.target, counts, "row")
 
     def _why_unfair(self) -> str:
         """The draw can go wrong when a class is in few rows or groups."""
-        read, held = self._read, self._held_by_class
+        target, held = self._read.target, self._held_by_class
         if not self._n_held_out:
             return "no rows could be held out"
-        if read.labels and np.count_nonzero(held) < 2:
+        if target.labels and np.count_nonzero(held) < 2:
             return "the rows to hold out were all of one class"
-        if (lost := held > 0.9 * read.class_rows).any():
-            label = read.labels[int(lost.argmax())]
-            return f"the rows to hold out were nearly all of those with {read.target} = {label}"
+        if (lost := held > 0.9 * self._read.class_rows).any():
+            label = target.labels[int(lost.argmax())]
+            return f"the rows to hold out were nearly all of those with {target.name} = {label}"
         return ""
 
 
-def _facts(read: FirstPass, n_columns: int, lacking_variety: dict[str, str]) -> Facts:
-    left_out = read.left_out | lacking_variety
-    require_inputs(read.source, n_columns, left_out)
-    class_rows = tuple(read.class_rows.tolist())
-    return Facts(
-        read.source, read.n_rows, n_columns, class_rows, read.ignored | left_out, read.group
-    )
+def _packed(dataset: Dataset) -> FloatArray:
+    columns = dataset.columns().values()
+    cells = [column.codes if isinstance(column, Categories) else column for column in columns]
+    groups = np.zeros(len(dataset)) if dataset.groups is None else dataset.groups
+    extras = [dataset.answers, dataset.row_weights, groups]
+    return np.ascontiguousarray(np.array([*cells, *extras], float).T)

@@ -1,6 +1,6 @@
 """What the inputs of a model need to know of typed columns that go by in batches."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,11 +8,13 @@ from neuronkit.core.arrays import IntArray
 from neuronkit.core.columns import Categories, Column, Columns
 from neuronkit.core.features import Number
 from neuronkit.core.inputs import MAX_CATEGORY_INPUTS, Inputs
+from neuronkit.data.dataset import Dataset
 from neuronkit.tables.screening import lack_of_variety
 
 
 class Summaries:
-    def __init__(self, columns: Columns) -> None:
+    def __init__(self, template: Dataset) -> None:
+        self._template, columns = template, template.columns()
         self._summaries = {
             name: _CategorySummary(column.names, np.zeros(len(column.names), np.int64))
             if isinstance(column, Categories)
@@ -28,7 +30,8 @@ class Summaries:
         """Those that the whole columns would get, and the reasons for the columns that get none."""
         stand_ins = {name: summary.stand_in() for name, summary in self._summaries.items()}
         reasons = {name: lack_of_variety(column) for name, column in stand_ins.items()}
-        inputs = Inputs.covering({name: stand_ins[name] for name in reasons if not reasons[name]})
+        varied = {name: stand_ins[name] for name in reasons if not reasons[name]}
+        inputs = replace(self._template, data=varied).covering_inputs()
         features = [
             Number(feature.column, summary.mean)
             if isinstance(feature, Number)

@@ -1,0 +1,209 @@
+"""The forward pass: running rows through a network, at once or tick by tick."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from neuronkit.core.arrays import BoolArray, FloatArray, Matrix, is_sparse, require_finite
+from neuronkit.core.columns import Columns
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.layers import activate_in_place
+from neuronkit.core.naming import find_name
+from neuronkit.core.readout import Outcome
+from neuronkit.core.structure import Structure
+
+# Rows go through in batches of about this many values, which stay in the processor's cache.
+BATCH_VALUES = 1 << 16
+# A batch of columns or sparse rows needs more to repay the work done once for each batch.
+_COSTLY_BATCH_ROWS, _MOST_BATCH_VALUES = 4096, 1 << 22
+
+
+def run_columns(network: Structure, columns: Columns) -> Outcome:
+    """Run columns that are already typed and named as the model's are."""
+    inputs, answered = network.inputs, network.inputs.answerable(columns)
+    if not network.feeds_forward:
+        return _run_wired(network, lambda rows: inputs.encode(columns, rows), answered)
+    # Each category adds a fixed amount to each sum, so its 0/1 inputs need not be spelled out.
+    amounts = [
+        (lookup.lines(columns[name]), network.category_sums[name])
+        for name, lookup in inputs.lookups.items()
+    ]
+    weights = network.layers[0].weights[:, list(inputs.numeric)].T
+
+    def first_sums(rows: slice) -> FloatArray:
+        sums = inputs.encode_numbers(columns, rows) @ weights
+        for lines, added in amounts:
+            sums += added[lines[rows]]
+        return sums
+
+    batch = _batch_rows(network.n_neurons + len(inputs.numeric), _COSTLY_BATCH_ROWS)
+    return _run_forward(network, first_sums, answered, batch)
+
+
+def run_matrix(network: Structure, matrix: Matrix) -> Outcome:
+    """Run a matrix that has one column per input."""
+    (n_rows, width), sparse = matrix.shape, is_sparse(matrix)
+    answered = np.ones(n_rows, bool)
+
+    def part(rows: slice) -> Matrix:
+        # SciPy would copy even a slice of everything.
+        return (matrix if rows == slice(None) else matrix[rows]).astype(np.float64, copy=False)
+
+    try:
+        if not network.feeds_forward:
+            dense = (lambda rows: part(rows).toarray()) if sparse else part
+            return _run_wired(network, dense, answered)
+        copied = 0 if sparse or matrix.dtype == np.float64 else width
+        batch = _batch_rows(network.n_neurons + copied, _COSTLY_BATCH_ROWS if sparse else 256)
+        if len(network.layers) == 1 and not copied:
+            batch = n_rows
+        weights = network.layers[0].weights.T
+        return _run_forward(network, lambda rows: part(rows) @ weights, answered, batch)
+    except NeuronkitError:
+        # NaN and infinity always reach the sums, which are quicker to check than the matrix.
+        require_finite(matrix)
+        raise
+
+
+def all_signals(network: Structure, encoded: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """The weighted sum and the output of every signal. An input is its own sum."""
+    require_no_time(network)
+    sums = np.empty((len(encoded), network.layer_starts[-1]), order="F")
+    outputs = np.empty_like(sums)
+    sums[:, : encoded.shape[1]] = outputs[:, : encoded.shape[1]] = encoded
+    for layer, span, tolerance in network.stages:
+        sums[:, span], outputs[:, span] = layer.respond(outputs[:, layer.sources], tolerance)
+    return sums, outputs
+
+
+def shown_signals(network: Structure, encoded: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """As `all_signals`, with the sums of typed numbers as a person would get them."""
+    sums, outputs = all_signals(network, encoded)
+    for layer, span, tolerance in network.stages:
+        if tolerance:
+            exact = sums[:, span]
+            sizes = abs(outputs[:, layer.sources]) @ abs(layer.weights).T
+            fires = exact - layer.thresholds + tolerance * sizes >= 0
+            rounded = as_typed(exact, sizes)
+            # Rounding must leave each sum on the side of the threshold that the unit chose.
+            quiet = np.where(rounded < layer.thresholds, rounded, exact)
+            sums[:, span] = np.where(fires, np.maximum(rounded, layer.thresholds), quiet)
+    return sums, outputs
+
+
+def as_typed(sums: FloatArray, sizes: FloatArray) -> FloatArray:
+    """Round off what adding terms of this total size left behind: 0.7 + 0.1 is 0.8."""
+    with np.errstate(divide="ignore"):
+        scale = 10.0 ** np.clip(14 - np.floor(np.log10(sizes)), 0, 300)
+    rounded: FloatArray = np.round(sums * scale) / scale + 0.0
+    return rounded
+
+
+def _run_forward(
+    network: Structure, first_sums: Callable[[slice], FloatArray], answered: BoolArray, batch: int
+) -> Outcome:
+    """Each layer needs only the sums of the one before, which it overwrites as it goes."""
+
+    def last_sums(rows: slice) -> FloatArray:
+        sums = first_sums(rows)
+        for hidden, following in pairwise(network.layers):
+            # A bad input spoils every sum of its row, and only a step would hide an overflow.
+            _finite(sums if hidden.activation == "step" else sums[:, 0])
+            sums -= hidden.thresholds
+            sums = activate_in_place(hidden.activation, sums) @ following.weights.T
+        return _finite(sums)
+
+    return Outcome(_in_batches(last_sums, len(answered), batch), answered, network.layers[-1])
+
+
+def _run_wired(
+    network: Structure, encode: Callable[[slice], FloatArray], answered: BoolArray
+) -> Outcome:
+    def sums_and_outputs(rows: slice) -> FloatArray:
+        sums, outputs = all_signals(network, encode(rows))
+        chosen = network.output_signals
+        return np.hstack([_finite(sums)[:, chosen], outputs[:, chosen]])
+
+    batch = _batch_rows(network.layer_starts[-1], _COSTLY_BATCH_ROWS)
+    both, count = _in_batches(sums_and_outputs, len(answered), batch), len(network.output_signals)
+    return Outcome(both[:, :count], answered, both[:, count:])
+
+
+def _batch_rows(width: int, least: int) -> int:
+    return max(BATCH_VALUES // width, min(least, _MOST_BATCH_VALUES // width), 1)
+
+
+def _in_batches(compute: Callable[[slice], FloatArray], n_rows: int, batch: int) -> FloatArray:
+    with np.errstate(over="ignore", invalid="ignore"):
+        if n_rows <= batch:
+            return compute(slice(None))
+        first = compute(slice(batch))
+        results = np.empty((n_rows, first.shape[1]))
+        results[:batch] = first
+        for start in range(batch, n_rows, batch):
+            results[start : start + batch] = compute(slice(start, start + batch))
+    return results
+
+
+def _finite(sums: FloatArray) -> FloatArray:
+    if not np.isfinite(sums).all():
+        raise NeuronkitError("The values of a row are too large to add up.")
+    return sums
+
+
+def require_no_time(network: Structure) -> None:
+    if network.runs_in_time:
+        raise NeuronkitError(
+            "This network has delays or fatigue, so its answer depends on earlier rows. "
+            "Use simulate, which takes one row per tick."
+        )
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """Every signal at every tick. `simulation["heat"]` is one signal or output over time."""
+
+    names: tuple[str, ...]
+    signals: FloatArray
+    output_names: tuple[str, ...]
+    outputs: FloatArray
+
+    def __getitem__(self, name: str) -> FloatArray:
+        if name in self.output_names:
+            return self.outputs[:, self.output_names.index(name)]
+        return self.signals[:, self.names.index(find_name(name, self.names, "signal"))]
+
+
+def simulate(network: Structure, encoded: FloatArray) -> Simulation:
+    """Before the first tick every signal is 0 and no unit is tired."""
+    ticks, n_inputs = encoded.shape
+    # Row 0 is all of the time before the start.
+    history = np.zeros((ticks + 1, network.layer_starts[-1]))
+    history[1:, :n_inputs] = encoded
+    tiredness = np.zeros(history.shape[1])
+    with np.errstate(over="ignore", invalid="ignore"):
+        for now in range(1, ticks + 1):
+            for layer, span, tolerance in network.stages:
+                when = now if layer.delays is None else np.maximum(now - layer.delays, 0)
+                tired = tiredness[span] if layer.fatigue else None
+                _, history[now, span] = layer.respond(
+                    history[when, layer.sources], tolerance, tired
+                )
+                if layer.fatigue and tired is not None:
+                    rise, recovery = layer.fatigue.rise, layer.fatigue.recovery
+                    after = tired + np.where(history[now, span], rise, -recovery)
+                    tired[:] = np.maximum(as_typed(after, tired + rise + recovery), 0.0)
+    signals = history[1:]
+    if not np.isfinite(signals).all():
+        tick = int(np.isfinite(signals).all(axis=1).argmin())
+        raise NeuronkitError(f"At tick {tick} a signal grows too large to compute.")
+    if (
+        all(layer.activation == "step" for layer in network.layers)
+        and np.isin(encoded, (0, 1)).all()
+    ):
+        signals = signals.astype(np.int64)
+    return Simulation(
+        network.signal_names, signals, network.output_names, signals[:, network.output_signals]
+    )

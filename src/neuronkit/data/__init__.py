@@ -1,0 +1,1 @@
+"""The one way from a table to a learner: targets, datasets, and preparing them."""

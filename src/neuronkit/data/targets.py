@@ -1,0 +1,289 @@
+"""What a model predicts: the kinds of target, and how a column or a vector becomes one."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
+from neuronkit.core.columns import Categories
+from neuronkit.core.errors import NeuronkitError, setting
+from neuronkit.core.naming import category_key, counted, find_name, listed, number_text
+from neuronkit.core.readout import Bits, Label, LabelValue, Quantity
+from neuronkit.core.structure import Structure
+from neuronkit.tables.blanks import blanks_among_numbers
+from neuronkit.tables.cells import YES_WORDS, read_categories, read_numbers
+from neuronkit.tables.table import Table, shortened
+
+# Learners declare the kinds that they take; losses and metrics are looked up by kind.
+TargetKind: TypeAlias = Literal["binary", "multiclass", "number"]
+
+MAX_CLASSES = 1000
+# A target of numbers with more different values than this is a measurement.
+_MOST_NUMBERED_CLASSES = 20
+# Beside two classes, a value in fewer rows than this, or than this share, is taken for a slip.
+_SLIP_ROWS, _SLIP_SHARE = 5, 0.001
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
+_NEGATIVE = re.compile(r"(no|n|not|non|none|false|negative|neg|absent|normal|healthy)([ _-].*)?")
+
+
+class Target(ABC):
+    """The column to predict, and what its values mean. Only classes have `labels`."""
+
+    name: str
+    labels: tuple[LabelValue, ...]
+
+    @property
+    @abstractmethod
+    def kind(self) -> TargetKind: ...
+
+    @property
+    @abstractmethod
+    def description(self) -> str:
+        """For a message, to follow the column's name: "has 3 classes"."""
+
+    @abstractmethod
+    def read(self, table: Table) -> tuple[NDArray[Any], BoolArray]:
+        """Each row's answer, and whether it has one."""
+
+    @abstractmethod
+    def strata(self, answers: NDArray[Any]) -> IntArray:
+        """The classes of rows that folds should share out evenly."""
+
+    @abstractmethod
+    def readout(self, class_totals: FloatArray) -> Label | Quantity:
+        """How a network gives this target, from each label's training weight."""
+
+
+@dataclass(frozen=True)
+class ClassTarget(Target):
+    """Answers are positions in `labels`. Of two labels, the second is the positive class."""
+
+    labels: tuple[LabelValue, ...]
+    name: str = "y"
+
+    @property
+    def kind(self) -> TargetKind:
+        return "binary" if len(self.labels) == 2 else "multiclass"
+
+    @property
+    def description(self) -> str:
+        return f"has {len(self.labels):,} classes"
+
+    def read(self, table: Table) -> tuple[IntArray, BoolArray]:
+        known = [label_text(label) for label in self.labels]
+        column = read_categories(table, self.name, known)
+        places = {category_key(name): at for at, name in enumerate(known)}
+        if new := [at for at, key in enumerate(column.keys) if key not in places]:
+            row = int(np.isin(column.codes, new).argmax())
+            raise NeuronkitError(
+                f'{table.place(row, self.name)}: "{column.names[column.codes[row]]}" is not one of '
+                f"the model's classes, {listed(known)}.\nCorrect the cell, or leave it empty."
+            )
+        answers = np.array([*(places[key] for key in column.keys), -1])[column.codes]
+        return answers, answers >= 0
+
+    def strata(self, answers: IntArray) -> IntArray:
+        return answers
+
+    def readout(self, class_totals: FloatArray) -> Label:
+        return Label(self.name, self.labels, tuple((class_totals / class_totals.sum()).tolist()))
+
+    def against_the_rest(self, positive: LabelValue) -> tuple["ClassTarget", int]:
+        """Two classes, this one and all others, with its position among the present labels."""
+        place = find_label(self.labels, positive)
+        chosen, rest = self.labels[place], self.labels[:place] + self.labels[place + 1 :]
+        other = rest[0] if len(rest) == 1 else f"not {label_text(chosen)}"
+        return ClassTarget((other, chosen), self.name), place
+
+
+@dataclass(frozen=True)
+class NumberTarget(Target):
+    """Answers are the numbers themselves."""
+
+    name: str = "y"
+    labels = ()
+
+    @property
+    def kind(self) -> TargetKind:
+        return "number"
+
+    @property
+    def description(self) -> str:
+        return "is a number"
+
+    def read(self, table: Table) -> tuple[FloatArray, BoolArray]:
+        answers = read_numbers(table, self.name)
+        return answers, ~np.isnan(answers)
+
+    def strata(self, answers: FloatArray) -> IntArray:
+        return np.zeros(len(answers), np.intp)
+
+    def readout(self, class_totals: FloatArray) -> Quantity:
+        return Quantity(self.name)
+
+
+def model_target(network: Structure, name: str | None = None, output: int = 0) -> Target:
+    """What a finished model predicts, to be read from the column `name` or from its own."""
+    readout = network.readout
+    if isinstance(readout, Bits):
+        name = name or readout.names[output]
+        is_bit = network.is_bit[readout.signals[output]]
+        return ClassTarget((0, 1), name) if is_bit else NumberTarget(name)
+    name = name or readout.target
+    return ClassTarget(readout.labels, name) if isinstance(readout, Label) else NumberTarget(name)
+
+
+def column_labels(name: str, names: Sequence[str], counts: Sequence[float]) -> Sequence[LabelValue]:
+    """The classes of a column, as numbers if they all are. `counts` has each one's rows."""
+    if len(names) < 2:
+        held = f"only {listed(names)}" if names else "no values"
+        raise NeuronkitError(f'"{name}" has {held}. Learning needs two or more classes.')
+    numbers = _as_numbers(names)
+    many = len(names) > _MOST_NUMBERED_CLASSES
+    measured = numbers is not None and (isinstance(numbers[0], float) or np.median(counts) < 5)
+    if len(names) > MAX_CLASSES or (many and (measured or len(names) > sum(counts) / 2)):
+        raise NeuronkitError(
+            f'"{name}" has {counted(len(names), "different value")}, too many to be classes '
+            f"(the limit is {MAX_CLASSES:,}, with several rows of each).\n"
+            f"To predict a number, add {setting('regress', True)}. Otherwise choose another target."
+        )
+    return numbers or names
+
+
+def class_target(
+    name: str, labels: Sequence[LabelValue], counts: Sequence[float], positive: LabelValue | None
+) -> ClassTarget:
+    """The one rule for the positive class of two sorted labels.
+
+    It is the user's; else the larger number; else a word for yes; else the opposite of a word for
+    no; else the rarer class.
+    """
+    if len(labels) != 2:
+        return ClassTarget(tuple(labels), name)
+    keys = [category_key(str(label)).strip("'\"") for label in labels]
+    if positive is not None:
+        first = find_label(labels, positive, f'"{name}" class') == 0
+    elif numbers := _as_numbers(keys) if isinstance(labels[0], str) else labels:
+        first = float(numbers[0]) > float(numbers[1])
+    else:
+        leanings = [(key in YES_WORDS) - bool(_NEGATIVE.fullmatch(key)) for key in keys]
+        first = (leanings[0], -counts[0], keys[0]) > (leanings[1], -counts[1], keys[1])
+    return ClassTarget(tuple(labels)[:: -1 if first else 1], name)
+
+
+def find_label(labels: Sequence[LabelValue], wanted: LabelValue, what: str = "class") -> int:
+    """The position of a label, given as itself or as text."""
+    if wanted in labels:
+        return labels.index(wanted)
+    texts = list(map(label_text, labels))
+    return texts.index(find_name(label_text(wanted), texts, what))
+
+
+def label_text(label: LabelValue) -> str:
+    return number_text(label) if isinstance(label, float) else str(label)
+
+
+def refuse_slips(table: Table, target: str, column: Categories, counts: Sequence[float]) -> None:
+    """A few odd values beside two classes must not pass for a third."""
+    names, keys = column.names, column.keys
+    if len(names) < 3:
+        return
+    order = sorted(range(len(names)), key=lambda at: -counts[at])
+    main, others = order[:2], order[2:]
+    rare = max(_SLIP_ROWS, _SLIP_SHARE * counts[main[1]])
+    unknown = blanks_among_numbers(()) - {"none"}
+    slips = [at for at in others if keys[at] not in unknown]
+    few = sum(counts[at] for at in slips) * _SLIP_ROWS <= counts[main[1]]
+    if few and all(counts[at] < rare for at in slips):
+        row = int(np.isin(column.codes, others).argmax())
+        code = column.codes[row]
+        stray = shortened(names[code])
+        raise NeuronkitError(
+            f'{table.place(row, target)}: "{stray}" is in {counted(int(counts[code]), "row")}, '
+            f"where the classes seem to be {listed(names[at] for at in sorted(main))}.\n"
+            f"Correct it, or leave such rows out with {setting('missing', [stray])}. If it is a "
+            f"class too, pass {setting('categorical', [target])}."
+        )
+
+
+def _as_numbers(names: Sequence[str]) -> Sequence[LabelValue] | None:
+    keys = list(map(category_key, names))
+    if not all(map(_PLAIN_NUMBER.fullmatch, keys)):
+        return None
+    return list(map(float if any("." in key for key in keys) else int, keys))
+
+
+# A caller's own vector. The wording of these errors is what scikit-learn's checks look for.
+
+
+def answer_vector(y: Any, n_rows: int) -> NDArray[Any]:
+    if y is None:
+        raise NeuronkitError("This estimator requires y to be passed, but the target y is None.")
+    vector = np.asarray(y)
+    if vector.dtype.kind == "U" and isinstance(y, list | tuple):
+        given = np.array(y, object)  # NumPy would turn a number or NaN among text into text.
+        vector = vector if all(isinstance(label, str) for label in given.flat) else given
+    if vector.ndim == 0 or vector.shape[1:] not in ((), (1,)):
+        raise NeuronkitError(
+            f"y should be a 1d array with one answer per row, but its shape is {vector.shape}."
+        )
+    if len(vector) != n_rows:
+        raise NeuronkitError(
+            f"X and y have inconsistent numbers of samples: {n_rows} and {len(vector)}."
+        )
+    if vector.dtype.kind == "c":
+        raise NeuronkitError("Complex data not supported.")
+    if vector.dtype.kind == "f" and not np.isfinite(vector).all():
+        raise NeuronkitError(
+            f"y[{np.isfinite(vector).argmin()}] is NaN or infinity. Drop the rows with no answer."
+        )
+    return vector
+
+
+def vector_name(y: Any) -> str:
+    name = getattr(y, "name", None)
+    return name if isinstance(name, str) and name else "y"
+
+
+def vector_numbers(vector: NDArray[Any]) -> FloatArray:
+    try:
+        return answer_vector(vector.astype(np.float64), len(vector))
+    except (TypeError, ValueError) as error:
+        raise NeuronkitError(f"A regressor needs numbers in y: {error}") from None
+
+
+def vector_classes(vector: NDArray[Any]) -> tuple[NDArray[Any], IntArray]:
+    """The sorted classes, and each row's position among them."""
+    if vector.dtype.kind == "i" and vector.min() >= 0 and vector.max() < 1024:
+        present = np.bincount(vector) > 0  # Counting is far quicker than sorting.
+        return present.nonzero()[0].astype(vector.dtype), (present.cumsum() - 1)[vector]
+    if vector.dtype.kind == "O":
+        return _object_classes(vector)
+    classes = np.unique(vector)
+    if vector.dtype.kind == "f" and len(classes) > 2 and (classes % 1).any():
+        raise NeuronkitError(
+            f"Unknown label type: y is continuous ({listed(classes, most=3)}). "
+            "A classifier needs classes; MLPRegressor predicts numbers."
+        )
+    if vector.dtype.kind not in "biufU":
+        raise NeuronkitError(f"Unknown label type: {vector.dtype}. Use text or numbers.")
+    return classes, np.searchsorted(classes, vector)
+
+
+def _object_classes(vector: NDArray[Any]) -> tuple[NDArray[Any], IntArray]:
+    values = vector.tolist()
+    distinct = set(values)
+    if not any(all(isinstance(value, kind) for value in distinct) for kind in (str, bool)):
+        kinds = sorted({type(value).__name__ for value in distinct})
+        raise NeuronkitError(
+            f"Unknown label type: y holds objects of type {listed(kinds)}. Drop the rows with no "
+            "answer, and give the rest as all text or as an array of numbers."
+        )
+    positions = {value: at for at, value in enumerate(sorted(distinct))}
+    codes = np.fromiter(map(positions.__getitem__, values), np.intp, len(values))
+    return np.array(list(positions), object), codes

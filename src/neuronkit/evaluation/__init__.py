@@ -1,0 +1,1 @@
+"""Measuring a model: folds, metrics with intervals, leakage, and their tables."""
