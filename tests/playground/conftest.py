@@ -6,8 +6,8 @@ import pytest
 import uvicorn
 
 from neuronkit.playground import card
-from neuronkit.playground.app import create_app
-from neuronkit.playground.warming import warm_kernels
+from neuronkit.playground.questions import warm_kernels
+from neuronkit.playground.server import create_app
 
 
 @pytest.fixture(scope="package")

@@ -85,7 +85,7 @@ def test_the_page_may_load_only_its_own_files(client):
     policy = client.get("/").headers["content-security-policy"]
     assert "default-src 'none'" in policy
     assert "unsafe" not in policy
-    assert client.get("/%2e%2e/app.py").status_code == 404
+    assert client.get("/%2e%2e/server.py").status_code == 404
 
 
 def test_no_request_names_a_path(ask, tmp_path, monkeypatch):
@@ -114,7 +114,7 @@ def test_an_oversized_request_is_refused_before_it_is_sent(address):
         ("neuron", neuron([1, 1], 1, axes=[0, 5]), "two different inputs"),
         ("neuron", neuron([1, "x"], 1), "cannot be used"),
         ("perceptron", PERCEPTRON | {"epochs": 10**9}, "limit is 1,000 epochs"),
-        ("perceptron", PERCEPTRON | {"rate": -1}, "learning_rate"),
+        ("perceptron", PERCEPTRON | {"rate": -1}, "“Learning rate”"),
         ("mlp", MLP | {"epochs": 10**9}, "limit is 5,000 epochs"),
         ("mlp", MLP | {"units": 10**6}, "limit is 8 hidden units"),
         ("mlp", MLP | {"cloud": XOR | {"points": XOR["points"] * 251}}, "limit is 1,000 points"),
@@ -271,7 +271,7 @@ def test_a_fit_ends_when_its_page_hangs_up(client, endless_fits, patients):
 STUBBORN = """
 import sys, threading
 from neuronkit.cli.app import main
-from neuronkit.playground import app
+from neuronkit.playground import questions
 
 def stubborn(asked: None, status: object):
     thread = threading.Thread(target=threading.Event().wait, daemon=False)
@@ -279,7 +279,7 @@ def stubborn(asked: None, status: object):
     print("matplotlib" in sys.modules, flush=True)
     thread.join()
 
-app.QUESTIONS["stubborn"] = stubborn
+questions.QUESTIONS["stubborn"] = stubborn
 main()
 """
 

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Meta
 
 from neuronkit.core.columns import Categories, ColumnSpec, TextColumn
-from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.forward import run_columns
 from neuronkit.core.model_file import dumps
 from neuronkit.core.naming import counted
@@ -20,9 +20,8 @@ from neuronkit.explain.html import ModelView
 from neuronkit.explain.numbers import percent, short
 from neuronkit.learn.registry import Status
 from neuronkit.playground import limits
-from neuronkit.playground.downloads import sent_back
+from neuronkit.playground.files import TableFile, open_table, sent_back
 from neuronkit.playground.points import SampleAsked
-from neuronkit.playground.uploads import TableFile, open_table
 from neuronkit.tables.cells import read_categories
 from neuronkit.tables.frames import frame_table
 from neuronkit.workflow.fit_result import FitResult
@@ -141,7 +140,7 @@ def _require_two_classes(target: str, column: Categories) -> None:
         raise NeuronkitError(
             f'A card decides between two classes, and "{target}" has {len(column.names):,} values. '
             f'The rarest is "{rarest}", in {counted(rows, "row")}.\nChoose another target, or '
-            'list stray values as missing under "How to read".'
+            f"list stray values in {setting('missing')}."
         )
 
 

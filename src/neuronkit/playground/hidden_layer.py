@@ -20,7 +20,7 @@ from neuronkit.learn.mlp.settings import MLPSettings
 from neuronkit.learn.mlp.training import MLPTraining
 from neuronkit.learn.registry import Status, stage
 from neuronkit.playground import limits
-from neuronkit.playground.downloads import sent_back
+from neuronkit.playground.files import sent_back
 from neuronkit.playground.points import Cloud
 
 _FRAMES = 100

@@ -17,8 +17,8 @@ from neuronkit.learn.perceptron.trace import Step, Trace
 from neuronkit.learn.registry import Status
 from neuronkit.logic.separability import separable
 from neuronkit.playground import limits
+from neuronkit.playground.logic import shown_proof
 from neuronkit.playground.points import Cloud
-from neuronkit.playground.proofs import shown_proof
 
 # What a trace of two inputs has room for.
 _MOST_STEPS = 80_000

@@ -75,8 +75,8 @@ export function createOptions(settings, columns, limits, change) {
       html(
         "div",
         { class: "row lists" },
-        columnList("ignore", "Leave out (--ignore)"),
-        columnList("categorical", "Read as categories (--categorical)"),
+        columnList("ignore", "Leave out"),
+        columnList("categorical", "Read as categories"),
       ),
     ],
     showSettings() {
