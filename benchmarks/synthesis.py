@@ -17,7 +17,7 @@ import numpy as np
 from timing import duration, print_table
 
 from neuronkit.core.arrays import IntArray
-from neuronkit.logic.function import BooleanFunction
+from neuronkit.logic.boolean_function import BooleanFunction
 from neuronkit.logic.sources import as_function
 from neuronkit.logic.synthesis.search import synthesis_of, synthesize
 

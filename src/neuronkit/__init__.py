@@ -16,8 +16,7 @@ if TYPE_CHECKING:
     from neuronkit.estimators.mlp import MLPClassifier, MLPRegressor
     from neuronkit.estimators.neurons import HebbClassifier, MPNeuronClassifier, Perceptron
     from neuronkit.learn.cards.typed import card
-    from neuronkit.logic import circuits
-    from neuronkit.logic import timed as nets_in_time
+    from neuronkit.logic import circuits, nets_in_time
     from neuronkit.logic.minimal import minimal_neuron
     from neuronkit.logic.separability import separable
     from neuronkit.logic.synthesis.search import synthesize
@@ -27,7 +26,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "circuits": "logic.circuits",
     "gates": "core.gates",
-    "nets_in_time": "logic.timed",
+    "nets_in_time": "logic.nets_in_time",
     "plot": "plot",
 }
 _HOMES = {

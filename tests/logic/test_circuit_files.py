@@ -9,8 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from neuronkit import NeuronkitError
-from neuronkit.logic.blif import parse_blif
-from neuronkit.logic.pla import parse_pla
+from neuronkit.logic.circuit_files import parse_blif, parse_pla
 from neuronkit.logic.sources import as_function
 
 BLIF = """A title

@@ -8,9 +8,8 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 
 from neuronkit import NeuronkitError, minimal_neuron
 from neuronkit.core.inputs import numbered
-from neuronkit.logic.function import BooleanFunction
-from neuronkit.logic.margin_program import MarginProgram
-from neuronkit.logic.weights import least_weights
+from neuronkit.logic.boolean_function import BooleanFunction
+from neuronkit.logic.margin_program import MarginProgram, least_weights
 
 
 @cache

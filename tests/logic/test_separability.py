@@ -14,7 +14,7 @@ from scipy.optimize import linprog
 from sklearn import datasets
 
 from neuronkit import NeuronkitError, load, separable
-from neuronkit.logic.elimination import reduced
+from neuronkit.logic.farkas import reduced
 
 BITS = [[0, 0], [0, 1], [1, 0], [1, 1]]
 

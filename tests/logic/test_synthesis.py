@@ -8,17 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.logic.function import BooleanFunction, input_rows
-from neuronkit.logic.synthesis.circuit import Circuit, targets_of
-from neuronkit.logic.synthesis.cover import with_cover
-from neuronkit.logic.synthesis.diagram import with_diagram
-from neuronkit.logic.synthesis.growth import growing
-from neuronkit.logic.synthesis.lookup import with_lookup
-from neuronkit.logic.synthesis.merging import merge
-from neuronkit.logic.synthesis.polynomials import polynomial_circuit
+from neuronkit.logic.boolean_function import BooleanFunction, input_rows
+from neuronkit.logic.synthesis.context import Context
+from neuronkit.logic.synthesis.covers import with_cover, with_lookup
+from neuronkit.logic.synthesis.decision_diagram import merge, with_diagram
+from neuronkit.logic.synthesis.local_search import growing, shrinking
+from neuronkit.logic.synthesis.netlist import Circuit, targets_of
 from neuronkit.logic.synthesis.search import synthesis_of, synthesize
-from neuronkit.logic.synthesis.shrinking import shrinking
-from neuronkit.logic.synthesis.workbench import Workbench
+from neuronkit.logic.synthesis.weighted_sums import polynomial_circuit
 
 BRIEF = 0.02
 NO_LIMIT = 10_000
@@ -125,12 +122,12 @@ def test_any_function_gets_a_right_network_within_the_fan_in_limit(function, max
 def test_each_method_is_right_on_its_own(function, max_fan_in):
     """The search keeps only the smallest circuit, which could hide a wrong one."""
     targets, empty = list(dict.fromkeys(targets_of(function))), Circuit(function.n_inputs)
-    bench = Workbench(function.n_inputs, targets, max_fan_in, 10**12, None)
-    narrow = [with_cover(bench, empty, 999), with_diagram(bench, empty, 999)]
+    context = Context(function.n_inputs, targets, max_fan_in, 10**12, None)
+    narrow = [with_cover(context, empty, 999), with_diagram(context, empty, 999)]
     merged = narrow[-1].copy()
-    merge(bench, merged)
+    merge(context, merged)
     assert all(circuit.fan_in <= max_fan_in for circuit in [*narrow, merged])
-    wide = [with_lookup(bench, empty, 999), polynomial_circuit(bench, targets, 999)]
+    wide = [with_lookup(context, empty, 999), polynomial_circuit(context, targets, 999)]
     for circuit in [*narrow, merged, *wide]:
         assert_computes(circuit.network(function, ""), function)
 
@@ -214,17 +211,17 @@ def test_a_wide_and_under_a_fan_in_limit_is_a_proven_tree():
 
 def test_growing_from_a_sample_of_the_rows_is_right_on_all_of_them():
     function = digits_of(np.maximum(*operands(6)) >> 2, 4)
-    bench = Workbench(12, targets_of(function), NO_LIMIT, 10**12, None)
-    assert len(bench.rows) < 2**12
-    *_, grown = growing(bench, Circuit(12), 40)
+    context = Context(12, targets_of(function), NO_LIMIT, 10**12, None)
+    assert len(context.rows) < 2**12
+    *_, grown = growing(context, Circuit(12), 40)
     assert_computes(grown.network(function, ""), function)
 
 
 def test_shrinking_gives_ever_smaller_right_circuits():
     function = coin_flips(2, 6)
-    bench = Workbench(6, targets_of(function), NO_LIMIT, 10**12, None)
-    start = with_lookup(bench, Circuit(6), 999)
-    circuits = list(shrinking(bench, start, patience=2))
+    context = Context(6, targets_of(function), NO_LIMIT, 10**12, None)
+    start = with_lookup(context, Circuit(6), 999)
+    circuits = list(shrinking(context, start, patience=2))
     assert (np.diff([len(circuit) for circuit in [start, *circuits]]) < 0).all()
     assert len(circuits[-1]) < len(start) / 2
     for circuit in circuits:

@@ -14,7 +14,7 @@ import pytest
 import xlsxwriter
 
 from neuronkit.core.model_file import loads
-from neuronkit.logic.timed import EXAMPLES
+from neuronkit.logic.nets_in_time import EXAMPLES
 from neuronkit.playground import limits
 from neuronkit.workflow.fitting import fit_table
 

@@ -110,10 +110,6 @@ def _size(network: "Network") -> str:
     )
 
 
-if TYPE_CHECKING:
-    from neuronkit.logic.proof import Verdict
-
-
 @reads_table
 def separable(
     table: TableArgument,

@@ -78,8 +78,7 @@ def simulate(
 ) -> None:
     """Run a net in time over a table, one row a tick."""
     from neuronkit.core.model_file import load
-    from neuronkit.logic.tick_tables import simulate_table
-    from neuronkit.logic.timed import EXAMPLES
+    from neuronkit.logic.nets_in_time import EXAMPLES, simulate_table
     from neuronkit.tables.reading import read_table
     from neuronkit.tables.writing import write_batches
 

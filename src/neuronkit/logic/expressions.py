@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import listed, made_unique
-from neuronkit.logic.function import BooleanFunction, input_rows, require_size
+from neuronkit.logic.boolean_function import BooleanFunction, input_rows, require_size
 
 MAX_LENGTH = 200_000
 MAX_NESTING = 200
@@ -183,7 +183,7 @@ def _inputs_used(statements: list[tuple[_Token | None, list[_Token]]]) -> tuple[
 
 
 class _Reader:
-    """Operator precedence on two stacks, so that no input can exhaust Python's own."""
+    """The shunting-yard algorithm (Dijkstra, 1961). It never recurses, however deep the text."""
 
     def __init__(self, known: dict[str, NDArray[Any]]) -> None:
         self.known = known

@@ -1,23 +1,24 @@
-"""The linear program behind minimal neurons and separability.
+"""The linear and integer programs behind minimal neurons and separability (Muroga, 1971).
 
-It finds the weights of least total size whose sums reach the threshold on rows that must fire,
-and fall at least 1 short on the others. Few rows decide that, so the solver starts from a handful
-and is given those that its answer gets most wrong, until none is.
+They find the weights of least total size whose sums reach the threshold on rows that must fire,
+and fall at least 1 short on the others. Few rows decide that, so they use constraint generation
+(Kelley, 1960): the solver is given the rows that its answer gets most wrong, until none is.
 """
 
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import highspy
 import numpy as np
 from numpy.typing import NDArray
 
-from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
+from neuronkit.core.arrays import BoolArray, FloatArray, IntArray, Matrix
 
+# A row violated by less is taken as met. It must stay above the solver's own tolerance.
 _SLACK = 1e-5
+# Smaller shares of the dual ray are rounding. Keeping more rows slows the exact check.
 _NOISE = 1e-13
 # Programs with fewer coefficients than this end too soon to be worth watching for Ctrl-C.
 _BRIEF = 20_000
@@ -25,23 +26,21 @@ _OPTIONS: dict[str, Any] = {"output_flag": False, "presolve": "off", "mip_rel_ga
 _idle = threading.local()
 
 
-@dataclass(frozen=True)
-class Plane:
+class Plane(NamedTuple):
     weights: FloatArray
     threshold: float
 
 
-@dataclass(frozen=True)
-class Conflict:
+class Conflict(NamedTuple):
     """Rows that no plane separates, as far as floating point can tell, the heaviest first."""
 
     rows: IntArray
 
 
 class MarginProgram:
-    """Use it in a `with` block, which hands the solver on to the next program of the thread.
+    """One program. Use it in a `with` block, which keeps the solver for the thread's next one.
 
-    The first rows are those that the weights `guess` get most wrong.
+    The first constraints are the rows that the weights `guess` get most wrong.
     """
 
     def __init__(
@@ -151,3 +150,44 @@ def _new_solver() -> Any:
     for option, value in _OPTIONS.items():
         solver.setOptionValue(option, value)
     return solver
+
+
+def solve_margins(
+    rows: FloatArray, fires: BoolArray, deadline: float = np.inf
+) -> Plane | Conflict | None:
+    """The linear program's answer. See `MarginProgram.solve`."""
+    with MarginProgram(rows, fires, deadline) as program:
+        return program.solve()
+
+
+class WholeNeuron(NamedTuple):
+    weights: IntArray
+    threshold: int
+
+
+def least_weights(rows: BoolArray, fires: BoolArray) -> WholeNeuron | Conflict | None:
+    """The neuron with the least sum of |weight|, checked on all rows. None if the solver fails."""
+    if fires.all() or not fires.any():
+        return with_threshold(np.zeros(rows.shape[1]), rows, fires)
+    with MarginProgram(rows.astype(np.float64), fires) as program:
+        found = program.solve()
+        if not isinstance(found, Plane):
+            return found
+        # Fractional weights set a floor, so whole ones that reach it are the least.
+        floor = np.ceil(abs(found.weights).sum() - 1e-4)
+        neuron = with_threshold(found.weights, program.rows, fires)
+        if neuron is not None and abs(neuron.weights).sum() <= floor:
+            return neuron
+        program.require_whole_numbers()
+        found = program.solve()
+        return with_threshold(found.weights, rows, fires) if isinstance(found, Plane) else None
+
+
+def with_threshold(weights: FloatArray, rows: Matrix, fires: BoolArray) -> WholeNeuron | None:
+    """The rounded weights and the threshold nearest 0 that gets every row right, if one does."""
+    weights = np.rint(weights)
+    sums = rows @ weights  # Whole numbers of this size add up exactly in floating point.
+    lowest, highest = sums[~fires].max(initial=-np.inf) + 1, sums[fires].min(initial=np.inf)
+    if lowest > highest:
+        return None
+    return WholeNeuron(weights.astype(np.int64), int(min(max(0, lowest), highest)))

@@ -10,12 +10,21 @@ from neuronkit.core.arrays import FloatArray
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import listed, made_unique
 from neuronkit.core.neuron import MCPNeuron
-from neuronkit.logic.balancing import exact_proof
-from neuronkit.logic.cubes import first_row, packed, rows_where_set
-from neuronkit.logic.function import BooleanFunction, input_rows
+from neuronkit.logic.boolean_function import (
+    BooleanFunction,
+    first_row,
+    input_rows,
+    packed,
+    rows_where_set,
+)
+from neuronkit.logic.farkas import exact_proof
+from neuronkit.logic.margin_program import (
+    WholeNeuron,
+    least_weights,
+    with_threshold,
+)
 from neuronkit.logic.proof import Proof, Verdict
 from neuronkit.logic.sources import as_function
-from neuronkit.logic.weights import WholeNeuron, least_weights, with_threshold
 
 
 def minimal_neuron(
@@ -57,9 +66,9 @@ def minimal_neuron(
 
 
 def _forced_signs(function: BooleanFunction) -> FloatArray | Proof:
-    """1 for an input that turns the output on somewhere, and -1 for one that turns it off.
+    """The unateness test: 1 for an input that turns the output on somewhere, -1 for off.
 
-    No weight can do both, which makes a proof of four rows.
+    A threshold function is unate (Muroga, 1971), so an input that does both gives a four-row proof.
     """
     signs = np.zeros(function.n_inputs)
     on = packed(function.values[0])

@@ -1,4 +1,8 @@
-"""The proof that one neuron is not enough, and the answer that carries it or the neuron."""
+"""The proof that one neuron is not enough, and the verdict that carries it or the neuron.
+
+A proof is a point in the convex hulls of both classes. For a Boolean function this is called
+summability (Elgot, 1961).
+"""
 
 import math
 import textwrap

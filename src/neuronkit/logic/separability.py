@@ -1,19 +1,24 @@
 """Whether one neuron can tell the classes of a table apart."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from neuronkit.core.arrays import IntArray
+from neuronkit.core.arrays import IntArray, is_sparse, require_finite
 from neuronkit.core.cases import is_frame
+from neuronkit.core.columns import NumberColumn, blanks
 from neuronkit.core.errors import NeuronkitError, setting
+from neuronkit.core.features import OneOf
+from neuronkit.core.inputs import Inputs, numbered
 from neuronkit.core.layers import Layer
-from neuronkit.core.naming import listed
+from neuronkit.core.naming import counted, listed
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Label, LabelValue
-from neuronkit.data.preparing import labelled_rows, unanswered_notes
+from neuronkit.data.dataset import Dataset
+from neuronkit.data.preparing import labelled_rows, unanswered_notes, with_inputs
 from neuronkit.data.targets import (
     ClassTarget,
     answer_vector,
@@ -23,15 +28,29 @@ from neuronkit.data.targets import (
     vector_name,
 )
 from neuronkit.logic.margin_program import Plane
-from neuronkit.logic.planes import plane_or_proof
-from neuronkit.logic.points import Points, lost_in_encoding, matrix_points, table_points
-from neuronkit.logic.proof import Verdict
-from neuronkit.tables.cells import read_categories
+from neuronkit.logic.proof import Proof, Verdict
+from neuronkit.logic.separating_plane import plane_or_proof
+from neuronkit.tables.cells import read_categories, read_numbers
 from neuronkit.tables.frames import frame_table
+from neuronkit.tables.inference import infer_columns
+from neuronkit.tables.storage import NumberCells
 from neuronkit.tables.table import Table
 
 TIME_LIMIT = 60.0
 MAX_CLASSES = 100
+MAX_CELLS = 250_000_000
+
+
+@dataclass(frozen=True)
+class _Points:
+    """The rows as a neuron would see them, and where in the user's data each came from."""
+
+    inputs: Inputs
+    matrix: NDArray[Any]
+    positions: IntArray
+    row_numbers: IntArray | None = None
+    notes: tuple[str, ...] = ()
+    from_table: bool = False
 
 
 def separable(
@@ -57,10 +76,9 @@ def separable(
         exclude = [table.find(y)] if isinstance(y, str) else []
         if exclude:
             y = X[list(X.keys() if isinstance(X, Mapping) else X.columns)[table.position(y)]]
-        points, n_rows = table_points(table, exclude), table.n_rows
     else:
-        points = matrix_points(X)
-        n_rows = len(points.matrix)
+        points = _matrix_points(X)
+    n_rows = table.n_rows if framed else len(points.matrix)
     classes, codes = vector_classes(answer_vector(y, n_rows).ravel())
     labels = classes.tolist()
     if len(labels) > 2 and positive is None:
@@ -71,6 +89,8 @@ def separable(
     if len(labels) == 1 and labels[0] in (0, 1):
         labels, codes = [type(labels[0])(bit) for bit in (0, 1)], codes + int(labels[0])
     target = ClassTarget(tuple(labels), vector_name(y))
+    if framed:
+        points = _table_points(table, Dataset({}, codes, target), exclude)
     if positive is None:
         positive = _default_positive(target, codes)
     return _verdict(points, target, codes[points.positions], positive, time_limit)
@@ -94,7 +114,7 @@ def table_verdicts(
             f"Choose another target, or one class with {setting('positive')}."
         )
     labelled, dataset, n_unanswered = labelled_rows(table, classes, None)
-    points = table_points(labelled, [classes.name, *ignore], categorical)
+    points = _table_points(labelled, dataset, [classes.name, *ignore], categorical)
     points = replace(points, notes=(*points.notes, *unanswered_notes(classes.name, n_unanswered)))
     positives = classes.labels
     if positive is not None:
@@ -111,7 +131,7 @@ def _default_positive(target: ClassTarget, codes: IntArray) -> LabelValue:
 
 
 def _verdict(
-    points: Points, classes: ClassTarget, codes: IntArray, positive: LabelValue, time_limit: float
+    points: _Points, classes: ClassTarget, codes: IntArray, positive: LabelValue, time_limit: float
 ) -> Verdict:
     if not time_limit > 0:
         raise NeuronkitError(f"The time limit must be above 0 seconds, not {time_limit}.")
@@ -122,12 +142,12 @@ def _verdict(
         sources = np.arange(len(points.inputs))
         layer = Layer([target], sources, [found.weights], [found.threshold], tolerance=0)
         neuron = Network(points.inputs, (layer,), Label(target, pair), "neuron")
-        same = ["Every row has the same class."] * bool(fires.all() or not fires.any())
+        same = ["Every row has the same class."] if fires.all() or not fires.any() else []
         return Verdict(neuron, notes=(*points.notes, *same))
     if found is None:
         reason = f"The classes are too close for floating point, or {time_limit:g} s was too short."
         return Verdict(notes=(*points.notes, reason))
-    if points.from_table and (loss := lost_in_encoding(found, points.inputs)):
+    if points.from_table and (loss := _lost_in_encoding(found, points.inputs)):
         return Verdict(notes=(*points.notes, loss))
     rows = list(found.rows)
     numbers = None if points.row_numbers is None else tuple(points.row_numbers[rows].tolist())
@@ -139,3 +159,74 @@ def _verdict(
         row_numbers=numbers,
     )
     return Verdict(proof=proof, notes=points.notes)
+
+
+def _matrix_points(data: Any) -> _Points:
+    if is_sparse(data):
+        _require_room(*data.shape)
+        data = data.toarray()
+    try:
+        matrix = np.asarray(data)
+        matrix = matrix if matrix.dtype.kind in "biufc" else matrix.astype(np.float64)
+    except (TypeError, ValueError, OverflowError):
+        raise NeuronkitError(
+            "X must be equally long rows of numbers. For text or blanks, pass a data frame."
+        ) from None
+    if matrix.ndim != 2 or not matrix.size or matrix.dtype.kind == "c":
+        raise NeuronkitError(
+            f"X must have rows and columns of real numbers, but its shape is {matrix.shape}."
+        )
+    require_finite(matrix)
+    return _Points(Inputs.numbers(numbered(matrix.shape[1])), matrix, np.arange(len(matrix)))
+
+
+def _table_points(
+    table: Table, dataset: Dataset, exclude: Sequence[str], categorical: Sequence[str] = ()
+) -> _Points:
+    """The table typed as `fit` types it, less the rows in which every input is blank."""
+    typed = infer_columns(table, exclude, categorical)
+    if table.is_frame:
+        # The caller chose a frame's columns of numbers, whatever their names.
+        chosen = [name for name in typed.left_out if table.cells(name).kind == "number"]
+        columns = typed.columns | {name: read_numbers(table, name) for name in chosen}
+        typed = replace(
+            typed,
+            columns={name: columns[name] for name in table.names if name in columns},
+            left_out={name: why for name, why in typed.left_out.items() if name not in chosen},
+        )
+    dataset = with_inputs(dataset, table, typed, {})
+    notes = [f'Left out the column "{name}": {why}.' for name, why in dataset.left_out.items()]
+    given = np.flatnonzero(~np.all(list(map(blanks, dataset.columns().values())), axis=0))
+    if not len(given):
+        raise NeuronkitError(f"Every input of {table.name} is blank.")
+    if len(given) < table.n_rows:
+        notes.append(
+            f"Left out {counted(table.n_rows - len(given), 'row')} with every input blank."
+        )
+        dataset = dataset.take(given)
+    inputs = dataset.covering_inputs()
+    _require_room(table.n_rows, len(inputs))
+    numbers = None if table.is_frame else table.row_numbers[given]
+    matrix = inputs.encode(dataset.columns())
+    stored = [table.cells(one.name) for one in inputs.columns if isinstance(one, NumberColumn)]
+    if all(isinstance(one, NumberCells) and one.values.dtype == np.float32 for one in stored):
+        matrix = matrix.astype(np.float32)  # so that 0.1 still counts as typed
+    return _Points(inputs, matrix, given, numbers, tuple(notes), from_table=True)
+
+
+def _require_room(n_rows: int, n_inputs: int) -> None:
+    if n_rows * n_inputs > MAX_CELLS:
+        raise NeuronkitError(
+            f"{n_rows:,} rows of {n_inputs:,} inputs are past the limit of {MAX_CELLS:,} values. "
+            "Try fewer rows: a proof for some rows holds for all."
+        )
+
+
+def _lost_in_encoding(proof: Proof, inputs: Inputs) -> str | None:
+    """Why a proof about the inputs may not hold for the table that they were made from."""
+    for feature, values in zip(inputs.features, proof.points.T, strict=True):
+        if isinstance(feature, OneOf) and len(feature.categories) > 1 and values.any():
+            return f'"{feature.column}" has so many categories that some share an input.'
+        if abs(values).max() >= 2**53:
+            return f'"{feature.column}" has numbers too large to be held exactly.'
+    return None

@@ -11,15 +11,22 @@ from typing import Any
 import numpy as np
 
 from neuronkit.core.cases import is_frame
-from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.inputs import numbered
-from neuronkit.core.naming import counted, find_name
+from neuronkit.core.naming import category_key, counted, find_name, listed, text_key
 from neuronkit.core.network import Network
-from neuronkit.logic.blif import parse_blif
+from neuronkit.logic.boolean_function import (
+    MAX_INPUTS,
+    BooleanFunction,
+    Cube,
+    input_rows,
+    marked,
+    require_agreement,
+    require_size,
+)
+from neuronkit.logic.circuit_files import parse_blif, parse_pla
 from neuronkit.logic.expressions import parse_expression
-from neuronkit.logic.function import BooleanFunction, input_rows, require_size
-from neuronkit.logic.pla import parse_pla
-from neuronkit.logic.truth_tables import symbol_of, table_function
+from neuronkit.tables.cells import TRUTH
 from neuronkit.tables.delimited import decoded_blocks
 from neuronkit.tables.frames import frame_table
 from neuronkit.tables.reading import ReadOptions, read_table
@@ -35,6 +42,14 @@ _PATH = re.compile(r"[^\n]*\.[A-Za-z]\w*|-|[^\s/]*/\S+")
 _OUTPUT_COLUMN = re.compile(r"(?![xX][01]{0,2}\s*$)[01xX?,\s-]+")
 _GATES = ("and", "or", "not", "nand", "nor", "xor", "xnor")
 _AS_FOUND = ReadOptions()
+_SYMBOLS = {
+    **{word: f"{truth:g}" for word, truth in TRUTH.items()},
+    **dict.fromkeys(("on", "high", "h"), "1"),
+    **dict.fromkeys(("off", "low", "l"), "0"),
+    **dict.fromkeys(("-", "–", "—", "x", "*", "?", "d", "dc", "don't care"), "-"),
+}
+_BLANKS = ("", "none", "nan", "<na>", "na", "n/a", "null")
+_OUTPUT_NAMES = ("out", "output", "result", "target", "label")
 
 
 def as_function(
@@ -61,7 +76,7 @@ def as_function(
     elif isinstance(source, Mapping) or is_frame(source):
         source = frame_table(source, "The table")
     if isinstance(source, Table):
-        return table_function(source, inputs, outputs)
+        return _from_table(source, inputs, outputs)
     return _picked(_function(source, inputs), outputs)
 
 
@@ -141,7 +156,7 @@ def _from_outputs(
     lines = []
     for name, cells in outputs.items():
         texts = list(map(cell_text, cells))
-        symbol_for = {text: symbol_of(text) or "!" for text in set(texts)}
+        symbol_for = {text: _symbol_of(text) or "!" for text in set(texts)}
         lines.append("".join(map(symbol_for.__getitem__, texts)))
         if (row := lines[-1].find("!")) >= 0:
             raise NeuronkitError(
@@ -172,7 +187,7 @@ def _from_rows(items: Sequence[Any], inputs: Names) -> BooleanFunction:
     if len(set(headers)) < len(headers):
         raise NeuronkitError(f"Two columns have the same name: {', '.join(headers)}.")
     columns = dict(zip(headers, map(list, zip(*rows, strict=True)), strict=True))
-    return table_function(frame_table(columns, "The table"), names)
+    return _from_table(frame_table(columns, "The table"), names)
 
 
 def _from_callable(function: Callable[..., Any], inputs: Names) -> BooleanFunction:
@@ -220,3 +235,82 @@ def _input_names(inputs: Names, count: int) -> tuple[str, ...]:
 
 def _output_names(count: int) -> tuple[str, ...]:
     return ("output",) if count == 1 else tuple(f"output{at + 1}" for at in range(count))
+
+
+def _symbol_of(text: str, *, blank: str | None = "-") -> str | None:
+    """`0`, `1` or `-` for don't-care. None for a cell that is none of them."""
+    key = category_key(text)
+    return blank if key in _BLANKS else _SYMBOLS.get(key)
+
+
+def _from_table(
+    table: Table, inputs: Sequence[str] | None = None, outputs: Sequence[str] | None = None
+) -> BooleanFunction:
+    """Rows that the table leaves out are don't-cares, and `-` for an input stands for both values.
+
+    Naming the input or the output columns makes the rest the other kind.
+    """
+    if not table.n_rows or len(table.names) < 2:
+        raise NeuronkitError(f"{table.name} needs rows, an input column and an output column.")
+    inputs = None if inputs is None else [table.find(name) for name in inputs]
+    outputs = None if outputs is None else [table.find(name) for name in outputs]
+    if inputs is None:
+        outputs = _output_columns(table) if outputs is None else outputs
+        inputs = [name for name in table.names if name not in outputs]
+    elif outputs is None:
+        outputs = [name for name in table.names if name not in inputs]
+    require_size(len(inputs), len(outputs))
+    cubes = list(
+        map(
+            Cube,
+            table.row_numbers.tolist(),
+            _patterns(table, inputs, blank=None),
+            _patterns(table, outputs, blank="-"),
+        )
+    )
+    on, off = (marked(cubes, len(inputs), len(outputs), symbol) for symbol in "10")
+    require_agreement(cubes, on & off, outputs, f"{table.name}: rows")
+    if empty := [name for name, given in zip(outputs, on | off, strict=True) if not given.any()]:
+        raise NeuronkitError(f"{table.name} has no 0 or 1 for the output {listed(empty)}.")
+    notes = table.notes
+    if free := int((~(on | off)).all(axis=0).sum()):
+        notes += (f"{table.name} leaves {free:,} of {on.shape[1]:,} rows open as don't-cares.",)
+    return BooleanFunction(tuple(inputs), tuple(outputs), on, on | off, notes)
+
+
+def _patterns(table: Table, names: Sequence[str], blank: str | None) -> list[str]:
+    columns = [[""] * table.n_rows]
+    for name in names:
+        cells = table.cells(name).distinct()
+        symbols = [_symbol_of(text, blank=blank) or "" for text in cells.texts]
+        columns.append([symbols[code] for code in cells.codes.tolist()])
+        if "" in symbols:
+            row = columns[-1].index("")
+            raise NeuronkitError(
+                f'{table.place(row, name)}: "{shortened(cells.texts[cells.codes[row]])}" is not '
+                f"0, 1 or - (either). Correct it, or choose columns with {setting('inputs')} and "
+                f"{setting('outputs')}."
+            )
+    return list(map("".join, zip(*columns, strict=True)))
+
+
+def _output_columns(table: Table) -> Sequence[str]:
+    """Those with a name such as `out`, or else all after the first that span every input row."""
+    names = table.names
+    if named := [name for name in names if text_key(name) in _OUTPUT_NAMES]:
+        after = names[names.index(named[0]) :]
+        return after if len(after) < len(names) else named
+    rows = set(_patterns(table, names, blank="-"))
+    for count in range(1, min(len(names) - 1, MAX_INPUTS + 1)):
+        starts = {row[:count] for row in rows}
+        if len(starts) < len(rows):
+            continue
+        if sum(2 ** start.count("-") for start in starts) >= 2**count:
+            return names[count:]
+        if text_key(names[-1]) == "y":
+            break
+        raise NeuronkitError(
+            f"{table.name} leaves rows out, so its outputs could be {listed(names[count:])} or "
+            f"fewer. Name them with {setting('outputs')}."
+        )
+    return names[-1:]

@@ -16,12 +16,12 @@ from neuronkit.explain.layout import lay_out
 from neuronkit.explain.numbers import short
 from neuronkit.explain.words import rule, unit_lines
 from neuronkit.learn.registry import Status, stage
+from neuronkit.logic.boolean_function import BooleanFunction, input_rows
 from neuronkit.logic.expressions import parse_expression
-from neuronkit.logic.function import BooleanFunction, input_rows
 from neuronkit.logic.minimal import minimal_neuron
+from neuronkit.logic.nets_in_time import EXAMPLES
 from neuronkit.logic.proof import Proof
 from neuronkit.logic.synthesis.search import synthesis_of
-from neuronkit.logic.timed import EXAMPLES
 from neuronkit.playground import limits
 
 _EFFORT = 0.1

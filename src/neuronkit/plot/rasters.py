@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.forward import Simulation, simulate
 from neuronkit.explain.words import title
-from neuronkit.logic.tick_tables import simulate_table
+from neuronkit.logic.nets_in_time import simulate_table
 from neuronkit.plot.style import (
     FAINT,
     FIRING,

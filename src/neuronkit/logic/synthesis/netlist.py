@@ -1,7 +1,7 @@
-"""A network under construction, in which a signal is known by the rows on which it is 1.
+"""A threshold network under construction, in which a signal is identified by its truth table.
 
-So two gates that compute the same thing are one gate, and an output belongs to any signal that
-fits it.
+This is functional hashing (Mishchenko et al., 2005): two gates that compute the same function are
+one gate, and any signal that agrees with an output gives that output.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -14,8 +14,7 @@ from neuronkit.core.naming import made_unique
 from neuronkit.core.network import Network
 from neuronkit.core.wiring import Neuron, wire
 from neuronkit.kernels.gate_fitting import add_up
-from neuronkit.logic.cubes import packed, rows_where_set, unpacked
-from neuronkit.logic.function import BooleanFunction
+from neuronkit.logic.boolean_function import BooleanFunction, packed, rows_where_set, unpacked
 
 # Bit r stands for row r of the truth table.
 Rows: TypeAlias = int
@@ -23,8 +22,8 @@ Rows: TypeAlias = int
 MAX_WEIGHT = 2**32
 
 
-class Target(NamedTuple):
-    """The rows on which a signal must be 1, and those on which it must be 0."""
+class OnOff(NamedTuple):
+    """An incompletely specified function: its on-set and its off-set of rows."""
 
     on: Rows
     off: Rows
@@ -32,14 +31,21 @@ class Target(NamedTuple):
     def met_by(self, signal: Rows) -> bool:
         return not signal & self.off and signal & self.on == self.on
 
-    def edges(self, n_inputs: int) -> list[Rows]:
-        """For each input, the rows at which changing it alone changes the answer."""
-        edges = []
+    def sensitive_rows(self, n_inputs: int) -> list[Rows]:
+        """For each input, its Boolean difference: the rows where flipping it flips the answer."""
+        found = []
         for at, is_set in enumerate(rows_where_set(n_inputs)):
             step = 1 << (n_inputs - 1 - at)
             lower = self.on & (self.off & is_set) >> step | self.off & (self.on & is_set) >> step
-            edges.append(lower | lower << step)
-        return edges
+            found.append(lower | lower << step)
+        return found
+
+    def support_size(self, n_inputs: int) -> int:
+        """How many inputs the answer certainly depends on."""
+        return sum(map(bool, self.sensitive_rows(n_inputs)))
+
+    def negated(self) -> "OnOff":
+        return OnOff(self.off, self.on)
 
 
 class Gate(NamedTuple):
@@ -52,13 +58,13 @@ class Gate(NamedTuple):
         )
 
 
-def targets_of(function: BooleanFunction) -> list[Target]:
+def targets_of(function: BooleanFunction) -> list[OnOff]:
     lines = zip(function.values, function.care, strict=True)
-    return [Target(packed(values), packed(care & ~values)) for values, care in lines]
+    return [OnOff(packed(values), packed(care & ~values)) for values, care in lines]
 
 
 class Circuit:
-    """Gates by their signals, each after the gates that it reads."""
+    """Gates keyed by their signals, in topological order."""
 
     def __init__(self, n_inputs: int, gates: Mapping[Rows, Gate] | None = None) -> None:
         self.n_inputs = n_inputs
@@ -88,15 +94,15 @@ class Circuit:
     def copy(self) -> "Circuit":
         return Circuit(self.n_inputs, self.gates)
 
-    def signal_for(self, target: Target) -> Rows | None:
+    def signal_for(self, target: OnOff) -> Rows | None:
         if target.on | target.off == self.all_rows:
             return target.on if target.on in self else None
         return next(filter(target.met_by, self), None)
 
-    def unmet(self, targets: Iterable[Target]) -> list[Target]:
+    def unmet(self, targets: Iterable[OnOff]) -> list[OnOff]:
         return [target for target in dict.fromkeys(targets) if self.signal_for(target) is None]
 
-    def hidden(self, targets: Iterable[Target]) -> list[Rows]:
+    def hidden(self, targets: Iterable[OnOff]) -> list[Rows]:
         """The gates that give no output."""
         outputs = set(map(self.signal_for, targets))
         return [signal for signal in self.gates if signal not in outputs]
@@ -118,7 +124,7 @@ class Circuit:
             self.gates[signal] = gate
         return signal
 
-    def swept(self, targets: Iterable[Target]) -> "Circuit":
+    def swept(self, targets: Iterable[OnOff]) -> "Circuit":
         """Without the gates on which no target depends."""
         needed = set(map(self.signal_for, targets))
         for signal, gate in reversed(self.gates.items()):

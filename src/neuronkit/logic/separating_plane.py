@@ -11,14 +11,17 @@ from numpy.typing import NDArray
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
 from neuronkit.explain.numbers import rounded
 from neuronkit.kernels.blas import one_blas_thread
-from neuronkit.logic.balancing import exact_proof, own_coordinates
-from neuronkit.logic.margin_program import Conflict, MarginProgram, Plane
+from neuronkit.logic.farkas import exact_proof, own_coordinates
+from neuronkit.logic.margin_program import Conflict, MarginProgram, Plane, solve_margins
 from neuronkit.logic.proof import Proof
 
+# Each attempt magnifies the gap between the classes. More decide closer cases, for more time.
 _ATTEMPTS = 4
+# The rows from which each column's median is estimated.
 _SAMPLE_ROWS = 201
-# Exact coordinates cost about the fourth power of the width.
+# Exact coordinates cost about the fourth power of the width. Wider tables may end as unknown.
 _MOST_EXACT_INPUTS = 48
+# A least-squares start saves the solver more time than it takes only at these widths.
 _GUESS_STEPS, _GUESS_WIDTHS = 4, range(16, 500)
 _EPSILON = float(np.finfo(np.float64).eps)
 
@@ -26,7 +29,7 @@ _EPSILON = float(np.finfo(np.float64).eps)
 def plane_or_proof(
     matrix: NDArray[Any], fires: BoolArray, input_names: tuple[str, ...], time_limit: float
 ) -> Plane | Proof | None:
-    """A plane has short decimals, and every row lies clear of it. None is unknown."""
+    """A plane of short decimals with every row clear of it, a proof, or None for unknown."""
     if fires.all() or not fires.any():
         return Plane(np.zeros(matrix.shape[1]), -1.0 if fires.all() else 1.0)
     deadline = time.monotonic() + time_limit
@@ -65,7 +68,7 @@ def plane_or_proof(
 
 
 def _guess(rows: FloatArray, fires: BoolArray) -> FloatArray | None:
-    """Least squares, again and again on the rows near the plane, to save the solver rounds."""
+    """A warm start: least squares, refitted a few times to the rows near the plane."""
     n_rows, width = rows.shape
     if width not in _GUESS_WIDTHS or n_rows < 4 * width:
         return None
@@ -94,8 +97,7 @@ def _proof_despite_rounding(
         rows = own_coordinates(matrix[chosen], deadline)
     except OverflowError:
         return None
-    with MarginProgram(rows, fires[chosen], deadline) as program:
-        found = program.solve()
+    found = solve_margins(rows, fires[chosen], deadline)
     if not isinstance(found, Conflict):
         return None
     return exact_proof(matrix, fires, chosen[found.rows], input_names, deadline)
@@ -107,7 +109,7 @@ def _scales(rows: FloatArray) -> FloatArray:
 
 
 def _magnifier(rows: FloatArray) -> FloatArray:
-    """The change of axes that makes these rows as thick in each direction as they are long."""
+    """A whitening transform, which gives these rows the same spread in every direction."""
     scales = _scales(rows)
     _, spreads, axes = np.linalg.svd(rows / scales)
     factors = np.ones(len(axes))

@@ -1,16 +1,30 @@
-"""From rows that floating point says overlap, to an exact proof that they do."""
+"""Exact certificates that no plane separates some rows (Farkas, 1902).
 
+The floating-point solver names the rows in conflict. Fraction-free elimination (Bareiss, 1968)
+then finds whole multiples of them that add up to the same point in each class.
+"""
+
+import marshal
 import math
+import os
+import subprocess
+import sys
+import time
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
-from neuronkit.logic.elimination import Lines, reduced
 from neuronkit.logic.proof import Exact, Proof, over_one_denominator
+
+Lines: TypeAlias = list[list[int]]
+
+# Entries times the bits of the largest possible result. Less work ends within a second, and is not
+# worth the start of a child process.
+_BRIEF = 5e7
 
 
 def exact_proof(
@@ -42,9 +56,9 @@ def exact_proof(
 
 
 def own_coordinates(matrix: NDArray[Any], deadline: float) -> FloatArray:
-    """Each row as a blend of the first independent ones, worked out exactly and then rounded.
+    """Each row's exact coordinates in a basis of the first independent rows, then rounded.
 
-    Where a column is the sum of others but for rounding, this brings the rounding up to full size.
+    Where a column is the sum of others but for rounding, this magnifies that rounding to full size.
     """
     lines, denominator = reduced(_whole_lines(_as_typed(matrix)), deadline)
     return np.array([[value / denominator for value in line] for line in lines]).T
@@ -75,3 +89,35 @@ def _dependencies(lines: Lines, denominator: int) -> Iterator[list[int]]:
             yield [
                 pivots[at][free] if at in pivots else -denominator * (at == free) for at in places
             ]
+
+
+def reduced(lines: Lines, deadline: float = math.inf) -> tuple[Lines, int]:
+    """The lines of the reduced row echelon form that are not all 0, and their denominator.
+
+    FLINT ignores Ctrl-C and deadlines until it is done, so a large matrix goes to a child process.
+    Raises `subprocess.TimeoutExpired` once `time.monotonic()` passes the deadline.
+    """
+    bits = sum(max(map(abs, line)).bit_length() + 1 for line in lines)
+    if len(lines) * len(lines[0]) * bits < _BRIEF:
+        return _reduced_here(lines)
+    child = subprocess.run(
+        [sys.executable, "-P", "-m", __name__],
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        input=marshal.dumps(lines),
+        capture_output=True,
+        timeout=min(deadline - time.monotonic(), 1e6),
+        check=True,
+    )
+    lines, denominator = marshal.loads(child.stdout)
+    return lines, denominator
+
+
+def _reduced_here(lines: Lines) -> tuple[Lines, int]:
+    from flint import fmpz_mat  # Many answers need no elimination, so it loads late.
+
+    matrix, denominator, rank = fmpz_mat(lines).rref()
+    return [list(map(int, line)) for line in matrix.tolist()[:rank]], int(denominator)
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.write(marshal.dumps(_reduced_here(marshal.loads(sys.stdin.buffer.read()))))

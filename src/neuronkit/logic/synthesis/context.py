@@ -1,4 +1,4 @@
-"""What every step of one search shares: the rows it looks at, its limits and its dice."""
+"""What the steps of one synthesis share: targets, limits, sampled rows and a budget of work."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
@@ -9,29 +9,31 @@ from typing import TypeAlias
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray
-from neuronkit.logic.cubes import unpacked
-from neuronkit.logic.synthesis.circuit import Circuit, Gate, Rows, Target
+from neuronkit.logic.boolean_function import unpacked
+from neuronkit.logic.synthesis.netlist import Circuit, Gate, OnOff, Rows
 
-Progress: TypeAlias = Callable[[int, int], None]
-
-# Larger tables are sampled, and rows join the sample as gates get them wrong.
+# A table with more rows is sampled, and counterexamples join the sample. A larger sample makes
+# each fit slower, and a smaller one makes more fits turn out wrong on the whole table.
 _WHOLE_TABLE = 2048
 _FIRST_SAMPLE = 1024
+# A unit of work is roughly one inner-loop operation.
 _GATE_WORK = 60_000
 _REPORT_EVERY = 50_000_000
+
+Progress: TypeAlias = Callable[[int, int], None]
 
 
 class _OutOfWork(Exception):
     """The present stage of the search has used up its allowance."""
 
 
-class Workbench:
+class Context:
     """Work is counted from the sizes of the problems solved, so a search never reads a clock."""
 
     def __init__(
         self,
         n_inputs: int,
-        targets: Sequence[Target],
+        targets: Sequence[OnOff],
         max_fan_in: int,
         most_work: int,
         progress: Progress | None,
@@ -46,11 +48,11 @@ class Workbench:
         if len(self.rows) > _WHOLE_TABLE:
             self.rows = self.rows[:0]
             for target in targets:
-                edges = reduce(or_, target.edges(n_inputs))
-                self._take(edges, _FIRST_SAMPLE // len(targets) + 1)
-            self._take(self.cared, _FIRST_SAMPLE // 2)
+                boundary = reduce(or_, target.sensitive_rows(n_inputs))
+                self._add_to_sample(boundary, _FIRST_SAMPLE // len(targets) + 1)
+            self._add_to_sample(self.cared, _FIRST_SAMPLE // 2)
 
-    def allowing(self, work: float) -> AbstractContextManager[None]:
+    def budget(self, work: float) -> AbstractContextManager[None]:
         """A `with` block that is left when this much work has been done."""
         self.stop_at = self.work + int(work)
         return suppress(_OutOfWork)
@@ -63,32 +65,33 @@ class Workbench:
             raise _OutOfWork
 
     def line(self, signal: Rows) -> BoolArray:
-        """A signal on the sampled rows."""
+        """A signal's values on the sampled rows."""
         if (line := self._lines.get(signal)) is None:
             if len(self._lines) > 4096:
                 self._lines.clear()
             line = self._lines[signal] = unpacked([signal], self.n_inputs)[0][self.rows]
         return line
 
-    def signs(self, target: Target) -> FloatArray:
+    def signs(self, target: OnOff) -> FloatArray:
+        """For each sampled row: 1 in the on-set, -1 in the off-set, and 0 for a don't-care."""
         signs: FloatArray = np.subtract(self.line(target.on), self.line(target.off), dtype=float)
         return signs
 
-    def same_as(self, signal: Rows) -> Target:
-        return Target(self.cared & signal, self.cared & ~signal)
+    def same_as(self, signal: Rows) -> OnOff:
+        return OnOff(self.cared & signal, self.cared & ~signal)
 
     def fires(self, gate: Gate) -> Rows:
         """A gate's signal on the whole table."""
         self.spend(_GATE_WORK + 2**self.n_inputs * (2 + len(gate.weights)) / 2)
         return Circuit(self.n_inputs).fires(gate)
 
-    def confirms(self, target: Target, signal: Rows) -> bool:
-        """If the signal is wrong, some of the rows where it is join the sample."""
+    def verify(self, target: OnOff, signal: Rows) -> bool:
+        """Whether the signal meets the target. If not, some counterexamples join the sample."""
         if wrong := signal & target.off | target.on & ~signal:
-            self._take(wrong, len(self.rows) // 8)
+            self._add_to_sample(wrong, len(self.rows) // 8)
         return not wrong
 
-    def _take(self, rows: Rows, most: int) -> None:
+    def _add_to_sample(self, rows: Rows, most: int) -> None:
         found = np.flatnonzero(unpacked([rows], self.n_inputs)[0])
         self.rows = np.union1d(self.rows, self.random.permutation(found)[:most])
         self._lines.clear()
