@@ -94,8 +94,8 @@ def test_junk_anywhere_opens_or_gets_a_message(card, junk):
 
 def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):
     def fail_halfway():
-        with replacing(tmp_path / "model.json") as temporary:
-            temporary.write_text("half")
+        with replacing(tmp_path / "model.json") as stream:
+            stream.write(b"half")
             raise KeyboardInterrupt
 
     (tmp_path / "model.json").write_text("old")

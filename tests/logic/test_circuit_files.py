@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from neuronkit import NeuronkitError
 from neuronkit.logic.circuit_files import parse_blif, parse_pla
 from neuronkit.logic.sources import as_function
+from neuronkit.tables.reading import ReadOptions
 
 BLIF = """A title
 .model m # a comment
@@ -186,5 +187,5 @@ def test_a_long_chain_of_gates_needs_no_recursion():
 def test_files_saved_on_other_systems(ending, encoding, tmp_path):
     path = tmp_path / "AND.PLA"
     path.write_bytes(ending.join([".i 2", ".o 1", ".ilb größe b", "11 1"]).encode(encoding))
-    function = as_function(str(path))
+    function = as_function(str(path), options=ReadOptions(encoding=encoding))
     assert (function.input_names, columns(function)) == (("größe", "b"), ["0001"])

@@ -2,10 +2,18 @@ import math
 
 import pytest
 
+from neuronkit.cli.options import as_option
 from neuronkit.core.columns import Categories
+from neuronkit.core.errors import settings_spelled
 from neuronkit.tables import delimited, storage
 from neuronkit.tables.inference import infer_columns
 from neuronkit.tables.reading import ReadOptions, Upload, read_table
+
+
+@pytest.fixture(autouse=True)
+def _settings_as_options():
+    with settings_spelled(as_option):
+        yield
 
 
 @pytest.fixture(params=["csv module", "polars"])

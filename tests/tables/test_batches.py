@@ -19,9 +19,9 @@ from neuronkit.tables.survey import Survey
 def batches(monkeypatch, engine):
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 2048)
 
-    def batches(content):
+    def batches(content, **options):
         content = content.encode() if isinstance(content, str) else content
-        found = list(read_batches(Upload(content, "t.csv")))
+        found = list(read_batches(Upload(content, "t.csv"), ReadOptions(**options)))
         assert len(found) > 1
         return found
 
@@ -68,7 +68,7 @@ def test_polars_and_the_csv_module_agree_on_careless_quoting(pairs):
 
     quick = outcome()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "_regular_batch", lambda *_: None)
+        patch.setattr("neuronkit.tables.large_csv.BlockParser.batch", lambda *_: None)
         assert quick == outcome()
 
 
@@ -85,7 +85,7 @@ def test_a_late_slip_names_its_true_row(batches):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
 def test_the_first_accent_may_come_late(encoding, batches):
-    last = batches((long_file() + "1,café\n").encode(encoding))[-1]
+    last = batches((long_file() + "1,café\n").encode(encoding), encoding=encoding)[-1]
     assert last.text(last.n_rows - 1, 1) == "café"
 
 

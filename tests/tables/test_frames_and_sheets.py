@@ -133,7 +133,7 @@ from neuronkit.tables import frames, inference, reading, writing
 table = reading.read_table("in.csv")
 writing.write_batches([(table, inference.infer_columns(table).columns)], "out.csv")
 inference.infer_columns(frames.frame_table({"a": [1, 2], "b": ["x", "y"]}))
-sys.exit(" ".join({"polars", "pandas", "pyarrow", "chardet"} & set(sys.modules)) or 0)
+sys.exit(" ".join({"polars", "pandas", "pyarrow"} & set(sys.modules)) or 0)
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from neuronkit.core.columns import Categories
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.tables import delimited, lines
+from neuronkit.tables import delimited, large_csv
 from neuronkit.tables.cells import read_numbers
 from neuronkit.tables.reading import ReadOptions, Upload, read_ahead, read_batches
 from neuronkit.tables.writing import write_batches
@@ -39,7 +39,7 @@ def passed_through(content, path, small_bytes):
     """The cells that are written, and the first column's numbers or its fault."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "SMALL_BYTES", small_bytes)
-        patch.setattr(lines, "_FEW_LINES", 3)
+        patch.setattr(large_csv, "_FEW_LINES", 3)
         options = ReadOptions(delimiter=",", header_row=1, encoding="utf-8", keep_blank_rows=True)
         (batch,) = read_batches(Upload(content.encode(), "t.csv"), options)
     note = Categories(np.arange(batch.n_rows) % 3 - 1, ('a, "b"', "=c"))

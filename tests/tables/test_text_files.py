@@ -27,8 +27,6 @@ SAVED_FORMS = {
     "mixed line ends": CLEAN.replace("\n", "\r", 2),
     "no last line end": CLEAN.rstrip(),
     "bom": CLEAN.encode("utf-8-sig"),
-    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
-    "windows": SEMICOLONS.encode("cp1252"),
     "decomposed accents": CLEAN.replace("ü", "u\u0308", 1),
     "gzip": gzip.compress(CLEAN.encode()),
     "sep line": "sep=;\r\n" + SEMICOLONS,
@@ -101,6 +99,14 @@ def test_shapes_that_could_be_mistaken(content, expected, read, typed):
 )
 def test_a_last_row_that_adds_up_by_chance_is_data(content, read):
     assert read(content).n_rows == content.count("\n") - 1
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_refused_until_it_is_named(encoding, read, typed):
+    content = SEMICOLONS.encode(encoding)
+    with pytest.raises(NeuronkitError, match=f"not utf-8 text.\n.*--encoding {encoding}"):
+        read(content)
+    assert typed(read(content, encoding=encoding)) == EXPECTED
 
 
 ROWS = "ward,beds,cost\nA,4,10.5\nB,6,20\nA,3,12\nC,7,7.5\n"

@@ -8,7 +8,7 @@ import pytest
 
 from neuronkit.core.columns import Categories
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.tables import sinks, text_output
+from neuronkit.tables import csv_output, writing
 from neuronkit.tables.frames import frame_table
 from neuronkit.tables.writing import write_batches
 
@@ -56,7 +56,7 @@ def test_formulas_get_an_apostrophe_and_numbers_do_not(raw, read, tmp_path):
 
 @pytest.mark.parametrize("few_cells", [0, 1000])
 def test_a_frame_is_written_alike_at_any_size(few_cells, monkeypatch, tmp_path):
-    monkeypatch.setattr(text_output, "_FEW_CELLS", few_cells)
+    monkeypatch.setattr(csv_output, "_FEW_CELLS", few_cells)
     table = frame_table({"x": [-2.0, 0.1], "word": ["=a", None]})
     write_batches([(table, {"n": np.array([-1, 2])})], tmp_path / "o.csv")
     assert (tmp_path / "o.csv").read_text() == "x,word,n\n-2,'=a,-1\n0.1,,2\n"
@@ -80,7 +80,7 @@ def test_a_workbook_holds_numbers_as_numbers_and_the_rest_as_text(read, tmp_path
 
 
 def test_a_workbook_has_a_limit(read, tmp_path, monkeypatch):
-    monkeypatch.setattr(sinks, "_MOST_ROWS", 3)
+    monkeypatch.setattr(writing, "_MOST_ROWS", 3)
     with pytest.raises(NeuronkitError, match="at most 3 rows"):
         write_batches([(read(OWN), ADDED)] * 2, tmp_path / "o.xlsx")
     assert not list(tmp_path.iterdir())

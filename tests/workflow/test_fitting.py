@@ -9,7 +9,7 @@ from neuronkit.data.preparing import Roles, prepare
 from neuronkit.data.targets import ClassTarget
 from neuronkit.evaluation.folds import FOLDS, deal_folds
 from neuronkit.tables.frames import frame_table
-from neuronkit.tables.options import ReadOptions
+from neuronkit.tables.reading import ReadOptions
 
 
 def test_held_out_results_are_those_of_refitting_by_hand(patients):

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from neuronkit import fit_table
 from neuronkit.core.features import Band
 from neuronkit.explain.numbers import percent
-from neuronkit.tables.options import ReadOptions
+from neuronkit.tables.reading import ReadOptions
 from neuronkit.workflow.report import report_html
 
 SCRIPT = "</script><script>document.title='run'</script>"

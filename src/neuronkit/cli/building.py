@@ -13,7 +13,7 @@ from neuronkit.cli.options import (
     reads_table,
 )
 from neuronkit.cli.terminal import note, save_model, say
-from neuronkit.tables.options import ReadOptions
+from neuronkit.tables.reading import ReadOptions
 
 MOST_TABLE_INPUTS = 6
 

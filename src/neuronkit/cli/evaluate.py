@@ -17,7 +17,7 @@ from neuronkit.cli.options import (
 )
 from neuronkit.cli.terminal import counting_rows, note, save_model, say, say_json
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.tables.options import ReadOptions
+from neuronkit.tables.reading import ReadOptions
 
 
 @reads_table

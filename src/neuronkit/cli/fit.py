@@ -20,7 +20,7 @@ from neuronkit.cli.options import (
 )
 from neuronkit.cli.terminal import note, progress_bar, say, say_json
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.tables.options import ReadOptions
+from neuronkit.tables.reading import ReadOptions
 
 
 def _columns(help: str, metavar: str = "COLUMN") -> Any:

@@ -10,7 +10,7 @@ from neuronkit.cli.terminal import note, progress_bar, save_model, say, say_json
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import counted
 from neuronkit.explain.text_table import text_table
-from neuronkit.tables.options import ReadOptions
+from neuronkit.tables.reading import ReadOptions
 
 if TYPE_CHECKING:
     from neuronkit.core.network import Network

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.tables.options import ReadOptions
+from neuronkit.tables.reading import ReadOptions
 
 TableArgument = Annotated[
     str,

@@ -19,7 +19,7 @@ from neuronkit.cli.terminal import counting_rows, note, note_written, save_model
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import counted, listed
 from neuronkit.explain.text_table import text_table
-from neuronkit.tables.options import ReadOptions
+from neuronkit.tables.reading import ReadOptions
 
 
 @reads_table

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from neuronkit.cli.options import Json, ModelArgument, check_outputs, parse_pairs, reads_table
 from neuronkit.cli.terminal import note, say
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.tables.options import ReadOptions
+from neuronkit.tables.reading import ReadOptions
 
 if TYPE_CHECKING:
     from neuronkit.core.network import Network

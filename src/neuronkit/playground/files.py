@@ -24,8 +24,7 @@ from neuronkit.playground import limits
 from neuronkit.tables.cells import TRUTH, read_categories
 from neuronkit.tables.extents import area
 from neuronkit.tables.numerals import is_number
-from neuronkit.tables.options import ReadOptions
-from neuronkit.tables.reading import Upload, read_batches
+from neuronkit.tables.reading import ReadOptions, Upload, read_batches
 from neuronkit.tables.table import Table, join_tables
 
 _ROWS_GLANCED_AT = 2000

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from matplotlib.animation import PillowWriter
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from neuronkit.core.atomic import replacing
+from neuronkit.core.atomic import write_whole
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Layer
@@ -53,13 +54,18 @@ def learning_gif(
     figure = Figure((5.6, 5.4))
     ax = figure.add_axes((0.14, 0.2, 0.81, 0.63))
     writer = PillowWriter(_FRAMES_PER_SECOND)
-    with replacing(path) as temporary, writer.saving(figure, temporary, dpi=90):
-        for step in [-1, *corrections[kept.astype(int)].tolist(), len(trace)]:
-            ax.clear()
-            boundary(_neuron(trace, readout, min(step, len(trace) - 1)), X, y, columns=names, ax=ax)
-            _describe(ax, trace, step, plane)
-            for _ in range(_FRAMES_AT_THE_END if step == len(trace) else 1):
-                writer.grab_frame()
+    with TemporaryDirectory() as folder:
+        made = Path(folder, "frames.gif")  # The writer takes a name, not a stream.
+        with writer.saving(figure, made, dpi=90):
+            for step in [-1, *corrections[kept.astype(int)].tolist(), len(trace)]:
+                ax.clear()
+                boundary(
+                    _neuron(trace, readout, min(step, len(trace) - 1)), X, y, columns=names, ax=ax
+                )
+                _describe(ax, trace, step, plane)
+                for _ in range(_FRAMES_AT_THE_END if step == len(trace) else 1):
+                    writer.grab_frame()
+        write_whole(path, made.read_bytes())
     return Path(path)
 
 

@@ -56,11 +56,11 @@ def save(drawing: Axes | Figure, path: str | os.PathLike[str], *, dpi: float = 1
     suffix, figure = image_suffix(path), drawing.get_figure(root=True)
     assert figure is not None
     svg = {"svg.fonttype": "none", "svg.hashsalt": "neuronkit"}
-    with replacing(path) as temporary, matplotlib.rc_context(svg), warnings.catch_warnings():  # type: ignore[arg-type]
+    with replacing(path) as stream, matplotlib.rc_context(svg), warnings.catch_warnings():  # type: ignore[arg-type]
         if suffix == ".svg":  # The viewer draws the letters, with its own fonts.
             warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure.savefig(
-            temporary, format=suffix[1:], dpi=dpi, metadata=_UNDATED[suffix], bbox_inches="tight"
+            stream, format=suffix[1:], dpi=dpi, metadata=_UNDATED[suffix], bbox_inches="tight"
         )
 
 

@@ -26,8 +26,7 @@ from neuronkit.plot.style import (
 )
 from neuronkit.plot.subjects import network_of
 from neuronkit.tables.cells import model_columns
-from neuronkit.tables.options import ReadOptions
-from neuronkit.tables.reading import read_table
+from neuronkit.tables.reading import ReadOptions, read_table
 from neuronkit.tables.table import Table
 
 _MOST_SIGNALS = 60

@@ -11,8 +11,7 @@ from neuronkit.core.columns import Categories, Column, ColumnSpec, NumberColumn
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import category_key, listed, number_text, text_key
 from neuronkit.tables.blanks import blanks_among_categories
-from neuronkit.tables.numerals import number_readings
-from neuronkit.tables.scanning import Scan, certain_numbers, scan_numbers
+from neuronkit.tables.numerals import Scan, certain_numbers, number_readings, scan_numbers
 from neuronkit.tables.table import Table
 
 # These stand for one another.

@@ -9,30 +9,28 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from itertools import chain, islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from neuronkit.core.errors import NeuronkitError
-from neuronkit.tables.delimiters import Dialect, find_dialect
-from neuronkit.tables.forking import polars_works
-from neuronkit.tables.grids import Grid
-from neuronkit.tables.layout import HEAD_ROWS, Row
-from neuronkit.tables.options import ReadOptions
-from neuronkit.tables.storage import PolarsCells
-from neuronkit.tables.table import Table
-
-if TYPE_CHECKING:
-    from neuronkit.tables.lines import BlockParser
+from neuronkit.core.errors import NeuronkitError, setting
+from neuronkit.tables.layout import HEAD_ROWS, Grid, Row, header_index, n_filled
+from neuronkit.tables.numerals import is_number
+from neuronkit.tables.storage import polars_works
+from neuronkit.tables.table import ReadOptions, Table
 
 BLOCK_BYTES = 4 << 20
 # The csv module reads this much in less time than polars takes to import.
 SMALL_BYTES = 512 << 10
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
-# A wrong guess that a column holds numbers costs only a second parsing of one block.
-_ROWS_TO_GUESS_BY, _BARE_NUMBERS = 5, re.compile(r"[-+.0-9eE]*")
+_DECLARATION = re.compile(r'"?sep=([\t -~])"?[^\w\r\n]*(?=[\r\n])', re.IGNORECASE)
+_SAMPLE_ROWS = 60
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    padded: bool  # spaces after a delimiter are not part of the cell, as in `1, "a, b"`
 
 
 def text_batches(
@@ -44,7 +42,7 @@ def text_batches(
     if text.count("\0", 0, 100) > min(len(text), 100) // 10:
         raise NeuronkitError(
             f"{name} is not a CSV, TSV, Excel or Parquet table.\n"
-            "If it is text, name its encoding, as in --encoding utf-16-le."
+            f"If it is text, name its encoding, as in {setting('encoding', 'utf-16-le')}."
         )
     dialect, text = find_dialect(text, options.delimiter)
     head = list(islice(_Records(name, text, dialect, 0), HEAD_ROWS + (options.header_row or 0)))
@@ -53,11 +51,14 @@ def text_batches(
     grid = Grid.under(name, head, options, dialect.delimiter)
     n_read = grid.layout.header_row
     pending = _Records(name, text, dialect, 0).after(n_read)
-    small = len(text) < SMALL_BYTES or not polars_works()
-    parser = None if small or dialect.padded else _parser(grid, head[n_read:])
+    parser = None
+    if len(text) >= SMALL_BYTES and not dialect.padded and polars_works():
+        from neuronkit.tables.large_csv import BlockParser
+
+        parser = BlockParser(grid, head[n_read:])
     for block in chain([""], blocks):
         text, pending = _whole_records(pending + block)
-        regular = _regular_batch(text, parser, grid, n_read, keep_lines) if parser else None
+        regular = parser.batch(text, n_read, keep_lines) if parser else None
         if regular is None:
             records = _Records(name, text + pending, dialect, n_read)
             batch = grid.table(list(records), n_read)
@@ -74,40 +75,31 @@ def text_batches(
 
 
 def decoded_blocks(name: str, stream: io.BufferedIOBase, encoding: str | None) -> Iterator[str]:
-    """Text that ends at the end of a line. ASCII reads the same in any of the usual encodings."""
-    decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
+    """The text, in blocks that end at the end of a line."""
+    encoding = encoding or "utf-8"
+    decoder = codecs.getincrementaldecoder(encoding)()
     rest, n_lines = "", 0
     block = stream.read(BLOCK_BYTES)
     while block:
         ahead = stream.read(BLOCK_BYTES)
-        if (
-            len(ahead) < BLOCK_BYTES // 8
-        ):  # the last block is never a scrap, so a footer has company
+        # The last block is never a scrap, so that a footer is seen with the rows above it.
+        if len(ahead) < BLOCK_BYTES // 8:
             block, ahead = block + ahead, b""
-        if decoder is None and not block.isascii():
-            encoding = _detect_encoding(block + ahead[:4])
-            decoder = codecs.getincrementaldecoder(encoding)()
         try:
-            text = rest + (decoder.decode(block, not ahead) if decoder else block.decode())
+            text = rest + decoder.decode(block, final=not ahead)
         except UnicodeError as error:
             line = n_lines + 1 + block.count(b"\n", 0, getattr(error, "start", 0))
             raise NeuronkitError(
                 f"{name}, line {line}: this is not {encoding} text.\n"
-                "Name the file's encoding with --encoding, or save it as UTF-8."
+                f"Save it as UTF-8, or name its encoding: {setting('encoding', 'cp1252')} for "
+                f"Excel's plain CSV in Western Europe and the Americas, or "
+                f"{setting('encoding', 'utf-16')} for its Unicode Text."
             ) from None
         end = (text.rfind("\n") + 1 or text.rfind("\r", 0, -1) + 1) if ahead else len(text)
         n_lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
         rest, block = text[end:], ahead
         if end:
             yield text[:end]
-
-
-def _detect_encoding(block: bytes) -> str:
-    import chardet
-
-    start = int((np.frombuffer(block, np.uint8) > 127).argmax())
-    sample = block[start : start + 100_000]
-    return chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
 
 def _whole_records(text: str) -> tuple[str, str]:
@@ -119,61 +111,6 @@ def _whole_records(text: str) -> tuple[str, str]:
         start = text.rfind("\n", 0, text.rfind('"', 0, end)) + 1
         end, n_quotes = start, n_quotes + text.count('"', start, end)
     return (text[:end], text[end:]) if len(text) - end < 100_000 else (text, "")
-
-
-def _parser(grid: Grid, top_rows: Sequence[Row]) -> "BlockParser":
-    from neuronkit.tables.lines import BlockParser
-
-    full = [row for row in top_rows[:_ROWS_TO_GUESS_BY] if len(row) == grid.n_fields]
-    marks = grid.options.decimal or grid.empty.likely_marks
-    numeric = {
-        position
-        for position, cells in enumerate(zip(*full, strict=True))
-        if "," not in marks and _BARE_NUMBERS.fullmatch("".join(cells))
-    }
-    return BlockParser(grid.empty.delimiter, grid.n_fields, numeric)
-
-
-def _regular_batch(
-    text: str, parser: "BlockParser", grid: Grid, n_read: int, keep_lines: bool
-) -> tuple[Table, int] | None:
-    """The rows and the last one's number; None if they are ragged, oddly quoted or end in CR."""
-    import polars as pl
-
-    if not text or ("\r" in text and re.search(r"\r(?!\n)", text)):
-        return None
-    content, delimiter = text.encode(), parser.delimiter
-    try:
-        if keep_lines and len(grid.layout.positions) == grid.n_fields > 1:
-            lined = parser.columns(content)
-            if lined and not lined.has_short_rows():
-                last = n_read + len(lined.lines)
-                numbers = np.arange(n_read + 1, last + 1)
-                return replace(grid.empty, columns=lined, row_numbers=numbers), last
-        if not parser.well_quoted(text):
-            return None
-        frame = parser.texts(content)
-    except pl.exceptions.PolarsError:
-        return None
-    margins = set(range(grid.n_fields)).difference(grid.layout.positions)
-    if any(frame.to_series(position).count() for position in margins):
-        return None
-    last = n_read + frame.height
-    numbers = np.arange(n_read + 1, last + 1)
-    # polars pads a short row or an empty line without a word, but the delimiters tell.
-    if grid.n_fields > 1 and frame.to_series(grid.n_fields - 1).has_nulls():
-        n_delimiters = text.count(delimiter)
-        if '"' in text:
-            inside = pl.all().str.count_matches(delimiter, literal=True).sum()
-            n_delimiters -= sum(frame.select(inside).row(0))
-        if n_delimiters != frame.height * (grid.n_fields - 1):
-            filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
-            frame, numbers = frame.filter(filled), numbers[filled.to_numpy()]
-            only_delimiters = re.search(rf"^{re.escape(delimiter)}+\r?$", text, re.MULTILINE)
-            if only_delimiters or n_delimiters != frame.height * (grid.n_fields - 1):
-                return None
-    columns = [PolarsCells(frame.to_series(position)) for position in grid.layout.positions]
-    return replace(grid.empty, columns=columns, row_numbers=numbers), last
 
 
 def _open_quote(name: str, number: int) -> NeuronkitError:
@@ -227,3 +164,50 @@ class _Records:
         return csv.reader(
             lines, delimiter=dialect.delimiter, skipinitialspace=dialect.padded, strict=strict
         )
+
+
+def find_dialect(text: str, delimiter: str | None) -> tuple[Dialect, str]:
+    """The dialect, and the text with Excel's `sep=;` line left empty."""
+    if declared := _DECLARATION.match(text):
+        delimiter, text = delimiter or declared[1], text[declared.end() :]
+    return _dialect(text, delimiter or _likeliest_delimiter(text)), text
+
+
+def _dialect(text: str, delimiter: str) -> Dialect:
+    padded_quote = re.compile(re.escape(delimiter) + r' +"[^"]')
+    return Dialect(delimiter, delimiter == " " or bool(padded_quote.search(text, 0, 100_000)))
+
+
+def _likeliest_delimiter(text: str) -> str:
+    lines = list(islice(io.StringIO(text[:1_000_000], None), _SAMPLE_ROWS))
+    sample = "".join(lines)
+    filled = [line.strip() for line in lines if line.strip()]
+    one_name = bool(filled) and set(filled[0]).isdisjoint("\t;|,")
+    if one_name and "," in sample and all(map(is_number, filled[1:])):
+        return ";"  # one column with decimal commas
+    # On a tie the comma loses, since it also turns up inside numbers and names.
+    fits = {mark: _fit(_split(sample, mark)) for mark in "\t;|," if mark in sample}
+    best = max(fits, key=fits.__getitem__, default=",")
+    if fits.get(best, 0) > 0:
+        return best
+    rows = [line.split() for line in filled]
+    spaced = len({len(row) for row in rows}) == 1 and len(rows[0]) > 1
+    return " " if spaced and any(map(is_number, rows[-1])) else ","
+
+
+def _split(sample: str, delimiter: str) -> list[Row]:
+    try:
+        return list(csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:
+        return []
+
+
+def _fit(rows: list[Row]) -> int:
+    """The rows that fit under the header, less those that the delimiter fails to split."""
+    if not any(map(n_filled, rows)):
+        return 0
+    table = [row for row in rows[header_index(rows) :] if n_filled(row)]
+    width = len(table[0])
+    if width < 2:
+        return 0
+    return sum(2 if 1 < len(row) <= width else -2 if len(row) == 1 else 1 for row in table)

@@ -7,7 +7,7 @@ import zlib
 from contextlib import suppress
 from xml.etree import ElementTree
 
-from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.errors import NeuronkitError, setting
 
 # A sheet that spans more cells than this must have one in a hundred filled.
 MOST_SPARSE_CELLS = 5_000_000
@@ -35,7 +35,7 @@ def require_compact(name: str, content: bytes, title: str) -> None:
             raise NeuronkitError(
                 f'{name}, sheet "{title}" reaches to column {letters.decode()} and row {row}, but '
                 f"is nearly empty. The limit for such a sheet is {MOST_SPARSE_CELLS:,} cells.\n"
-                "Delete the stray cells out there, or name another sheet with --sheet."
+                f"Delete the stray cells out there, or name another with {setting('sheet')}."
             )
 
 

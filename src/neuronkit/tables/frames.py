@@ -8,8 +8,15 @@ import numpy as np
 
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import counted
-from neuronkit.tables.forking import require_polars
-from neuronkit.tables.storage import Cells, Kind, NumberCells, TextCells, cell_text, polars_kind
+from neuronkit.tables.storage import (
+    Cells,
+    Kind,
+    NumberCells,
+    TextCells,
+    cell_text,
+    polars_kind,
+    require_polars,
+)
 from neuronkit.tables.table import CellsByPosition, Table
 
 # Up to here, one conversion of the whole frame beats asking pandas for each column.

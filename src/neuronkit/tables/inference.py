@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuronkit.core.columns import Column
+from neuronkit.core.errors import setting
 from neuronkit.tables.cells import read_categories
-from neuronkit.tables.numerals import is_number
-from neuronkit.tables.scanning import Scan, certain_numbers, scan_numbers
+from neuronkit.tables.numerals import Scan, certain_numbers, is_number, scan_numbers
 from neuronkit.tables.screening import DATE, lack_of_variety, reason_to_leave_out
 from neuronkit.tables.storage import TextCells
 from neuronkit.tables.table import Table, shortened
@@ -102,6 +102,6 @@ def category_fix(table: Table, name: str) -> str:
     if table.is_frame:
         return "If the column holds categories, give it a categorical dtype."
     return (
-        "If that word means unknown, pass it to --missing; if the column holds categories, "
-        f'pass --categorical "{shortened(name)}".'
+        f"If that word means unknown, pass it to {setting('missing')}; if the column holds "
+        f"categories, pass {setting('categorical', [shortened(name)])}."
     )

@@ -1,21 +1,37 @@
-"""Find the header among the first rows of a file, and with it the shape of the table."""
+"""Rows of text to a table: find the header above the data, and the footers and totals below."""
 
+import math
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median_high
 
-from neuronkit.core.errors import NeuronkitError
+import numpy as np
+
+from neuronkit.core.arrays import IntArray
+from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.naming import counted, listed, text_key
-from neuronkit.tables.numerals import is_number, marks_shown, number_readings
-from neuronkit.tables.options import ReadOptions
-from neuronkit.tables.table import shortened
+from neuronkit.tables.numerals import is_number, marks_shown, number_readings, scan_numbers
+from neuronkit.tables.storage import FILLER, TextCells
+from neuronkit.tables.table import ReadOptions, Table, shortened
 
 Row = Sequence[str]
 
 HEAD_ROWS = 200
 _MOST_TITLE_ROWS = 50
 _MOST_SAMPLED_CELLS = 20_000
+_MOST_FOOTER_ROWS = 20
+_FOOTER = re.compile(
+    r"(?P<remark>(sources?|notes?) ?:|# \w+ \w+)|[#*†©`\x1a]|\(?[\d,]+ (rows?|records?)\b"
+    r"|(generated|exported|printed|created|downloaded|end of|page \d)\b",
+    re.IGNORECASE,
+)
+_SUMMARY = re.compile(
+    r"((grand|sub|column) ?)?(totals?|totale|totaal|sum|summe|somme|suma|gesamt\w*|all"
+    r"|average|avg|mean|mittelwert|moyenne)\b.*",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -134,8 +150,9 @@ def _refuse_data_as_header(name: str, rows: Sequence[Row], number: int) -> None:
         return
     raise NeuronkitError(
         f"{name}, row {number}: {listed(map(shortened, header), most=4)} looks like data, not like "
-        "column names.\nAdd a row of names, or pass --header-row 0 to call them column_1, "
-        f"column_2 and so on. If these are the names, pass --header-row {number}."
+        f"column names.\nAdd a row of names, or pass {setting('header_row', 0)} to call them "
+        "column_1, column_2 and so on. "
+        f"If these are the names, pass {setting('header_row', number)}."
     )
 
 
@@ -149,3 +166,174 @@ def _are_labels(numbers: list[str]) -> bool:
         return False
     years = len(values) > 1 and values[0] >= 1900 and values[-1] <= 2100
     return years or (len(steps) == 1 and (len(values) > 3 or values[:2] == [0, 1]))
+
+
+@dataclass(frozen=True)
+class Grid:
+    layout: Layout
+    options: ReadOptions
+    n_fields: int  # in a regular row, empty margins included
+    empty: Table  # what all batches share
+
+    @classmethod
+    def under(cls, name: str, head: Sequence[Row], options: ReadOptions, delimiter: str) -> "Grid":
+        """The grid that the first rows of a file lay down."""
+        layout = find_layout(name, head, options)
+        body = head[layout.header_row :]
+        empty = Table(
+            name,
+            layout.headers,
+            [],
+            np.arange(0),
+            likely_marks=likely_marks(body, delimiter),
+            delimiter=delimiter,
+            notes=layout.notes,
+        )
+        return cls(layout, options, max(layout.width, len(body[0]) if body else 0), empty)
+
+    def table(self, rows: Sequence[Row], n_before: int) -> Table:
+        """The rows that follow the file's first `n_before`."""
+        positions, width = self.layout.positions, self.layout.width
+        margins = sorted(set(range(width)).difference(positions))
+        numbers, kept, short = [], [], []
+        for number, row in enumerate(rows, n_before + 1):
+            if len(row) != width or margins:
+                if number in self.options.skip_rows or (
+                    len(row) < 2 <= width and not n_filled(row)
+                ):
+                    continue
+                if 1 < len(row) < width and n_filled(row) > 1:
+                    short.append(number)
+                row = self._fitted(row, number, margins)
+            numbers.append(number)
+            kept.append(row)
+        columns = list(zip(*kept, strict=True)) if kept else [()] * width
+        notes = self.empty.notes
+        if short:
+            notes += (
+                f"{self.empty.name}: {counted(len(short), 'row')} ended early, the first being "
+                f"row {short[0]}. The cells at the end were read as blank.",
+            )
+        return replace(
+            self.empty,
+            columns=[TextCells.of(columns[position]) for position in positions],
+            row_numbers=np.array(numbers, np.int64),
+            notes=notes,
+        )
+
+    def _fitted(self, row: Row, number: int, margins: list[int]) -> Row:
+        width = self.layout.width
+        padded = [*row, *[""] * (width - len(row))]
+        for position in (*margins, *range(width, len(row))):
+            if padded[position].strip():
+                raise NeuronkitError(
+                    f"{self.empty.name}, row {number}: cell {position + 1}, "
+                    f'"{shortened(row[position])}", is under none of the '
+                    f"{counted(len(self.layout.positions), 'column name')} in row "
+                    f"{self.layout.header_row}.\nName its column, or put quotes around a cell that "
+                    f"holds the delimiter. See also {setting('header_row')}, "
+                    f"{setting('delimiter')} and {setting('skip_rows')}."
+                )
+        return padded[:width]
+
+
+def trimmed(table: Table, options: ReadOptions, *, first: bool, last: bool) -> Table:
+    """The rows of data in one batch of a file."""
+    wanted = np.ones(table.n_rows, bool)
+    if options.skip_rows:
+        wanted &= ~np.isin(table.row_numbers, options.skip_rows)
+    # Under a header such as 0, 1, 2 the same cells may well be data.
+    if len(table.names) > 1 and not all(map(is_number, table.headers)):
+        wanted[_rows_equal_to(table, [header.strip(FILLER) for header in table.headers])] = False
+    filled = wanted.copy()
+    filled[_rows_equal_to(table, [""] * len(table.names))] = False
+    if last:
+        rows = np.flatnonzero(filled)
+        footer = rows[len(rows) - _footer_length(table, rows) :]
+        if len(footer):
+            wanted[footer[0] :] = filled[footer[0] :] = False
+            note = f"{table.place(footer[0])}: passed over a footer, from here to the end."
+            table = replace(table, notes=(*table.notes, note))
+        _refuse_totals(table, np.flatnonzero(filled), whole=first)
+    kept = wanted if options.keep_blank_rows else filled
+    return table if kept.all() else table.take(kept)
+
+
+def _rows_equal_to(table: Table, texts: Sequence[str]) -> IntArray:
+    rows = np.flatnonzero(table.columns[0].equal_to(texts[0]))
+    for position in range(1, len(texts)):
+        if not len(rows):
+            break
+        rows = rows[table.columns[position].take(rows).equal_to(texts[position])]
+    return rows
+
+
+def _texts(table: Table, rows: IntArray) -> list[tuple[str, ...]]:
+    taken = table.take(rows).columns
+    columns = (taken[at].distinct().to_list() for at in range(len(table.names)))
+    return [tuple(map(str.strip, row)) for row in zip(*columns, strict=True)]
+
+
+def _footer_length(table: Table, rows: IntArray) -> int:
+    """Lines of words under the table. A last row that only has a name in it is no footer."""
+    if len(table.names) < 2 or len(rows) < 2:
+        return 0
+    if np.isfinite(table.columns[0].take(rows[-1:]).plain_numbers(".")).all():
+        return 0
+    rows = rows[-_MOST_FOOTER_ROWS:]
+    texts, numbers = _texts(table, rows), table.row_numbers[rows]
+    length = 0
+    for index in range(len(rows) - 1, 0, -1):
+        line, *rest = texts[index]
+        marked = _FOOTER.match(line) if line[:1] != texts[0][0][:1] else None
+        # A remark's own commas may have split it over several cells.
+        if not line or is_number(line) or (any(rest) and not (marked and marked["remark"])):
+            break
+        set_apart = numbers[index] > numbers[index - 1] + 1
+        sentence = line.count(" ") > max(2, 2 * texts[0][0].count(" "))
+        if marked or sentence or (set_apart and len(table.names) > 2):
+            length = len(rows) - index
+    return length
+
+
+def _refuse_totals(table: Table, rows: IntArray, whole: bool) -> None:
+    """Check the last three rows, the earliest first, since Total may be followed by Average."""
+    ends = range(max(2, len(rows) - 3), len(rows))
+    for end, texts in zip(ends, _texts(table, rows[ends.start :]), strict=True):
+        numbers = [at for at, text in enumerate(texts) if is_number(text)]
+        words = [at for at, text in enumerate(texts) if text.strip(FILLER) and not is_number(text)]
+        if len(words) == 1 and _SUMMARY.fullmatch(label := texts[words[0]]):
+            if table.columns[words[0]].equal_to(label).sum() > 1:
+                continue  # a category, such as the grade "Average"
+            agreeing = [_sums_up(table, at, rows[: end + 1], whole, True) for at in numbers]
+            totals = 2 * sum(agreeing) >= len(numbers) > 0
+        elif not words and end == len(rows) - 1:
+            telling = len(numbers) < len(texts) or (len(numbers) > 1 and end >= 10)
+            totals = telling and all(_sums_up(table, at, rows, whole, False) for at in numbers)
+        else:
+            continue
+        if totals and numbers:
+            position, number = (words or numbers)[0], int(table.row_numbers[rows[end]])
+            raise NeuronkitError(
+                f'{table.place(rows[end], table.names[position])}: "{shortened(texts[position])}" '
+                "is in a row that sums up the rows above it.\n"
+                f"Delete the row, or pass {setting('skip_rows', [number])}."
+            )
+
+
+def _sums_up(table: Table, position: int, rows: IntArray, whole: bool, labelled: bool) -> bool:
+    """Whether the last of the rows holds the total of the others or, if labelled, their mean."""
+    column = scan_numbers(table, table.columns[position]).values[rows]
+    values, claimed = column[:-1][~np.isnan(column[:-1])], float(column[-1])
+    # Fewer values than these add up to the last by chance, as in a truth table.
+    if np.count_nonzero(values) < (2 if labelled else 3) or claimed == 0:
+        return False
+    total = float(values.sum())
+    if not whole and claimed >= total > 100 * values.max() > 0:
+        return True  # the rest of the total is in the earlier batches
+    if not labelled:
+        return len(values) > 3 and math.isclose(claimed, total, rel_tol=1e-4)
+    over_subtotals, mean = total / 2, total / len(values)
+    return any(
+        math.isclose(claimed, value, rel_tol=0.01) for value in (total, over_subtotals, mean)
+    )

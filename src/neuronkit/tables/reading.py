@@ -18,11 +18,9 @@ import numpy as np
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import listed
 from neuronkit.tables.delimited import BLOCK_BYTES, text_batches
-from neuronkit.tables.forking import require_polars
-from neuronkit.tables.options import ReadOptions
-from neuronkit.tables.storage import PolarsCells
-from neuronkit.tables.table import Table, join_tables
-from neuronkit.tables.trimming import trimmed
+from neuronkit.tables.layout import trimmed
+from neuronkit.tables.storage import PolarsCells, require_polars
+from neuronkit.tables.table import ReadOptions, Table, join_tables
 
 if TYPE_CHECKING:
     import polars as pl

@@ -5,17 +5,22 @@ takes to read, and its threads do not survive a fork.
 """
 
 import math
+import os
+import sys
+import threading
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
+from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import number_text
-from neuronkit.tables.forking import polars_works
 
 if TYPE_CHECKING:
     import polars as pl
@@ -27,6 +32,9 @@ Kind: TypeAlias = Literal["text", "number", "category", "date"]
 FILLER = " \t\u00a0-"
 # Python finds the distinct values among this many sooner than polars plans the query.
 _FEW_ROWS = 5_000
+_PATIENCE_SECONDS = 1.0
+_FORKED_WITHOUT_EXEC = 0x40  # among a Linux process's flags
+_first_process = os.getpid()
 
 
 @dataclass(frozen=True)
@@ -254,3 +262,42 @@ def _plain_number(text: str) -> float:
         return float(text)
     except ValueError:
         return math.nan
+
+
+def polars_works() -> bool:
+    """False in a child forked after polars has run, where its next call would never return."""
+    return _answer(os.getpid()).is_set()
+
+
+def require_polars(doing: str) -> None:
+    if not polars_works():
+        raise NeuronkitError(
+            f"{doing} needs polars, whose threads did not survive the fork of this process.\n"
+            'Start workers with multiprocessing.get_context("spawn"), or do this before forking.'
+        )
+
+
+@cache
+def _answer(process: int) -> threading.Event:
+    """polars does not say whether it has started its threads, so it is given a tiny job."""
+    answered = threading.Event()
+    if "polars" in sys.modules and (process != _first_process or _forked_before_import()):
+        threading.Thread(target=_tiny_job, args=[answered], daemon=True).start()
+        answered.wait(_PATIENCE_SECONDS)
+    else:
+        answered.set()
+    return answered
+
+
+def _tiny_job(answered: threading.Event) -> None:
+    import polars as pl
+
+    pl.read_csv(b"cell\n1\n").to_series().cast(pl.String).str.strip_chars()
+    answered.set()
+
+
+def _forked_before_import() -> bool:
+    with suppress(OSError):
+        flags = Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[6]
+        return bool(int(flags) & _FORKED_WITHOUT_EXEC)
+    return False

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from neuronkit.core.arrays import IntArray
 from neuronkit.core.columns import Categories, Column
 from neuronkit.tables.inference import TypedColumns, category_fix, type_column, wanted_columns
-from neuronkit.tables.scanning import certain_numbers, scan_numbers
+from neuronkit.tables.numerals import certain_numbers, scan_numbers
 from neuronkit.tables.screening import DATE, IDENTIFIER, lack_of_variety, named_as_identifier
 from neuronkit.tables.storage import Kind, TextCells
 from neuronkit.tables.table import Table

@@ -7,14 +7,12 @@ from itertools import compress
 import fastexcel
 import polars as pl
 
-from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.naming import find_name, listed, number_text
 from neuronkit.tables.extents import require_compact
-from neuronkit.tables.grids import Grid
-from neuronkit.tables.layout import HEAD_ROWS
+from neuronkit.tables.layout import HEAD_ROWS, Grid
 from neuronkit.tables.numerals import marks_shown, number_readings
-from neuronkit.tables.options import ReadOptions
-from neuronkit.tables.table import Table
+from neuronkit.tables.table import ReadOptions, Table
 
 
 def sheet_table(name: str, content: bytes, options: ReadOptions) -> Table:
@@ -69,7 +67,7 @@ def _chosen_sheet(
     if len(tables) > 1:
         raise NeuronkitError(
             f"{name} has tables on several sheets: {listed(sheet.name for sheet in tables)}.\n"
-            f'Choose one, as in --sheet "{tables[0].name}".'
+            f"Choose one, as in {setting('sheet', tables[0].name)}."
         )
     chosen = (tables or sheets)[0]
     return chosen.name, chosen.to_polars()

@@ -25,8 +25,7 @@ from neuronkit.evaluation.validation import (
 from neuronkit.learn.cluster import Cluster, connected
 from neuronkit.learn.registry import DEFAULT_MODELS, Fit, Learner, Status, find_learner, stage
 from neuronkit.tables.frames import frame_table
-from neuronkit.tables.options import ReadOptions
-from neuronkit.tables.reading import Upload, read_batches, read_table, source_name
+from neuronkit.tables.reading import ReadOptions, Upload, read_batches, read_table, source_name
 from neuronkit.tables.table import Table, join_tables
 from neuronkit.workflow.fit_result import FitResult
 from neuronkit.workflow.streaming.choosing import streaming_learner

@@ -9,8 +9,7 @@ import pytest
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.model_file import dumps
 from neuronkit.learn import shards
-from neuronkit.tables.options import ReadOptions
-from neuronkit.tables.reading import text_bytes
+from neuronkit.tables.reading import ReadOptions, text_bytes
 from neuronkit.tables.scratch import Dealer, RowFile
 from neuronkit.workflow.fitting import fit_table
 from neuronkit.workflow.streaming import choosing, first_pass

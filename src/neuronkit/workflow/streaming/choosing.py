@@ -10,8 +10,7 @@ from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.data.preparing import Roles
 from neuronkit.learn.registry import DEFAULT_MODELS, Learner, find_learner
 from neuronkit.tables.cells import read_categories
-from neuronkit.tables.options import ReadOptions
-from neuronkit.tables.reading import read_batches, source_name, text_bytes
+from neuronkit.tables.reading import ReadOptions, read_batches, source_name, text_bytes
 
 STREAM_FROM_BYTES = 100_000_000
 # Bytes of memory that fitting and validating take, for each byte of CSV.

@@ -9,9 +9,15 @@ from typing import IO, TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
-from neuronkit.tables.forking import polars_works
 from neuronkit.tables.numerals import is_number
-from neuronkit.tables.storage import BareCells, Cells, NumberCells, PolarsCells, TextCells
+from neuronkit.tables.storage import (
+    BareCells,
+    Cells,
+    NumberCells,
+    PolarsCells,
+    TextCells,
+    polars_works,
+)
 
 if TYPE_CHECKING:
     import polars as pl
