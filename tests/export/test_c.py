@@ -10,7 +10,7 @@ from export.oracle import as_people_type, assert_agrees
 from neuronkit.core.columns import TextColumn
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.export.cells import row_layout
-from neuronkit.export.targets import export
+from neuronkit.export.formats import export
 
 MODELS = AT_ONCE | LARGE | IN_TIME
 STRICT = ["-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-Werror", "-pedantic"]

@@ -11,7 +11,7 @@ import pytest
 from export.models import AT_ONCE, IN_TIME
 
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.export.targets import TARGETS, export
+from neuronkit.export.formats import FORMATS, export
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def card(neuronkit):
 
 @pytest.mark.parametrize("to", ["sql", "python", "c", "verilog", "dot"])
 def test_prints_text_and_names_the_format_by_suffix(neuronkit, card, to):
-    path = Path(f"model{TARGETS[to].suffix}")
+    path = Path(f"model{FORMATS[to].suffix}")
     neuronkit("export", card, "-o", path)
     assert path.read_bytes() == export(AT_ONCE["scorecard"], to).encode()
     assert (
@@ -63,7 +63,7 @@ def test_a_net_in_time_needs_a_target_with_memory(to):
 def test_loads_no_heavy_library(card):
     script = (
         "import sys, neuronkit\n"
-        f"for to in {list(TARGETS)}: neuronkit.load('card.json').export(to)\n"
+        f"for to in {list(FORMATS)}: neuronkit.load('card.json').export(to)\n"
         "print(*{'numba', 'sklearn', 'polars', 'pandas', 'scipy'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []

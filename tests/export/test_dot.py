@@ -5,7 +5,7 @@ import pytest
 from export.models import AT_ONCE, AWKWARD, IN_TIME, LARGE
 
 from neuronkit.core.neuron import MCPNeuron
-from neuronkit.export.targets import export
+from neuronkit.export.formats import export
 
 
 @pytest.fixture

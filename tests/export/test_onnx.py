@@ -5,7 +5,7 @@ import pytest
 from export.models import AT_ONCE, LARGE, rows_for
 from export.oracle import as_people_type, assert_agrees
 
-from neuronkit.export.targets import export
+from neuronkit.export.formats import export
 
 MODELS = AT_ONCE | LARGE
 

@@ -8,7 +8,7 @@ from export.oracle import as_people_type, assert_agrees, own_results
 
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.readout import Label
-from neuronkit.export.targets import export
+from neuronkit.export.formats import export
 
 
 @pytest.fixture

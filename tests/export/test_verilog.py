@@ -9,7 +9,7 @@ from export.oracle import assert_agrees
 from neuronkit.core.columns import TextColumn
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.neuron import MCPNeuron
-from neuronkit.export.targets import export
+from neuronkit.export.formats import export
 
 CARDS = ["scorecard", "edited_card", "checklist", "awkward_card", "empty_card"]
 NEURONS = ["typed_decimals", "typed_order", "decimal_inputs", "bouncer", "not_gate", "vote"]

@@ -13,7 +13,7 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import Band
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.readout import Quantity
-from neuronkit.export.targets import export
+from neuronkit.export.formats import export
 
 STAIRS = single(
     [NumberColumn("x", 0, 99)], [(Band("x", at_least=cut), 1) for cut in range(80)], 40

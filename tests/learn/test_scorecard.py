@@ -6,7 +6,7 @@ import pytest
 from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import log_loss, roc_auc_score
 
-from neuronkit.core.card_rules import check_card
+from neuronkit.core.card import check_card
 from neuronkit.core.columns import Categories
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import Blank

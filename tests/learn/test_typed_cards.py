@@ -7,7 +7,7 @@ import pytest
 import xlsxwriter
 
 from neuronkit import NeuronkitError, card, load
-from neuronkit.core.card_rules import check_card
+from neuronkit.core.card import check_card
 
 STROKE = {"age": {">= 75": 2, "65 to 74": 1}, "diabetes": {"yes": 1}}
 STROKE_ROWS = [

@@ -18,7 +18,7 @@ from neuronkit import NeuronkitError, circuits, gates, nets_in_time, plot
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Layer
 from neuronkit.core.readout import Bits, Label
-from neuronkit.explain.layout import lay_out
+from neuronkit.explain.geometry import lay_out
 from neuronkit.logic.nets_in_time import EXAMPLES
 from neuronkit.plot.style import look_of
 from neuronkit.workflow.samples import find_sample

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from neuronkit import fit_table
 from neuronkit.core.features import Band
-from neuronkit.explain.numbers import percent
+from neuronkit.explain.text import percent
 from neuronkit.tables.reading import ReadOptions
 from neuronkit.workflow.report import report_html
 

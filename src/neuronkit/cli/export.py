@@ -35,13 +35,13 @@ def export(
 ) -> None:
     """Write a model as SQL, a workbook, code, ONNX or a diagram."""
     from neuronkit.core.model_file import load
-    from neuronkit.export import targets
+    from neuronkit.export import formats
 
     network = load(model)
     check_outputs([output], [model])
     given = {"table": table, "dialect": dialect, "name": name}
     options = {option: value for option, value in given.items() if value is not None}
-    content = targets.export(network, to or targets.target_of(output), **options)
+    content = formats.export(network, to or formats.format_of(output), **options)
     if output is not None:
         write_whole(output, content)
         note(f"Saved {output}.")

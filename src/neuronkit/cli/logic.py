@@ -9,7 +9,7 @@ from neuronkit.cli.options import Json, SaveModel, TableArgument, check_outputs,
 from neuronkit.cli.terminal import note, progress_bar, save_model, say, say_json
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import counted
-from neuronkit.explain.text_table import text_table
+from neuronkit.explain.text import text_table
 from neuronkit.tables.reading import ReadOptions
 
 if TYPE_CHECKING:

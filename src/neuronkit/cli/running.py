@@ -18,7 +18,7 @@ from neuronkit.cli.options import (
 from neuronkit.cli.terminal import counting_rows, note, note_written, save_model, say
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import counted, listed
-from neuronkit.explain.text_table import text_table
+from neuronkit.explain.text import text_table
 from neuronkit.tables.reading import ReadOptions
 
 

@@ -10,7 +10,7 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from neuronkit.core.naming import counted
-from neuronkit.explain.text_table import printable
+from neuronkit.explain.text import printable
 
 if TYPE_CHECKING:
     from neuronkit.core.network import Network

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from neuronkit.cli.options import Output, check_outputs
 from neuronkit.cli.terminal import note, say
 from neuronkit.core.atomic import write_whole
-from neuronkit.explain.text_table import text_table
+from neuronkit.explain.text import text_table
 
 
 def sample(

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from neuronkit.core.card_rules import check_card
+from neuronkit.core.card import check_card
 from neuronkit.core.columns import ColumnSpec, Record
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import Feature

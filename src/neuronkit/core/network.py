@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from neuronkit.core import forward
 from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.atomic import write_whole
+from neuronkit.core.card import Card
 from neuronkit.core.cases import Cases, as_cases
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.layers import Layer
@@ -19,7 +20,9 @@ from neuronkit.core.naming import counted
 from neuronkit.core.readout import (
     Label,
     Outcome,
+    Output,
     RiskTable,
+    TotalTable,
     fingerprint,
 )
 from neuronkit.core.structure import Structure
@@ -27,8 +30,7 @@ from neuronkit.core.structure import Structure
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from neuronkit.explain.arithmetic import Explanation
-    from neuronkit.explain.truth_table import TruthTable
+    from neuronkit.explain.arithmetic import Explanation, TruthTable
 
 CARDS = ("scorecard", "checklist")
 
@@ -60,7 +62,7 @@ class Network(Structure):
         if chances is None:
             raise NeuronkitError(
                 "This card has no risks fitted to its present points. Recalibrate it on a table."
-                if self.kind in CARDS
+                if self.is_card
                 else "This model decides without giving probabilities."
             )
         return _per_row(np.where(outcome.answered[:, None], chances, np.nan), cases)
@@ -88,40 +90,66 @@ class Network(Structure):
         return self._run(self._cases(rows))
 
     def answers(self, outcome: Outcome) -> NDArray[Any]:
-        if not isinstance(self.readout, Label):
-            return self._output_values(outcome)
+        """Each row's prediction."""
         labels = self.readout.labels
-        mixed = len({type(label) for label in labels}) > 1
-        return np.array(labels, object if mixed else None)[self.classes(outcome)]
+        if labels:
+            mixed = len({type(label) for label in labels}) > 1
+            return np.array(labels, object if mixed else None)[self.classes(outcome)]
+        if self.outputs[0].source == "table":
+            return self.output_values(self.outputs[0], outcome)
+        return self._output_values(outcome)
 
     def classes(self, outcome: Outcome) -> IntArray:
         """Each row's position among the readout's labels."""
         last = self.layers[-1]
         if len(last.units) > 1:
             return np.asarray((outcome.sums - last.thresholds).argmax(axis=1))
-        if last.activation == "step":
-            return outcome.fired().astype(np.intp)
-        return np.asarray(outcome.sums[:, 0] >= last.thresholds[0], np.intp)
+        thresholds, positions = self.readout.ladder(float(last.thresholds[0]))
+        if len(thresholds) > 1:
+            rungs = np.searchsorted(thresholds, outcome.sums[:, 0], "right")
+        elif last.activation == "step":
+            rungs = outcome.fired().astype(np.intp)
+        else:
+            rungs = np.asarray(outcome.sums[:, 0] >= last.thresholds[0], np.intp)
+        return np.array(positions)[rungs] if positions and positions[0] else rungs
 
     def chances(self, outcome: Outcome) -> FloatArray | None:
         """One column per label, or None for a model that has no probabilities to give."""
-        last = self.layers[-1]
-        if not isinstance(self.readout, Label):
-            return None
-        if last.activation == "softmax":
-            return outcome.outputs
-        if last.activation == "sigmoid" and len(last.units) > 1:
-            return np.asarray(outcome.outputs / outcome.outputs.sum(axis=1, keepdims=True))
-        if last.activation == "sigmoid":
-            positive = outcome.outputs[:, 0]
-        elif self.risks:
-            positive = self.risks.at(outcome.sums[:, 0])
-        else:
-            return None
-        return np.column_stack([1 - positive, positive])
+        if not self.gives_probabilities:
+            return self.readout.probabilities(outcome.sums[:, 0]) if self.table else None
+        outputs = outcome.outputs
+        if self.layers[-1].activation == "softmax":
+            return outputs
+        if outputs.shape[1] > 1:
+            return np.asarray(outputs / outputs.sum(axis=1, keepdims=True))
+        return np.column_stack([1 - outputs[:, 0], outputs[:, 0]])
+
+    @cached_property
+    def outputs(self) -> tuple[Output, ...]:
+        """The columns of results that `predict` and every export give, the prediction first."""
+        return tuple(self.readout.outputs(self))
+
+    def output_values(self, output: Output, outcome: Outcome) -> NDArray[Any]:
+        """One of `outputs` for each row. A label comes as its position."""
+        match output.source:
+            case "label":
+                return self.classes(outcome)
+            case "signal":
+                return outcome.outputs[:, output.place]
+            case "sum":
+                return outcome.sums[:, 0]
+            case "margin":
+                return np.asarray((outcome.sums - self.layers[-1].thresholds).max(axis=1))
+            case "probability":
+                chances = self.chances(outcome)
+                assert chances is not None
+                return chances[:, 1] if chances.shape[1] == 2 else chances.max(axis=1)
+            case "table":
+                assert self.table is not None
+                return self.table.at(output, outcome.sums[:, 0])
 
     def _cases(self, rows: Any) -> Cases:
-        return as_cases(rows, self.inputs, nan_is_blank=self.kind in CARDS)
+        return as_cases(rows, self.inputs, nan_is_blank=self.is_card)
 
     def _run(self, cases: Cases) -> Outcome:
         if cases.columns is None:
@@ -164,13 +192,23 @@ class Network(Structure):
         fires = (sums - self.threshold + self.tolerances[0] * abs(sums) >= 0).astype(np.int64)
         return fires if fires.ndim else int(fires)
 
-    # Risks
+    # A card
 
     @cached_property
+    def card(self) -> Card | None:
+        """A scorecard's or a checklist's items and totals. None for any other model."""
+        return Card(self) if self.is_card else None
+
+    @cached_property
+    def table(self) -> TotalTable | None:
+        """The outputs at each total, unless there are none or an edit has outdated them."""
+        table = self.readout.table
+        return table if table and table.fitted_to == self.fingerprint() else None
+
+    @property
     def risks(self) -> RiskTable | None:
-        """The risk table, unless there is none or the card was edited after it was fitted."""
-        table = self.readout.risks if isinstance(self.readout, Label) else None
-        return table if table and table.fitted_to == self._fingerprint() else None
+        """The `table` of a card with two labels, as the model file holds it."""
+        return self.readout.risks if isinstance(self.readout, Label) and self.table else None
 
     def with_risks(self, totals: ArrayLike, risks: ArrayLike) -> "Network":
         if not isinstance(self.readout, Label) or self.n_neurons != 1:
@@ -178,13 +216,13 @@ class Network(Structure):
         table = RiskTable(
             tuple(np.asarray(totals, float).tolist()),
             tuple(np.asarray(risks, float).tolist()),
-            self._fingerprint(),
+            self.fingerprint(),
         )
         return replace(self, readout=msgspec.structs.replace(self.readout, risks=table))
 
-    def _fingerprint(self) -> str:
-        labels = self.readout.labels if isinstance(self.readout, Label) else ()
-        return fingerprint(self.inputs.features, self.weights, labels)
+    def fingerprint(self) -> str:
+        """Stands for what a card's totals mean, which a table is fitted to."""
+        return fingerprint(self.inputs.features, self.weights, self.readout.labels)
 
     # Showing and keeping. These load their packages on first use.
 
@@ -196,7 +234,7 @@ class Network(Structure):
 
     def truth_table(self) -> "TruthTable":
         """The outputs for every row of 0s and 1s."""
-        from neuronkit.explain.truth_table import truth_table
+        from neuronkit.explain.arithmetic import truth_table
 
         return truth_table(self)
 
@@ -209,7 +247,7 @@ class Network(Structure):
         self, to: str, path: str | os.PathLike[str] | None = None, **options: Any
     ) -> str | bytes:
         """The model as sql, xlsx, python, c, onnx, verilog or dot, also written to `path`."""
-        from neuronkit.export.targets import export
+        from neuronkit.export.formats import export
 
         content = export(self, to, **options)
         if path is not None:

@@ -1,4 +1,8 @@
-"""How a network's units become an answer: bits, a label or a number."""
+"""How a network's units become an answer, and the columns of results that go with it.
+
+A new kind of outcome is a new readout. Scoring, the displays and the exports loop over the
+`Output`s that it declares, and never ask which readout they hold.
+"""
 
 import hashlib
 import json
@@ -6,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import msgspec
 import numpy as np
@@ -16,16 +20,142 @@ from neuronkit.core.columns import Record
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import Feature
 from neuronkit.core.layers import ACTIVATIONS, Layer
-from neuronkit.core.naming import counted
+from neuronkit.core.naming import counted, listed
+
+if TYPE_CHECKING:
+    from neuronkit.core.network import Network
 
 LabelValue: TypeAlias = str | bool | int | float
 
 
-class Bits(Record, frozen=True):
+# Where an output's values come from. `Network.output_values`, `export.steps` and `export.onnx`
+# each know how to compute these, and nothing else about a readout.
+Source: TypeAlias = Literal["label", "signal", "sum", "margin", "probability", "table"]
+
+
+@dataclass(frozen=True)
+class Output:
+    """One column of results, under the same name in `predict` and in every export.
+
+    Attributes
+    ----------
+    name, meaning : str
+        Its heading, and what it holds in words.
+    source : str
+        The predicted "label"; a "signal"; the one neuron's "sum"; the winning class's "margin";
+        the last layer's "probability"; or the card's "table".
+    is_chance : bool
+        Whether it is shown as a percentage.
+    place : int
+        For a signal, its position among the network's output signals.
+    values : tuple of float
+        For a table, its value at each of the table's totals.
+    """
+
+    name: str
+    meaning: str
+    source: Source
+    is_chance: bool = False
+    place: int = 0
+    values: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class TotalTable:
+    """A card's named outputs at each of its `totals`, with straight lines between them.
+
+    `fitted_to` is the card's fingerprint when they were fitted, and `caption` introduces them.
+    """
+
+    totals: tuple[float, ...]
+    outputs: tuple[Output, ...]
+    fitted_to: str
+    caption: str
+
+    def at(self, output: Output, totals: FloatArray) -> FloatArray:
+        return np.asarray(np.interp(totals, self.totals, output.values))
+
+
+TOTAL = Output("total", "the sum that is compared with the threshold", "sum")
+
+
+class BaseReadout(Record, frozen=True):
+    """What every readout can say. The defaults are those of one that gives no labels."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def target(self) -> str: ...
+
+    @property
+    def labels(self) -> tuple[LabelValue, ...]:
+        return ()
+
+    @property
+    def positive(self) -> LabelValue | None:
+        return None
+
+    @property
+    def subject(self) -> str:
+        """What is predicted, for a title: "price", or "died = yes"."""
+        return self.target if self.positive is None else f"{self.target} = {self.positive}"
+
+    @property
+    def n_units(self) -> int:
+        """The size of the last layer."""
+        return 1
+
+    @property
+    def suits_card(self) -> bool:
+        return False
+
+    @property
+    def table(self) -> TotalTable | None:
+        """The table as it is stored. `Network.table` withholds one that an edit has outdated."""
+        return None
+
+    def ladder(self, threshold: float) -> tuple[tuple[float, ...], tuple[int, ...]]:
+        """For one output unit: the sums at which the label changes, and the labels' positions.
+
+        Both go by rising sum, so there is one more label than there are thresholds.
+        """
+        return (), ()
+
+    def probabilities(self, totals: FloatArray) -> FloatArray | None:
+        """Each label's chance at these totals, by the table."""
+        return None
+
+    def outputs(self, network: "Network") -> list[Output]:
+        """The columns of results, the prediction first."""
+        raise NotImplementedError
+
+    def check(self, layers: Sequence[Layer], n_signals: int) -> None:
+        if not layers or len(layers[-1].units) != self.n_units:
+            raise NeuronkitError(
+                f'To give "{self.target}", the last layer needs {counted(self.n_units, "unit")}.'
+            )
+
+
+class Bits(BaseReadout, frozen=True):
     """The values of the chosen signals, each under its output's name."""
 
     names: tuple[str, ...]
     signals: tuple[int, ...]
+
+    @property
+    def target(self) -> str:
+        return self.names[0]
+
+    def outputs(self, network: "Network") -> list[Output]:
+        if len(self.names) > 1:
+            return [Output(name, "", "signal", place=at) for at, name in enumerate(self.names)]
+        prediction = Output("prediction", self.target, "signal")
+        return [prediction, TOTAL] if network.n_neurons == 1 else [prediction]
+
+    def check(self, layers: Sequence[Layer], n_signals: int) -> None:
+        known = all(0 <= signal < n_signals for signal in self.signals)
+        if not known or not 0 < len(self.signals) == len(self.names):
+            raise NeuronkitError("A network needs outputs, each of them an input or a unit.")
 
 
 class RiskTable(Record, frozen=True):
@@ -49,7 +179,7 @@ class RiskTable(Record, frozen=True):
         return np.asarray(np.interp(totals, self.totals, self.risks))
 
 
-class Label(Record, frozen=True, tag="label"):
+class Label(BaseReadout, frozen=True, tag="label"):
     """With two labels, the last layer is one unit, which fires for the second, positive label.
 
     With more, it has a unit for each; the largest sum minus threshold wins, the first on a tie.
@@ -71,11 +201,55 @@ class Label(Record, frozen=True, tag="label"):
     def positive(self) -> LabelValue | None:
         return self.labels[1] if len(self.labels) == 2 else None
 
+    @property
+    def n_units(self) -> int:
+        return 1 if len(self.labels) == 2 else len(self.labels)
 
-class Quantity(Record, frozen=True, tag="number"):
+    @property
+    def suits_card(self) -> bool:
+        return len(self.labels) == 2
+
+    @property
+    def table(self) -> TotalTable | None:
+        if self.risks is None:
+            return None
+        meaning = f"the chance of {self.subject} at that total"
+        risk = Output("risk", meaning, "table", is_chance=True, values=self.risks.risks)
+        caption = f"The risk of {self.subject} at each total"
+        return TotalTable(self.risks.totals, (risk,), self.risks.fitted_to, caption)
+
+    def ladder(self, threshold: float) -> tuple[tuple[float, ...], tuple[int, ...]]:
+        return (threshold,), (0, 1)
+
+    def probabilities(self, totals: FloatArray) -> FloatArray | None:
+        if self.risks is None:
+            return None
+        risks = self.risks.at(totals)
+        return np.column_stack([1 - risks, risks])
+
+    def outputs(self, network: "Network") -> list[Output]:
+        outputs = [Output("prediction", f"{self.target}, one of {listed(self.labels)}", "label")]
+        if network.n_neurons == 1:
+            outputs.append(TOTAL)
+        if network.gives_probabilities:
+            subject = "the predicted label" if self.positive is None else self.subject
+            outputs.append(Output("probability", f"the chance of {subject}", "probability", True))
+        elif network.table:
+            outputs += network.table.outputs
+        elif self.positive is None:
+            outputs.append(
+                Output("score", "the predicted label's sum minus its threshold", "margin")
+            )
+        return outputs
+
+
+class Quantity(BaseReadout, frozen=True, tag="number"):
     """The output of the last layer's one unit."""
 
     target: str
+
+    def outputs(self, network: "Network") -> list[Output]:
+        return [Output("prediction", self.target, "signal")]
 
 
 Readout: TypeAlias = Bits | Label | Quantity
@@ -105,19 +279,6 @@ class Outcome:
         if isinstance(self._outputs, Layer):
             return np.asarray(self.sums[:, 0] >= self._outputs.thresholds[0])
         return np.asarray(self._outputs[:, 0] != 0)
-
-
-def check_readout(readout: Readout, layers: Sequence[Layer], n_signals: int) -> None:
-    if isinstance(readout, Bits):
-        known = all(0 <= signal < n_signals for signal in readout.signals)
-        if not known or not 0 < len(readout.signals) == len(readout.names):
-            raise NeuronkitError("A network needs outputs, each of them an input or a unit.")
-        return
-    needed = 1 if isinstance(readout, Quantity) or len(readout.labels) == 2 else len(readout.labels)
-    if not layers or len(layers[-1].units) != needed:
-        raise NeuronkitError(
-            f'To give "{readout.target}", the last layer needs {counted(needed, "unit")}.'
-        )
 
 
 def fingerprint(

@@ -12,7 +12,7 @@ from neuronkit.core.features import Number
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Layer, check_sources
 from neuronkit.core.naming import made_unique
-from neuronkit.core.readout import Bits, Readout, check_readout
+from neuronkit.core.readout import Bits, Readout
 
 # The built-in makers of networks. A registered learner may use a name of its own.
 Kind: TypeAlias = Literal[
@@ -36,7 +36,7 @@ class Structure:
     def __post_init__(self) -> None:
         object.__setattr__(self, "layers", tuple(self.layers))
         check_sources(self.layers, self.layer_starts)
-        check_readout(self.readout, self.layers, self.layer_starts[-1])
+        self.readout.check(self.layers, self.layer_starts[-1])
 
     @cached_property
     def layer_starts(self) -> tuple[int, ...]:
@@ -62,12 +62,36 @@ class Structure:
     @property
     def answer_name(self) -> str:
         """What a single answer is called."""
-        return self.readout.names[0] if isinstance(self.readout, Bits) else self.readout.target
+        return self.readout.target
+
+    @property
+    def is_card(self) -> bool:
+        """It is a scorecard or a checklist."""
+        return self.kind in ("scorecard", "checklist")
+
+    @property
+    def is_logic(self) -> bool:
+        """It was synthesised from logic, so its inputs are meant to be bits."""
+        return self.kind == "logic"
+
+    @property
+    def is_mlp(self) -> bool:
+        return self.kind == "mlp"
+
+    @property
+    def has_target(self) -> bool:
+        """It predicts a column of a table, and does not just give some of its signals."""
+        return not isinstance(self.readout, Bits)
+
+    @property
+    def gives_probabilities(self) -> bool:
+        """Its last layer gives each label's chance. A card's come from its table instead."""
+        return bool(self.readout.labels) and self.layers[-1].activation in ("sigmoid", "softmax")
 
     @cached_property
     def is_bit(self) -> BoolArray:
         """Which signals are always 0 or 1. The inputs of a logic network are meant to be."""
-        inputs = [self.kind == "logic" or not isinstance(f, Number) for f in self.inputs.features]
+        inputs = [self.is_logic or not isinstance(f, Number) for f in self.inputs.features]
         units = [layer.activation == "step" for layer in self.layers for _ in layer.units]
         return np.array(inputs + units, bool)
 

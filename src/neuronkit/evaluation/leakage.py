@@ -6,7 +6,7 @@ from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.columns import Categories, Column
 from neuronkit.core.errors import setting
 from neuronkit.data.dataset import Dataset
-from neuronkit.explain.numbers import percent
+from neuronkit.explain.text import percent
 
 # A rule on one column is suspect when, averaged over the classes, it is right this often.
 SUSPECT = 0.97

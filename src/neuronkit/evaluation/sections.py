@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from neuronkit.core.naming import counted
 from neuronkit.evaluation.metrics import Estimate
 from neuronkit.evaluation.results import ClassResults, NumberResults, Observed, Results
-from neuronkit.explain.numbers import percent, short
-from neuronkit.explain.text_table import Section
+from neuronkit.explain.text import Section, percent, short
 
 MOST_CONFUSION_CLASSES = 12
 

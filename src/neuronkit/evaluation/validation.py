@@ -17,7 +17,7 @@ from neuronkit.data.dataset import Dataset
 from neuronkit.evaluation.folds import FOLDS, deal_folds, why_not_validate
 from neuronkit.evaluation.predictions import predictions_of
 from neuronkit.evaluation.results import Results, results_over_folds
-from neuronkit.explain.numbers import percent
+from neuronkit.explain.text import percent
 from neuronkit.kernels.blas import one_blas_thread
 from neuronkit.learn.cluster import Cluster, ClusterError
 from neuronkit.learn.registry import Learner, Progress, Status, stage

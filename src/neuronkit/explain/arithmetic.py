@@ -1,18 +1,20 @@
-"""One row's arithmetic, as a student would write it."""
+"""Working shown as a student would write it: one row's arithmetic, and a truth table."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from neuronkit.core.arrays import FloatArray
+from neuronkit.core.arrays import FloatArray, IntArray
+from neuronkit.core.card import Card
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.forward import run_matrix, shown_signals
 from neuronkit.core.layers import Activation
-from neuronkit.core.network import CARDS, Network
-from neuronkit.core.readout import Bits
-from neuronkit.explain.card import card_lines
-from neuronkit.explain.numbers import factor, percent, short
-from neuronkit.explain.text_table import text_table
+from neuronkit.core.network import Network
+from neuronkit.explain.text import factor, percent, short, text_table
+from neuronkit.explain.words import shown
 
 MAX_TERMS = 16
 
@@ -68,15 +70,15 @@ def explain(network: Network, encoded: FloatArray) -> Explanation:
     if len(encoded) != 1:
         raise NeuronkitError(f"explain takes one row, but got {len(encoded)}.")
     units = _units(network, encoded)
-    if network.kind in CARDS:
-        lines = _card_text(network, encoded[0], units[0])
+    if network.card:
+        lines = _card_text(network.card, encoded[0], units[0].total)
     else:
         values = zip(network.inputs.names[:MAX_TERMS], encoded[0], strict=False)
         lines = [", ".join(f"{name} = {short(value)}" for name, value in values), *map(str, units)]
-    if not isinstance(network.readout, Bits):
+    if network.has_target:
         answer = network.answers(run_matrix(network, encoded)).item()
-        shown = short(answer) if isinstance(answer, float) else answer
-        lines.append(f"Prediction: {network.readout.target} = {shown}")
+        text = short(answer) if isinstance(answer, float) else answer
+        lines.append(f"Prediction: {network.readout.target} = {text}")
     return Explanation(units, "\n".join(lines))
 
 
@@ -85,9 +87,9 @@ def _units(network: Network, encoded: FloatArray) -> tuple[UnitArithmetic, ...]:
     names, units = network.signal_names, []
     for layer, span, _ in network.stages:
         # A lone neuron's zero weights are part of the lesson; in a layer they are no paths.
-        shown = layer.connected | (len(layer.units) == 1)
+        drawn = layer.connected | (len(layer.units) == 1)
         for unit, signal in enumerate(range(span.start, span.stop)):
-            paths = zip(layer.sources[shown[unit]], layer.weights[unit, shown[unit]], strict=True)
+            paths = zip(layer.sources[drawn[unit]], layer.weights[unit, drawn[unit]], strict=True)
             vetoing = [] if layer.vetoes is None else layer.sources[layer.vetoes[unit]].tolist()
             units.append(
                 UnitArithmetic(
@@ -103,17 +105,70 @@ def _units(network: Network, encoded: FloatArray) -> tuple[UnitArithmetic, ...]:
     return tuple(units)
 
 
-def _card_text(network: Network, values: FloatArray, unit: UnitArithmetic) -> list[str]:
+def _card_text(card: Card, values: FloatArray, total: float) -> list[str]:
     rows = [
         [line.column, line.condition, short(line.points * values[line.input])]
-        for line in card_lines(network)
-        if values[line.input] or network.kind == "checklist"
+        for line in card.lines
+        if values[line.input] or card.is_checklist
     ]
-    relation = "at least" if unit.output else "below"
-    lines = [
-        text_table(["column", "answer", "points"], rows),
-        f"Total {short(unit.total)}, {relation} the threshold {short(unit.threshold)}.",
-    ]
-    if network.risks:
-        lines.append(f"Risk {percent(network.risks.at(np.array([unit.total]))[0])}.")
+    rung, verdict = card.rung(total), ""
+    if rung:
+        verdict = f", at least the threshold {short(card.thresholds[rung - 1])}"
+    elif card.thresholds:
+        verdict = f", below the threshold {short(card.thresholds[0])}"
+    lines = [text_table(["column", "answer", "points"], rows), f"Total {short(total)}{verdict}."]
+    if table := card.table:
+        for output in table.outputs:
+            value = table.at(output, np.array([total]))[0]
+            text = percent(value) if output.is_chance else shown(output, value)
+            lines.append(f"{output.name[0].upper()}{output.name[1:]} {text}.")
     return lines
+
+
+MAX_INPUTS = 20
+MAX_PRINTED_ROWS = 256
+
+
+@dataclass(frozen=True, repr=False)
+class TruthTable:
+    """Iterating gives `(inputs, output)` for each row, in binary counting order."""
+
+    network: Network
+    inputs: IntArray
+    outputs: NDArray[Any]
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    def __iter__(self) -> Iterator[tuple[tuple[int, ...], Any]]:
+        return zip(map(tuple, self.inputs.tolist()), self.outputs.tolist(), strict=True)
+
+    def __repr__(self) -> str:
+        network, inputs = self.network, self.inputs[:MAX_PRINTED_ROWS]
+        header, parts = list(network.inputs.names), [inputs.astype(float)]
+        if network.n_neurons == 1:
+            header.append("sum")
+            parts.append(shown_signals(network, parts[0])[0][:, -1:])
+        outputs = self.outputs[: len(inputs)].reshape(len(inputs), -1)
+        header += network.output_names if outputs.shape[1] > 1 else [network.answer_name]
+        rows = [
+            [*map(short, numbers), *(short(a) if isinstance(a, float) else a for a in answers)]
+            for numbers, answers in zip(np.hstack(parts), outputs.tolist(), strict=True)
+        ]
+        rest = len(self) - len(inputs)
+        return text_table(header, rows) + (f"\n... and {rest:,} more rows" if rest else "")
+
+
+def bit_rows(width: int) -> IntArray:
+    """All rows of this many bits in counting order, the first bit the most significant."""
+    return np.indices((2,) * width, np.int8).reshape(width, 2**width).T
+
+
+def truth_table(network: Network) -> TruthTable:
+    width = len(network.inputs)
+    if width > MAX_INPUTS:
+        raise NeuronkitError(
+            f"A truth table is limited to {MAX_INPUTS} inputs, and this network has {width}."
+        )
+    inputs = bit_rows(width)
+    return TruthTable(network, inputs, network.answers(run_matrix(network, inputs)))

@@ -2,18 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
 from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from neuronkit.core.naming import counted
-from neuronkit.core.network import CARDS, Network
-from neuronkit.core.readout import Bits, Label
+from neuronkit.core.network import Network
 from neuronkit.explain import words
-from neuronkit.explain.card import CardLine, card_lines
-from neuronkit.explain.numbers import percent, short
-from neuronkit.explain.text_table import Section
+from neuronkit.explain.text import Section, percent, short
 
 _MOST_TRUTH_TABLE_INPUTS = 4
 _MOST_CLASS_COLUMNS = 12
@@ -22,12 +18,11 @@ _MOST_TERMS = 8
 
 @dataclass(frozen=True)
 class ModelView:
-    """What the templates show of a network: a card's columns, or else tables or lines of text."""
+    """What the templates show of a network: its card, or else tables or lines of text."""
 
     network: Network
     title: str
     rule: str
-    card: list[tuple[str, list[CardLine]]] | None = None
     tables: tuple[Section, ...] = ()
     lines: tuple[str, ...] = ()
 
@@ -35,11 +30,10 @@ class ModelView:
     def of(network: Network, most: int = words.MOST_LINES) -> "ModelView":
         """Long lists stop at `most` lines."""
         named = network, words.title(network), words.rule(network)
-        if network.kind in CARDS:
-            by_column = groupby(card_lines(network), key=lambda line: line.column)
-            return ModelView(*named, card=[(name, list(lines)) for name, lines in by_column])
+        if network.card:
+            return ModelView(*named)
         one_layer = len(network.layers) == 1 and network.chained and not network.runs_in_time
-        if one_layer and (network.n_neurons == 1 or isinstance(network.readout, Label)):
+        if one_layer and (network.n_neurons == 1 or network.readout.labels):
             return ModelView(*named, tables=(_weights(network, most), *_truth_table(network)))
         return ModelView(*named, tables=_truth_table(network), lines=_lines(network, most))
 
@@ -63,6 +57,7 @@ def _templates(package: str) -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(short=short, percent=percent, counted=counted)
+    environment.globals.update(footnotes=words.footnotes, table_rows=words.table_rows)
     return environment
 
 
@@ -83,16 +78,17 @@ def _weights(network: Network, most: int) -> Section:
     if len(layer.units) > 1:
         names = list(layer.units[units])
         rows.append(["(threshold)", *(short(one, 4) for one in layer.thresholds[units]), ""])
-    cut = [f"The {len(shown)} strongest of {len(inputs):,} inputs."] * (len(shown) < len(inputs))
-    cut += [f"The first {len(names)} of {len(layer.units):,} classes."] * (
-        len(names) < len(layer.units)
-    )
+    cut = []
+    if len(shown) < len(inputs):
+        cut.append(f"The {len(shown)} strongest of {len(inputs):,} inputs.")
+    if len(names) < len(layer.units):
+        cut.append(f"The first {len(names)} of {len(layer.units):,} classes.")
     return Section(" ".join(cut), ["input", *names, ""], rows)
 
 
 def _lines(network: Network, most: int) -> tuple[str, ...]:
     """A line for each neuron, or the shape of an MLP that is too large to read."""
-    if network.kind == "mlp" and network.fan_in > _MOST_TERMS:
+    if network.is_mlp and network.fan_in > _MOST_TERMS:
         sizes = [counted(len(one.units), f"{one.activation} unit") for one in network.layers]
         count = sum(layer.weights.size for layer in network.layers)
         return (
@@ -104,7 +100,7 @@ def _lines(network: Network, most: int) -> tuple[str, ...]:
 
 def _truth_table(network: Network) -> tuple[Section, ...]:
     small = len(network.inputs) <= _MOST_TRUTH_TABLE_INPUTS and not network.runs_in_time
-    if not (small and isinstance(network.readout, Bits)):
+    if network.has_target or not small:
         return ()
     table = network.truth_table()
     outputs = table.outputs.reshape(len(table), -1)

@@ -1,21 +1,18 @@
 """A network in words."""
 
 import textwrap
-from collections.abc import Iterator
-from itertools import groupby
 
 import numpy as np
 
 from neuronkit.core.arrays import IntArray
+from neuronkit.core.card import Card
 from neuronkit.core.columns import NumberColumn
 from neuronkit.core.features import Band, Feature, Number, OneOf
 from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted
-from neuronkit.core.network import CARDS, Network
-from neuronkit.core.readout import Bits, Label, Quantity
-from neuronkit.explain.card import CardLine, card_lines
-from neuronkit.explain.numbers import percent, rounded, short
-from neuronkit.explain.text_table import text_table
+from neuronkit.core.network import Network
+from neuronkit.core.readout import Output
+from neuronkit.explain.text import percent, rounded, short, text_table
 
 MOST_LINES = 40
 _CONDITION_WIDTH = 56
@@ -24,11 +21,11 @@ _TITLES = {"mp-neuron": "MP neuron", "mlp": "Multilayer perceptron", "logic": "T
 
 def describe(network: Network, most: int | None = MOST_LINES, *, risks: bool = True) -> str:
     """The model's title, its parts and its rule. Long lists stop at `most` lines."""
-    if network.kind in CARDS:
-        paragraphs = [_card_table(network), rule(network), _risk_text(network) if risks else ""]
+    if card := network.card:
+        paragraphs = [_card_table(card), rule(network), _totals_text(card) if risks else ""]
     elif network.is_one_neuron:
         paragraphs = [_weight_table(network, most), rule(network)]
-    elif len(network.layers) == 1 and isinstance(network.readout, Label) and network.chained:
+    elif len(network.layers) == 1 and network.readout.labels and network.chained:
         paragraphs = [_class_table(network, most), rule(network)]
     else:
         paragraphs = [unit_lines(network, most), rule(network)]
@@ -36,44 +33,55 @@ def describe(network: Network, most: int | None = MOST_LINES, *, risks: bool = T
 
 
 def title(network: Network) -> str:
-    name, readout = _TITLES.get(network.kind, network.kind.capitalize()), network.readout
-    if isinstance(readout, Bits):
-        size = counted(len(network.inputs), "input")
-        if network.is_one_neuron:
-            return f"Neuron with {size}"
-        name = "Net in time" if network.runs_in_time else name
-        return f"{name}: {size}, {counted(network.n_neurons, 'neuron')}"
-    if isinstance(readout, Label) and len(readout.labels) == 2:
-        return f"{name} for {readout.target} = {readout.positive}"
-    return f"{name} for {readout.target}"
+    name = _TITLES.get(network.kind, network.kind.capitalize())
+    if network.has_target:
+        return f"{name} for {network.readout.subject}"
+    size = counted(len(network.inputs), "input")
+    if network.is_one_neuron:
+        return f"Neuron with {size}"
+    name = "Net in time" if network.runs_in_time else name
+    return f"{name}: {size}, {counted(network.n_neurons, 'neuron')}"
 
 
 def rule(network: Network) -> str:
     """How the units' sums become the answer."""
     readout = network.readout
-    if isinstance(readout, Quantity):
+    if network.card:
+        return _card_rule(network.card, readout.target)
+    if not network.has_target:
+        return _bits_rule(network)
+    if not readout.labels:
         return f"The last unit's output is the predicted {readout.target}."
-    if isinstance(readout, Bits):
-        return _bits_rule(network, readout)
-    if len(readout.labels) > 2:
+    if readout.n_units > 1:
         return f"Predict the {readout.target} whose sum minus threshold is largest."
-    threshold = short(network.layers[-1].thresholds[0])
-    if network.kind == "checklist" and (network.weights == 1).all():
-        holds = f"at least {threshold} of these {len(network.inputs)} hold"
-        holds = "this holds" if len(network.inputs) == 1 == network.threshold else holds
-    elif network.kind in CARDS:
+    total = "the weighted sum" if network.n_neurons == 1 else "the last unit's sum"
+    holds = f"{total} is at least {short(network.layers[-1].thresholds[0])}"
+    return f"Predict {readout.subject} if {holds}, else {readout.labels[0]}."
+
+
+def _card_rule(card: Card, target: str) -> str:
+    if not card.thresholds:
+        return "Add up the points, and look the total up in the table."
+    lowest, *higher = card.labels
+    if len(higher) > 1:
+        rungs = zip(higher, map(short, card.thresholds), strict=True)
+        rest = ", ".join(f"{label} from {threshold}" for label, threshold in rungs)
+        first = short(card.thresholds[0])
+        return f"Predict {target} = {lowest} if the total is under {first}, {rest}."
+    threshold, lines = short(card.thresholds[0]), card.lines
+    if not card.is_checklist or any(line.points != 1 for line in lines):
         holds = f"the total is {threshold} or more"
-    elif network.n_neurons == 1:
-        holds = f"the weighted sum is at least {threshold}"
+    elif len(lines) == 1 == card.thresholds[0]:
+        holds = "this holds"
     else:
-        holds = f"the last unit's sum is at least {threshold}"
-    return f"Predict {readout.target} = {readout.positive} if {holds}, else {readout.labels[0]}."
+        holds = f"at least {threshold} of these {len(lines)} hold"
+    return f"Predict {target} = {higher[0]} if {holds}, else {lowest}."
 
 
-def _bits_rule(network: Network, readout: Bits) -> str:
+def _bits_rule(network: Network) -> str:
     if not network.is_one_neuron:
-        sources = (network.signal_names[signal] for signal in readout.signals)
-        outputs = zip(readout.names, sources, strict=True)
+        sources = (network.signal_names[signal] for signal in network.output_signals)
+        outputs = zip(network.output_names, sources, strict=True)
         return "Outputs: " + ", ".join(a if a == b else f"{a} = {b}" for a, b in outputs)
     layer, threshold = network.neuron, short(network.threshold)
     if layer.activation != "step":
@@ -81,43 +89,55 @@ def _bits_rule(network: Network, readout: Bits) -> str:
     return f"Fires when the weighted sum is at least {threshold}{_unless(network, layer, 0)}."
 
 
-def _card_table(network: Network) -> str:
+def footnotes(card: Card) -> list[str]:
+    """What stands under the lines of a card, in every display."""
+    if card.is_checklist:
+        return ["Any other answer scores 0, blanks and new categories included."]
+    return []
+
+
+def table_rows(card: Card) -> list[list[str]]:
+    """The card's table as text: "total" and the totals, then each output's name and values."""
+    if card.table is None:
+        return []
+    rows = [[one.name, *(shown(one, value) for value in one.values)] for one in card.table.outputs]
+    return [["total", *map(short, card.table.totals)], *rows]
+
+
+def shown(output: Output, value: float) -> str:
+    """An entry of a card's table."""
+    return percent(value, 0) if output.is_chance else short(rounded(value, 4))
+
+
+def why_no_table(card: Card) -> str:
+    cause = "are withheld, since the card was edited" if card.was_edited else "have not been fitted"
+    return f"Risks {cause}. Fit them on a table with `evaluate --recalibrate`."
+
+
+def _card_table(card: Card) -> str:
     rows = []
-    for column, lines in groupby(card_lines(network), key=lambda line: line.column):
-        first = column
-        for line in lines:
-            for text, points in _wrapped(line):
-                rows.append([first, text, points])
-                first = ""
-    table = text_table(["column", "answer", "points"], rows, "  ")
-    if network.kind == "checklist":
-        table += "\n  Any other answer scores 0, blanks and new categories included."
-    return table
+    for item in card.items:
+        for line in item.lines:
+            first, *rest = textwrap.wrap(
+                line.condition, _CONDITION_WIDTH, subsequent_indent="  ", break_on_hyphens=False
+            ) or [""]
+            rows.append([item.name if line is item.lines[0] else "", first, short(line.points)])
+            rows += [["", text, ""] for text in rest]
+    return "\n  ".join([text_table(["column", "answer", "points"], rows, "  "), *footnotes(card)])
 
 
-def _wrapped(line: CardLine) -> Iterator[tuple[str, str]]:
-    first, *rest = textwrap.wrap(
-        line.condition, _CONDITION_WIDTH, subsequent_indent="  ", break_on_hyphens=False
-    ) or [""]
-    yield first, short(line.points)
-    yield from ((text, "") for text in rest)
-
-
-def _risk_text(network: Network) -> str:
-    if network.risks is None:
-        edited = isinstance(network.readout, Label) and network.readout.risks
-        cause = "are withheld, since the card was edited" if edited else "have not been fitted"
-        return f"Risks {cause}. Fit them on a table with `evaluate --recalibrate`."
-    totals = ["total", *map(short, network.risks.totals)]
-    risks = ["risk", *(percent(risk, 0) for risk in network.risks.risks)]
-    width = max(map(len, totals[1:] + risks[1:])) + 1
-    per_line = 72 // width
+def _totals_text(card: Card) -> str:
+    if not (rows := table_rows(card)):
+        return why_no_table(card)
+    margin = max(len(row[0]) for row in rows)
+    width = max(len(cell) for row in rows for cell in row[1:]) + 1
+    per_line = max((77 - margin) // width, 1)
     return "\n\n".join(
         "\n".join(
-            f"  {line[0]:<5}" + "".join(cell.rjust(width) for cell in line[at : at + per_line])
-            for line in (totals, risks)
+            f"  {row[0]:<{margin}}" + "".join(cell.rjust(width) for cell in row[at : at + per_line])
+            for row in rows
         )
-        for at in range(1, len(totals), per_line)
+        for at in range(1, len(rows[0]), per_line)
     )
 
 
@@ -144,23 +164,27 @@ def strongest_inputs(network: Network, most: int | None) -> IntArray:
 
 def _weight_table(network: Network, most: int | None) -> str:
     inputs, weights = network.inputs, network.weights
-    shown = strongest_inputs(network, most)
-    rows = [[inputs.names[at], short(weights[at]), blank_rule(inputs.features[at])] for at in shown]
+    strongest = strongest_inputs(network, most)
+    rows = [
+        [inputs.names[at], short(weights[at]), blank_rule(inputs.features[at])] for at in strongest
+    ]
     return text_table(["input", "weight", ""], rows, "  ") + _rest(
-        len(inputs) - len(shown), "input"
+        len(inputs) - len(strongest), "input"
     )
 
 
 def _class_table(network: Network, most: int | None) -> str:
     layer, names = network.layers[0], network.inputs.names
-    shown = strongest_inputs(network, most and most // 2)
-    rows = [[names[at], *(short(weight, 4) for weight in layer.weights[:, at])] for at in shown]
+    strongest = strongest_inputs(network, most and most // 2)
+    rows = [[names[at], *(short(weight, 4) for weight in layer.weights[:, at])] for at in strongest]
     rows.append(["(threshold)", *(short(threshold, 4) for threshold in layer.thresholds)])
-    return text_table(["input", *layer.units], rows, "  ") + _rest(len(names) - len(shown), "input")
+    return text_table(["input", *layer.units], rows, "  ") + _rest(
+        len(names) - len(strongest), "input"
+    )
 
 
 def unit_lines(network: Network, most: int | None) -> str:
-    if network.kind == "mlp" and most is not None and network.fan_in > 8:
+    if network.is_mlp and most is not None and network.fan_in > 8:
         sizes = [f"  {counted(len(network.inputs), 'input')}"]
         sizes += [
             f"  {counted(len(one.units), f'{one.activation} unit')}" for one in network.layers

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
 from neuronkit.core.naming import MISSING, category_key
-from neuronkit.core.network import CARDS, Network
+from neuronkit.core.network import Network
 from neuronkit.tables.blanks import blanks_among_numbers
 from neuronkit.tables.cells import TRUTH, codes_by_key
 from neuronkit.tables.numerals import number_readings
@@ -81,7 +81,7 @@ def row_layout(network: Network) -> tuple[str, ...]:
 def takes_matrix(network: Network) -> bool:
     columns = network.inputs.columns
     numeric = all(isinstance(spec, NumberColumn) for spec in columns)
-    return not columns or (numeric and network.kind not in CARDS)
+    return not columns or (numeric and not network.is_card)
 
 
 def is_decimal(key: str) -> bool:

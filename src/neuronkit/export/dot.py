@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from neuronkit.core.card import condition
 from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted
-from neuronkit.core.network import CARDS, Network
-from neuronkit.core.readout import Bits
-from neuronkit.explain.card import condition
-from neuronkit.explain.numbers import short
+from neuronkit.core.network import Network
+from neuronkit.explain.text import short
 from neuronkit.explain.words import blank_rule, rule, title
-from neuronkit.export.spelling import comment_text, one_line
+from neuronkit.export.syntax import comment_text, one_line
 
 MOST_CONNECTIONS = 600
 _MOST_LABELLED = 80
@@ -43,12 +42,12 @@ def to_dot(network: Network) -> str:
 def _neurons(network: Network, *, labelled: bool) -> Iterator[str]:
     drawn = []
     for at, feature in enumerate(network.inputs.features):
-        if network.kind in CARDS:
+        if network.is_card:
             label = _label(feature.column, condition(feature))
         else:
             label = _label(network.inputs.names[at], blank_rule(feature))
         # A line that scores nothing would only float beside the diagram.
-        if network.kind not in CARDS or network.weights[at]:
+        if not network.is_card or network.weights[at]:
             drawn.append(f"s{at};")
             yield f"s{at} [shape=box, style=rounded, label={label}];"
     yield f"{{rank=source; {' '.join(drawn)}}}"
@@ -58,7 +57,7 @@ def _neurons(network: Network, *, labelled: bool) -> Iterator[str]:
             for at in np.flatnonzero(layer.connected[unit]).tolist():
                 for look in _paths(layer, unit, at, labelled=labelled):
                     yield f"s{layer.sources[at]} -> s{span.start + unit} [{look}];"
-    several = isinstance(network.readout, Bits)
+    several = not network.has_target
     names = network.output_names if several else (network.answer_name,)
     for at, name in enumerate(names):
         yield f"output{at} [shape=plaintext, label={_label(name)}];"
@@ -82,7 +81,7 @@ def _paths(layer: Layer, unit: int, at: int, *, labelled: bool) -> Iterator[str]
     if weight:
         colour = _EXCITES if weight > 0 else _INHIBITS
         width = 0.5 + 1.5 * abs(weight) / abs(layer.weights).max()
-        label = _label(short(weight, 3) * labelled, late)
+        label = _label(short(weight, 3) if labelled else "", late)
         yield f'label={label}, color="{colour}", penwidth={width:.1f}{style}'
     if layer.vetoes is not None and layer.vetoes[unit, at]:
         yield f'label={_label("veto", late)}, color="{_INHIBITS}", arrowhead=odot{style}'
@@ -99,7 +98,7 @@ def _layers(network: Network) -> Iterator[str]:
             if count:
                 label = _label(counted(int(count), "connection"))
                 yield f"layer{home} -> layer{number} [label={label}];"
-    outputs = len(network.output_names) if isinstance(network.readout, Bits) else 1
+    outputs = 1 if network.has_target else len(network.output_names)
     answer = network.answer_name if outputs == 1 else counted(outputs, "output")
     yield f"output [shape=plaintext, label={_label(answer)}];"
     for home in np.unique(np.searchsorted(network.layer_starts, network.output_signals, "right")):

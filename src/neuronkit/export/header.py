@@ -3,17 +3,14 @@
 import textwrap
 from collections.abc import Iterable, Sequence
 
+from neuronkit.core.card import Card
 from neuronkit.core.columns import ColumnSpec, TextColumn
 from neuronkit.core.naming import counted, listed
-from neuronkit.core.network import CARDS, Network
-from neuronkit.core.readout import Bits, Label
-from neuronkit.explain.card import card_lines
-from neuronkit.explain.numbers import short
-from neuronkit.explain.text_table import text_table
-from neuronkit.explain.words import rule, title
-from neuronkit.export.spelling import comment_text
+from neuronkit.core.network import Network
+from neuronkit.explain.text import short, text_table
+from neuronkit.explain.words import footnotes, rule, title
+from neuronkit.export.syntax import WIDTH, comment_text
 
-WIDTH = 96
 _MOST_COLUMNS = 24
 _ROUNDING = "Decimals add as they are written, so 0.7 + 0.1 reaches a threshold of 0.8."
 
@@ -22,8 +19,8 @@ def header_lines(network: Network, results: Iterable[str], *usage: str) -> list[
     """Lines that are safe in any comment. An indented paragraph of `usage` is not wrapped."""
     paragraphs = [
         [f"{title(network)}, exported by neuronkit.", rule(network)],
-        [_ROUNDING] * any(network.tolerances),
-        [_card(network)] if network.kind in CARDS else [],
+        [_ROUNDING] if any(network.tolerances) else [],
+        [_card(network.card), *footnotes(network.card)] if network.card else [],
         ["Reads:", *_column_lines(network.inputs.columns), blank_rule(network)],
         ["Gives:", *(f"  {meaning}" for meaning in _meanings(network, list(results)))],
         *([paragraph] for paragraph in usage),
@@ -53,8 +50,8 @@ def expected(spec: ColumnSpec) -> str:
     return f"{text}; blank if {listed(spec.missing)}" if spec.missing else text
 
 
-def _card(network: Network) -> str:
-    lines = [[line.column, short(line.points), line.condition] for line in card_lines(network)]
+def _card(card: Card) -> str:
+    lines = [[line.column, short(line.points), line.condition] for line in card.lines]
     table = text_table(["column", "points", "answer"], lines, "    ")
     return "\n".join(map(_shortened, table.splitlines()))
 
@@ -72,22 +69,11 @@ def _column_lines(columns: Sequence[ColumnSpec]) -> list[str]:
 
 
 def _meanings(network: Network, results: list[str]) -> list[str]:
-    readout = network.readout
-    if isinstance(readout, Bits) and len(readout.names) > 1:
+    meanings = {output.name: output.meaning for output in network.outputs}
+    if not all(meanings.values()):
         return [f"each output: {listed(results)}"]
-    subject = "the predicted label"
-    if isinstance(readout, Label) and readout.positive is not None:
-        subject = f"{readout.target} = {readout.positive}"
-    labels = f", one of {listed(readout.labels)}" if isinstance(readout, Label) else ""
-    meanings = {
-        "prediction": network.answer_name + labels,
-        "total": "the sum that is compared with the threshold",
-        "score": "the predicted label's sum minus its threshold",
-        "risk": f"the chance of {subject} at that total",
-        "probability": f"the chance of {subject}",
-    }
     lines = [f"{name}: {meanings[name]}" for name in results]
-    if isinstance(readout, Label) and readout.risks and not network.risks:
+    if network.card and network.card.was_edited:
         lines.append("no risk: the card was edited after its risks were fitted")
     return lines
 

@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from neuronkit.core.features import Number
+from neuronkit.core.arrays import FloatArray
+from neuronkit.core.card import Item
+from neuronkit.core.columns import ColumnSpec, TextColumn
+from neuronkit.core.features import Feature, Number
+from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Layer
-from neuronkit.core.network import CARDS, Network
-from neuronkit.export.lookups import column_points, input_values
-from neuronkit.export.spelling import Identifiers
-from neuronkit.export.syntax import Syntax
+from neuronkit.core.network import Network
+from neuronkit.core.readout import Output
+from neuronkit.export.syntax import Identifiers, Syntax
 
 # Up to this many weights, arithmetic reads better written out than as arrays and loops.
 _MOST_WRITTEN_OUT = 24
@@ -28,6 +32,7 @@ class Step:
     expression: str
     title: str = ""
     kind: Literal["number", "bit", "label"] = "number"
+    is_chance: bool = False
 
     @property
     def reads(self) -> set[str]:
@@ -46,23 +51,17 @@ def words_in(code: str) -> set[str]:
     return set(re.findall(WORD, code))
 
 
-def adds_points(network: Network) -> bool:
-    """Whether the total is plainly a sum of points, one term for each column."""
-    banded = not any(isinstance(feature, Number) for feature in network.inputs.features)
-    return network.kind in CARDS and banded and not network.tolerances[0]
-
-
 def has_whole_points(network: Network) -> bool:
-    return adds_points(network) and not (network.weights % 1).any()
+    return network.card is not None and network.card.has_whole_points
 
 
 def suits_loops(network: Network) -> bool:
     """Whether the network is plain matrices, one after another, and not tiny."""
-    if network.kind in CARDS or network.runs_in_time or not network.chained:
+    if network.is_card or network.runs_in_time or not network.chained:
         return False
     plain = not any(network.tolerances) and all(layer.vetoes is None for layer in network.layers)
     sizes = [layer.weights.size for layer in network.layers]
-    return plain and all(sizes) and (network.kind == "mlp" or sum(sizes) > _MOST_WRITTEN_OUT)
+    return plain and all(sizes) and (network.is_mlp or sum(sizes) > _MOST_WRITTEN_OUT)
 
 
 class Arithmetic:
@@ -72,6 +71,8 @@ class Arithmetic:
         self.network, self.syntax = network, syntax
         self.steps: list[Step] = []
         self.signals: list[str] = []
+        self.points: list[str] = []
+        self.best_margin = ""
         self.sums: dict[int, str] = {}
         self._names = Identifiers(*syntax.reserved)
 
@@ -100,8 +101,11 @@ class Arithmetic:
 
     def write_out(self, *, name_inputs: bool = True) -> Units:
         """Add the whole network, unit by unit, and give its last layer."""
-        if adds_points(self.network):
-            return self._card()
+        if (card := self.network.card) and card.adds_exactly:
+            for item in card.items:
+                self.points.append(self.add(item.name, "points", item_points(item, self.syntax)))
+            total = self.syntax.weighted_sum([(1.0, name) for name in self.points])
+            return Units([self.add("card", "total", total)], [], [])
         inputs = self.network.inputs
         for feature, name, value in zip(
             inputs.features, inputs.names, self.input_values(), strict=True
@@ -115,16 +119,6 @@ class Arithmetic:
             self.signals += last.outputs
             self.sums.update(enumerate(last.sums, span.start))
         return last
-
-    def _card(self) -> Units:
-        network, terms = self.network, []
-        features, weights = network.inputs.features, network.weights
-        for spec in network.inputs.columns:
-            own = [at for at, feature in enumerate(features) if feature.column == spec.name]
-            points = column_points(spec, [features[at] for at in own], weights[own], self.syntax)
-            terms.append((1.0, self.add(spec.name, "points", points)))
-        total = self.add("card", "total", self.syntax.weighted_sum(terms))
-        return Units([total], [], [])
 
     def _layer(self, layer: Layer, start: int, tolerance: float) -> Units:
         syntax = self.syntax
@@ -181,3 +175,139 @@ class Arithmetic:
             self.add(name, "out", f"{power} / {whole}")
             for name, power in zip(layer.units, powers, strict=True)
         ]
+
+
+def unanswerable(inputs: Inputs, syntax: Syntax) -> str | None:
+    """The condition under which a row gets no prediction, as in `Inputs.answerable`."""
+    if needed := [spec for spec in inputs.columns if spec.name in inputs.needed]:
+        return syntax.any_of(list(map(syntax.is_blank, needed)))
+    return syntax.all_of(list(map(syntax.is_blank, inputs.columns))) if inputs.columns else None
+
+
+def input_values(inputs: Inputs, syntax: Syntax) -> list[str]:
+    values = {
+        at: _number_input(inputs.specs[feature.column], feature, syntax)
+        for at, feature in inputs.numeric.items()
+    }
+    for name, lookup in inputs.lookups.items():
+        spec = inputs.specs[name]
+        assert isinstance(spec, TextColumn)
+        met = lookup.values[lookup.lines(Item(spec, [], np.ones(0)).probes)]
+        for at, holds in zip(lookup.inputs, met.T, strict=True):
+            values[at] = _by_category(spec, holds.astype(float), syntax)
+    return [values[at] for at in range(len(inputs))]
+
+
+def item_points(item: Item, syntax: Syntax) -> str:
+    """What one column scores, as a list of cases. The model itself is asked for each."""
+    spec, scores = item.spec, item.met(item.probes) @ item.weights
+    if isinstance(spec, TextColumn):
+        return _by_category(spec, scores, syntax)
+    *points, blank = scores.tolist()
+    cases = [
+        (f"{syntax.cell(spec)} {sign} {syntax.number(cut)}", syntax.number(here))
+        for (cut, sign), here, above in zip(item.cuts, points, points[1:], strict=False)
+        if here != above
+    ]
+    if_blank = (syntax.is_blank(spec), syntax.number(blank))
+    return syntax.choose([if_blank, *cases], syntax.number(points[-1]))
+
+
+def _number_input(spec: ColumnSpec, feature: Feature, syntax: Syntax) -> str:
+    if not isinstance(feature, Number):
+        return item_points(Item(spec, [feature], np.ones(1)), syntax)
+    if feature.blank is None:
+        return syntax.cell(spec)
+    return syntax.choose([(syntax.is_blank(spec), syntax.number(feature.blank))], syntax.cell(spec))
+
+
+def _by_category(spec: TextColumn, scores: FloatArray, syntax: Syntax) -> str:
+    """`scores` has a value for each of `Item.probes`."""
+    unseen, blank = scores[-2:].tolist()
+    groups: dict[float, list[int]] = {}
+    for code in np.flatnonzero(scores[:-2] != unseen).tolist():
+        groups.setdefault(float(scores[code]), []).append(code)
+    cases = [(syntax.among(spec, codes), syntax.number(points)) for points, codes in groups.items()]
+    if_blank = (syntax.is_blank(spec), syntax.number(blank))
+    return syntax.choose([if_blank, *cases], syntax.number(unseen))
+
+
+_PLAIN_NAMES = ("prediction", "total", "risk", "probability", "score")
+
+
+def result_steps(arithmetic: Arithmetic, last: Units) -> list[Step]:
+    """A step for each of `Network.outputs`, which has the output's name as its `title`."""
+    network, steps = arithmetic.network, []
+    several_signals = network.outputs[-1].place > 0
+    for at, output in enumerate(network.outputs):
+        # Any other name may be the user's text, which is no identifier.
+        name = output.name if output.name in _PLAIN_NAMES and not several_signals else f"output{at}"
+        step = Step(
+            name, _result(arithmetic, output, last), output.name, is_chance=output.is_chance
+        )
+        signal = network.output_signals[output.place]
+        if output.source == "label":
+            step = replace(step, kind="label")
+        # A logic network's inputs count as bits, but one that is an output is passed on as given.
+        elif output.source == "signal" and network.is_bit[signal] and signal >= len(network.inputs):
+            step = replace(step, kind="number" if network.has_target else "bit")
+        steps.append(step)
+    return steps
+
+
+def _result(arithmetic: Arithmetic, output: Output, last: Units) -> str:
+    network, syntax = arithmetic.network, arithmetic.syntax
+    match output.source:
+        case "label":
+            return _winner(arithmetic, last) if last.sums[1:] else _rung(network, last, syntax)
+        case "signal" if network.chained:
+            return last.outputs[output.place]
+        case "signal":
+            return arithmetic.signals[network.output_signals[output.place]]
+        case "sum":
+            return last.sums[0]
+        case "margin":
+            return arithmetic.best_margin
+        case "probability":
+            share = syntax.largest(last.outputs)
+            if network.layers[-1].activation == "softmax" or not last.outputs[1:]:
+                return share
+            return f"({share}) / ({syntax.weighted_sum([(1.0, one) for one in last.outputs])})"
+        case "table":
+            return _looked_up(network, output, last.sums[0], syntax)
+
+
+def _rung(network: Network, last: Units, syntax: Syntax) -> str:
+    """The label of the highest threshold that the one output unit's sum reaches."""
+    layer = network.layers[-1]
+    thresholds, positions = network.readout.ladder(float(layer.thresholds[0]))
+    reached = [f"{last.sums[0]} >= {syntax.number(threshold)}" for threshold in thresholds]
+    if layer.activation == "step" and last.outputs and len(thresholds) == 1:
+        reached = [f"{last.outputs[0]} {syntax.EQUAL} 1"]
+    lowest, *higher = map(syntax.label, positions)
+    return syntax.choose(list(zip(reached, higher, strict=True))[::-1], lowest)
+
+
+def _winner(arithmetic: Arithmetic, last: Units) -> str:
+    syntax = arithmetic.syntax
+    best = arithmetic.best_margin = arithmetic.add("best", "margin", syntax.largest(last.margins))
+    *cases, (_, otherwise) = [
+        (f"{margin} >= {best}", syntax.label(position))
+        for position, margin in enumerate(last.margins)
+    ]
+    return syntax.choose(cases, otherwise)
+
+
+def _looked_up(network: Network, output: Output, total: str, syntax: Syntax) -> str:
+    """The table's entries, joined by straight lines wherever a total can fall between two."""
+    assert network.table is not None
+    whole, totals, values = has_whole_points(network), network.table.totals, output.values
+    cases = [(f"{total} <= {syntax.number(totals[0])}", syntax.number(values[0]))]
+    for (low, below), (high, above) in pairwise(zip(totals, values, strict=True)):
+        value = syntax.number(above)
+        if not (whole and high == low + 1 and high % 1 == 0):
+            slope = syntax.number((above - below) / (high - low))
+            value += f" + {slope} * ({syntax.minus(total, high)})"
+        cases.append((f"{total} <= {syntax.number(high)}", value))
+    highest = syntax.number(values[-1])
+    return syntax.choose(cases[:-1] if cases[-1][1] == highest else cases, highest)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray
+from neuronkit.core.card import condition
 from neuronkit.core.features import Band
 from neuronkit.core.naming import counted, number_text
 from neuronkit.core.network import Network
-from neuronkit.explain.card import condition
-from neuronkit.explain.text_table import text_table
+from neuronkit.explain.text import text_table
 
 MOST_ROWS = 20
 MOST_INPUTS = 16

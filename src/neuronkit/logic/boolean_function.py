@@ -10,7 +10,7 @@ import numpy as np
 from neuronkit.core.arrays import BoolArray
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import listed
-from neuronkit.explain.truth_table import bit_rows
+from neuronkit.explain.arithmetic import bit_rows
 
 MAX_INPUTS = 16
 MAX_OUTPUTS = 1024

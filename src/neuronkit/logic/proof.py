@@ -17,8 +17,7 @@ import numpy as np
 from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
-from neuronkit.explain.numbers import short
-from neuronkit.explain.text_table import printable, text_table
+from neuronkit.explain.text import printable, short, text_table
 
 # Past these sizes, the words give an outline and `as_dict` gives everything.
 MOST_ROWS = 24

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
-from neuronkit.explain.numbers import rounded
+from neuronkit.explain.text import rounded
 from neuronkit.kernels.blas import one_blas_thread
 from neuronkit.logic.farkas import exact_proof, own_coordinates
 from neuronkit.logic.margin_program import Conflict, MarginProgram, Plane, solve_margins

@@ -6,18 +6,17 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from msgspec import Meta
 
-from neuronkit.core.columns import Categories, ColumnSpec, TextColumn
+from neuronkit.core.card import Item
+from neuronkit.core.columns import Categories, TextColumn
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.forward import run_columns
 from neuronkit.core.model_file import dumps
 from neuronkit.core.naming import counted
-from neuronkit.core.network import CARDS, Network
-from neuronkit.core.readout import Label
+from neuronkit.core.network import Network
 from neuronkit.evaluation.results import ClassResults
 from neuronkit.evaluation.sections import confusion, measures
-from neuronkit.explain.card import CardLine
 from neuronkit.explain.html import ModelView
-from neuronkit.explain.numbers import percent, short
+from neuronkit.explain.text import percent, short
 from neuronkit.learn.registry import Status
 from neuronkit.playground import limits
 from neuronkit.playground.files import TableFile, open_table, sent_back
@@ -88,7 +87,7 @@ def fit(asked: CardAsked, status: Status) -> dict[str, Any]:
         **options,
     )
     card, results = result.network, result.held_out
-    assert isinstance(card.readout, Label)
+    assert card.card is not None
     view, measured = ModelView.of(card), _measures(result)
     details = [one for one in result.sections() if one.rows and one.rows != measured["rows"]]
     return {
@@ -96,7 +95,7 @@ def fit(asked: CardAsked, status: Status) -> dict[str, Any]:
         "rule": view.rule,
         "kind": card.kind,
         "labels": list(map(str, card.readout.labels)),
-        "columns": [_column(card.inputs.specs[name], lines) for name, lines in view.card or ()],
+        "columns": list(map(_column, card.card.items)),
         "threshold": card.threshold,
         "totals": _totals(card),
         "source": f"{result.facts.source}: {result.data_section().heading}",
@@ -112,7 +111,7 @@ def fit(asked: CardAsked, status: Status) -> dict[str, Any]:
 def try_case(asked: CaseAsked, status: Status) -> dict[str, Any] | None:
     """None for a case that is all blank."""
     card = sent_back(asked.model)
-    if card.kind not in CARDS:
+    if not card.is_card:
         raise NeuronkitError("Only a card can score a case.")
     table = frame_table({name: [asked.cells.get(name, "")] for name in card.inputs.specs})
     table = replace(table, name="The case", is_frame=False, row_numbers=np.ones(1, np.intp))
@@ -157,7 +156,8 @@ def _measures(result: FitResult) -> dict[str, Any]:
     return {"title": heading, "method": f"{section.heading}.", "rows": section.rows}
 
 
-def _column(spec: ColumnSpec, lines: list[CardLine]) -> dict[str, Any]:
+def _column(item: Item) -> dict[str, Any]:
+    spec, lines = item.spec, item.lines
     if isinstance(spec, TextColumn):
         return {"name": spec.name, "lines": lines, "categories": spec.categories}
     seen = f"{short(spec.low or 0, 4)} to {short(spec.high or 0, 4)}"

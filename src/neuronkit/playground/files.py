@@ -18,7 +18,7 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.model_file import loads
 from neuronkit.core.naming import find_name, text_key
 from neuronkit.core.network import Network
-from neuronkit.export.targets import TARGETS, export
+from neuronkit.export.formats import FORMATS, export
 from neuronkit.learn.registry import Status
 from neuronkit.playground import limits
 from neuronkit.tables.cells import TRUTH, read_categories
@@ -151,9 +151,9 @@ def sent_back(model: str) -> Network:
 
 
 def exported(asked: ExportAsked, status: Status) -> dict[str, str | bytes]:
-    to = find_name(asked.to, TARGETS, "export format")
+    to = find_name(asked.to, FORMATS, "export format")
     content = export(sent_back(asked.model), to)
     return {
-        "suffix": TARGETS[to].suffix,
+        "suffix": FORMATS[to].suffix,
         "content": content.encode() if isinstance(content, str) else content,
     }

@@ -12,8 +12,8 @@ from neuronkit.core.forward import all_signals
 from neuronkit.core.model_file import dumps
 from neuronkit.core.naming import counted, find_name
 from neuronkit.core.network import Network
-from neuronkit.explain.layout import lay_out
-from neuronkit.explain.numbers import short
+from neuronkit.explain.geometry import lay_out
+from neuronkit.explain.text import short
 from neuronkit.explain.words import rule, unit_lines
 from neuronkit.learn.registry import Status, stage
 from neuronkit.logic.boolean_function import BooleanFunction, input_rows

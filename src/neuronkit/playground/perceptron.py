@@ -10,7 +10,7 @@ from neuronkit.core.layers import Layer
 from neuronkit.core.model_file import dumps
 from neuronkit.core.network import Network
 from neuronkit.explain.geometry import boundary
-from neuronkit.explain.numbers import factor, short
+from neuronkit.explain.text import factor, short
 from neuronkit.learn.perceptron.fitting import PerceptronFit, learn_perceptron
 from neuronkit.learn.perceptron.settings import PerceptronSettings
 from neuronkit.learn.perceptron.trace import Step, Trace

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from neuronkit.export.targets import TARGETS
+from neuronkit.export.formats import FORMATS
 from neuronkit.kernels.mlp_units import HIDDEN_ACTIVATIONS
 from neuronkit.playground import (
     card,
@@ -63,7 +63,7 @@ def catalogue(asked: None) -> dict[str, Any]:
     """What the page needs to know before it can draw its menus."""
     return {
         "limits": {name: value for name, value in vars(limits).items() if name.isupper()},
-        "exports": {name: {"keepsTime": one.keeps_time} for name, one in TARGETS.items()},
+        "exports": {name: {"keepsTime": one.keeps_time} for name, one in FORMATS.items()},
         "neurons": neuron.PRESETS,
         "samples": {name: sample.title for name, sample in points.SAMPLES.items()},
         "activations": HIDDEN_ACTIVATIONS,

@@ -13,8 +13,8 @@ from neuronkit.core.forward import require_no_time, run_columns
 from neuronkit.core.naming import counted, find_name
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Bits
+from neuronkit.explain.arithmetic import bit_rows
 from neuronkit.explain.geometry import Box
-from neuronkit.explain.truth_table import bit_rows
 from neuronkit.explain.words import title
 from neuronkit.plot.planes import Plane
 from neuronkit.plot.regions import answers_of, shade_classes, shade_quantity

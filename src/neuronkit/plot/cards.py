@@ -1,32 +1,31 @@
 """A card as a picture, for a slide or a paper."""
 
 import textwrap
-from itertools import groupby
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
+from neuronkit.core.card import Card
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.network import CARDS, Network
-from neuronkit.explain.card import card_lines
-from neuronkit.explain.numbers import percent, short
-from neuronkit.explain.words import rule, title
+from neuronkit.explain.text import short
+from neuronkit.explain.words import footnotes, rule, table_rows, title
 from neuronkit.plot.sheets import LETTER, Sheet
 from neuronkit.plot.style import FAINT, FIRING, MUTED, QUIET, clipped
 from neuronkit.plot.subjects import network_of
 
 _SIZE, _LINE, _GAP = 9.5, 0.21, 0.1
-_BARS, _CELL, _STRIP = 1.3, 0.46, 0.58
+_BARS, _ROW = 1.3, 0.22
 _NAME_LENGTH, _ANSWER_LENGTH = 30, 42
 
 
 def card(model: Any, *, ax: Axes | None = None) -> Axes:
     """Each column's answers with their points, the rule, and the risk at each total."""
     network = network_of(model)
-    if network.kind not in CARDS:
+    view = network.card
+    if view is None:
         raise NeuronkitError(f"A {network.kind} is not a card. Draw its diagram or its boundary.")
-    lines = card_lines(network)
+    lines, rows = view.lines, table_rows(view)
     texts = {
         line: textwrap.wrap(line.condition, _ANSWER_LENGTH, max_lines=6, placeholder=" …") or [""]
         for line in lines
@@ -36,11 +35,10 @@ def card(model: Any, *, ax: Axes | None = None) -> Axes:
     longest = max((len(text) for own in texts.values() for text in own), default=0)
     points_x = max(3.9, answer_x + longest * _SIZE * LETTER + 0.5)
     width = points_x + 0.2 + _BARS
-    per_strip = int((width - 0.5) / _CELL)
-    strips = -(-len(network.risks.totals) // per_strip) if network.risks else 0
+    strips = _Strips(rows, width)
     foot = (len(names) + 1) * _GAP + _LINE * (1 + sum(map(len, texts.values())))
-    note = rule(network) + " Any other answer scores 0." * (network.kind == "checklist")
-    sheet = Sheet.on(ax, width, foot + 0.1 + strips * _STRIP, title(network), note)
+    note = " ".join([rule(network), *footnotes(view)])
+    sheet = Sheet.on(ax, width, foot + 0.1 + strips.height, title(network), note)
     for x, text, side in (
         (0, "column", "left"),
         (answer_x, "answer", "left"),
@@ -50,11 +48,13 @@ def card(model: Any, *, ax: Axes | None = None) -> Axes:
     low, high = network.weights.min(initial=0), network.weights.max(initial=0)
     per_point = _BARS / (high - low or 1)
     zero, y = points_x + 0.15 - low * per_point, _LINE + _GAP / 2
-    for name, own in groupby(lines, key=lambda line: line.column):
+    for item in view.items:
         sheet.ax.plot([0, width], [y, y], color=FAINT, linewidth=0.8)
         y += _GAP / 2
-        sheet.write(0, y + _LINE / 2, clipped(name, _NAME_LENGTH), _SIZE, ha="left", weight="bold")
-        for line in own:
+        sheet.write(
+            0, y + _LINE / 2, clipped(item.name, _NAME_LENGTH), _SIZE, ha="left", weight="bold"
+        )
+        for line in item.lines:
             sheet.write(
                 points_x, y + _LINE / 2, short(line.points), _SIZE, ha="right", weight="bold"
             )
@@ -66,21 +66,31 @@ def card(model: Any, *, ax: Axes | None = None) -> Axes:
                 y += _LINE
         y += _GAP / 2
     sheet.ax.plot([0, width], [y, y], color=FAINT, linewidth=0.8)
-    _risk_strips(sheet, network, y + 0.16, per_strip)
+    strips.draw(sheet, view, y + 0.16)
     return sheet.ax
 
 
-def _risk_strips(sheet: Sheet, network: Network, top: float, per_strip: int) -> None:
-    if network.risks is None:
-        return
-    for at, (total, risk) in enumerate(zip(network.risks.totals, network.risks.risks, strict=True)):
-        strip, cell = divmod(at, per_strip)
-        x, y = 0.5 + cell * _CELL, top + strip * _STRIP
-        if cell == 0:
-            sheet.write(0, y + 0.13, "total", 8.5, color=MUTED, ha="left")
-            sheet.write(0, y + 0.35, "risk", 8.5, color=MUTED, ha="left")
-        colour = FIRING if total >= network.threshold else QUIET
-        sheet.ax.add_artist(Rectangle((x, y), _CELL - 0.03, 0.48, fc=colour, alpha=0.17))
-        middle = x + (_CELL - 0.03) / 2
-        sheet.write(middle, y + 0.13, short(total), 9, weight="bold")
-        sheet.write(middle, y + 0.35, percent(risk, 0), 8.5)
+class _Strips:
+    """The card's table, folded into as many strips as the width needs."""
+
+    def __init__(self, rows: list[list[str]], width: float) -> None:
+        self.rows, self.count = rows, len(rows[0]) - 1 if rows else 0
+        self.left = 0.15 + _SIZE * LETTER * max((len(row[0]) for row in rows), default=0)
+        longest = max((len(text) for row in rows for text in row[1:]), default=0)
+        self.cell = 0.16 + _SIZE * LETTER * max(longest, 4)
+        self.per_strip = max(int((width - self.left) / self.cell), 1)
+        self.pitch = len(rows) * _ROW + 0.14
+        self.height = -(-self.count // self.per_strip) * self.pitch
+
+    def draw(self, sheet: Sheet, view: Card, top: float) -> None:
+        for at, total in enumerate(view.table.totals if view.table else ()):
+            strip, cell = divmod(at, self.per_strip)
+            x, y = self.left + cell * self.cell, top + strip * self.pitch
+            colour, width = FIRING if view.flags(total) else QUIET, self.cell - 0.03
+            sheet.ax.add_artist(Rectangle((x, y), width, self.pitch - 0.1, fc=colour, alpha=0.17))
+            for place, row in enumerate(self.rows):
+                middle = y + 0.13 + place * _ROW
+                if cell == 0:
+                    sheet.write(0, middle, row[0], 8.5, color=MUTED, ha="left")
+                size, weight = (8.5, "normal") if place else (9, "bold")
+                sheet.write(x + width / 2, middle, row[at + 1], size, weight=weight)

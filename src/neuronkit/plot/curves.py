@@ -16,7 +16,7 @@ from neuronkit.core.naming import counted, find_name
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Label
 from neuronkit.evaluation.metrics import weight_by_score
-from neuronkit.explain.numbers import percent
+from neuronkit.explain.text import percent
 from neuronkit.plot.style import (
     FAINT,
     FIRING,

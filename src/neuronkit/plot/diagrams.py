@@ -13,7 +13,7 @@ from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Bits, Label
-from neuronkit.explain.layout import Wiring, lay_out
+from neuronkit.explain.geometry import Wiring, lay_out
 from neuronkit.explain.words import title
 from neuronkit.plot.links import MOST_LABELLED, draw_links
 from neuronkit.plot.sheets import LETTER, Sheet

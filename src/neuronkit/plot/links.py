@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from neuronkit.core.arrays import FloatArray
-from neuronkit.explain.layout import Link, Wiring
+from neuronkit.explain.geometry import Link, Wiring
 from neuronkit.plot.sheets import Sheet
 from neuronkit.plot.style import FIRING, INK, MUTED, QUIET, figure_number
 

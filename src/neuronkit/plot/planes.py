@@ -13,7 +13,7 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import Band, Blank, Number
 from neuronkit.core.naming import category_key, find_name
 from neuronkit.core.network import Network
-from neuronkit.explain.numbers import short
+from neuronkit.explain.text import short
 from neuronkit.plot.style import clipped
 from neuronkit.tables.cells import model_columns
 from neuronkit.tables.frames import frame_table

@@ -18,7 +18,7 @@ from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike
 
 from neuronkit.core.naming import number_text
-from neuronkit.explain.text_table import printable
+from neuronkit.explain.text import printable
 
 FIRING, QUIET = "#0072B2", "#E69F00"
 INK, MUTED, FAINT = "#1B2430", "#5B6675", "#D5DAE1"

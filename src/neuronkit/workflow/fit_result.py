@@ -17,8 +17,7 @@ from neuronkit.data.preparing import Facts
 from neuronkit.evaluation import sections
 from neuronkit.evaluation.folds import FOLDS
 from neuronkit.evaluation.results import ClassResults, Observed, Results
-from neuronkit.explain.numbers import percent
-from neuronkit.explain.text_table import Section
+from neuronkit.explain.text import Section, percent
 from neuronkit.explain.words import describe
 from neuronkit.learn.registry import Fit
 

@@ -7,16 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from neuronkit.core.columns import Categories, ColumnSpec, TextColumn
-from neuronkit.core.features import Band
-from neuronkit.core.inputs import Inputs
-from neuronkit.core.network import CARDS, Network
-from neuronkit.core.readout import Label
+from neuronkit.core.card import Card, Item
+from neuronkit.core.columns import TextColumn
 from neuronkit.evaluation import sections
 from neuronkit.evaluation.folds import FOLDS
 from neuronkit.evaluation.results import ClassResults
 from neuronkit.explain.html import ModelView, render
-from neuronkit.explain.numbers import percent
+from neuronkit.explain.words import table_rows
 from neuronkit.tables.blanks import blanks_among_numbers
 from neuronkit.tables.numerals import number_readings
 from neuronkit.workflow.scoring import FAR
@@ -29,8 +26,8 @@ _SHEET = re.compile(r', sheet ".*"$')
 
 
 def report_html(result: "FitResult") -> str:
-    card = result.network.kind in CARDS
-    calculator = _calculator(result.network) if card else None
+    card = result.network.card
+    calculator = _calculator(card) if card else None
     return render(
         "report.html.jinja", "neuronkit.workflow", calculator=calculator, **_values(result)
     )
@@ -45,7 +42,6 @@ def _values(result: "FitResult") -> dict[str, Any]:
     network, results = result.network, result.held_out or result.training
     name = _file_name(result.facts.source)
     by_class = results if isinstance(results, ClassResults) else None
-    labels = network.readout.labels if isinstance(network.readout, Label) else ()
     return {
         "result": result,
         "model": ModelView.of(network, _MOST_INPUTS),
@@ -53,7 +49,7 @@ def _values(result: "FitResult") -> dict[str, Any]:
         "source": _without_folders(result.facts.source, name),
         "notes": [_without_folders(note, name) for note in result.notes],
         "summary": result.fit.summary,
-        "classes": list(zip(labels, result.facts.class_rows, strict=True)),
+        "classes": list(zip(network.readout.labels, result.facts.class_rows, strict=True)),
         "results": results,
         "by_class": by_class,
         "measures": results and sections.measures("", results),
@@ -75,35 +71,28 @@ def _without_folders(text: str, name: str) -> str:
     return re.sub(rf"(?s)^.*[/\\](?={pattern}(?:[:,] |$))", "", text)
 
 
-def _calculator(card: Network) -> dict[str, Any]:
+def _calculator(card: Card) -> dict[str, Any]:
     """What the page's script needs. The card itself says which lines each answer meets."""
-    assert isinstance(card.readout, Label)
-    risks = zip(card.risks.totals, card.risks.risks, strict=True) if card.risks else ()
-    names = dict.fromkeys(feature.column for feature in card.inputs.features)
     return {
-        "columns": [_field(card.inputs, card.inputs.specs[name]) for name in names],
-        "points": card.weights.tolist(),
-        "threshold": card.threshold,
-        "labels": [str(label) for label in card.readout.labels],
-        "risks": [[total, percent(risk, 0)] for total, risk in risks],
+        "columns": list(map(_field, card.items)),
+        "points": {line.input: line.points for line in card.lines},
+        "thresholds": card.thresholds,
+        "labels": [[str(label), label == card.positive] for label in card.labels],
+        "totals": card.table.totals if card.table else [],
+        "outputs": [{"name": name, "texts": texts} for name, *texts in table_rows(card)[1:]],
     }
 
 
-def _field(inputs: Inputs, spec: ColumnSpec) -> dict[str, Any]:
-    own = np.flatnonzero([feature.column == spec.name for feature in inputs.features])
-    features = [inputs.features[at] for at in own]
+def _field(item: Item) -> dict[str, Any]:
+    spec = item.spec
+    *choices, blank = (np.compress(met, item.inputs).tolist() for met in item.met(item.probes))
     if isinstance(spec, TextColumn):
-        # A blank, each known category, and one that the card has never seen.
-        answers = Categories(np.arange(-1, len(spec.categories) + 1), (*spec.categories, "\0"))
-        met = Inputs([spec], features).encode({spec.name: answers})
-        choices = [own[row != 0].tolist() for row in met]
-        return {"name": spec.name, "categories": spec.categories, "choices": choices}
-    (blank,) = Inputs([spec], features).encode({spec.name: np.array([np.nan])})
-    bands = zip(own.tolist(), features, strict=True)
+        return {"name": spec.name, "categories": spec.categories, "choices": [blank, *choices]}
     return {
         "name": spec.name,
-        "bands": [[at, band.bounds] for at, band in bands if isinstance(band, Band)],
-        "blank": own[blank != 0].tolist(),
+        "cuts": item.cuts,
+        "stretches": choices,
+        "blank": blank,
         "blankWords": sorted(blanks_among_numbers(spec.missing)),
         "blankNumbers": [n for text in spec.missing for n in number_readings(text).values()],
         "signed": spec.low is None or spec.low < 0,

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from neuronkit.core.arrays import BoolArray, FloatArray
+from neuronkit.core.arrays import BoolArray
+from neuronkit.core.card import items_of
 from neuronkit.core.columns import Categories, Column, Columns, ColumnSpec, TextColumn, blanks
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import category_keys
 from neuronkit.core.forward import run_columns
-from neuronkit.core.inputs import Inputs
 from neuronkit.core.naming import counted, listed
-from neuronkit.core.network import CARDS, Network
-from neuronkit.core.readout import Label, Outcome
+from neuronkit.core.network import Network
+from neuronkit.core.readout import Outcome, Output
 from neuronkit.data.preparing import input_columns
 from neuronkit.data.targets import label_text
 from neuronkit.tables.table import Table
@@ -40,13 +40,18 @@ class Scorer:
 
     def __call__(self, table: Table) -> dict[str, Any]:
         """The columns to add to the table."""
-        columns = self.read(table)
-        outcome = run_columns(self.network, columns)
-        added = self._answers(outcome)
+        network, columns = self.network, self.read(table)
+        outcome = run_columns(network, columns)
+        added = {
+            output.name: self._column(output, outcome)
+            for output in network.outputs
+            # A sum is worth a column only where a person would add it up.
+            if network.card or output.source not in ("sum", "margin")
+        }
         if self.points:
-            added |= {
-                name: _blanked(values, outcome) for name, values in self._points(columns).items()
-            }
+            for item in items_of(network.inputs, network.weights):
+                points = item.points(columns[item.name])
+                added[f"{item.name} points"] = np.where(outcome.answered, points, np.nan)
         return added | {"note": self.note(columns, outcome.answered)}
 
     def read(self, table: Table) -> Columns:
@@ -81,39 +86,14 @@ class Scorer:
             lines.append(f"No prediction for {counted(self.unanswered, 'row')}: too many blanks.")
         return lines
 
-    def _answers(self, outcome: Outcome) -> dict[str, Any]:
-        network, readout = self.network, self.network.readout
-        if not isinstance(readout, Label):
-            names = network.output_names if outcome.outputs.shape[1] > 1 else ["prediction"]
-            return {
-                name: _blanked(values, outcome)
-                for name, values in zip(names, outcome.outputs.T, strict=True)
-            }
-        chosen = np.where(outcome.answered, network.classes(outcome), -1)
-        added: dict[str, Any] = {
-            "prediction": Categories(chosen, tuple(map(label_text, readout.labels)))
-        }
-        if network.kind in CARDS:
-            added["total"] = _blanked(outcome.sums[:, 0].round(9), outcome)
-        if (chances := network.chances(outcome)) is not None:
-            # Of two classes, the chance of the positive one; of more, that of the predicted one.
-            chance = chances[:, 1] if len(readout.labels) == 2 else chances.max(axis=1)
-            added["risk" if network.kind in CARDS else "probability"] = _blanked(
-                chance.round(6), outcome
-            )
-        return added
-
-    def _points(self, columns: Columns) -> dict[str, FloatArray]:
-        inputs, weights, points = self.network.inputs, self.network.weights, {}
-        for spec in inputs.columns:
-            own = [at for at, feature in enumerate(inputs.features) if feature.column == spec.name]
-            encoded = Inputs([spec], [inputs.features[at] for at in own]).encode(columns)
-            points[f"{spec.name} points"] = (encoded @ weights[own]).round(9)
-        return points
-
-
-def _blanked(values: FloatArray, outcome: Outcome) -> FloatArray:
-    return np.where(outcome.answered, values, np.nan)
+    def _column(self, output: Output, outcome: Outcome) -> Column:
+        values = self.network.output_values(output, outcome)
+        if output.source == "label":
+            labels = tuple(map(label_text, self.network.readout.labels))
+            return Categories(np.where(outcome.answered, values, -1), labels)
+        if output.is_chance or output.source == "sum":
+            values = values.round(6 if output.is_chance else 9)
+        return np.where(outcome.answered, values, np.nan)
 
 
 def _doubts(spec: ColumnSpec, column: Column) -> dict[str, BoolArray]:

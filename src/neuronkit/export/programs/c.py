@@ -7,11 +7,8 @@ from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
 from neuronkit.core.network import Network
 from neuronkit.export import cells
 from neuronkit.export.header import header_lines
-from neuronkit.export.programs.program import program
-from neuronkit.export.programs.rendering import render
-from neuronkit.export.results import labels_of
-from neuronkit.export.spelling import Identifiers, checked_name
-from neuronkit.export.syntax import Syntax
+from neuronkit.export.programs.program import program, render
+from neuronkit.export.syntax import Identifiers, Syntax, checked_name
 
 _CONSTANTS = ("ok", "too_blank", "not_finite", "columns", "unseen", "blank", "h", "header_only")
 
@@ -71,7 +68,7 @@ def to_c(network: Network, *, name: str = "model") -> str:
         name=name,
         NAME=name.upper(),
         quoted=_quoted,
-        labels=[_quoted(str(label)) for label in labels_of(network)],
+        labels=[_quoted(str(label)) for label in network.readout.labels],
         fields=[
             fields.make(step.title, "out_{}") if step.name.startswith("output") else step.name
             for step in code.results

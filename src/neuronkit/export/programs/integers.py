@@ -14,7 +14,6 @@ from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Fatigue, Layer
 from neuronkit.core.naming import number_text
 from neuronkit.core.network import Network
-from neuronkit.export.results import labels_of
 
 MOST_DECIMALS = 6
 _LARGEST = 2**52
@@ -43,7 +42,7 @@ def whole_network(network: Network) -> WholeNetwork:
     features = [_whole_feature(one, scales.get(one.column, 1)) for one in inputs.features]
     layers, scale = [], 1
     for layer, _, tolerance in network.stages:
-        competes = layer is network.layers[-1] and len(labels_of(network)) > 2
+        competes = layer is network.layers[-1] and len(network.readout.labels) > 2
         whole, scale = _whole_layer(layer, tolerance, competes=competes)
         layers.append(whole)
     whole_inputs = Inputs(inputs.columns, features, inputs.order)

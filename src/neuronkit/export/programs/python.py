@@ -6,9 +6,7 @@ from neuronkit.core.columns import ColumnSpec, TextColumn
 from neuronkit.core.network import Network
 from neuronkit.export import cells
 from neuronkit.export.header import header_lines
-from neuronkit.export.programs.program import program
-from neuronkit.export.programs.rendering import render
-from neuronkit.export.results import labels_of
+from neuronkit.export.programs.program import program, render
 from neuronkit.export.syntax import Case, Syntax
 from neuronkit.tables.cells import TRUTH
 
@@ -69,7 +67,7 @@ def to_python(network: Network) -> str:
         network=network,
         code=code,
         syntax=syntax,
-        labels=labels_of(network),
+        labels=network.readout.labels,
         columns={spec.name: _reader(spec) for spec in network.inputs.columns},
         has_text=any(isinstance(spec, TextColumn) for spec in network.inputs.columns),
         blanks=cells.TEXT_BLANKS,

@@ -8,11 +8,8 @@ from neuronkit.core.network import Network
 from neuronkit.export import cells
 from neuronkit.export.header import header_lines
 from neuronkit.export.programs.integers import WholeNetwork, scaled, whole_network
-from neuronkit.export.programs.program import program
-from neuronkit.export.programs.rendering import render
-from neuronkit.export.results import labels_of
-from neuronkit.export.spelling import Identifiers, checked_name
-from neuronkit.export.syntax import Syntax
+from neuronkit.export.programs.program import program, render
+from neuronkit.export.syntax import Identifiers, Syntax, checked_name
 
 _NEVER = "1'b0"
 _NUMBERS = (
@@ -93,7 +90,7 @@ def to_verilog(network: Network, *, name: str = "model") -> str:
         ports=ports,
         outputs={outputs.make(step.title, "out_{}"): step for step in results},
         can_be_blank=any(syntax.is_blank(port.spec) != _NEVER for port in ports),
-        labels=labels_of(network),
+        labels=network.readout.labels,
         sum_scale=whole.sum_scale,
         width=width,
         signed=int(signed),

@@ -1,9 +1,11 @@
 """One SELECT that scores a table where it lives, in SQLite, DuckDB or PostgreSQL."""
 
-from collections.abc import Sequence
+import csv
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, count
-from typing import cast
+from typing import NamedTuple, cast
 
 from neuronkit.core.columns import ColumnSpec, TextColumn
 from neuronkit.core.errors import NeuronkitError
@@ -13,15 +15,27 @@ from neuronkit.core.network import Network
 from neuronkit.core.readout import LabelValue
 from neuronkit.export import cells
 from neuronkit.export.header import header_lines
-from neuronkit.export.lookups import unanswerable
-from neuronkit.export.results import labels_of, result_steps
-from neuronkit.export.spelling import Identifiers
-from neuronkit.export.sql.assembly import ROW, assembled
-from neuronkit.export.sql.reading import Dialect, runs_in_sqlite
-from neuronkit.export.sql.stages import MOST_COLUMNS, ROOMY, model_stages, reading_stages
-from neuronkit.export.sql.text import as_double, case, number, one_of, quoted
-from neuronkit.export.steps import Arithmetic, Step, has_whole_points
-from neuronkit.export.syntax import Case, Syntax
+from neuronkit.export.sql.reading import (
+    Dialect,
+    as_text,
+    read_category,
+    read_number,
+    runs_in_sqlite,
+    spelling_table,
+)
+from neuronkit.export.sql.text import (
+    BREAK,
+    as_double,
+    case,
+    indented,
+    number,
+    one_of,
+    quoted,
+    quoted_name,
+    select,
+)
+from neuronkit.export.steps import Arithmetic, Step, has_whole_points, result_steps, unanswerable
+from neuronkit.export.syntax import Case, Identifiers, Syntax, wrapped
 
 _ENGINES = {
     "portable": "SQLite 3.38, DuckDB 1.0 and PostgreSQL 12",
@@ -47,7 +61,7 @@ class _Sql(Syntax):
     def __init__(self, network: Network) -> None:
         names = Identifiers()
         self.names = {name: names.make(name, "{}_cell") for name in network.inputs.specs}
-        self.labels = labels_of(network)
+        self.labels = network.readout.labels
 
     def cell(self, spec: ColumnSpec) -> str:
         return self.names[spec.name]
@@ -160,3 +174,158 @@ def _usage(table: str, dialect: Dialect, keeps_rows: bool) -> list[str]:
         f"Runs on {_ENGINES[dialect]}, or later. Reads the table {table} and returns {gives}.",
         _CELLS + (_PORTABLE if dialect == "portable" else "."),
     ]
+
+
+# A SELECT can have 2,000 columns in SQLite, and a few more than ROOMY in PostgreSQL.
+MOST_COLUMNS, ROOMY = 2000, 1600
+_STAGE_NAMES = {"in": "inputs", "out": "outputs", "sum": "sums", "margin": "margins"}
+
+
+class Stage(NamedTuple):
+    name: str
+    columns: list[str]
+
+
+def reading_stages(
+    specs: Sequence[ColumnSpec], names: Mapping[str, str], dialect: Dialect
+) -> list[Stage]:
+    """After the last of these, every cell is a double, a category's key or NULL."""
+    passes = {
+        names[spec.name]: _passes(spec, names[spec.name], dialect, 2 * len(specs) < ROOMY)
+        for spec in specs
+    }
+    depth = max(map(len, passes.values()), default=1)
+    return [
+        Stage(
+            "cells" if at == depth - 1 else "texts",
+            [item for name, own in passes.items() for item in (own[at] if own[at:] else [name])],
+        )
+        for at in range(depth)
+    ]
+
+
+def _passes(spec: ColumnSpec, name: str, dialect: Dialect, roomy: bool) -> list[list[str]]:
+    # Without the table's name, SQLite takes a misspelt "column" for a piece of text.
+    cell = f"the_table.{quoted_name(spec.name)}"
+    if isinstance(spec, TextColumn):
+        return [[f"{text} AS {name}"] for text in read_category(spec, cell, name, dialect)]
+    if not roomy:
+        return [[f"{read_number(spec, cell, as_text(cell), dialect)} AS {name}"]]
+    text = name.removesuffix("cell") + "text"
+    return [
+        [f"{as_text(cell)} AS {text}", f"{cell} AS {name}"],
+        [f"{read_number(spec, name, text, dialect)} AS {name}"],
+    ]
+
+
+def model_stages(cells: list[str], steps: list[Step], results: list[Step]) -> list[Stage]:
+    """Each step comes as early as it can, and is carried along until it is last read."""
+    levels = dict.fromkeys(cells, 0)
+    for step in steps:
+        levels[step.name] = 1 + max((levels.get(name, 0) for name in step.reads), default=0)
+    by_level: list[list[Step]] = [[] for _ in range(max(levels.values()))]
+    for step in steps:
+        by_level[levels[step.name] - 1].append(step)
+    stages = [Stage("results", list(map(_column, results)))]
+    wanted = {name for step in results for name in step.reads if name in levels}
+    for own in reversed(by_level):
+        wanted -= {step.name for step in own}
+        role = own[0].name.rpartition("_")[2]
+        stages.append(Stage(_STAGE_NAMES.get(role, role), [*map(_column, own), *sorted(wanted)]))
+        wanted |= {name for step in own for name in step.reads if name in levels}
+    return stages[::-1]
+
+
+def _column(step: Step) -> str:
+    if step.expression == step.name:
+        return step.name
+    lines = step.expression.split(BREAK)
+    lines = [line if "'" in line or len(line) < 90 else _wrapped(line) for line in lines]
+    return f"{BREAK.join(lines)} AS {step.name}"
+
+
+def _wrapped(line: str) -> str:
+    indent = line[: -len(line.lstrip())]
+    return indent + f"{BREAK}  {indent}".join(wrapped(line))
+
+
+ROW = "neuronkit_row"
+_READ = """\
+Part 1 of 2: cleaning. Each cell becomes a number, a category in lower case, or NULL if blank.
+A number's spelling is tested before its cast, and the ELSE after that fails on purpose."""
+_SCORE = "Part 2 of 2: scoring. All of the model's points, weights and cuts are here."
+
+
+def assembled(
+    reading: list[Stage],
+    model: list[Stage],
+    results: Mapping[str, str],
+    table: str,
+    dialect: Dialect,
+    *,
+    keeps_rows: bool,
+) -> str:
+    """`results` has an expression on the last stage, called `answer`, for each title."""
+    _check_width(max(len(stage.columns) for stage in reading + model) + keeps_rows, dialect)
+    parts = _table_parts(table)
+    source = ".".join(map(quoted_name, parts))
+    names = Identifiers(parts[-1].lower())  # A stage of the same name would hide the table.
+    spellings, numbered = names.make("spellings", "{}"), names.make("numbered", "{}")
+    clauses = []
+    if used := {name for stage in reading for name in _spellings_used(stage)}:
+        clauses.append(_clause(spellings, select(*spelling_table(used, dialect)), stored=True))
+    columns = [f"{value} AS {quoted_name(title)}" for title, value in results.items()]
+    row, join = f"the_table AS {ROW}", ""
+    if keeps_rows and runs_in_sqlite(dialect):
+        # SQLite can neither carry a row as one value nor drop a column from *, so the results are
+        # joined back by a number that stays.
+        numbering = f"SELECT row_number() OVER () AS {ROW}, * FROM {source}"
+        clauses.append(_clause(numbered, numbering, stored=True))
+        source, row = numbered, ROW
+        join = f" JOIN {numbered} USING ({ROW}){BREAK}ORDER BY {numbered}.{ROW}"
+        columns.insert(0, f"{numbered}.*")
+    elif keeps_rows:
+        columns.insert(0, f"({ROW}).*" if dialect == "postgresql" else f"{ROW}.*")
+    before = f"{source} AS the_table"
+    for stage in reading + model:
+        name = names.make(stage.name, "{}")
+        tables = f"FROM {before}" + f", {spellings} AS spelling" * bool(_spellings_used(stage))
+        # Unfenced, a stage is copied into each place that reads it, and that multiplies.
+        tables += " OFFSET 0" * (dialect == "postgresql")
+        body = select([row] * keeps_rows + stage.columns or ["1"], tables)
+        clauses.append(_clause(name, body, stored=runs_in_sqlite(dialect)))
+        before, row = name, ROW
+    clauses[0] = _banner(_READ) + clauses[0]
+    clauses[-len(model)] = _banner(_SCORE) + clauses[-len(model)]
+    final = select(columns, f"FROM {before} AS answer{join}")
+    text = f"WITH{BREAK * 2}" + f",{BREAK * 2}".join(clauses) + f"{BREAK * 2}{final};{BREAK}"
+    return text.replace(BREAK, "\n")
+
+
+def _spellings_used(stage: Stage) -> set[str]:
+    return set(re.findall(r"\bspelling\.(\w+)", " ".join(stage.columns)))
+
+
+def _clause(name: str, body: str, *, stored: bool) -> str:
+    return f"{name} AS{' MATERIALIZED' * stored} ({indented(BREAK + body)}{BREAK})"
+
+
+def _banner(text: str) -> str:
+    rule = "=" * 93
+    return "".join(f"-- {line}{BREAK}" for line in (rule, *text.splitlines(), rule))
+
+
+def _table_parts(table: str) -> list[str]:
+    """`clinic.patients` is a table in a schema, and `"2024.q1"` is one name."""
+    parts = next(csv.reader([table], delimiter="."), []) if table.isprintable() else []
+    if not parts or not all(parts):
+        raise NeuronkitError(f"{table!r} is not a table's name. Give NAME or SCHEMA.NAME.")
+    return parts
+
+
+def _check_width(width: int, dialect: Dialect) -> None:
+    if width > MOST_COLUMNS and dialect != "duckdb":
+        raise NeuronkitError(
+            f"This model needs {width:,} values side by side, and a SELECT holds at most "
+            f"{MOST_COLUMNS:,} in SQLite and fewer in PostgreSQL. Use --dialect duckdb."
+        )

@@ -10,7 +10,6 @@ from typing import Literal, TypeAlias
 
 from neuronkit.core.columns import NumberColumn, TextColumn
 from neuronkit.export import cells
-from neuronkit.export.layout import packed
 from neuronkit.export.sql.text import (
     BREAK,
     as_double,
@@ -21,6 +20,7 @@ from neuronkit.export.sql.text import (
     one_of,
     quoted,
 )
+from neuronkit.export.syntax import packed
 
 Dialect: TypeAlias = Literal["portable", "sqlite", "duckdb", "postgresql"]
 

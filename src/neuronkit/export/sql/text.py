@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import number_text
-from neuronkit.export.layout import packed
-from neuronkit.export.syntax import Case
+from neuronkit.export.syntax import Case, packed
 
 # Lines of SQL are kept apart by this until the end, since a quoted name may hold a line break.
 BREAK = "\0"

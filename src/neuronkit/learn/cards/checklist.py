@@ -15,7 +15,7 @@ from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.data.dataset import Dataset
-from neuronkit.explain.numbers import percent, short
+from neuronkit.explain.text import percent, short
 from neuronkit.kernels.checklist import Objective
 from neuronkit.learn.cards.calibration import answered_counts, with_fitted_risks
 from neuronkit.learn.cards.checklist_items import Item, candidate_items, item_groups

@@ -16,7 +16,7 @@ from neuronkit.core.layers import Layer
 from neuronkit.core.naming import category_key, listed, text_key
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Label, LabelValue
-from neuronkit.explain.numbers import short
+from neuronkit.explain.text import short
 from neuronkit.learn.cards.typed_columns import Line, column_features
 
 if TYPE_CHECKING:

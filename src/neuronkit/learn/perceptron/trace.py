@@ -7,7 +7,7 @@ import numpy as np
 
 from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.naming import counted, number_text
-from neuronkit.explain.text_table import text_table
+from neuronkit.explain.text import text_table
 from neuronkit.learn.perceptron.settings import PerceptronSettings
 from neuronkit.learn.perceptron.state import by_hand, rule_for, starting_weights, visiting_orders
 from neuronkit.learn.perceptron.units import Batch

@@ -1,11 +1,5 @@
 const form = document.getElementById("calculator");
 const fields = [...form.querySelectorAll("input, select")];
-const COMPARE = {
-  ">": (value, cut) => value > cut,
-  ">=": (value, cut) => value >= cut,
-  "<": (value, cut) => value < cut,
-  "<=": (value, cut) => value <= cut,
-};
 // A comma is a decimal mark unless three digits follow it: 1,250 could be read in two ways.
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+|\d+,(\d{1,2}|\d{4,}))(e[-+]?\d+)?$/;
 
@@ -28,16 +22,16 @@ function readNumber(column, field) {
   if (!Number.isFinite(value)) {
     return { doubt: "Type a plain number, such as 1250.5." };
   }
-  const holds = ([sign, cut]) => COMPARE[sign](value, cut);
+  const passed = column.cuts.filter(([cut, sign]) => (sign === "<" ? value >= cut : value > cut));
   const [low, high] = column.plausible ?? [-Infinity, Infinity];
   return {
-    lines: column.bands.filter(([, bounds]) => bounds.every(holds)).map(([line]) => line),
+    lines: column.stretches[passed.length],
     doubt: value < low || value > high ? "Far outside the training range." : "",
   };
 }
 
 function pointsOf(lines) {
-  return lines.reduce((sum, line) => sum + card.points[line], 0);
+  return Number(lines.reduce((sum, line) => sum + card.points[line], 0).toFixed(9));
 }
 
 function reasonFor(answers) {
@@ -55,7 +49,8 @@ function update() {
   const answered = answers.every((answer) => answer.lines) && !answers.every((answer) => answer.blank);
   const met = answered ? answers.flatMap((answer) => answer.lines) : [];
   const total = answered ? pointsOf(met) : null;
-  const fires = total >= card.threshold;
+  const rung = card.thresholds.filter((threshold) => total >= threshold).length;
+  const [label, fires] = card.labels[rung] ?? [];
   const boxes = form.querySelectorAll(".nk-score span");
   answers.forEach((answer, at) => {
     fields[at].classList.toggle("nk-blank", Boolean(answer.blank));
@@ -69,17 +64,15 @@ function update() {
   for (const cell of document.querySelectorAll(".nk-model [data-total]")) {
     cell.classList.toggle("nk-met", Number(cell.dataset.total) === total);
   }
-  const shown = {
-    total,
-    risk: new Map(card.risks).get(total),
-    prediction: answered ? card.labels[Number(fires)] : "",
-    reason: reasonFor(answers),
-  };
+  const shown = { total, prediction: answered ? label : "", reason: reasonFor(answers) };
+  form.querySelectorAll("[data-output]").forEach((cell, at) => {
+    cell.textContent = card.outputs[at].texts[card.totals.indexOf(total)] ?? "";
+  });
   for (const [id, text] of Object.entries(shown)) {
     document.getElementById(id).textContent = text ?? "";
   }
   const outcome = form.querySelector(".nk-outcome").dataset;
-  if (answered) outcome.fires = fires;
+  if (answered && label) outcome.fires = fires;
   else delete outcome.fires;
 }
 

@@ -1,16 +1,43 @@
-"""The formulas of one row of a workbook's Cases sheet."""
+"""The formulas of one row of a workbook, and the lists of constants that they read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+
+from xlsxwriter.utility import xl_range_abs
 
 from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
+from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.network import Network
+from neuronkit.core.readout import LabelValue
 from neuronkit.export import cells
-from neuronkit.export.lookups import unanswerable
-from neuronkit.export.results import labels_of, result_steps
-from neuronkit.export.steps import Arithmetic, Step, Units, suits_loops
+from neuronkit.export.steps import Arithmetic, Step, Units, result_steps, suits_loops, unanswerable
 from neuronkit.export.syntax import Case, Syntax
-from neuronkit.export.workbook.lists import Lists
+
+SHEET = "Lists"
+MOST_COLUMNS = 16_384
+
+
+@dataclass
+class Lists:
+    """Rows of constants for formulas to refer to, so that no user's text enters a formula."""
+
+    rows: list[tuple[str, Sequence[LabelValue]]] = field(default_factory=list)
+
+    def add(self, title: str, values: Sequence[LabelValue]) -> str:
+        """The range that will hold these values."""
+        if len(values) >= MOST_COLUMNS:
+            raise too_large(f'"{title}" needs {len(values):,} columns', f"{MOST_COLUMNS:,}")
+        self.rows.append((title, values))
+        row = len(self.rows) - 1
+        return f"{SHEET}!{xl_range_abs(row, 1, row, max(len(values), 1))}"
+
+
+def too_large(need: str, limit: str) -> NeuronkitError:
+    return NeuronkitError(
+        f"This model is too large for a workbook: {need}, and a spreadsheet takes {limit}. "
+        "Export it to python or c."
+    )
+
 
 # A spreadsheet takes 64 nested functions, and 255 arguments to one.
 _MOST_NESTED, _MOST_ARGUMENTS = 24, 200
@@ -40,7 +67,7 @@ class _Sheet(Syntax):
 
     def __init__(self, network: Network, lists: Lists) -> None:
         self.places = {name: at for at, name in enumerate(network.inputs.specs)}
-        self.labels = lists.add("labels", labels_of(network))
+        self.labels = lists.add("labels", network.readout.labels)
 
     def cell(self, spec: ColumnSpec) -> str:
         return f"read{self.places[spec.name]}"
@@ -115,18 +142,18 @@ def sheet_row(network: Network, lists: Lists) -> SheetRow:
     answered, note = _checks(network, syntax, lists)
 
     def guarded(own: list[Step]) -> list[Step]:
-        return [Step(one.name, f'IF({_ANSWERED}, {one.expression}, "")', one.title) for one in own]
+        return [replace(one, expression=f'IF({_ANSWERED}, {one.expression}, "")') for one in own]
 
     return SheetRow(
         typed=[Step(f"typed{at}", "", spec.name) for at, spec in enumerate(specs)],
         results=guarded(results),
-        points=guarded([step for step in steps if step.name.endswith("_points")]),
+        points=guarded([step for step in steps if step.name in arithmetic.points]),
         note=Step("note", note, "note"),
         working=[
             *keys,
             *reads,
             Step(_ANSWERED, answered),
-            *guarded([step for step in steps if not step.name.endswith("_points")]),
+            *guarded([step for step in steps if step.name not in arithmetic.points]),
         ],
     )
 

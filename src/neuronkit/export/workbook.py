@@ -2,20 +2,18 @@
 
 import io
 import re
-from itertools import groupby
 from typing import Any
 
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
 
+from neuronkit.core.card import Card
 from neuronkit.core.columns import TextColumn
-from neuronkit.core.network import CARDS, Network
-from neuronkit.explain.card import card_lines
-from neuronkit.explain.words import describe, rule, title
+from neuronkit.core.network import Network
+from neuronkit.explain.words import describe, footnotes, rule, title
+from neuronkit.export.formulas import MOST_COLUMNS, SHEET, Lists, SheetRow, sheet_row, too_large
 from neuronkit.export.header import blank_rule, expected, header_lines
 from neuronkit.export.steps import WORD
-from neuronkit.export.workbook.formulas import SheetRow, sheet_row
-from neuronkit.export.workbook.lists import MOST_COLUMNS, SHEET, Lists, too_large
 
 # There are this many rows for cases, or fewer if that would take too many formulas.
 _MOST_ROWS, _FEWEST_ROWS, _MOST_FORMULAS = 500, 60, 12_000
@@ -62,8 +60,8 @@ def to_xlsx(network: Network) -> bytes:
     row = sheet_row(network, lists)
     with xlsxwriter.Workbook(content, {"in_memory": True}) as workbook:
         styles = {name: workbook.add_format(style) for name, style in _STYLES.items()}
-        if network.kind in CARDS:
-            _write_card(workbook.add_worksheet("Card"), network, styles)
+        if network.card:
+            _write_card(workbook.add_worksheet("Card"), network, network.card, styles)
         else:
             _write_description(workbook.add_worksheet("Model"), network, row, styles)
         _write_cases(workbook.add_worksheet("Cases"), network, row, lists, styles)
@@ -71,28 +69,30 @@ def to_xlsx(network: Network) -> bytes:
     return content.getvalue()
 
 
-def _write_card(sheet: Any, network: Network, styles: dict[str, Any]) -> None:
+def _write_card(sheet: Any, network: Network, card: Card, styles: dict[str, Any]) -> None:
     sheet.hide_gridlines(2)
     sheet.fit_to_pages(1, 0)
-    for place, width in enumerate((26, 46, 8, 3, 8, 9)):
+    for place, width in enumerate((26, 46, 8, 3, 8)):
         sheet.set_column(place, place, width)
     sheet.write_string(0, 0, title(network), styles["title"])
     sheet.write_row(2, 0, ["column", "answer", "points"], styles["heading"])
     at = 3
-    for column, lines in groupby(card_lines(network), key=lambda line: line.column):
-        sheet.write_string(at, 0, column, styles["column"])
-        for number, line in enumerate(lines):
+    for item in card.items:
+        sheet.write_string(at, 0, item.name, styles["column"])
+        for number, line in enumerate(item.lines):
             style = styles["line" if number else "first_line"]
             sheet.write_string(at, 1, line.condition, style)
             sheet.write_number(at, 2, line.points, style)
             at += 1
-    notes = [rule(network), blank_rule(network), _HOW]
-    if network.kind == "checklist":
-        notes.insert(1, "Any other answer scores 0.")
-    if network.risks:
-        sheet.write_row(2, 4, ["total", "risk"], styles["heading"])
-        sheet.write_column(3, 4, network.risks.totals, styles["plain"])
-        sheet.write_column(3, 5, network.risks.risks, styles["percent"])
+    notes = [rule(network), *footnotes(card), blank_rule(network), _HOW]
+    if card.table:
+        sheet.write_string(2, 4, "total", styles["heading"])
+        sheet.write_column(3, 4, card.table.totals, styles["plain"])
+        for place, output in enumerate(card.table.outputs, 5):
+            sheet.set_column(place, place, max(9, len(output.name) + 2))
+            sheet.write_string(2, place, output.name, styles["heading"])
+            look = styles["percent" if output.is_chance else "plain"]
+            sheet.write_column(3, place, output.values, look)
     else:
         notes.insert(1, "No risks are given: none have been fitted to these points.")
     for note in notes:
@@ -121,10 +121,7 @@ def _write_cases(
         raise too_large(f"it needs {len(steps):,} columns", f"{MOST_COLUMNS:,}")
     n_rows = min(_MOST_ROWS, max(_FEWEST_ROWS, _MOST_FORMULAS // len(steps)))
     letters = {step.name: xl_col_to_name(place) for place, step in enumerate(steps)}
-    looks = {
-        step.name: "chance" if step.name in ("risk", "probability") else "result"
-        for step in row.results
-    }
+    looks = {step.name: "chance" if step.is_chance else "result" for step in row.results}
     looks |= {step.name: "plain" for step in row.points} | {row.note.name: "note"}
     titles = {step.name: step.title for step in shown}
     titles |= {step.name: f"{step.title} points" for step in row.points}

@@ -10,7 +10,7 @@ from neuronkit.core.naming import find_name
 from neuronkit.core.network import Network
 
 
-class Target(NamedTuple):
+class Format(NamedTuple):
     """`module` has a function `to_<name>`, and is loaded only when it is needed."""
 
     module: str
@@ -18,14 +18,14 @@ class Target(NamedTuple):
     keeps_time: bool
 
 
-TARGETS = {
-    "sql": Target("sql.query", ".sql", keeps_time=False),
-    "xlsx": Target("workbook.sheets", ".xlsx", keeps_time=False),
-    "python": Target("programs.python", ".py", keeps_time=True),
-    "c": Target("programs.c", ".c", keeps_time=True),
-    "onnx": Target("onnx.model", ".onnx", keeps_time=False),
-    "verilog": Target("programs.verilog", ".v", keeps_time=True),
-    "dot": Target("dot", ".dot", keeps_time=True),
+FORMATS = {
+    "sql": Format("sql.query", ".sql", keeps_time=False),
+    "xlsx": Format("workbook", ".xlsx", keeps_time=False),
+    "python": Format("programs.python", ".py", keeps_time=True),
+    "c": Format("programs.c", ".c", keeps_time=True),
+    "onnx": Format("onnx", ".onnx", keeps_time=False),
+    "verilog": Format("programs.verilog", ".v", keeps_time=True),
+    "dot": Format("dot", ".dot", keeps_time=True),
 }
 
 
@@ -34,23 +34,23 @@ def export(network: Network, to: str, **options: Any) -> str | bytes:
 
     sql takes `table` and `dialect`. c and verilog take `name`, which their identifiers start with.
     """
-    to = find_name(to, TARGETS, "export format")
-    target = TARGETS[to]
-    if network.runs_in_time and not target.keeps_time:
+    to = find_name(to, FORMATS, "export format")
+    chosen = FORMATS[to]
+    if network.runs_in_time and not chosen.keeps_time:
         raise NeuronkitError(
             f"This network has delays or fatigue, and {to} answers each row on its own, with no "
             "memory of earlier ones. Export it to python, c or verilog."
         )
-    write = getattr(import_module(f"neuronkit.export.{target.module}"), f"to_{to}")
+    write = getattr(import_module(f"neuronkit.export.{chosen.module}"), f"to_{to}")
     for option in options.keys() - inspect.signature(write).parameters.keys():
         raise NeuronkitError(f'An export to {to} has no option "{option}".')
     content: str | bytes = write(network, **options)
     return content
 
 
-def target_of(path: Path | None) -> str:
+def format_of(path: Path | None) -> str:
     """The format that a file's suffix stands for."""
-    for name, target in TARGETS.items():
-        if path is not None and path.suffix.lower() == target.suffix:
+    for name, chosen in FORMATS.items():
+        if path is not None and path.suffix.lower() == chosen.suffix:
             return name
-    raise NeuronkitError(f"Choose a format with --to: {', '.join(TARGETS)}.")
+    raise NeuronkitError(f"Choose a format with --to: {', '.join(FORMATS)}.")

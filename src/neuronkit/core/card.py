@@ -1,0 +1,243 @@
+"""A scorecard or a checklist as a person reads it: items, their lines, and a table of totals."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from neuronkit.core.arrays import FloatArray
+from neuronkit.core.columns import Categories, Column, Columns, ColumnSpec, TextColumn
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.features import Band, Blank, Feature, Number, OneOf
+from neuronkit.core.inputs import Inputs
+from neuronkit.core.naming import listed, number_text
+from neuronkit.core.readout import LabelValue, TotalTable
+
+if TYPE_CHECKING:
+    from neuronkit.core.network import Network
+
+# A card with more totals than this gets an even grid, between whose points values are interpolated.
+MAX_TOTALS = 2001
+
+
+@dataclass(frozen=True)
+class Line:
+    """An answer, in words, and its points. `input` is its position among the network's inputs."""
+
+    column: str
+    condition: str
+    points: float
+    input: int
+
+
+class Item:
+    """One column of a card, or of any single neuron.
+
+    Attributes
+    ----------
+    spec : NumberColumn or TextColumn
+        What the model knows of the column.
+    features : sequence of Feature
+        What each line asks of the column.
+    weights : ndarray
+        Each line's points.
+    inputs : sequence of int
+        Each line's position among the network's inputs.
+    """
+
+    def __init__(
+        self,
+        spec: ColumnSpec,
+        features: Sequence[Feature],
+        weights: FloatArray,
+        inputs: Sequence[int] = (0,),
+    ) -> None:
+        self.spec, self.name = spec, spec.name
+        self.features, self.weights, self.inputs = features, weights, inputs
+
+    @cached_property
+    def lines(self) -> tuple[Line, ...]:
+        return tuple(
+            Line(self.name, condition(feature), points, at)
+            for feature, points, at in zip(
+                self.features, self.weights.tolist(), self.inputs, strict=True
+            )
+        )
+
+    def met(self, column: Column) -> FloatArray:
+        """A row for each value, with 1 under each line that it meets."""
+        return Inputs([self.spec], self.features).encode({self.name: column})
+
+    def points(self, column: Column) -> FloatArray:
+        """What each value scores."""
+        return (self.met(column) @ self.weights).round(9)
+
+    @cached_property
+    def cuts(self) -> list[tuple[float, str]]:
+        """Where each stretch of numbers but the last ends, rising: (60, "<") or (60, "<=")."""
+        bounds = (bound for one in self.features if isinstance(one, Band) for bound in one.bounds)
+        return sorted({(cut, "<" if sign in (">=", "<") else "<=") for sign, cut in bounds})
+
+    @cached_property
+    def probes(self) -> Column:
+        """One value of each sort that the lines can tell apart, and last a blank.
+
+        For text: each known category, then a new one. For numbers: the lowest of each stretch.
+        """
+        if isinstance(self.spec, TextColumn):
+            names = (*self.spec.categories, "\0")
+            return Categories(np.append(np.arange(len(names)), -1), names)
+        lowest = (cut if sign == "<" else np.nextafter(cut, np.inf) for cut, sign in self.cuts)
+        return np.array([np.finfo(float).min, *lowest, np.nan])
+
+    def probe_words(self) -> list[str]:
+        if isinstance(self.spec, TextColumn):
+            return [*(f'"{name}"' for name in self.spec.categories), "a new category", "a blank"]
+        starts = [
+            number_text(cut) if sign == "<" else f"a number just over {number_text(cut)}"
+            for cut, sign in self.cuts
+        ]
+        return ["a very low number", *starts, "a blank"]
+
+    @cached_property
+    def choices(self) -> list[float]:
+        """The different points that a row can score here, rising."""
+        return sorted(set(self.points(self.probes).tolist()))
+
+
+def items_of(inputs: Inputs, weights: FloatArray) -> tuple[Item, ...]:
+    """A single neuron's inputs and weights, by column, in the order that they first appear."""
+    places: dict[str, list[int]] = {}
+    for at, feature in enumerate(inputs.features):
+        places.setdefault(feature.column, []).append(at)
+    return tuple(
+        Item(inputs.specs[name], [inputs.features[at] for at in own], weights[own], own)
+        for name, own in places.items()
+    )
+
+
+class Card:
+    """The view of a scorecard or a checklist that `Network.card` gives.
+
+    Attributes
+    ----------
+    items : tuple of Item
+        The columns, each with its `lines`.
+    is_checklist : bool
+        On a checklist a value may meet no line, or several. On a scorecard it meets exactly one.
+    thresholds : tuple of float
+        The totals at which the prediction changes, rising. Empty if the card predicts no label.
+    labels : tuple
+        The prediction under the first threshold, and then from each threshold up.
+    table : TotalTable or None
+        The named outputs at each total, such as "risk". None if none were fitted to these points.
+
+    Examples
+    --------
+    >>> from neuronkit import Network
+    >>> from neuronkit.core.layers import Layer
+    >>> from neuronkit.core.columns import NumberColumn
+    >>> from neuronkit.core.readout import Label
+    >>> inputs = Inputs([NumberColumn("age")], [Band("age", below=60), Band("age", at_least=60)])
+    >>> neuron = Layer(("ill",), [0, 1], [[0, 3]], [3])
+    >>> card = Network(inputs, (neuron,), Label("ill", ("no", "yes")), "scorecard").card
+    >>> [(line.condition, line.points) for line in card.lines]
+    [('under 60', 0.0), ('60 or more', 3.0)]
+    >>> card.totals.tolist(), card.thresholds, card.labels
+    ([0.0, 3.0], (3.0,), ('no', 'yes'))
+    """
+
+    def __init__(self, network: "Network") -> None:
+        self.items = items_of(network.inputs, network.weights)
+        self.is_checklist = network.kind == "checklist"
+        self.thresholds, positions = network.readout.ladder(network.threshold)
+        self.labels: tuple[LabelValue, ...] = tuple(network.readout.labels[at] for at in positions)
+        self.positive = network.readout.positive
+        self.table: TotalTable | None = network.table
+        # Risks were fitted once, and the points or the lines have changed since.
+        self.was_edited = self.table is None and network.readout.table is not None
+        banded = not any(isinstance(feature, Number) for feature in network.inputs.features)
+        # The total is exactly one looked-up term for each item, with no rounding to allow for.
+        self.adds_exactly = banded and not network.tolerances[0]
+        self.has_whole_points = self.adds_exactly and not (network.weights % 1).any()
+
+    @property
+    def lines(self) -> list[Line]:
+        return [line for item in self.items for line in item.lines]
+
+    @cached_property
+    def totals(self) -> FloatArray:
+        """Every total that a row can score, rising."""
+        return reachable_totals(item.choices for item in self.items)
+
+    def points(self, columns: Columns) -> dict[str, FloatArray]:
+        """What each row scores on each item."""
+        return {item.name: item.points(columns[item.name]) for item in self.items}
+
+    def rung(self, total: float) -> int:
+        """How many thresholds this total reaches, which is its prediction's place in `labels`."""
+        return sum(total >= threshold for threshold in self.thresholds)
+
+    def flags(self, total: float) -> bool:
+        """Whether this total predicts the positive label."""
+        return bool(self.labels) and self.labels[self.rung(total)] == self.positive
+
+
+def reachable_totals(choices: Iterable[Iterable[float]]) -> FloatArray:
+    """Every sum of one choice from each group, rising."""
+    totals = {0.0}
+    for group in map(set, choices):
+        totals = {total + points for total in totals for points in group}
+        if len(totals) > MAX_TOTALS:
+            totals = set(np.linspace(min(totals), max(totals), MAX_TOTALS).tolist())
+    return np.array(sorted({round(total, 9) for total in totals}))
+
+
+def check_card(network: "Network") -> None:
+    """What must hold after a person has edited a card's file. Other models pass."""
+    if not network.is_card:
+        return
+    if network.n_neurons != 1 or not network.readout.suits_card:
+        raise NeuronkitError(f"A {network.kind} must be one neuron with two labels.")
+    layer = network.neuron
+    if layer.activation != "step" or layer.vetoes is not None or network.runs_in_time:
+        raise NeuronkitError(f"A {network.kind} is a step neuron with no veto, delay or fatigue.")
+    card = Card(network)
+    for item in () if card.is_checklist else card.items:
+        for word, holds in zip(item.probe_words(), item.met(item.probes), strict=True):
+            if np.count_nonzero(holds) != 1:
+                bands = listed(compress(item.features, holds)) or "no band"
+                raise NeuronkitError(
+                    f'In column "{item.name}", {word} falls in {bands}. Each value needs exactly '
+                    "one band, so move a cut in both of the bands that meet at it."
+                )
+
+
+def condition(feature: Feature) -> str:
+    """All that makes the input 1: "50 to under 60, or blank"."""
+    match feature:
+        case Number():
+            return "per unit"
+        case Blank():
+            return "blank"
+        case Band():
+            parts = [_band(feature)]
+        case OneOf():
+            parts = [", ".join(feature.categories)] if feature.categories else []
+            parts += ["anything else"] * feature.unseen
+    *others, last = parts + ["blank"] * feature.blank or ["nothing"]
+    return f"{', '.join(others)}, or {last}" if others else last
+
+
+def _band(band: Band) -> str:
+    cuts = {sign: number_text(cut) for sign, cut in band.bounds}
+    if len(cuts) == 2:
+        (low_sign, low), (high_sign, high) = cuts.items()
+        if low == high:
+            return low
+        return f"{'over ' * (low_sign == '>')}{low} to {'under ' * (high_sign == '<')}{high}"
+    words = {">": "over {}", ">=": "{} or more", "<": "under {}", "<=": "{} or less"}
+    return next((words[sign].format(cut) for sign, cut in cuts.items()), "any number")

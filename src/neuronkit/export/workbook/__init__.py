@@ -1,1 +1,0 @@
-"""A model as an Excel workbook."""
