@@ -3,36 +3,38 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
-from neuronkit.kernels.bands import Limits, propose_bands
-from neuronkit.kernels.binned import UNORDERED, UP, Bins, count_bins, log_loss
+from neuronkit.kernels.additive import (
+    UNORDERED,
+    UP,
+    VARIANCES,
+    Bins,
+    smooth_columns,
+)
+from neuronkit.kernels.bands import Limits, propose_bands, share_cuts
 from neuronkit.kernels.bits import pack_rows
-from neuronkit.kernels.scorecard import share_cuts
-from neuronkit.kernels.smoothing import VARIANCES, smooth_columns
+from neuronkit.kernels.losses import LogLoss, SquaredError
 
 
-def one_column(codes, answers, shape, weights=None):
-    codes, count = np.array([codes], np.uint8), max(codes) + 1
-    weights = np.ones(len(answers)) if weights is None else weights
-    rows, positives = count_bins(codes, count + 1, weights, np.array(answers, float))
-    return Bins(
-        codes, weights, np.array([count]), np.array([shape]), rows, positives, rows * 0, np.zeros(1)
-    )
+def one_column(codes, shape):
+    rows = np.append(np.bincount(codes), 0.0)[None]
+    counts, shapes, fixed = np.array([max(codes) + 1]), np.array([shape]), np.array([False])
+    return Bins(np.array([codes], np.uint8), counts, shapes, fixed, rows, rows * 0, np.zeros(1))
 
 
 @pytest.mark.parametrize("shape", [0, UP, UNORDERED])
 @pytest.mark.parametrize("seed", range(5))
 def test_bands_are_the_best_of_all_groupings(shape, seed):
     random = np.random.default_rng(seed)
-    pulls, weights = random.normal(np.arange(7) / 2), random.uniform(0.5, 3, 7)
-    terms = np.column_stack([np.append(pulls, 0), np.append(weights, 0)])
+    moments, weights = random.normal(np.arange(7) / 2), random.uniform(0.5, 3, 7)
+    terms = np.column_stack([np.append(moments, 0), np.append(weights, 0)])
     gains, proposals = np.empty(3), np.empty((3, 8))
-    bins = one_column(range(7), np.zeros(7), shape)
+    bins = one_column(range(7), shape)
     propose_bands(bins, 0, terms, Limits(2, 0.0, 1.0, 9, 0.0), gains, proposals)
 
     def gain(groups):
-        effects = (np.bincount(groups, pulls) / (np.bincount(groups, weights) + 1e-15))[groups]
+        effects = (np.bincount(groups, moments) / (np.bincount(groups, weights) + 1e-15))[groups]
         falls = shape == UP and (np.diff(effects) < 0).any()
-        return -np.inf if falls else (effects @ pulls - pulls.sum() ** 2 / weights.sum()) / 2
+        return -np.inf if falls else (effects @ moments - moments.sum() ** 2 / weights.sum()) / 2
 
     for cuts in (1, 2):
         if shape == UNORDERED:
@@ -57,13 +59,16 @@ def test_cuts_are_shared_as_well_as_brute_force_can():
 def test_smoothing_is_the_gaussian_posterior_mean(orderly):
     random = np.random.default_rng(0)
     codes = random.integers(0, 8, 400)
-    bins = one_column(codes, random.random(400) < 0.3 + codes / 20, 0)
-    effects, beliefs = np.zeros((1, 9)), np.zeros((1, len(VARIANCES)))
+    bins, answers = one_column(codes, 0), 1.0 * (random.random(400) < 0.3 + codes / 20)
+    loss = LogLoss(answers, np.ones(400))
+    effects, posteriors = np.zeros((1, 9)), np.zeros((1, len(VARIANCES)))
     flat, odds = np.ones(len(VARIANCES)), np.ones(400)
-    smooth_columns(bins, np.array([orderly]), np.arange(1), 1.0, flat, beliefs, effects, odds)
+    smooth_columns(
+        bins, loss, np.array([orderly]), np.arange(1), 1.0, flat, posteriors, effects, odds
+    )
 
     rows = bins.rows[0, :8]
-    observed = (bins.positives[0, :8] - rows / 2) / (rows / 4)
+    observed = (np.bincount(codes, answers) - rows / 2) / (rows / 4)
     ranks = (np.cumsum(rows + 0.5) - (rows + 0.5) / 2) / (rows + 0.5).sum()
     places = np.log(ranks / (1 - ranks)) / 1.7
     curve = np.outer(places, places) + np.minimum.outer(places, places) - places[0]
@@ -78,18 +83,22 @@ def test_smoothing_is_the_gaussian_posterior_mean(orderly):
             chance * np.exp(-(observed @ solved + np.linalg.slogdet(covariance)[1]) / 2)
         )
     posterior = np.array(evidence) / sum(evidence)
-    assert beliefs[0] == pytest.approx(posterior.reshape(-1, 2).sum(axis=1), abs=1e-5)
+    assert posteriors[0] == pytest.approx(posterior.reshape(-1, 2).sum(axis=1), abs=1e-5)
     assert effects[0, :8] == pytest.approx(posterior @ means, abs=1e-5)
 
 
-def test_log_loss_matches_the_formula():
+@pytest.mark.parametrize("kind", [LogLoss, SquaredError])
+def test_a_loss_has_the_derivatives_of_its_value(kind):
     random = np.random.default_rng(0)
-    codes, answers = random.integers(0, 5, 3000), random.random(3000)
-    weights = np.where(np.arange(3000) < 2000, 1, random.random(3000))
-    effects = random.normal(0, 4, (1, 6))
-    log_odds = effects[0, codes]
-    loss = log_loss(one_column(codes, answers, 0, weights), effects, np.exp(log_odds))
-    assert loss == pytest.approx(weights @ (np.logaddexp(0, log_odds) - answers * log_odds))
+    targets, weights, scores = random.random(5), random.random(5), random.normal(0, 2, 5)
+    loss = kind(targets, weights)
+    predict = np.exp if loss.multiplicative else np.array
+    gradients, hessians = np.empty((2, 3))
+    loss.derivatives(predict(scores), 2, gradients, hessians)
+    for row, step in enumerate(np.eye(5)[2:] * 1e-3):
+        low, middle, high = (loss.value(predict(scores + side * step)) for side in (-1, 0, 1))
+        assert gradients[row] == pytest.approx((high - low) / 2e-3, abs=1e-6)
+        assert hessians[row] == pytest.approx((high - 2 * middle + low) / 1e-6, abs=1e-6)
 
 
 def test_rows_pack_from_the_lowest_bit():

@@ -11,8 +11,7 @@ from neuronkit.data.dataset import Dataset
 from neuronkit.data.targets import ClassTarget
 from neuronkit.learn.cards import checklist_search
 from neuronkit.learn.cards.checklist import ChecklistSettings, learn_checklist
-from neuronkit.learn.cards.controls import Controls
-from neuronkit.learn.cards.decision import DecisionRule
+from neuronkit.learn.cards.controls import Controls, DecisionRule
 
 
 def learn(columns, answers, weights=None, progress=None, **settings):

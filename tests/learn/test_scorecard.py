@@ -14,10 +14,14 @@ from neuronkit.core.forward import run_columns
 from neuronkit.core.model_file import load
 from neuronkit.data.dataset import Dataset
 from neuronkit.data.targets import ClassTarget
+from neuronkit.kernels.losses import SquaredError
 from neuronkit.learn.cards import scorecard
+from neuronkit.learn.cards.assembly import assemble
+from neuronkit.learn.cards.binning import bin_table
 from neuronkit.learn.cards.calibration import calibrate
-from neuronkit.learn.cards.controls import Controls
-from neuronkit.learn.cards.decision import DecisionRule
+from neuronkit.learn.cards.checklist import ChecklistSettings, learn_checklist
+from neuronkit.learn.cards.controls import Controls, DecisionRule
+from neuronkit.learn.cards.reference import fit_reference
 from neuronkit.learn.cards.scorecard import ScorecardSettings, learn_scorecard
 
 
@@ -193,7 +197,7 @@ def test_every_card_keeps_its_limits_and_reads_well(seed, tmp_path, monkeypatch)
     if len(set(dataset.answers[outcome.answered])) == 2:
         risks = network.chances(outcome)[outcome.answered, 1]
         assert fit.log_loss == pytest.approx(log_loss(dataset.answers[outcome.answered], risks))
-        monkeypatch.setattr(scorecard, "expected_answers", lambda table, _: table.answers)
+        monkeypatch.setattr(scorecard, "expected_answers", lambda answers, _: answers)
         unshrunk = learn(dataset, **sizes).network
         assert calibrate(network, dataset).risks.risks == pytest.approx(unshrunk.risks.risks)
     network.save(tmp_path / "card.json")
@@ -400,3 +404,26 @@ def test_a_small_real_table_is_not_memorised():
     dataset = Dataset(matrix, answers, ClassTarget((0, 1)))
     cards = [learn(dataset.take(np.arange(first, 569, 7))).network for first in range(7)]
     assert np.mean([roc_auc_score(answers, card.weighted_sum(matrix)) for card in cards]) > 0.975
+
+
+def test_the_same_search_finds_a_planted_card_under_squared_error():
+    dataset, truth = patients(5000)
+    amounts = truth + np.random.default_rng(1).normal(size=5000)
+    table = bin_table(dataset.data, None, Controls())
+    loss = SquaredError((amounts - amounts.mean()) / amounts.std(), table.weights)
+    reference = fit_reference(table, loss)
+    search = scorecard.card_search(table, reference, ScorecardSettings(), Controls(), lambda: None)
+    card = assemble(dataset, table, search.points(search.rounded(search.best())))
+    assert list(card.inputs.specs) == ["age", "pressure", "smoker"]
+    assert np.corrcoef(card.scored, truth)[0, 1] > 0.99
+
+
+def test_the_reference_model_gives_the_logits_of_new_rows():
+    dataset, (fresh, truth) = patients(3000)[0], patients(1000, seed=1)
+    fits = learn(dataset), learn_checklist(dataset, ChecklistSettings(max_items=1))
+    scores, again = (fit.reference(fresh.data) for fit in fits)
+    assert scores == pytest.approx(again)
+    assert np.abs(scores - truth).mean() < 0.3
+    cases = {name: column[np.zeros(3, int)] for name, column in fresh.data.items()}
+    cases["smoker"] = Categories(np.arange(3), ("YES", "unheard of", "never"))
+    assert (np.diff(fits[0].reference(cases)) < 0).all()

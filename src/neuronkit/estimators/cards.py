@@ -8,8 +8,7 @@ from neuronkit.core.readout import LabelValue
 from neuronkit.data.dataset import Dataset, Weighting
 from neuronkit.estimators.base import NetworkClassifier
 from neuronkit.learn.cards.checklist import WORK_LIMIT, ChecklistSettings, learn_checklist
-from neuronkit.learn.cards.controls import Controls, Direction
-from neuronkit.learn.cards.decision import DecisionRule
+from neuronkit.learn.cards.controls import Controls, DecisionRule, Direction
 from neuronkit.learn.cards.scorecard import ScorecardSettings, learn_scorecard
 
 

@@ -1,21 +1,25 @@
-"""The best ways to group one column's bins into bands, by dynamic programming."""
+"""Grouping each column's bins into bands, and sharing a card's cuts among its columns.
+
+The bands are the optimal segmentation by dynamic programming (Fisher, 1958).
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from neuronkit.core.arrays import FloatArray, IntArray
-from neuronkit.kernels.binned import FREE, UNORDERED, Bins
+from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
+from neuronkit.kernels.additive import FREE, UNORDERED, Bins, newton_terms, replace_effects
 from neuronkit.kernels.compiling import kernel
+from neuronkit.kernels.losses import Loss
 
-_PULL, _WEIGHT, _ROWS, _ROUGHNESS = 0, 1, 2, 3
+_MOMENT, _WEIGHT, _ROWS, _ROUGHNESS = 0, 1, 2, 3
 _TINY = 1e-12
 # Points that rise and then fall, or fall and then rise, cost this many cuts.
 _TURN_COST = 10
 
 
 class Limits(NamedTuple):
-    """A cut must lower the summed log loss by `cut_cost`, and a band must hold `min_rows`.
+    """A cut must lower the summed loss by `cut_cost`, and a band must hold `min_rows`.
 
     With a `point` above 0, a column's effects differ by up to `max_points` whole multiples of it.
     """
@@ -25,6 +29,19 @@ class Limits(NamedTuple):
     min_rows: float
     max_points: int
     point: float
+
+
+class Draft(NamedTuple):
+    """A card in the making.
+
+    `effects` [column, bin] add up to each row's score; an unused column's are all equal.
+    `gains` [column, cuts] is what that many cuts are worth, and `cuts` is how many a column has.
+    """
+
+    effects: FloatArray
+    predictions: FloatArray
+    gains: FloatArray
+    cuts: IntArray
 
 
 @kernel()
@@ -46,7 +63,7 @@ def propose_bands(
     starts = np.empty((most + 1, n_blocks + 1), np.int64)
     deepest = _split(sums, n_blocks, limits, starts)
     bands, band_of = np.empty((most + 2, 3)), np.empty(n_blocks, np.int64)
-    blank_pull, blank_weight = terms[count, 0], terms[count, 1]
+    blank_moment, blank_weight = terms[count, 0], terms[count, 1]
     for cuts in range(most + 1):
         gains[cuts] = -np.inf
     for cuts in range(deepest + 1):
@@ -54,15 +71,15 @@ def propose_bands(
             end = n_blocks
             for band in range(cuts, -1, -1):
                 start = starts[band, end]
-                bands[band, 0] = sums[end, _PULL] - sums[start, _PULL]
+                bands[band, 0] = sums[end, _MOMENT] - sums[start, _MOMENT]
                 bands[band, 1] = sums[end, _WEIGHT] - sums[start, _WEIGHT] + _TINY
                 for block in range(start, end):
                     band_of[block] = band
                 end = start
             n_bands = cuts + alone + 1
             bands[cuts + 1, 0], bands[cuts + 1, 1] = 0.0, _TINY
-            home = cuts + 1 if alone else _nearest(bands, n_bands, blank_pull, blank_weight)
-            bands[home, 0] += blank_pull
+            home = cuts + 1 if alone else _nearest(bands, n_bands, blank_moment, blank_weight)
+            bands[home, 0] += blank_moment
             bands[home, 1] += blank_weight
             gain = _set_effects(bands, n_bands, limits) - limits.cut_cost * (n_bands - 1)
             gain -= _TURN_COST * limits.cut_cost * _turns(bands, cuts, bins.shapes[column])
@@ -81,7 +98,7 @@ def _line_up(
 ) -> int:
     """Put the bins in a line of blocks that may be cut anywhere, with running `sums`.
 
-    Categories are sorted by the effect they want. Bins that go against a direction are pooled.
+    Categories are sorted by their best effect. Under a direction, adjacent violators are pooled.
     """
     count, shape = bins.counts[column], bins.shapes[column]
     order = np.empty(count, np.int64)
@@ -94,23 +111,25 @@ def _line_up(
             order[place] = other
             place -= 1
         order[place] = code
-    sums[0, _PULL] = sums[0, _WEIGHT] = sums[0, _ROWS] = sums[0, _ROUGHNESS] = 0.0
+    sums[0, _MOMENT] = sums[0, _WEIGHT] = sums[0, _ROWS] = sums[0, _ROUGHNESS] = 0.0
     end = 0
     for place in range(count):
         code = order[place]
-        pull, weight = sums[end, _PULL] + terms[code, 0], sums[end, _WEIGHT] + terms[code, 1]
+        moment, weight = sums[end, _MOMENT] + terms[code, 0], sums[end, _WEIGHT] + terms[code, 1]
         rows = sums[end, _ROWS] + bins.rows[column, code]
         if end == 0 or bins.rows[column, code] > 0:
             end += 1
         while end > 1 and shape != FREE and shape != UNORDERED:
-            last = (pull - sums[end - 1, _PULL]) * (sums[end - 1, _WEIGHT] - sums[end - 2, _WEIGHT])
-            before = (sums[end - 1, _PULL] - sums[end - 2, _PULL]) * (
+            last = (moment - sums[end - 1, _MOMENT]) * (
+                sums[end - 1, _WEIGHT] - sums[end - 2, _WEIGHT]
+            )
+            before = (sums[end - 1, _MOMENT] - sums[end - 2, _MOMENT]) * (
                 weight - sums[end - 1, _WEIGHT]
             )
             if shape * (last - before) > 0:
                 break
             end -= 1
-        sums[end, _PULL], sums[end, _WEIGHT], sums[end, _ROWS] = pull, weight, rows
+        sums[end, _MOMENT], sums[end, _WEIGHT], sums[end, _ROWS] = moment, weight, rows
         sums[end, _ROUGHNESS] = bins.roughness[column, code]
         block_of[code] = end - 1
     for place in range(count - 2, -1, -1):
@@ -130,8 +149,8 @@ def _split(sums: FloatArray, n_blocks: int, limits: Limits, starts: IntArray) ->
         while usable < end and sums[end, _ROWS] - sums[usable, _ROWS] >= limits.min_rows:
             usable += 1
         for start in range(usable):
-            pull = sums[end, _PULL] - sums[start, _PULL]
-            scores[start] = pull * pull / (sums[end, _WEIGHT] - sums[start, _WEIGHT] + _TINY)
+            moment = sums[end, _MOMENT] - sums[start, _MOMENT]
+            scores[start] = moment * moment / (sums[end, _WEIGHT] - sums[start, _WEIGHT] + _TINY)
             scores[start] -= 2 * limits.cut_cost * sums[start, _ROUGHNESS]
         best[0, end], starts[0, end] = scores[0] if usable else -np.inf, 0
         for cuts in range(1, len(starts)):
@@ -147,11 +166,11 @@ def _split(sums: FloatArray, n_blocks: int, limits: Limits, starts: IntArray) ->
 
 
 @kernel(inline=True)
-def _nearest(bands: FloatArray, n_bands: int, pull: float, weight: float) -> int:
+def _nearest(bands: FloatArray, n_bands: int, moment: float, weight: float) -> int:
     """The band that loses least by taking in the blanks."""
     least, nearest = np.inf, 0
     for band in range(n_bands):
-        apart = bands[band, 0] / bands[band, 1] - pull / (weight + _TINY)
+        apart = bands[band, 0] / bands[band, 1] - moment / (weight + _TINY)
         loss = apart * apart * bands[band, 1] / (bands[band, 1] + weight)
         if loss < least:
             least, nearest = loss, band
@@ -173,7 +192,7 @@ def _turns(bands: FloatArray, cuts: int, shape: int) -> float:
 
 @kernel()
 def _set_effects(bands: FloatArray, n_bands: int, limits: Limits) -> float:
-    """`bands[band]` is (pull, weight, effect). Set the effects, and return the fall in loss."""
+    """`bands[band]` is (moment, weight, effect). Set the effects, and return the fall in loss."""
     top, weight, lowest, highest = 0.0, 0.0, np.inf, -np.inf
     for band in range(n_bands):
         bands[band, 2] = bands[band, 0] / bands[band, 1]
@@ -182,14 +201,14 @@ def _set_effects(bands: FloatArray, n_bands: int, limits: Limits) -> float:
         lowest, highest = min(lowest, bands[band, 2]), max(highest, bands[band, 2])
     if not limits.point:
         return top
-    # The effect of 0 points is free, so slide the ladder of points over the wanted effects.
+    # The effect of 0 points is free, so try 16 offsets of the grid of points.
     overhang = max(0.0, highest - lowest - limits.max_points * limits.point)
     least, best_floor, best_shift = np.inf, 0.0, 0.0
     for slide in range(16):
         floor = lowest + (overhang + limits.point) * slide / 16 - limits.point / 2
         errors = squares = 0.0
         for band in range(n_bands):
-            error = bands[band, 2] - _on_ladder(bands[band, 2], floor, limits)
+            error = bands[band, 2] - _on_grid(bands[band, 2], floor, limits)
             errors += bands[band, 1] * error
             squares += bands[band, 1] * error * error
         if squares - errors * errors / weight < least:
@@ -199,11 +218,87 @@ def _set_effects(bands: FloatArray, n_bands: int, limits: Limits) -> float:
                 errors / weight,
             )
     for band in range(n_bands):
-        bands[band, 2] = _on_ladder(bands[band, 2], best_floor, limits) + best_shift
+        bands[band, 2] = _on_grid(bands[band, 2], best_floor, limits) + best_shift
     return top - least / 2
 
 
 @kernel(inline=True)
-def _on_ladder(effect: float, floor: float, limits: Limits) -> float:
+def _on_grid(effect: float, floor: float, limits: Limits) -> float:
     points = np.floor((effect - floor) / limits.point + 0.5)
     return float(floor + limits.point * min(max(points, 0.0), limits.max_points))
+
+
+@kernel()
+def refit_columns(
+    bins: Bins, loss: Loss, limits: Limits, draft: Draft, columns: IntArray, change: bool
+) -> float:
+    """Update each column's gains. With `change`, also give each in turn its best bands.
+
+    Return roughly how far the loss fell.
+    """
+    n_columns, width = draft.effects.shape
+    all_terms, proposals = np.empty((n_columns, width, 2)), np.empty((draft.gains.shape[1], width))
+    if not change:
+        newton_terms(bins, loss, columns, draft.effects, draft.predictions, all_terms)
+    fall = 0.0
+    for place in range(len(columns)):
+        column = columns[place]
+        effects, gains, terms = draft.effects[column], draft.gains[column], all_terms[column]
+        if change:
+            newton_terms(
+                bins, loss, columns[place : place + 1], draft.effects, draft.predictions, all_terms
+            )
+        propose_bands(bins, column, terms, limits, gains, proposals)
+        if not change:
+            continue
+        cuts = draft.cuts[column]
+        while gains[cuts] == -np.inf:
+            cuts -= 1
+        for code in range(bins.counts[column] + 1):
+            old, new = effects[code], proposals[cuts, code]
+            fall += (new - old) * (terms[code, 0] - terms[code, 1] * (new + old) / 2)
+        proposed = proposals[cuts, : bins.counts[column] + 1]
+        replace_effects(
+            bins.codes[column], effects, proposed, draft.predictions, loss.multiplicative
+        )
+    return fall
+
+
+@kernel()
+def share_cuts(
+    gains: FloatArray, columns: IntArray, required: BoolArray, cuts: IntArray, worth: FloatArray
+) -> None:
+    """Share out `len(worth) - 1` cuts among the columns, as a knapsack.
+
+    `worth[budget]` becomes the gain from each smaller budget. A required column keeps one cut.
+    """
+    taken = np.empty((len(columns), len(worth)), np.int64)
+    for budget in range(len(worth)):
+        worth[budget] = 0.0
+    for place in range(len(columns)):
+        column = columns[place]
+        for budget in range(len(worth) - 1, -1, -1):
+            top, taken[place, budget] = -np.inf if required[column] else worth[budget], 0
+            for count in range(1, min(budget + 1, gains.shape[1])):
+                gain = 0.0 if count == 1 and gains[column, 1] == -np.inf else gains[column, count]
+                if worth[budget - count] + gain > top + 1e-9:
+                    top, taken[place, budget] = worth[budget - count] + gain, count
+            worth[budget] = top
+    budget = len(worth) - 1
+    for place in range(len(columns) - 1, -1, -1):
+        cuts[columns[place]] = taken[place, budget]
+        budget -= taken[place, budget]
+
+
+@kernel()
+def best_newcomer(gains: FloatArray, columns: IntArray, worth: FloatArray, least: float) -> int:
+    """The column that adds most to a card of this `worth`, net of the cuts it takes.
+
+    It is -1 if none adds more than `least`.
+    """
+    top, best = worth[-1] + least, -1
+    for column in columns:
+        for count in range(1, gains.shape[1]):
+            if gains[column, count] + worth[-1 - count] > top + 1e-9:
+                top, best = gains[column, count] + worth[-1 - count], column
+    return best

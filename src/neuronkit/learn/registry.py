@@ -8,6 +8,8 @@ from importlib import import_module
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeVar
 
+from neuronkit.core.arrays import FloatArray
+from neuronkit.core.columns import Columns
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.naming import find_name
 from neuronkit.core.network import Network
@@ -41,11 +43,18 @@ _LEARNERS: dict[str, "type[Learner[Any]] | str"] = {
 
 @dataclass(frozen=True)
 class Fit:
-    """What every learner returns. A subclass adds its own history or proof."""
+    """What every learner returns. A subclass adds its own history or proof.
+
+    `reference` gives, for rows of the same columns, the scores of the smooth model of all the
+    columns that a card is measured against. For two classes they are logits.
+    """
 
     network: Network
     notes: tuple[str, ...] = field(default=(), kw_only=True)
     runners_up: tuple[Network, ...] = field(default=(), kw_only=True)
+    reference: Callable[[Columns], FloatArray] | None = field(
+        default=None, kw_only=True, compare=False, repr=False
+    )
 
     @property
     def summary(self) -> str:

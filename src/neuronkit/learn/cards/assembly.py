@@ -1,63 +1,54 @@
-"""From points per bin to a scorecard with its bands, risks and threshold."""
+"""From points per bin to the lines of a card, for any kind of outcome."""
 
 import math
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from neuronkit.core.arrays import FloatArray, IntArray
+from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
 from neuronkit.core.columns import Categories
 from neuronkit.core.features import Band, Blank, Feature, OneOf
 from neuronkit.core.inputs import Inputs
-from neuronkit.core.layers import Layer
-from neuronkit.core.network import Network
 from neuronkit.data.dataset import Dataset
-from neuronkit.kernels.binned import UNORDERED
-from neuronkit.learn.cards.bins import BinnedTable
+from neuronkit.kernels.additive import UNORDERED
+from neuronkit.learn.cards.binning import BinnedTable
 from neuronkit.learn.cards.calibration import (
-    answered_counts,
-    fit_risks,
     reachable_totals,
-    rows_by_total,
 )
-from neuronkit.learn.cards.decision import DecisionRule
 from neuronkit.learn.cards.search import Points
 
 
-def assemble(
-    dataset: Dataset,
-    table: BinnedTable,
-    points: Points,
-    expected: FloatArray,
-    decision: DecisionRule,
-) -> tuple[Network, float]:
-    """The card, its weightiest column first, and the mean log loss of its risks in training.
+class Assembly(NamedTuple):
+    """A card without its threshold or risks.
 
-    The risks are fitted to each row's `expected` answer.
+    `totals` are those that it can reach. `scored` is each training row's, and `answered` says
+    whether the row gets a prediction.
     """
+
+    inputs: Inputs
+    weights: tuple[int, ...]
+    totals: FloatArray
+    scored: IntArray
+    answered: BoolArray
+
+
+def assemble(dataset: Dataset, table: BinnedTable, points: Points) -> Assembly:
+    """The card's lines, with the column whose points vary most first."""
     divisor = math.gcd(*(worth for bins in points.values() for worth in bins.tolist())) or 1
     points = {column: bins // divisor for column, bins in points.items()}
-    sways, lines = {}, {}
+    variances, lines = {}, {}
     for column, bins in points.items():
         rows = table.bins.rows[column, : len(bins)]
         apart = bins - bins @ rows / rows.sum()
-        sways[column] = round(float(apart**2 @ rows), 6)
+        variances[column] = round(float(apart**2 @ rows), 6)
         lines[column] = _lines(table, column, bins.tolist(), apart)
-    order = sorted(points, key=lambda column: (-sways[column], column))
+    order = sorted(points, key=lambda column: (-variances[column], column))
     features, weights = zip(*(line for column in order for line in lines[column]), strict=True)
-
-    totals = reachable_totals(bins.tolist() for bins in points.values())
-    scored, counts = _scored_rows(table, points)
-    risks = fit_risks(totals, *rows_by_total(totals, scored, expected, counts))
-    positives, negatives = rows_by_total(totals, scored, table.answers, counts)
-    threshold = decision.threshold(totals, risks, positives, negatives)
-    loss = -(positives @ np.log(risks) + negatives @ np.log1p(-risks))
-
     specs = [dataset.spec(table.names[at], table.columns[table.names[at]]) for at in order]
+    totals = reachable_totals(bins.tolist() for bins in points.values())
     inputs = Inputs(specs, features, dataset.order)
-    layer = Layer([dataset.target.name], range(len(weights)), [weights], [threshold], tolerance=0)
-    network = Network(inputs, (layer,), dataset.readout(), "scorecard")
-    return network.with_risks(totals, risks), float(loss / (positives + negatives).sum())
+    return Assembly(inputs, weights, totals, *_scored_rows(table, points))
 
 
 def _lines(
@@ -67,7 +58,7 @@ def _lines(
 
     What training never met, a blank or a new category, joins the band nearest the mean.
     """
-    name = table.names[column]
+    name, fixed = table.names[column], table.bins.fixed[column]
     *given, blank = points
     neutral = given[int(np.abs(apart[:-1] - 1e-9).argmin())]
     if not table.bins.rows[column, len(given)]:
@@ -76,17 +67,21 @@ def _lines(
     if isinstance(values, Categories):
         bins, present = table.category_bins[name].tolist(), np.flatnonzero(values.counts()).tolist()
         ordered = table.bins.shapes[column] != UNORDERED
+        # Bins with equal points share a line, unless the user has fixed the groups.
+        line_of = list(range(len(given))) if fixed else given
         groups: dict[int, list[str]] = {
-            worth: [] for worth in (given if ordered else sorted(given))
+            line: [] for line in (line_of if ordered else sorted(line_of))
         }
         for code in sorted(present, key=bins.__getitem__) if ordered else present:
-            groups[given[bins[code]]].append(values.names[code])
+            groups[line_of[bins[code]]].append(values.names[code])
+        worths = [given[line] if fixed else line for line in groups]
+        for_blank = worths.index(blank) if blank in given else None
         lines: list[tuple[Feature, int]] = [
-            (OneOf(name, tuple(names), worth == blank, worth == neutral), worth)
-            for worth, names in groups.items()
+            (OneOf(name, tuple(names), at == for_blank, at == worths.index(neutral)), worths[at])
+            for at, names in enumerate(groups.values())
         ]
     else:
-        starts = [0, *(at for at in range(1, len(given)) if given[at] != given[at - 1])]
+        starts = [0, *(at for at in range(1, len(given)) if fixed or given[at] != given[at - 1])]
         edges = [None, *(table.cuts[name][at - 1] for at in starts[1:]), None]
         home = next((start for start in starts if given[start] == blank), None)
         lines = [
@@ -96,11 +91,10 @@ def _lines(
     return lines if blank in given else [*lines, (Blank(name), blank)]
 
 
-def _scored_rows(table: BinnedTable, points: Points) -> tuple[IntArray, FloatArray]:
-    """Each row's total, and how much it counts towards the risks."""
+def _scored_rows(table: BinnedTable, points: Points) -> tuple[IntArray, BoolArray]:
     bins = table.bins
-    scored, answered = np.zeros(len(table.answers), np.intp), np.zeros(len(table.answers), bool)
+    scored, answered = np.zeros(len(table.weights), np.intp), np.zeros(len(table.weights), bool)
     for column, worth in points.items():
         scored += worth.take(bins.codes[column])
         answered |= bins.codes[column] != len(worth) - 1
-    return scored, answered_counts(answered, table.answers, bins.weights)
+    return scored, answered

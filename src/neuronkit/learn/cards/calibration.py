@@ -18,7 +18,7 @@ from neuronkit.data.targets import model_target
 # A card with more totals than this gets an even grid, between whose points risks are interpolated.
 MAX_TOTALS = 2001
 # No table shows that an outcome is impossible or certain.
-_MOST_LOG_ODDS = math.log(1e6)
+_LARGEST_LOGIT = math.log(1e6)
 
 
 def calibrate(network: Network, examples: Dataset) -> Network:
@@ -76,7 +76,7 @@ def rows_by_total(
     answers: IntArray | FloatArray,
     counts: FloatArray,
 ) -> tuple[FloatArray, FloatArray]:
-    """The positive and the negative rows at each of `totals`. An answer may be a chance."""
+    """The positive and the negative rows at each of `totals`. An answer may be a probability."""
     places = _nearest(totals, scored)
     positives, negatives = (
         np.bincount(places, counts * share, len(totals)).astype(np.float64)
@@ -101,7 +101,7 @@ def fit_risks(totals: FloatArray, positives: FloatArray, negatives: FloatArray) 
         edge = math.log(min(positives.sum(), negatives.sum()) + 1)
         across = (totals - highest_negative) / (lowest_positive - highest_negative)
         return _risks(edge * (2 * across - 1))
-    curve = _logistic_curve(totals, positives, negatives)
+    curve = _platt_scaling(totals, positives, negatives)
     rows = positives + negatives
     # The misfit beyond chance gives the beta-binomial estimate of how many rows the curve is worth.
     expected = rows * curve
@@ -111,42 +111,47 @@ def fit_risks(totals: FloatArray, positives: FloatArray, negatives: FloatArray) 
     if excess <= 0:
         return curve
     worth = max(rows.sum() / excess, 2.0)
-    bent = _never_falling((positives + worth * curve) / (rows + worth), rows + worth)
+    bent = isotonic_fit((positives + worth * curve) / (rows + worth), rows + worth)
     # A trace of the curve keeps a higher total ahead of a lower one with the same rate.
     return bent + 1e-3 * (curve - bent)
 
 
-def _logistic_curve(totals: FloatArray, positives: FloatArray, negatives: FloatArray) -> FloatArray:
-    """Platt's fit, whose softened answers keep the slope finite. It is flat rather than falling."""
+def _platt_scaling(totals: FloatArray, positives: FloatArray, negatives: FloatArray) -> FloatArray:
+    """Platt (1999), whose softened answers keep the slope finite. It is flat, never falling."""
     n_positive, n_negative, rows = positives.sum(), negatives.sum(), positives + negatives
     softened = positives * ((n_positive + 1) / (n_positive + 2)) + negatives / (n_negative + 2)
     centred = totals - totals @ rows / rows.sum()
     rate = softened.sum() / rows.sum()
-    log_odds = np.full(len(totals), math.log(rate / (1 - rate)))
+    logits = np.full(len(totals), math.log(rate / (1 - rate)))
     if centred @ softened <= 1e-9:
-        return _risks(log_odds)
+        return _risks(logits)
     for _ in range(100):
-        risks = _risks(log_odds)
-        errors, spread = softened - rows * risks, rows * risks * (1 - risks)
-        shifted = centred - centred @ spread / spread.sum()
-        step = errors.sum() / spread.sum() + shifted * (errors @ shifted / (spread @ shifted**2))
+        risks = _risks(logits)
+        errors, hessians = softened - rows * risks, rows * risks * (1 - risks)
+        shifted = centred - centred @ hessians / hessians.sum()
+        step = errors.sum() / hessians.sum() + shifted * (
+            errors @ shifted / (hessians @ shifted**2)
+        )
         size = np.abs(step[rows > 0]).max()
-        log_odds += step / max(1.0, size / 3)
+        logits += step / max(1.0, size / 3)
         if size < 1e-3:
             break
-    return _risks(log_odds)
+    return _risks(logits)
 
 
-def _risks(log_odds: FloatArray) -> FloatArray:
+def _risks(logits: FloatArray) -> FloatArray:
     """Extremes are squeezed, not clipped, so that they keep their order."""
-    beyond = np.maximum(np.abs(log_odds) - _MOST_LOG_ODDS, 0)
-    squeezed = log_odds - np.copysign(beyond * beyond / (1 + beyond), log_odds)
+    beyond = np.maximum(np.abs(logits) - _LARGEST_LOGIT, 0)
+    squeezed = logits - np.copysign(beyond * beyond / (1 + beyond), logits)
     risks: FloatArray = 1 / (1 + np.exp(-squeezed))
     return risks
 
 
-def _never_falling(rates: FloatArray, rows: FloatArray) -> FloatArray:
-    """Pool adjacent violators. SciPy has this, but takes longer to import than a card to learn."""
+def isotonic_fit(rates: FloatArray, rows: FloatArray) -> FloatArray:
+    """Pool adjacent violators (Ayer and others, 1955).
+
+    SciPy has this, but takes longer to import than a card takes to learn.
+    """
     pools: list[tuple[float, float, int]] = []
     for rate, weight in zip(rates.tolist(), rows.tolist(), strict=True):
         length = 1

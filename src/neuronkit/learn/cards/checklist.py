@@ -1,7 +1,11 @@
-"""Learn "positive if at least M of these N hold", and prove that no list does better."""
+"""Learn "positive if at least M of these N hold", and prove that no list does better.
+
+The problem is that of predictive checklists (Zhang and others, 2021).
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -17,11 +21,17 @@ from neuronkit.core.network import Network
 from neuronkit.data.dataset import Dataset
 from neuronkit.explain.text import percent, short
 from neuronkit.kernels.checklist import Objective
+from neuronkit.kernels.losses import LogLoss
+from neuronkit.learn.cards.binning import bin_table
 from neuronkit.learn.cards.calibration import answered_counts, with_fitted_risks
-from neuronkit.learn.cards.checklist_items import Item, candidate_items, item_groups
-from neuronkit.learn.cards.checklist_search import ChecklistSearch
-from neuronkit.learn.cards.controls import Controls
-from neuronkit.learn.cards.decision import DecisionRule
+from neuronkit.learn.cards.checklist_search import (
+    ChecklistSearch,
+    Item,
+    candidate_items,
+    item_groups,
+)
+from neuronkit.learn.cards.controls import Controls, DecisionRule
+from neuronkit.learn.cards.reference import fit_reference
 from neuronkit.learn.registry import Fit, Learner, Progress, is_count, is_size, require_settings
 
 MAX_ITEMS = 30
@@ -134,6 +144,7 @@ def learn_checklist(
     optimal = lower_bound >= cost * (1 - 1e-9)
     notes = [] if optimal else [_NOT_PROVEN]
     notes += _doubts(dataset, settings.decision, cost, outcome.answered)
+    reference = partial(_reference_scores, dataset, controls)
     counts = answered_counts(outcome.answered, dataset.answers, dataset.observations)
     return ChecklistFit(
         with_fitted_risks(network, outcome.sums[:, 0], dataset.answers, counts),
@@ -144,7 +155,15 @@ def learn_checklist(
         tuple(candidates.items),
         tuple(search.history),
         notes=tuple(notes),
+        reference=reference,
     )
+
+
+def _reference_scores(dataset: Dataset, controls: Controls, columns: Columns) -> FloatArray:
+    """A checklist has no use for the reference model itself, so it is fitted only when asked."""
+    table = bin_table(controls.allowed(dataset.columns()), dataset.observations, controls)
+    loss = LogLoss(dataset.answers.astype(np.float64), table.weights)
+    return fit_reference(table, loss).model(columns)
 
 
 def _answerable(dataset: Dataset, columns: Columns) -> Dataset:

@@ -1,92 +1,123 @@
-"""The smooth model of all columns whose chances a scorecard is fitted to, in place of 0s and 1s."""
+"""The smooth reference model of all the columns, which a scorecard is distilled from.
+
+It is an additive model whose shrinkage is learned by empirical Bayes (Efron, 2010). A card is
+fitted to its predictions, which are far less noisy than the outcomes: this is distillation (Hinton,
+Vinyals and Dean, 2015). benchmarks/card_constants.py re-derives the constants.
+"""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from neuronkit.core.arrays import FloatArray
-from neuronkit.kernels.binned import UNORDERED, Bins, count_bins
-from neuronkit.kernels.smoothing import VARIANCES, smooth_columns
-from neuronkit.learn.cards.bins import BinnedTable
+from neuronkit.core.columns import Columns
+from neuronkit.core.inputs import row_count
+from neuronkit.kernels.additive import UNORDERED, VARIANCES, null_predictions, smooth_columns
+from neuronkit.kernels.losses import Loss
+from neuronkit.learn.cards.binning import BinnedTable
 
-# Short steps keep the first column from taking the credit for those that resemble it.
-_RATES = (0.25, 0.35, 0.5, 0.7)
-# Imagined columns of each of the `VARIANCES`: most real effects are small.
-_IMAGINED = np.array([1, 2, 2, 1, 0.25, 0.05]) / 3
-# A cut and a column must be worth these shares of all that the columns explain.
-_CUT_COST, _COLUMN_COST = 0.001, 0.003
-# The answers' share of a very large table's targets.
-_MOST_TRUST = 0.8
-# The summed variance of 2,400 evenly split rows.
-_HALF_LARGE = 600
-_CELLS_AT_ONCE = 20_000_000
+# The step of each backfitting sweep. Short steps keep the first column from taking the credit for
+# those that resemble it, but leave strong effects too small.
+LEARNING_RATES = (0.25, 0.35, 0.5, 0.7)
+# A Dirichlet prior over the `VARIANCES`, in columns. More makes a column's shrinkage depend less
+# on what the other columns show.
+PRIOR_COUNTS = np.array([1, 2, 2, 1, 0.25, 0.05]) / 3
+# A cut and a column must save these shares of the loss that all the columns explain. Higher costs
+# give a shorter card that ranks less well.
+CUT_COST, COLUMN_COST = 0.001, 0.003
+# The outcomes' share of a very large table's targets. More frees the card from the reference
+# model's bias, and exposes it to their noise.
+MOST_TRUST = 0.8
+# The Fisher information at which half of that trust is given: 2,400 rows of two even classes.
+HALF_TRUST_INFORMATION = 600
+# The work between two looks at Ctrl-C and the progress bar.
+CELLS_AT_ONCE = 20_000_000
 
 
-def smoothed_chances(table: BinnedTable, tick: Callable[[], None]) -> FloatArray:
-    """Each row's chance under an additive model whose shrinkage is learned from the table."""
-    bins = table.bins
+@dataclass(frozen=True)
+class ReferenceModel:
+    """Call it with columns for each row's score: for two classes, its logit."""
+
+    table: BinnedTable
+    intercept: float
+    effects: FloatArray
+
+    def __call__(self, columns: Columns) -> FloatArray:
+        scores = np.full(row_count(columns), self.intercept)
+        table = self.table
+        for name, effects, rows in zip(table.names, self.effects, table.bins.rows, strict=True):
+            # A new category, whose bin is -1, gets the column's mean effect.
+            with_mean = np.append(effects, effects @ rows / rows.sum())
+            scores += with_mean[table.codes_of(name, columns[name])]
+        return scores
+
+
+class Reference(NamedTuple):
+    """The model, its `predictions` for the training rows, and the loss profiled at those."""
+
+    model: ReferenceModel
+    predictions: FloatArray
+    loss: Loss
+
+    @property
+    def largeness(self) -> float:
+        """From 0, for a table with little evidence, to 1."""
+        return 1 / (1 + (HALF_TRUST_INFORMATION / self.loss.information()) ** 2)
+
+
+class Distillation(NamedTuple):
+    """What a card minimises: the loss, and a price for each cut and for each of its columns."""
+
+    loss: Loss
+    cut_cost: float
+    entry_costs: FloatArray
+
+
+def fit_reference(
+    table: BinnedTable, loss: Loss, tick: Callable[[], None] = lambda: None
+) -> Reference:
+    bins, intercept = table.bins, loss.intercept()
     n_columns, n_rows = bins.codes.shape
-    positives = bins.positives[0].sum()
-    odds = np.full(n_rows, positives / (bins.rows[0].sum() - positives))
-    effects, beliefs = np.zeros_like(bins.rows), np.zeros((n_columns, len(VARIANCES)))
-    prior, batch = _IMAGINED, max(1, _CELLS_AT_ONCE // n_rows)
-    for rate in _RATES:
+    predictions = null_predictions(loss, n_rows)
+    effects, posteriors = np.zeros_like(bins.rows), np.zeros((n_columns, len(VARIANCES)))
+    prior, batch = PRIOR_COUNTS, max(1, CELLS_AT_ONCE // n_rows)
+    for rate in LEARNING_RATES:
         for first in range(0, n_columns, batch):
             tick()
             columns = np.arange(first, min(first + batch, n_columns))
-            smooth_columns(bins, table.orderly, columns, rate, prior, beliefs, effects, odds)
-        prior = _learned_prior(beliefs / prior, prior)
-    chances: FloatArray = odds / (1 + odds)
-    return chances
+            smooth_columns(
+                bins, loss, table.orderly, columns, rate, prior, posteriors, effects, predictions
+            )
+        prior, loss = _empirical_prior(posteriors / prior, prior), loss.profiled(predictions)
+    return Reference(ReferenceModel(table.without_rows(), intercept, effects), predictions, loss)
 
 
-def _learned_prior(likelihoods: FloatArray, prior: FloatArray) -> FloatArray:
+def _empirical_prior(likelihoods: FloatArray, prior: FloatArray) -> FloatArray:
     """Expectation-maximisation: if most columns are noise, the next is likely to be, too.
 
     It takes more rounds to find the few real columns of a wide table.
     """
     for _ in range(1 + min(len(likelihoods) // 20, 50)):
         shares = likelihoods * prior
-        prior = _IMAGINED + (shares / shares.sum(axis=1, keepdims=True)).sum(axis=0)
+        prior = PRIOR_COUNTS + (shares / shares.sum(axis=1, keepdims=True)).sum(axis=0)
     return prior
 
 
-def fitting_targets(table: BinnedTable, chances: FloatArray) -> tuple[Bins, float]:
-    """The bins with the chances that a card should give as their positives, and a cut's cost.
+def distil(table: BinnedTable, reference: Reference) -> Distillation:
+    """The loss against the reference model, with a large table's outcomes mixed back in.
 
-    A large table speaks for itself, so its answers are mixed back in. Their noise raises the
-    costs by what chance alone would gain from a cut, or from grouping many categories.
+    Their noise raises the costs by what chance would gain from a cut, or from grouping categories.
     """
-    bins, weights = table.bins, table.bins.weights
-    rows = weights.sum()
-    trust = _MOST_TRUST * _largeness(bins)
-    targets = chances + trust * (table.answers - chances)
-    _, positives = count_bins(bins.codes, bins.rows.shape[1], weights, targets)
-    # A dot product here would wake BLAS's threads, which costs more than the whole search.
-    explained = rows * _entropy((weights * chances).sum() / rows)
-    explained = max(1.0, explained - (weights * _entropy(chances)).sum())
+    bins, predictions = table.bins, reference.predictions
+    trust = MOST_TRUST * reference.largeness
+    soft = reference.loss.distilled(predictions, 0.0)
+    null = null_predictions(soft, len(predictions))
+    explained = max(1.0, soft.value(null) - soft.value(predictions))
     groupings = np.where(bins.shapes == UNORDERED, bins.counts / 2, 0)
-    entry_costs = _COLUMN_COST * explained + trust**2 * groupings
-    cut_cost = max(_CUT_COST * explained, trust**2)
-    return bins._replace(positives=positives, entry_costs=entry_costs), float(cut_cost)
-
-
-def expected_answers(table: BinnedTable, chances: FloatArray) -> FloatArray:
-    """What to fit a card's risks to.
-
-    A small table's answers flatter the card that was chosen by them, and would make its risks too
-    extreme. The chances alone would make them about as much too timid.
-    """
-    return chances + (1 + _largeness(table.bins)) / 2 * (table.answers - chances)
-
-
-def _largeness(bins: Bins) -> float:
-    """From 0, for a table with few rows of its rarer class, to 1."""
-    rows, positives = bins.rows[0].sum(), bins.positives[0].sum()
-    return float(1 / (1 + (_HALF_LARGE / (positives * (1 - positives / rows))) ** 2))
-
-
-def _entropy(chances: FloatArray) -> FloatArray:
-    inside = chances * (1 - 2e-12) + 1e-12
-    entropy: FloatArray = -inside * np.log(inside) - (1 - inside) * np.log(1 - inside)
-    return entropy
+    return Distillation(
+        reference.loss.distilled(predictions, trust),
+        cut_cost=max(CUT_COST * explained, trust**2),
+        entry_costs=COLUMN_COST * explained + trust**2 * groupings,
+    )

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import count, islice
 from typing import NamedTuple, Self
 
@@ -12,18 +11,19 @@ from neuronkit.core.arrays import FloatArray, IntArray, require_finite
 from neuronkit.core.columns import Columns
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.inputs import numbered
+from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.data.dataset import Dataset
 from neuronkit.kernels.bands import Limits
-from neuronkit.learn.cards.assembly import assemble
-from neuronkit.learn.cards.bins import BinnedTable, bin_table
-from neuronkit.learn.cards.clean import exact_card, looks_clean
-from neuronkit.learn.cards.controls import Controls
-from neuronkit.learn.cards.decision import DecisionRule
-from neuronkit.learn.cards.reference import expected_answers, fitting_targets, smoothed_chances
+from neuronkit.kernels.losses import LogLoss, probabilities
+from neuronkit.learn.cards.assembly import Assembly, assemble
+from neuronkit.learn.cards.binning import BinnedTable, bin_table
+from neuronkit.learn.cards.calibration import answered_counts, fit_risks, rows_by_total
+from neuronkit.learn.cards.controls import Controls, DecisionRule
+from neuronkit.learn.cards.exact import exact_card, looks_clean
+from neuronkit.learn.cards.reference import Reference, distil, fit_reference
 from neuronkit.learn.cards.search import MAX_COLUMN_CUTS, Candidate, CardSearch, Points
-from neuronkit.learn.cards.token_points import token_point
 from neuronkit.learn.registry import Fit, Learner, Progress, is_count, require_settings
 
 MAX_POINTS = 100
@@ -120,17 +120,20 @@ def learn_scorecard(
     columns: Columns = dataset.data
     controls = settings.controls.resolved(dataset, settings.most_columns)
     answers = dataset.answers.astype(np.float64)
-    table = bin_table(controls.allowed(columns), answers, dataset.weights, controls)
+    table = bin_table(controls.allowed(columns), dataset.weights, controls)
     tick = _ticker(progress)
-    chances = smoothed_chances(table, tick)
-    search = _search(table, chances, settings, controls, tick)
-    expected = expected_answers(table, chances)
-    finish = partial(assemble, dataset, table, expected=expected, decision=settings.decision)
+    reference = fit_reference(table, LogLoss(answers, table.weights), tick)
+    search = card_search(table, reference, settings, controls, tick)
+    expected = expected_answers(answers, reference)
 
-    exact = exact_card(table, controls, search) if looks_clean(table, chances) else None
+    def finish(points: Points) -> tuple[Network, float]:
+        return _with_risks(dataset, assemble(dataset, table, points), expected, settings.decision)
+
+    clean = looks_clean(table, answers, reference.predictions)
+    exact = exact_card(table, answers, controls, search) if clean else None
     notes: list[str] = []
     if exact and all(table.names.index(name) in exact[1] for name in controls.required):
-        network, loss = assemble(dataset, *exact, answers, settings.decision)
+        network, loss = _with_risks(dataset, assemble(dataset, *exact), answers, settings.decision)
         best = search.best() if settings.runners_up else None
     else:
         best = search.best()
@@ -150,7 +153,34 @@ def learn_scorecard(
         Trial(tuple(table.names[at] for at in sorted(tried)), summed / rows)
         for tried, summed in search.tried.items()
     )
-    return ScorecardFit(network, loss, history, runners_up=runners_up, notes=tuple(notes))
+    return ScorecardFit(
+        network, loss, history, runners_up=runners_up, notes=tuple(notes), reference=reference.model
+    )
+
+
+def expected_answers(answers: FloatArray, reference: Reference) -> FloatArray:
+    """What to fit a card's risks to: from half the answers on a small table, to all on a large.
+
+    A small table's answers flatter the card that was chosen by them, and would make its risks too
+    extreme. The reference model's probabilities alone would make them about as much too timid.
+    """
+    smooth = probabilities(reference.predictions)
+    return smooth + (1 + reference.largeness) / 2 * (answers - smooth)
+
+
+def _with_risks(
+    dataset: Dataset, card: Assembly, expected: FloatArray, decision: DecisionRule
+) -> tuple[Network, float]:
+    """The finished card, and the mean log loss of its risks in training."""
+    totals, counts = card.totals, answered_counts(card.answered, dataset.answers, dataset.weights)
+    risks = fit_risks(totals, *rows_by_total(totals, card.scored, expected, counts))
+    positives, negatives = rows_by_total(totals, card.scored, dataset.answers, counts)
+    threshold = decision.threshold(totals, risks, positives, negatives)
+    loss = -(positives @ np.log(risks) + negatives @ np.log1p(-risks)) / counts.sum()
+    sources = range(len(card.weights))
+    layer = Layer([dataset.target.name], sources, [card.weights], [threshold], tolerance=0)
+    network = Network(card.inputs, (layer,), dataset.readout(), "scorecard")
+    return network.with_risks(totals, risks), float(loss)
 
 
 def _checked(dataset: Dataset) -> Dataset:
@@ -178,14 +208,16 @@ def _ticker(progress: Progress | None) -> Callable[[], None]:
     return tick
 
 
-def _search(
+def card_search(
     table: BinnedTable,
-    chances: FloatArray,
+    reference: Reference,
     settings: ScorecardSettings,
     controls: Controls,
     tick: Callable[[], None],
 ) -> CardSearch:
-    bins, cut_cost = fitting_targets(table, chances)
+    """The search for the card that is nearest the reference model, whatever its loss."""
+    loss, cut_cost, entry_costs = distil(table, reference)
+    bins = table.bins._replace(entry_costs=entry_costs)
     room = int(settings.most_columns or len(table.names))
     limits = Limits(
         max_cuts=int(
@@ -197,7 +229,7 @@ def _search(
         point=0.0,
     )
     required = np.array([name in controls.required for name in table.names])
-    return CardSearch(bins, limits, room, required, tick)
+    return CardSearch(bins, loss, limits, room, required, tick)
 
 
 def _completed(table: BinnedTable, search: CardSearch, card: Candidate) -> tuple[Points, list[str]]:
@@ -205,7 +237,11 @@ def _completed(table: BinnedTable, search: CardSearch, card: Candidate) -> tuple
     points, notes = search.points(card), []
     for column in np.flatnonzero(search.required).tolist():
         if column not in points:
-            points[column] = token_point(table, column, card.draft.odds, search.limits.min_rows)
+            if (token := search.token_point(card, column)) is None:
+                raise NeuronkitError(
+                    f'"{table.names[column]}" is required, but no cut of it has rows on both sides.'
+                )
+            points[column] = token
             notes.append(
                 f'"{table.names[column]}" is required but earns no points here, so it was given 1.'
             )

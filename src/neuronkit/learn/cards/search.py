@@ -1,6 +1,9 @@
-"""Choosing a scorecard's columns, bands and points."""
+"""Choosing a scorecard's columns, bands and points, under any loss.
 
-import math
+It is forward selection with swaps, on a quadratic approximation of the loss, followed by a refit
+on a grid of whole points.
+"""
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -8,15 +11,17 @@ from typing import TypeAlias
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
-from neuronkit.kernels.bands import Limits
-from neuronkit.kernels.binned import Bins, log_loss
-from neuronkit.kernels.scorecard import Draft, best_newcomer, refit_columns, share_cuts
+from neuronkit.kernels.additive import DOWN, UNORDERED, UP, Bins, newton_terms, null_predictions
+from neuronkit.kernels.bands import Draft, Limits, best_newcomer, refit_columns, share_cuts
+from neuronkit.kernels.losses import Loss
+from neuronkit.learn.cards.reference import CELLS_AT_ONCE
 
 MAX_COLUMN_CUTS = 5
-# A point is tried at these multiples of the size that just spans the widest column.
-_POINT_SIZES = (0.9, 0.7, 0.5)
-_PASSES = 3
-_CELLS_AT_ONCE = 50_000_000
+# A point is tried at these multiples of the size that just spans the widest column. A smaller
+# point tells weak columns apart, but clips the strongest.
+POINT_SIZES = (0.9, 0.7, 0.5)
+# Backfitting passes after each move. More settle correlated columns better, and take longer.
+PASSES = 3
 
 # For each column on a card, the whole points of each of its bins, the blanks last.
 Points: TypeAlias = dict[int, IntArray]
@@ -24,7 +29,7 @@ Points: TypeAlias = dict[int, IntArray]
 
 @dataclass(frozen=True)
 class Candidate:
-    """`loss` includes the cost of its size. `point` is one point's log odds, or 0 if unrounded."""
+    """`loss` includes the cost of its size. `point` is one point's score, or 0 if unrounded."""
 
     draft: Draft
     columns: tuple[int, ...]
@@ -40,6 +45,7 @@ class CardSearch:
     """
 
     bins: Bins
+    loss: Loss
     limits: Limits
     max_columns: int
     required: BoolArray
@@ -58,15 +64,13 @@ class CardSearch:
     def fitted(self, columns: Sequence[int]) -> Candidate:
         """The card of these columns, from nothing."""
         bins = self.bins
-        positives = bins.positives[0].sum()
-        odds = positives / (bins.rows[0].sum() - positives)
         effects = np.zeros_like(bins.rows)
-        effects[0] = math.log(odds)
+        effects[0] = self.loss.intercept()
         gains = np.zeros((len(effects), min(MAX_COLUMN_CUTS, self.limits.max_cuts) + 1))
         cuts = np.zeros(len(effects), np.int64)
-        draft = Draft(effects, np.full(len(bins.weights), odds), gains, cuts)
-        refit_columns(bins, self.limits, draft, np.array(columns, np.int64), False)
-        return self._refitted(draft, columns, 0.0, 2 * _PASSES if columns else 0)
+        draft = Draft(effects, null_predictions(self.loss, bins.codes.shape[1]), gains, cuts)
+        refit_columns(bins, self.loss, self.limits, draft, np.array(columns, np.int64), False)
+        return self._refitted(draft, columns, 0.0, 2 * PASSES if columns else 0)
 
     def swapped(self, card: Candidate, column: int, *, to_beat: bool = False) -> Candidate:
         """The card with the best other column, if any, in place of this one.
@@ -75,7 +79,7 @@ class CardSearch:
         """
         draft = _copied(card.draft)
         draft.cuts[column] = 0
-        refit_columns(self.bins, self.limits, draft, np.array([column]), True)
+        refit_columns(self.bins, self.loss, self.limits, draft, np.array([column]), True)
         rest = [other for other in card.columns if other != column]
         smaller = self._refitted(draft, rest, card.point, 1)
         least = max(0.0, smaller.loss - card.loss) / 2 if to_beat else 0.0
@@ -89,10 +93,10 @@ class CardSearch:
         spanning = float(widest) / self.limits.max_points
         trials = [
             self._refitted(_copied(card.draft), card.columns, spanning * size, 1)
-            for size in _POINT_SIZES
+            for size in POINT_SIZES
         ]
         card = min(trials, key=_loss)
-        card = self._refitted(card.draft, card.columns, card.point, _PASSES)
+        card = self._refitted(card.draft, card.columns, card.point, PASSES)
         return self._grown(card) if refill else card
 
     def effects(self, card: Candidate) -> dict[int, FloatArray]:
@@ -107,6 +111,31 @@ class CardSearch:
         }
         return {column: points for column, points in whole.items() if points.any()}
 
+    def token_point(self, card: Candidate, column: int) -> IntArray | None:
+        """One point for a required column that earns none, or None if it has nowhere to cut.
+
+        It goes to the side of the cut where the card most falls short.
+        """
+        bins, draft = self.bins, card.draft
+        count, shape = bins.counts[column], bins.shapes[column]
+        terms, no_effects = np.empty((*bins.rows.shape, 2)), np.zeros_like(bins.rows)
+        newton_terms(bins, self.loss, np.array([column]), no_effects, draft.predictions, terms)
+        shortfall, rows = terms[column, : count + 1, 0], bins.rows[column, : count + 1]
+        ranks = np.arange(count + 1)
+        if shape == UNORDERED:
+            ranks[:count] = np.argsort(np.argsort(shortfall[:count] / (rows[:count] + 1)))
+        above = (ranks >= np.arange(1, count)[:, None]) & (ranks < count)
+        sides = {UP: [above], DOWN: [~above]}.get(shape, [above, ~above])
+        choices = np.vstack([*sides, ranks == count])
+        inside = choices @ rows
+        smaller = np.minimum(inside, ~choices @ rows)
+        if not smaller.any():
+            return None
+        usable = np.flatnonzero(smaller >= min(self.limits.min_rows, smaller.max()))
+        merit = (choices @ shortfall)[usable] / np.sqrt(smaller[usable])
+        points: IntArray = choices[usable[merit.argmax()]].astype(np.int64)
+        return points
+
     def _grown(self, card: Candidate) -> Candidate:
         while len(card.columns) < self.max_columns:
             larger = self._with_another(card)
@@ -119,17 +148,19 @@ class CardSearch:
         """Add the column that promises most, if the refitted card is better for it."""
         limits, draft = self.limits._replace(point=card.point), card.draft
         others = [at for at in range(len(draft.cuts)) if at not in card.columns and at != barred]
-        batch = max(1, _CELLS_AT_ONCE // len(draft.odds))
+        batch = max(1, CELLS_AT_ONCE // len(draft.predictions))
         for first in range(0, len(others), batch):
             self.tick()
-            refit_columns(self.bins, limits, draft, np.array(others[first : first + batch]), False)
+            refit_columns(
+                self.bins, self.loss, limits, draft, np.array(others[first : first + batch]), False
+            )
         worth = np.empty(limits.max_cuts + 1)
         chosen = np.array(card.columns, np.int64)
         share_cuts(draft.gains, chosen, self.required, draft.cuts.copy(), worth)
         newcomer = best_newcomer(draft.gains, np.array(others, np.int64), worth, least)
         if newcomer < 0:
             return card
-        larger = self._refitted(_copied(draft), (newcomer, *card.columns), card.point, _PASSES)
+        larger = self._refitted(_copied(draft), (newcomer, *card.columns), card.point, PASSES)
         return larger if larger.loss < card.loss - limits.cut_cost / 100 else card
 
     def _refitted(
@@ -140,11 +171,14 @@ class CardSearch:
         for _ in range(passes):
             self.tick()
             share_cuts(draft.gains, chosen, self.required, draft.cuts, worth)
-            if abs(refit_columns(self.bins, limits, draft, chosen, True)) < limits.cut_cost / 2:
+            if (
+                abs(refit_columns(self.bins, self.loss, limits, draft, chosen, True))
+                < limits.cut_cost / 2
+            ):
                 break
         cuts = draft.cuts[chosen].tolist()
         kept = tuple(column for column, count in zip(columns, cuts, strict=True) if count)
-        loss = log_loss(self.bins, draft.effects, draft.odds) + limits.cut_cost * sum(cuts)
+        loss = self.loss.value(draft.predictions) + limits.cut_cost * sum(cuts)
         loss += sum(map(self.bins.entry_costs.item, kept))
         if not point:
             self.tried[frozenset(kept)] = min(loss, self.tried.get(frozenset(kept), loss))
@@ -152,7 +186,9 @@ class CardSearch:
 
 
 def _copied(draft: Draft) -> Draft:
-    return Draft(draft.effects.copy(), draft.odds.copy(), draft.gains.copy(), draft.cuts.copy())
+    return Draft(
+        draft.effects.copy(), draft.predictions.copy(), draft.gains.copy(), draft.cuts.copy()
+    )
 
 
 def _loss(card: Candidate) -> float:

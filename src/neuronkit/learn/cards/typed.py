@@ -2,22 +2,272 @@
 
 import math
 import os
+import re
 import unicodedata
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from enum import Enum
+from itertools import pairwise
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
 from neuronkit.core.errors import NeuronkitError, NeuronkitWarning
+from neuronkit.core.features import Band, Blank, Feature, OneOf
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Layer
-from neuronkit.core.naming import category_key, listed, text_key
+from neuronkit.core.naming import MISSING, category_key, listed, text_key
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Label, LabelValue
 from neuronkit.explain.text import short
-from neuronkit.learn.cards.typed_columns import Line, column_features
+
+INFINITY = Decimal("Infinity")
+
+
+@dataclass(frozen=True)
+class Span:
+    """A stretch of numbers. Decimals remember how many places were written."""
+
+    low: Decimal = -INFINITY
+    high: Decimal = INFINITY
+    has_low: bool = False
+    has_high: bool = False
+
+    @property
+    def empty(self) -> bool:
+        return self.low > self.high or (
+            self.low == self.high and not (self.has_low and self.has_high)
+        )
+
+
+class Special(Enum):
+    BLANK = "blank"
+    OTHERWISE = "otherwise"
+
+
+# A string is a category, or a single number in a column that has spans.
+Alternative = Span | Special | str
+
+NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)"
+SPECIAL_WORDS = {
+    **dict.fromkeys(["blank", "empty", "missing"], Special.BLANK),
+    **dict.fromkeys(["otherwise", "else", "anything else"], Special.OTHERWISE),
+}
+SYMBOLS = str.maketrans({"≥": ">=", "⩾": ">=", "≤": "<=", "⩽": "<=", "−": "-", "–": "-", "—": "-"})
+PHRASES = [
+    (rf"({NUMBER}) ?(?:\+|(?:or|and) (?:more|over|above|higher|older|greater|up))", r">= \1"),
+    (rf"({NUMBER}) (?:or|and) (?:less|fewer|under|below|lower|younger)", r"<= \1"),
+    (rf"(?:at least|=>) ?({NUMBER})", r">= \1"),
+    (rf"(?:at most|up to|=<) ?({NUMBER})", r"<= \1"),
+    (rf"(?:over|above|more than|greater than) ({NUMBER})", r"> \1"),
+    (rf"(?:under|below|less than|fewer than) ({NUMBER})", r"< \1"),
+    (rf"between ({NUMBER}) and ({NUMBER})", r"\1 to \2"),
+]
+ONE_END = re.compile(rf"([<>])(=?) ?({NUMBER})")
+TWO_ENDS = re.compile(rf"(?:from )?(>=?)? ?({NUMBER}) ?(-|to|and(?= ?<)) ?(<=?)? ?({NUMBER})")
+LOOKS_LIKE_A_SPAN = re.compile(r"[<>=≠]|\d ?(?:-|to|\.\.) ?-?\d")
+# Quoted text, or anything up to the next comma or semicolon.
+LIST_ENTRY = re.compile(r"""\s*(?:["“](.*?)["”]|'(.*?)')\s*(?:[,;]|$)|([^,;]+)""")
+
+
+def read_condition(text: str) -> list[Alternative]:
+    """The alternatives that `text` lists; the condition holds when any of them does."""
+    alternatives: list[Alternative] = []
+    if re.search(r"\d,\d", re.sub(r"""(["'“]).*?["'”]""", "", text)):
+        raise NeuronkitError(
+            f'the comma in "{text}" could mark decimals, thousands or a list.\n'
+            "Write decimals with a point, thousands without a mark, and a list as 1, 2."
+        )
+    for double_quoted, single_quoted, bare in LIST_ENTRY.findall(text):
+        if quoted := (double_quoted or single_quoted).strip():
+            alternatives.append(Special.BLANK if text_key(quoted) in MISSING else quoted)
+        elif bare.strip():
+            alternatives += _read_entry(" ".join(bare.split()).removeprefix("or "))
+    if not alternatives:
+        raise NeuronkitError(
+            "the condition is empty.\nWrite one, such as >= 75, 65 to 74, yes, blank or otherwise."
+        )
+    return alternatives
+
+
+def _read_entry(entry: str) -> list[Alternative]:
+    plain = text_key(entry).translate(SYMBOLS)
+    for phrase, symbols in PHRASES:
+        plain = re.sub(rf"(?<![\w.]){phrase}", symbols, plain)
+    parts = [_read_part(part) for part in plain.split(" or ")]
+    understood = [part for part in parts if part is not None]
+    if len(understood) == len(parts):
+        return understood
+    if LOOKS_LIKE_A_SPAN.search(plain):
+        raise NeuronkitError(
+            f'cannot read "{entry}" as a range of numbers.\n'
+            "Write it like >= 75, < 90 or 65 to 74, without units or the column's name. "
+            f'If it is a category, put it in quotes: "{entry}".'
+        )
+    if len(parts) > 1:
+        raise NeuronkitError(
+            f'"{entry}" could be one category or several.\n'
+            "Put commas between several, or quotes around one."
+        )
+    return [entry]
+
+
+def _read_part(part: str) -> Alternative | None:
+    if part in SPECIAL_WORDS:
+        return SPECIAL_WORDS[part]
+    if part in MISSING:
+        return Special.BLANK
+    if match := re.fullmatch(rf"=* ?({NUMBER})", part):
+        return match[1]
+    if match := ONE_END.fullmatch(part):
+        side, equal, number = match.groups()
+        if side == ">":
+            return Span(low=Decimal(number), has_low=bool(equal))
+        return Span(high=Decimal(number), has_high=bool(equal))
+    if match := TWO_ENDS.fullmatch(part):
+        low_sign, low, _, high_sign, high = match.groups()
+        span = Span(Decimal(low), Decimal(high), low_sign != ">", high_sign != "<")
+        if span.empty:
+            raise NeuronkitError(f'no number is in "{part}".\nWrite the smaller end first.')
+        return span
+    return None
+
+
+Scored = list[tuple[Feature, float]]
+
+_PAIRS = {"yes": "no", "y": "n", "true": "false", "1": "0"}
+_OPPOSITES = _PAIRS | {no: yes for yes, no in _PAIRS.items()}
+
+
+@dataclass(frozen=True)
+class Line:
+    """One line of a card. `place` is where the user wrote it."""
+
+    place: str
+    column: str
+    condition: str
+    points: float
+
+    def error(self, problem: str) -> NeuronkitError:
+        return NeuronkitError(f"{self.place}: {problem}")
+
+
+def column_features(lines: Sequence[Line]) -> tuple[ColumnSpec, Scored]:
+    name = lines[0].column
+    claims = [(alternative, line) for line in lines for alternative in _alternatives(line)]
+    _refuse_repeats(claims)
+    special = {claim: line.points for claim, line in claims if isinstance(claim, Special)}
+    otherwise = special.get(Special.OTHERWISE)
+    rest = otherwise or 0.0
+    blank = (Blank(name), special.get(Special.BLANK, rest))
+    if any(isinstance(claim, Span) for claim, _ in claims):
+        spans = [(_span(c, line), line) for c, line in claims if not isinstance(c, Special)]
+        return NumberColumn(name), [*_bands(name, spans, otherwise), blank]
+
+    groups: dict[Line, list[str]] = {}
+    for claim, line in claims:
+        if isinstance(claim, str):
+            groups.setdefault(line, []).append(claim)
+    named = [category for group in groups.values() for category in group]
+    # Knowing both answers lets "yes" match true and 1, and keeps "no" from counting as new.
+    opposite = _OPPOSITES.get(category_key(named[0])) if len(named) == 1 else None
+    others = (opposite,) if opposite else ()
+    scored: Scored = [(OneOf(name, tuple(group)), line.points) for line, group in groups.items()]
+    scored.append((OneOf(name, others, blank=blank[1] == rest, unseen=True), rest))
+    return TextColumn(name, (*named, *others)), scored if blank[1] == rest else [*scored, blank]
+
+
+def _alternatives(line: Line) -> list[Alternative]:
+    try:
+        return read_condition(line.condition)
+    except NeuronkitError as error:
+        raise line.error(str(error)) from None
+
+
+def _refuse_repeats(claims: Sequence[tuple[Alternative, Line]]) -> None:
+    earlier: dict[Alternative, Line] = {}
+    for claim, line in claims:
+        key = category_key(claim) if isinstance(claim, str) else claim
+        if key in earlier:
+            raise _overlap(line, earlier[key])
+        earlier[key] = line
+
+
+def _overlap(line: Line, other: Line) -> NeuronkitError:
+    with_what = "itself" if other is line else f'"{other.condition}" ({other.place})'
+    return line.error(
+        f'in "{line.column}", "{line.condition}" overlaps {with_what}.\n'
+        "A value must meet only one condition. Write bands like 65 to <75 and >= 75."
+    )
+
+
+def _span(claim: Span | str, line: Line) -> Span:
+    if isinstance(claim, Span):
+        return claim
+    if not re.fullmatch(NUMBER, claim):
+        raise line.error(
+            f'"{claim}" is a category, but "{line.column}" also has ranges of numbers.\n'
+            "Write it as a range, or put the ranges in quotes if they are categories too."
+        )
+    return Span(Decimal(claim), Decimal(claim), has_low=True, has_high=True)
+
+
+def _bands(name: str, spans: list[tuple[Span, Line]], otherwise: float | None) -> Scored:
+    """The spans in rising order, with the gaps between them and at both ends filled."""
+    spans.sort(key=lambda pair: (pair[0].low, not pair[0].has_low))
+    rest = otherwise or 0.0
+    scored = [(_between(Span(high=-INFINITY), spans[0][0]), rest)]
+    for (span, line), (following, next_line) in pairwise(spans):
+        distance = following.low - span.high
+        ends_included = span.has_high + following.has_low
+        if distance < 0 or (distance == 0 and ends_included == 2):
+            raise _overlap(next_line, line)
+        step = min(_last_place(span.high), _last_place(following.low))
+        skips_one = ends_included < 2 and distance == ends_included * step
+        if ends_included == 2 and distance == step:
+            # "65 to 74" before "75 or more" is meant to take 74.5 as well.
+            span = replace(span, high=following.low, has_high=False)
+        elif skips_one and line.points and next_line.points and otherwise is None:
+            skipped = following.low if span.has_high else span.high
+            raise next_line.error(
+                f'in "{line.column}", {skipped} falls between "{line.condition}" and '
+                f'"{next_line.condition}".\nPut it in one of them, or give it a line of its own.'
+            )
+        scored += [(span, line.points), (_between(span, following), rest)]
+    last, line = spans[-1]
+    scored += [(last, line.points), (_between(last, Span(low=INFINITY)), rest)]
+    return [(_band(name, span), points) for span, points in scored if not span.empty]
+
+
+def _between(lower: Span, upper: Span) -> Span:
+    has_low, has_high = not lower.has_high, not upper.has_low
+    return Span(
+        lower.high,
+        upper.low,
+        has_low and lower.high.is_finite(),
+        has_high and upper.low.is_finite(),
+    )
+
+
+def _last_place(number: Decimal) -> Decimal:
+    """1 for 74, and 0.1 for 38.0."""
+    return Decimal(1).scaleb(int(number.as_tuple().exponent))
+
+
+def _band(name: str, span: Span) -> Band:
+    low, high = (float(end) if end.is_finite() else None for end in (span.low, span.high))
+    return Band(
+        name,
+        above=None if span.has_low else low,
+        at_least=low if span.has_low else None,
+        below=None if span.has_high else high,
+        at_most=high if span.has_high else None,
+    )
+
 
 if TYPE_CHECKING:
     from neuronkit.tables.table import Table

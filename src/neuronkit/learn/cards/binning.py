@@ -1,0 +1,207 @@
+"""Binning: a table's columns as small whole numbers, from which a card's bands are made."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neuronkit.core.arrays import FloatArray, IntArray
+from neuronkit.core.columns import Categories, Column, Columns
+from neuronkit.core.inputs import row_count
+from neuronkit.core.naming import category_key
+from neuronkit.kernels.additive import DOWN, FREE, UNORDERED, UP, Bins, count_rows
+from neuronkit.kernels.cuts import assign_bins, quantile_cuts, rate_roughness
+from neuronkit.learn.cards.controls import Controls
+
+# A column gets the square root of the rows as candidate cuts, within these bounds. More place a
+# true step more exactly, but the search takes time in their square.
+FEWEST_CUTS, MOST_CUTS = 20, 63
+# Rarer categories than these share a bin.
+MAX_CATEGORY_BINS = 100
+# Numbered categories may be grades, or codes in no order, so the data are left to decide.
+_NUMBERED_ORDERLY = 0.5
+_SHAPES = {None: FREE, "up": UP, "down": DOWN}
+# A dash straight after a number or its unit joins two numbers; elsewhere it is a minus.
+_NUMBER = re.compile(r"(?:(?<![\w.%])-)?\d+(?:,\d{3})*(?:\.\d+)?")
+_NUMBERED = re.compile(rf"(\D*?)({_NUMBER.pattern})(\D*)")
+
+
+@dataclass(frozen=True)
+class BinnedTable:
+    """`cuts` lie between a number column's bins; `category_bins` give each category's bin.
+
+    `orderly` is each column's prior probability that neighbouring bins have similar effects.
+    """
+
+    columns: Columns
+    names: tuple[str, ...]
+    cuts: Mapping[str, FloatArray]
+    category_bins: Mapping[str, IntArray]
+    orderly: FloatArray
+    weights: FloatArray
+    bins: Bins
+
+    def codes_of(self, name: str, column: Column) -> IntArray:
+        """The bins of other rows of a column. A category that these rows lack gets -1."""
+        known = self.columns[name]
+        if not (isinstance(known, Categories) and isinstance(column, Categories)):
+            return number_bins(np.asarray(column), self.cuts[name])
+        bins = dict(zip(known.keys, self.category_bins[name].tolist(), strict=True))
+        blank = self.bins.counts[self.names.index(name)]
+        return np.array([*(bins.get(key, -1) for key in column.keys), blank])[column.codes]
+
+    def without_rows(self) -> "BinnedTable":
+        """Only what `codes_of` needs, so that keeping it does not keep the table in memory."""
+        none = np.arange(0)
+        columns = {name: column[none] for name, column in self.columns.items()}
+        bins = self.bins._replace(codes=self.bins.codes[:, none])
+        return replace(self, columns=columns, weights=np.zeros(0), bins=bins)
+
+
+def bin_table(
+    columns: Columns,
+    weights: FloatArray | None,
+    controls: Controls,
+    chosen: Mapping[str, FloatArray] | None = None,
+) -> BinnedTable:
+    """A number column is cut at the user's cuts, or else those `chosen`, or else its quantiles."""
+    given = {**(chosen or {}), **controls.own_cuts}
+    n_rows = row_count(columns)
+    codes = np.empty((len(columns), n_rows), np.uint8)
+    cuts, category_bins, counts, shapes, orderly = {}, {}, [], [], []
+    total = n_rows if weights is None else weights.sum()
+    n_cuts = min(max(int(total**0.5), FEWEST_CUTS), MOST_CUTS)
+    for (name, column), line in zip(columns.items(), codes, strict=True):
+        if isinstance(column, Categories):
+            groups = controls.category_groups(name)
+            category_bins[name], count, curve_prior = (
+                _bin_groups(column, groups, line)
+                if groups
+                else _bin_categories(column, weights, line)
+            )
+            shape = FREE if curve_prior == 1 else UNORDERED
+        else:
+            values, own = np.array(column, np.float64), given.get(name)
+            cuts[name] = candidate_cuts(values, n_cuts, weights) if own is None else np.array(own)
+            assign_bins(values, cuts[name], line)
+            count, curve_prior = len(cuts[name]) + 1, 1.0
+            shape = _SHAPES[controls.directions.get(name)]
+        orderly.append(curve_prior)
+        shapes.append(shape)
+        counts.append(count)
+    weights = np.ones(n_rows) if weights is None else np.array(weights)
+    rows = np.zeros((len(counts), max(counts) + 1))
+    count_rows(codes, weights, rows)
+    roughness = np.zeros_like(rows)
+    for name, line in zip(columns, roughness, strict=True):
+        if name in cuts and name not in given:
+            rate_roughness(cuts[name], line)
+    fixed = np.array([name in controls.bands for name in columns])
+    costs = np.zeros(len(counts))
+    bins = Bins(codes, np.array(counts), np.array(shapes), fixed, rows, roughness, costs)
+    return BinnedTable(
+        columns, tuple(columns), cuts, category_bins, np.array(orderly), weights, bins
+    )
+
+
+def number_bins(values: FloatArray, cuts: Collection[float] | FloatArray) -> IntArray:
+    """How many of the cuts each value reaches. A blank gets the bin after the last."""
+    bins = np.empty(len(values), np.uint8)
+    assign_bins(np.array(values, np.float64), np.array(sorted(cuts), np.float64), bins)
+    return bins.astype(np.int64)
+
+
+def _bin_groups(
+    column: Categories, groups: Sequence[Sequence[str]], codes: NDArray[np.uint8]
+) -> tuple[IntArray, int, float]:
+    """As `_bin_categories`, for the user's groups. The categories in none make one more."""
+    places = {category_key(name): at for at, group in enumerate(groups) for name in group}
+    bins = np.array([places.get(key, len(groups)) for key in column.keys], np.intp)
+    count = len(groups) + int((bins[column.counts() > 0] == len(groups)).any())
+    bins[bins == count] = -1
+    codes[:] = np.append(bins, count)[column.codes]
+    return bins, count, 0.0
+
+
+def _bin_categories(
+    column: Categories, weights: FloatArray | None, codes: NDArray[np.uint8]
+) -> tuple[IntArray, int, float]:
+    """Fill `codes`. Return each category's bin, the number of bins, and how `orderly` they are."""
+    shifted = np.add(column.codes, 1, dtype=np.intp)
+    rows = np.bincount(shifted, weights, len(column.names) + 1)[1:]
+    present = (-rows).argsort(kind="stable")[: np.count_nonzero(rows)]
+    count = max(1, min(len(present), MAX_CATEGORY_BINS))
+    ranked, orderly = _ranked(column, present) if count == len(present) else (present[:count], 0.0)
+    bins = np.full(len(rows) + 1, count - 1, np.uint8)
+    bins[0] = count
+    bins[1:][ranked] = np.arange(len(ranked))
+    bins.take(shifted, out=codes)
+    return np.where(rows > 0, bins[1:].astype(np.intp), -1), count, orderly
+
+
+def _ranked(column: Categories, present: IntArray) -> tuple[IntArray, float]:
+    names = [column.names[at] for at in present]
+    if order := range_order(names):
+        return present[order], 1.0
+    if order := numbered_order(names):
+        return present[order], _NUMBERED_ORDERLY
+    return present, 0.0
+
+
+def candidate_cuts(values: FloatArray, count: int, weights: FloatArray | None = None) -> FloatArray:
+    """At most `count` rising round numbers, near evenly spaced quantiles, for `value >= cut`.
+
+    Each has observed values on both sides. A column with few values is cut at every gap.
+    """
+    if weights is None:
+        ordered, weights = np.sort(values), np.ones(len(values))
+    else:
+        rows = np.argsort(values)
+        rows = rows[weights[rows] > 0]
+        ordered, weights = values[rows], weights[rows]
+    cuts = np.empty(count)
+    return cuts[: quantile_cuts(ordered, weights, cuts)]
+
+
+def categories_by_rate(
+    column: Categories, answers: IntArray, weights: FloatArray | None = None
+) -> IntArray:
+    """The codes that occur, from the lowest share of positive rows to the highest.
+
+    Each category gets two pseudo-rows at the overall rate, so that one row is not an extreme.
+    """
+    cells = np.bincount(2 * (column.codes + 1) + answers, weights, 2 * len(column.names) + 2)
+    positives, rows = cells[3::2], cells[2::2] + cells[3::2]
+    present = np.flatnonzero(rows)
+    rates = (positives + 2 * cells[1::2].sum() / cells.sum()) / (rows + 2)
+    return present[np.argsort(rates[present], kind="stable")]
+
+
+def range_order(names: Sequence[str]) -> list[int] | None:
+    """The positions of names like "under 40", "40-49" and "50+" from low to high, or None."""
+    spans = []
+    for name in names:
+        numbers = [float(number.replace(",", "")) for number in _NUMBER.findall(name)]
+        if len(numbers) not in (1, 2) or numbers[0] > numbers[-1]:
+            return None
+        spans.append((numbers[0], numbers[-1]))
+    order = sorted(range(len(spans)), key=spans.__getitem__)
+    apart = all(spans[low][1] <= spans[high][0] for low, high in pairwise(order))
+    # Lone numbers could be codes, so about half of the names must be true ranges.
+    closed = sum(low < high for low, high in spans)
+    return order if apart and closed >= max(1, (len(spans) - 1) // 2) else None
+
+
+def numbered_order(names: Sequence[str]) -> list[int] | None:
+    """The same for three or more names that differ only in a number, like "grade 1"."""
+    numbers, wordings = [], set()
+    for name in names:
+        if not (match := _NUMBERED.fullmatch(name)):
+            return None
+        numbers.append(float(match[2].replace(",", "")))
+        wordings.add((match[1], match[3]))
+    alike = len(numbers) > 2 and len(wordings) == 1
+    return sorted(range(len(numbers)), key=numbers.__getitem__) if alike else None
