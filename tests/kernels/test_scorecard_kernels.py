@@ -15,10 +15,11 @@ from neuronkit.kernels.bits import pack_rows
 from neuronkit.kernels.losses import LogLoss, SquaredError
 
 
-def one_column(codes, shape):
+def one_column(codes, shape, specials=0, fixed=False):
     rows = np.append(np.bincount(codes), 0.0)[None]
-    counts, shapes, fixed = np.array([max(codes) + 1]), np.array([shape]), np.array([False])
-    return Bins(np.array([codes], np.uint8), counts, shapes, fixed, rows, rows * 0, np.zeros(1))
+    counts, shapes, fixed = np.array([max(codes) + 1]), np.array([shape]), np.array([fixed])
+    codes = np.array([codes], np.uint8)
+    return Bins(codes, counts, np.array([specials]), shapes, fixed, rows, rows * 0, np.zeros(1))
 
 
 @pytest.mark.parametrize("shape", [0, UP, UNORDERED])
@@ -43,6 +44,22 @@ def test_bands_are_the_best_of_all_groupings(shape, seed):
             places = (c for fewer in range(cuts) for c in combinations(range(1, 7), fewer + 1))
             groupings = (np.searchsorted(chosen, range(7), "right") for chosen in places)
         assert gains[: cuts + 1].max() == pytest.approx(max(0, *map(gain, groupings)))
+
+
+@pytest.mark.parametrize(
+    ("shape", "specials", "fixed", "effects"),
+    [
+        (UP, 2, False, [2, 2, 2, 1, 5]),
+        (0, 0, True, [3, 2, 1, 1, 5]),
+        (UP, 0, True, [1.75] * 4 + [5]),
+    ],
+)
+def test_special_codes_and_fixed_bins_keep_their_own_effects(shape, specials, fixed, effects):
+    terms = np.column_stack([[3, 2, 1, 1, 5, 0.0], [1, 1, 1, 1, 1, 0]])
+    gains, proposals = np.empty(3), np.empty((3, 6))
+    bins = one_column(range(5), shape, specials, fixed)
+    propose_bands(bins, 0, terms, Limits(2, 0.0, 1.0, 9, 0.0), gains, proposals)
+    assert proposals[gains.argmax(), :5] == pytest.approx(effects)
 
 
 def test_cuts_are_shared_as_well_as_brute_force_can():

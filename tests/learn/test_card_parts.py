@@ -49,6 +49,12 @@ def test_cuts_rise_and_have_rows_on_both_sides(values, count):
     assert (np.diff([0, *below, np.count_nonzero(~np.isnan(values))]) > 0).all() or not len(cuts)
 
 
+@pytest.mark.parametrize("code", [-999, 99999999, 1e308, -1e308])
+def test_a_cut_across_a_huge_gap_stays_near_the_other_values(code):
+    cuts = candidate_cuts(np.append(np.arange(100.0, 200), [code] * 30), 20)
+    assert 50 <= cuts[0] < cuts[-1] <= 250
+
+
 def test_cuts_are_short_decimals_near_the_quantiles():
     values = np.random.default_rng(0).lognormal(size=5000)
     cuts = candidate_cuts(values, 9).tolist()

@@ -26,6 +26,7 @@ _TINY = 1e-9
 class Bins(NamedTuple):
     """`codes` is [column, row]. A column has `counts` bins, then one more for its blanks.
 
+    The last `specials` of the `counts` hold special codes, which stand outside the order.
     `rows` is the weight in each [column, bin], and `roughness` how far from round the cut above
     it is. A column must save its `entry_costs` to be on a card. In a `fixed` one, the user has
     made each bin a band.
@@ -33,6 +34,7 @@ class Bins(NamedTuple):
 
     codes: NDArray[np.uint8]
     counts: IntArray
+    specials: IntArray
     shapes: IntArray
     fixed: BoolArray
     rows: FloatArray
@@ -135,14 +137,16 @@ def smooth_columns(
         column = columns[place]
         count, posterior, terms = bins.counts[column], posteriors[column], all_terms[column]
         newton_terms(bins, loss, columns[place : place + 1], effects, predictions, all_terms)
-        _place_bins(bins.rows[column], effects[column], count, work)
+        ordinary = count - bins.specials[column]
+        _place_bins(bins.rows[column], effects[column], ordinary, work)
         top = -np.inf
         for size in range(len(VARIANCES)):
-            curve_prior = orderly[column] if count > 1 else 0.0
+            curve_prior = orderly[column] if ordinary > 1 else 0.0
             posterior[size] = _fit_either(
-                terms, count, VARIANCES[size], curve_prior, work, fits[size]
+                terms, ordinary, VARIANCES[size], curve_prior, work, fits[size]
             )
-            posterior[size] += _fit_blank(terms, count, VARIANCES[size], fits[size])
+            for code in range(ordinary, count + 1):
+                posterior[size] += _fit_apart(terms, code, VARIANCES[size], fits[size])
             top = max(top, posterior[size])
         total = 0.0
         for size in range(len(VARIANCES)):
@@ -256,8 +260,8 @@ def _fit_groups(terms: FloatArray, count: int, variance: float, fit: FloatArray)
 
 
 @kernel()
-def _fit_blank(terms: FloatArray, count: int, variance: float, fit: FloatArray) -> float:
-    """Shrink the blanks towards the column's other rows; return the log evidence."""
+def _fit_apart(terms: FloatArray, count: int, variance: float, fit: FloatArray) -> float:
+    """Shrink bin `count`, of blanks or a code, towards those before it; return the log evidence."""
     moment, weight = 0.0, _TINY
     for code in range(count):
         moment += terms[code, 0]

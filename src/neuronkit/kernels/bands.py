@@ -55,41 +55,63 @@ def propose_bands(
 ) -> None:
     """For each number of cuts, the best effect of every bin and what it gains over no cuts.
 
-    A band for blanks alone counts as a cut. A gain is -inf where that many cuts cannot be made.
+    A band for blanks alone counts as a cut. So do all the special codes together, and all the
+    bands of a fixed column. A gain is -inf where that many cuts cannot be made.
     """
-    count, most = bins.counts[column], len(gains) - 1
+    count, specials, fixed = bins.counts[column], bins.specials[column], bins.fixed[column]
+    ordinary, most = count - specials, len(gains) - 1
     block_of, sums = np.empty(count + 1, np.int64), np.empty((count + 2, 4))
     n_blocks = _line_up(bins, column, terms, block_of, sums)
     starts = np.empty((most + 1, n_blocks + 1), np.int64)
-    deepest = _split(sums, n_blocks, limits, starts)
-    bands, band_of = np.empty((most + 2, 3)), np.empty(n_blocks, np.int64)
-    blank_moment, blank_weight = terms[count, 0], terms[count, 1]
-    for cuts in range(most + 1):
-        gains[cuts] = -np.inf
-    for cuts in range(deepest + 1):
-        for alone in range(2 if bins.rows[column, count] >= limits.min_rows and cuts < most else 1):
+    deepest = n_blocks - 1 if fixed else _split(sums, n_blocks, limits, starts)
+    bands, band_of = np.empty((count + 2, 3)), np.empty(n_blocks, np.int64)
+    moment, weight = 0.0, _TINY
+    for code in range(count + 1):
+        moment, weight = moment + terms[code, 0], weight + terms[code, 1]
+    level = moment / weight
+    for code in range(count + 1):
+        proposals[0, code] = level
+    for size in range(most + 1):
+        gains[size] = -np.inf if size else 0.0
+    for cuts in range(deepest if fixed else 0, deepest + 1):
+        for alone in range(2 if bins.rows[column, count] >= limits.min_rows else 1):
+            size = 1 if fixed else cuts + alone + min(specials, 1)
+            if not 0 < size <= most:
+                continue
             end = n_blocks
             for band in range(cuts, -1, -1):
-                start = starts[band, end]
-                bands[band, 0] = sums[end, _MOMENT] - sums[start, _MOMENT]
+                start = band if fixed else starts[band, end]
+                bands[band, 0] = sums[end, _MOMENT] - sums[start, _MOMENT] + _TINY * level
                 bands[band, 1] = sums[end, _WEIGHT] - sums[start, _WEIGHT] + _TINY
                 for block in range(start, end):
                     band_of[block] = band
                 end = start
-            n_bands = cuts + alone + 1
-            bands[cuts + 1, 0], bands[cuts + 1, 1] = 0.0, _TINY
-            home = cuts + 1 if alone else _nearest(bands, n_bands, blank_moment, blank_weight)
-            bands[home, 0] += blank_moment
-            bands[home, 1] += blank_weight
-            gain = _set_effects(bands, n_bands, limits) - limits.cut_cost * (n_bands - 1)
-            gain -= _TURN_COST * limits.cut_cost * _turns(bands, cuts, bins.shapes[column])
-            if gain > gains[n_bands - 1]:
-                gains[n_bands - 1] = gain
-                for code in range(count):
-                    proposals[n_bands - 1, code] = bands[band_of[block_of[code]], 2]
-                proposals[n_bands - 1, count] = bands[home, 2]
-    for cuts in range(most, -1, -1):
-        gains[cuts] -= gains[0] + (bins.entry_costs[column] if cuts else 0.0)
+            for code in range(ordinary, count + 1):
+                band = cuts + 1 + code - ordinary
+                bands[band, 0], bands[band, 1] = (
+                    terms[code, 0] + _TINY * level,
+                    terms[code, 1] + _TINY,
+                )
+            home = cuts + 1 + specials
+            n_bands = home + alone
+            if not alone:
+                home = _nearest(bands, cuts + 1, terms[count, 0], terms[count, 1])
+                bands[home, 0] += terms[count, 0]
+                bands[home, 1] += terms[count, 1]
+            gain = _set_effects(bands, n_bands, limits) - moment * level / 2
+            gain -= bins.entry_costs[column] + limits.cut_cost * (size + fixed * alone)
+            turns = _turns(bands, cuts, bins.shapes[column])
+            if turns == np.inf:
+                continue
+            if not fixed:
+                gain -= _TURN_COST * limits.cut_cost * turns
+            if gain > gains[size]:
+                gains[size] = gain
+                for code in range(ordinary):
+                    proposals[size, code] = bands[band_of[block_of[code]], 2]
+                for code in range(ordinary, count):
+                    proposals[size, code] = bands[cuts + 1 + code - ordinary, 2]
+                proposals[size, count] = bands[home, 2]
 
 
 @kernel()
@@ -100,7 +122,7 @@ def _line_up(
 
     Categories are sorted by their best effect. Under a direction, adjacent violators are pooled.
     """
-    count, shape = bins.counts[column], bins.shapes[column]
+    count, shape = bins.counts[column] - bins.specials[column], bins.shapes[column]
     order = np.empty(count, np.int64)
     for code in range(count):
         place = code

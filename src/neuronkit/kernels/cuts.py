@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 from neuronkit.core.arrays import FloatArray
 from neuronkit.kernels.compiling import kernel
 
+# A gap is huge at this many times the span of the nearer half of the values beside it.
+_HUGE_GAP = 8
+
 
 @kernel()
 def round_cut(low: float, high: float) -> float:
@@ -30,6 +33,25 @@ def round_cut(low: float, high: float) -> float:
                 if top * digit * times / over == high and (top - 1) * digit * times / over == low:
                     return high + 0.0
     return high + 0.0
+
+
+@kernel()
+def cut_between(levels: FloatArray, first: int, last: int) -> float:
+    """A round cut above the `first` of a column's rising distinct values, and at most the `last`.
+
+    Across a huge gap, as to a code like 99999999, it stays near the side with more values.
+    """
+    low = levels[first]
+    high = levels[last] if last == first + 1 else np.nextafter(levels[last], np.inf)
+    if first + 1 >= len(levels) - last:
+        reach = low - levels[first // 2]
+        if low < low + reach and low + _HUGE_GAP * reach < high:
+            high = low + reach
+    else:
+        reach = levels[(last + len(levels)) // 2] - levels[last]
+        if low + _HUGE_GAP * reach < high and high - reach < high:
+            low = high - reach
+    return float(min(round_cut(low, high), levels[last]))
 
 
 @kernel()
@@ -56,8 +78,7 @@ def quantile_cuts(ordered: FloatArray, weights: FloatArray, cuts: FloatArray) ->
             gap += 1
         gap += 1
         if every_gap or 0 < quantile <= len(cuts):
-            high = levels[gap] if gap == first + 1 else np.nextafter(levels[gap], np.inf)
-            cuts[n_cuts] = min(round_cut(levels[first], high), levels[gap])
+            cuts[n_cuts] = cut_between(levels[:n_levels], first, gap)
             n_cuts += 1
     return n_cuts
 

@@ -96,12 +96,12 @@ def bin_table(
     rows = np.zeros((len(counts), max(counts) + 1))
     count_rows(codes, weights, rows)
     roughness = np.zeros_like(rows)
-    for name, line in zip(columns, roughness, strict=True):
+    for name, of_cuts in zip(columns, roughness, strict=True):
         if name in cuts and name not in given:
-            rate_roughness(cuts[name], line)
+            rate_roughness(cuts[name], of_cuts)
     fixed = np.array([name in controls.bands for name in columns])
-    costs = np.zeros(len(counts))
-    bins = Bins(codes, np.array(counts), np.array(shapes), fixed, rows, roughness, costs)
+    specials, costs = np.zeros(len(counts), np.int64), np.zeros(len(counts))
+    bins = Bins(codes, np.array(counts), specials, np.array(shapes), fixed, rows, roughness, costs)
     return BinnedTable(
         columns, tuple(columns), cuts, category_bins, np.array(orderly), weights, bins
     )

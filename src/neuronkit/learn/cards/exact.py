@@ -8,7 +8,7 @@ import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray
 from neuronkit.kernels.additive import DOWN, UNORDERED, UP, count_rows
-from neuronkit.kernels.cuts import round_cut
+from neuronkit.kernels.cuts import cut_between
 from neuronkit.kernels.losses import LogLoss, probabilities
 from neuronkit.learn.cards.binning import BinnedTable, bin_table
 from neuronkit.learn.cards.controls import Controls
@@ -81,13 +81,13 @@ def _with_class_edges(values: FloatArray, positive: BoolArray, cuts: FloatArray)
     """
     levels = np.unique(values[~np.isnan(values)])
     if len(levels) <= _FEW_VALUES:
-        return np.array([round_cut(low, high) for low, high in pairwise(levels)])
+        return np.array([cut_between(levels, gap - 1, gap) for gap in range(1, len(levels))])
     gaps = set()
     for members in (values[positive], values[~positive]):
         gaps.add(int(levels.searchsorted(np.fmin.reduce(members))))
         gaps.add(int(levels.searchsorted(np.fmax.reduce(members))) + 1)
     gaps -= set(levels.searchsorted(cuts).tolist())
-    added = [round_cut(levels[gap - 1], levels[gap]) for gap in gaps if 0 < gap < len(levels)]
+    added = [cut_between(levels, gap - 1, gap) for gap in gaps if 0 < gap < len(levels)]
     return np.sort(np.append(cuts, added))
 
 

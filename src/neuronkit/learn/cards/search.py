@@ -124,9 +124,11 @@ class CardSearch:
         ranks = np.arange(count + 1)
         if shape == UNORDERED:
             ranks[:count] = np.argsort(np.argsort(shortfall[:count] / (rows[:count] + 1)))
-        above = (ranks >= np.arange(1, count)[:, None]) & (ranks < count)
-        sides = {UP: [above], DOWN: [~above]}.get(shape, [above, ~above])
-        choices = np.vstack([*sides, ranks == count])
+        ordinary = count - bins.specials[column]
+        above = (ranks >= np.arange(1, ordinary)[:, None]) & (ranks < ordinary)
+        below = ~above & ((ranks < ordinary) | (ranks == count))
+        sides = {UP: [above], DOWN: [below]}.get(shape, [above, below])
+        choices = np.vstack([*sides, ranks == np.arange(ordinary, count + 1)[:, None]])
         inside = choices @ rows
         smaller = np.minimum(inside, ~choices @ rows)
         if not smaller.any():
