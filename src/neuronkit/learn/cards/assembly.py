@@ -7,15 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
+from neuronkit.core.card import reachable_totals
 from neuronkit.core.columns import Categories
 from neuronkit.core.features import Band, Blank, Feature, OneOf
 from neuronkit.core.inputs import Inputs
 from neuronkit.data.dataset import Dataset
 from neuronkit.kernels.additive import UNORDERED
 from neuronkit.learn.cards.binning import BinnedTable
-from neuronkit.learn.cards.calibration import (
-    reachable_totals,
-)
 from neuronkit.learn.cards.search import Points
 
 

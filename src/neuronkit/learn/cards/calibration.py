@@ -1,22 +1,19 @@
 """The risk at each total of a card."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable
 
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
+from neuronkit.core.card import Card
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.forward import run_columns
 from neuronkit.core.naming import listed
-from neuronkit.core.network import CARDS, Network
+from neuronkit.core.network import Network
 from neuronkit.core.readout import Label
 from neuronkit.data.dataset import Dataset
 from neuronkit.data.targets import model_target
 
-# A card with more totals than this gets an even grid, between whose points risks are interpolated.
-MAX_TOTALS = 2001
 # No table shows that an outcome is impossible or certain.
 _LARGEST_LOGIT = math.log(1e6)
 
@@ -34,16 +31,17 @@ def calibrate(network: Network, examples: Dataset) -> Network:
     return with_fitted_risks(network, outcome.sums[:, 0], answers, counts)
 
 
-def require_card(network: Network) -> None:
-    if network.kind not in CARDS or not isinstance(network.readout, Label):
+def require_card(network: Network) -> Card:
+    if network.card is None or not isinstance(network.readout, Label):
         raise NeuronkitError("Only a scorecard or a checklist has risks to calibrate.")
+    return network.card
 
 
 def with_fitted_risks(
     network: Network, scored: FloatArray, answers: IntArray, counts: FloatArray
 ) -> Network:
     """`scored` has each row's total, and `counts` the observations that it is worth."""
-    totals = reachable_totals(point_choices(network))
+    totals = require_card(network).totals
     positives, negatives = rows_by_total(totals, scored, answers, counts)
     if not (positives.any() and negatives.any()):
         labels = listed(model_target(network).labels)
@@ -58,16 +56,6 @@ def answered_counts(
     kept = answers[answered]
     counted = answered | (kept.all() or not kept.any())
     return np.where(counted, 1.0 if counts is None else counts, 0.0)
-
-
-def reachable_totals(choices: Iterable[Iterable[float]]) -> FloatArray:
-    """Every sum of one choice from each group, rising."""
-    totals = {0.0}
-    for group in map(set, choices):
-        totals = {total + points for total in totals for points in group}
-        if len(totals) > MAX_TOTALS:
-            totals = set(np.linspace(min(totals), max(totals), MAX_TOTALS).tolist())
-    return np.array(sorted({round(total, 9) for total in totals}))
 
 
 def rows_by_total(
@@ -161,14 +149,3 @@ def isotonic_fit(rates: FloatArray, rows: FloatArray) -> FloatArray:
             weight, length = weight + last_weight, length + last_length
         pools.append((rate, weight, length))
     return np.repeat([rate for rate, _, _ in pools], [length for _, _, length in pools])
-
-
-def point_choices(network: Network) -> Iterable[list[float]]:
-    """A scorecard's row takes one band of each column; a checklist's item holds or does not."""
-    points = network.weights.tolist()
-    if network.kind == "checklist":
-        return [[0.0, worth] for worth in points]
-    by_column = defaultdict(list)
-    for feature, worth in zip(network.inputs.features, points, strict=True):
-        by_column[feature.column].append(worth)
-    return by_column.values()
