@@ -10,8 +10,7 @@ if TYPE_CHECKING:
     from neuronkit.core.layers import Fatigue
     from neuronkit.core.model_file import load
     from neuronkit.core.network import Network
-    from neuronkit.core.neuron import MCPNeuron
-    from neuronkit.core.wiring import Delayed, Neuron, wire
+    from neuronkit.core.wiring import Delayed, MCPNeuron, Neuron, wire
     from neuronkit.estimators.cards import ChecklistClassifier, ScorecardClassifier
     from neuronkit.estimators.mlp import MLPClassifier, MLPRegressor
     from neuronkit.estimators.neurons import HebbClassifier, MPNeuronClassifier, Perceptron
@@ -34,7 +33,7 @@ _HOMES = {
     "Delayed": "core.wiring",
     "Fatigue": "core.layers",
     "HebbClassifier": "estimators.neurons",
-    "MCPNeuron": "core.neuron",
+    "MCPNeuron": "core.wiring",
     "MLPClassifier": "estimators.mlp",
     "MLPRegressor": "estimators.mlp",
     "MPNeuronClassifier": "estimators.neurons",

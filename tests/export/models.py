@@ -11,9 +11,8 @@ from neuronkit.core.features import Band, Blank, Number, OneOf
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Fatigue, Layer
 from neuronkit.core.network import Network
-from neuronkit.core.neuron import MCPNeuron
 from neuronkit.core.readout import Bits, Label, Quantity
-from neuronkit.core.wiring import Delayed, Neuron, wire
+from neuronkit.core.wiring import Delayed, MCPNeuron, Neuron, wire
 
 AWKWARD = [
     "it's",

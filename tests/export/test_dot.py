@@ -4,7 +4,7 @@ import subprocess
 import pytest
 from export.models import AT_ONCE, AWKWARD, IN_TIME, LARGE
 
-from neuronkit.core.neuron import MCPNeuron
+from neuronkit.core.wiring import MCPNeuron
 from neuronkit.export.formats import export
 
 

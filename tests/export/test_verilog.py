@@ -8,7 +8,7 @@ from export.oracle import assert_agrees
 
 from neuronkit.core.columns import TextColumn
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.neuron import MCPNeuron
+from neuronkit.core.wiring import MCPNeuron
 from neuronkit.export.formats import export
 
 CARDS = ["scorecard", "edited_card", "checklist", "awkward_card", "empty_card"]

@@ -6,9 +6,8 @@ import pytest
 from neuronkit.core.layers import ACTIVATIONS
 from neuronkit.data.dataset import Dataset
 from neuronkit.data.targets import ClassTarget, NumberTarget
-from neuronkit.kernels.mlp_units import HIDDEN_ACTIVATIONS, activate
-from neuronkit.learn.mlp.settings import MLPSettings
-from neuronkit.learn.mlp.training import MLPTraining
+from neuronkit.kernels.mlp import HIDDEN_ACTIVATIONS, activate
+from neuronkit.learn.mlp.training import MLPSettings, MLPTraining
 
 
 def make_examples(classes, n_rows=23):

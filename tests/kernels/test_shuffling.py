@@ -2,7 +2,7 @@ from collections import Counter
 
 from scipy.stats import chisquare
 
-from neuronkit.kernels.shuffling import shuffled_rows
+from neuronkit.kernels.rows import shuffled_rows
 
 
 def test_an_order_holds_each_row_once_and_depends_on_seed_and_epoch():

@@ -14,10 +14,9 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.inputs import Inputs
 from neuronkit.data.dataset import Dataset
 from neuronkit.data.targets import ClassTarget, NumberTarget
-from neuronkit.learn.mlp.fitting import learn_mlp
-from neuronkit.learn.mlp.scales import Scales
-from neuronkit.learn.mlp.settings import MLPSettings
-from neuronkit.learn.mlp.training import MLPTraining
+from neuronkit.learn.design import Scales
+from neuronkit.learn.mlp.learner import learn_mlp
+from neuronkit.learn.mlp.training import MLPSettings, MLPTraining
 
 
 def parity(n_inputs):

@@ -8,12 +8,11 @@ from scipy import sparse
 
 from neuronkit.data.dataset import Dataset
 from neuronkit.data.targets import ClassTarget
-from neuronkit.learn.perceptron import state as perceptron_state
+from neuronkit.learn.design import column_moments
 from neuronkit.learn.perceptron import trace as perceptron_trace
-from neuronkit.learn.perceptron.fitting import learn_perceptron
-from neuronkit.learn.perceptron.settings import PerceptronSettings
-from neuronkit.learn.perceptron.state import as_batch, visiting_orders
-from neuronkit.learn.scaling import column_moments
+from neuronkit.learn.perceptron import training as perceptron_state
+from neuronkit.learn.perceptron.learner import learn_perceptron
+from neuronkit.learn.perceptron.training import PerceptronSettings, as_batch, visiting_orders
 
 GATE_ROWS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]], float)
 GATES = {"and": [0, 0, 0, 1], "or": [0, 1, 1, 1], "nand": [1, 1, 1, 0]}

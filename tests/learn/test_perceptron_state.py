@@ -12,10 +12,9 @@ from neuronkit.core.inputs import Inputs
 from neuronkit.core.readout import Label
 from neuronkit.data.dataset import Dataset
 from neuronkit.data.targets import ClassTarget
-from neuronkit.learn.perceptron.fitting import learn_perceptron, on_plateau
-from neuronkit.learn.perceptron.settings import PerceptronSettings
-from neuronkit.learn.perceptron.state import PerceptronState, as_batch
-from neuronkit.learn.scaling import column_moments
+from neuronkit.learn.design import column_moments
+from neuronkit.learn.perceptron.learner import learn_perceptron, on_plateau
+from neuronkit.learn.perceptron.training import PerceptronSettings, PerceptronState, as_batch
 
 
 def noisy(n_rows, width, n_classes):

@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 
 from neuronkit import NeuronkitError
-from neuronkit.learn.scaling import column_moments
+from neuronkit.learn.design import column_moments
 
 LAYOUTS = [np.array, np.asfortranarray, sparse.csr_array]
 

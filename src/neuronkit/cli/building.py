@@ -31,7 +31,7 @@ def neuron(
     output: SaveModel = None,
 ) -> None:
     """Set a neuron by hand, and see what it computes."""
-    from neuronkit.core.neuron import MCPNeuron
+    from neuronkit.core.wiring import MCPNeuron
 
     check_outputs([output])
     network = MCPNeuron(parse_weights(weights), threshold, veto=veto or ())

@@ -7,7 +7,7 @@
 from numbers import Integral
 
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.neuron import MCPNeuron
+from neuronkit.core.wiring import MCPNeuron
 
 
 def AND(width: int = 2) -> MCPNeuron:

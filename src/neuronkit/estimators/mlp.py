@@ -1,6 +1,7 @@
 """Multilayer perceptrons for scikit-learn."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -9,8 +10,8 @@ from neuronkit.core.arrays import FloatArray
 from neuronkit.core.layers import Activation
 from neuronkit.data.dataset import Dataset
 from neuronkit.estimators.base import NetworkClassifier, NetworkEstimator, NetworkRegressor
-from neuronkit.learn.mlp.fitting import MLPFit, continue_mlp, learn_mlp
-from neuronkit.learn.mlp.settings import MLPSettings
+from neuronkit.learn.mlp.learner import MLPFit, continue_mlp, learn_mlp
+from neuronkit.learn.mlp.training import MLPSettings
 
 
 class _MLP(NetworkEstimator):
@@ -60,19 +61,11 @@ class _MLP(NetworkEstimator):
 
     def _settings(self) -> MLPSettings:
         sizes: Any = self.hidden_layer_sizes
-        return MLPSettings(
-            hidden_layer_sizes=tuple(sizes) if np.iterable(sizes) else (sizes,),
-            activation=self.activation,
-            solver=self.solver,
-            learning_rate=self.learning_rate,
-            momentum=self.momentum,
-            weight_decay=self.weight_decay,
-            epochs=self.epochs,
-            batch_size=self.batch_size,
-            patience=self.patience,
-            shuffle=self.shuffle,
-            seed=self._seed(),
-        )
+        given = {
+            one.name: getattr(self, one.name) for one in fields(MLPSettings) if one.name != "seed"
+        }
+        given["hidden_layer_sizes"] = tuple(sizes) if np.iterable(sizes) else (sizes,)
+        return MLPSettings(seed=self._seed(), **given)
 
     def _learn(self, dataset: Dataset) -> tuple[str, ...]:
         self._keep(fit := learn_mlp(dataset, self._settings()))

@@ -12,8 +12,8 @@ from neuronkit.data.dataset import Dataset
 from neuronkit.estimators.base import NetworkClassifier
 from neuronkit.learn.hebb import learn_hebb
 from neuronkit.learn.mp_neuron import MPNeuronSettings, learn_mp_neuron
-from neuronkit.learn.perceptron.fitting import PerceptronFit, continue_perceptron, learn_perceptron
-from neuronkit.learn.perceptron.settings import TEXTBOOK, ClassWeight, PerceptronSettings, Start
+from neuronkit.learn.perceptron.learner import PerceptronFit, continue_perceptron, learn_perceptron
+from neuronkit.learn.perceptron.training import TEXTBOOK, ClassWeight, PerceptronSettings, Start
 
 
 class LinearClassifier(NetworkClassifier):

@@ -9,9 +9,8 @@ from neuronkit.core.forward import run_matrix
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.data.dataset import Dataset
-from neuronkit.learn.design import design_matrix
-from neuronkit.learn.perceptron.state import step_network
-from neuronkit.learn.scaling import Moments, Scaling, column_moments
+from neuronkit.learn.design import Moments, Scaling, column_moments, design_matrix
+from neuronkit.learn.perceptron.training import step_network
 
 
 @dataclass(frozen=True)

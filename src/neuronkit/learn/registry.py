@@ -36,8 +36,8 @@ _LEARNERS: dict[str, "type[Learner[Any]] | str"] = {
     "scorecard": "cards.scorecard:ScorecardLearner",
     "checklist": "cards.checklist:ChecklistLearner",
     "mp-neuron": "mp_neuron:MPNeuronLearner",
-    "perceptron": "perceptron.fitting:PerceptronLearner",
-    "mlp": "mlp.fitting:MLPLearner",
+    "perceptron": "perceptron.learner:PerceptronLearner",
+    "mlp": "mlp.learner:MLPLearner",
 }
 
 

@@ -9,8 +9,7 @@ from neuronkit.core.arrays import FloatArray
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.readout import Label, Quantity
 from neuronkit.data.dataset import Dataset
-from neuronkit.learn.design import design_matrix
-from neuronkit.learn.mlp.scales import Scales
+from neuronkit.learn.design import Scales, design_matrix
 from neuronkit.learn.registry import Progress
 
 # The inputs of one shard's rows, as floats, come to about this many.

@@ -9,7 +9,7 @@ import numpy as np
 from neuronkit.core.arrays import FloatArray
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import listed, made_unique
-from neuronkit.core.neuron import MCPNeuron
+from neuronkit.core.wiring import MCPNeuron
 from neuronkit.logic.boolean_function import (
     BooleanFunction,
     first_row,

@@ -15,9 +15,8 @@ from neuronkit.core.model_file import dumps
 from neuronkit.core.naming import counted
 from neuronkit.data.dataset import Dataset
 from neuronkit.explain.geometry import boundary, grid_points
-from neuronkit.learn.mlp.fitting import learn_mlp
-from neuronkit.learn.mlp.settings import MLPSettings
-from neuronkit.learn.mlp.training import MLPTraining
+from neuronkit.learn.mlp.learner import learn_mlp
+from neuronkit.learn.mlp.training import MLPSettings, MLPTraining
 from neuronkit.learn.registry import Status, stage
 from neuronkit.playground import limits
 from neuronkit.playground.files import sent_back

@@ -14,8 +14,7 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.forward import shown_signals
 from neuronkit.core.model_file import dumps
 from neuronkit.core.network import Network
-from neuronkit.core.neuron import MCPNeuron
-from neuronkit.core.wiring import signal_numbers
+from neuronkit.core.wiring import MCPNeuron, signal_numbers
 from neuronkit.explain.arithmetic import Term, UnitArithmetic
 from neuronkit.explain.geometry import Box, boundary, sliced
 from neuronkit.learn.registry import Status

@@ -11,9 +11,9 @@ from neuronkit.core.model_file import dumps
 from neuronkit.core.network import Network
 from neuronkit.explain.geometry import boundary
 from neuronkit.explain.text import factor, short
-from neuronkit.learn.perceptron.fitting import PerceptronFit, learn_perceptron
-from neuronkit.learn.perceptron.settings import PerceptronSettings
+from neuronkit.learn.perceptron.learner import PerceptronFit, learn_perceptron
 from neuronkit.learn.perceptron.trace import Step, Trace
+from neuronkit.learn.perceptron.training import PerceptronSettings
 from neuronkit.learn.registry import Status
 from neuronkit.logic.separability import separable
 from neuronkit.playground import limits

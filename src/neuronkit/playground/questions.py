@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from neuronkit.export.formats import FORMATS
-from neuronkit.kernels.mlp_units import HIDDEN_ACTIVATIONS
+from neuronkit.kernels.mlp import HIDDEN_ACTIVATIONS
 from neuronkit.playground import (
     card,
     files,

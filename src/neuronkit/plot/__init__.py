@@ -4,14 +4,13 @@
 >>> plot.save(plot.boundary(gates.AND()), "and.svg")
 """
 
-from neuronkit.plot.animation import learning_gif
 from neuronkit.plot.boundaries import boundary
 from neuronkit.plot.cards import card
 from neuronkit.plot.choice import draw, save
-from neuronkit.plot.curves import activations, history, thresholds
+from neuronkit.plot.curves import activations, history, raster, thresholds
 from neuronkit.plot.diagrams import diagram
-from neuronkit.plot.proofs import proof
-from neuronkit.plot.rasters import raster
+from neuronkit.plot.learning import learning_gif
+from neuronkit.plot.separation import proof
 
 __all__ = [
     "activations", "boundary", "card", "diagram", "draw", "history", "learning_gif", "proof",

@@ -6,25 +6,31 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap, to_rgb
+from matplotlib.patches import Patch
 
-from neuronkit.core.arrays import FloatArray
+from neuronkit.core.arrays import BoolArray, FloatArray
 from neuronkit.core.columns import TextColumn
 from neuronkit.core.forward import require_no_time, run_columns
 from neuronkit.core.naming import counted, find_name
-from neuronkit.core.network import Network
-from neuronkit.core.readout import Bits
+from neuronkit.core.network import CARDS, Network
+from neuronkit.core.readout import Bits, Label, Outcome
+from neuronkit.explain import geometry
 from neuronkit.explain.arithmetic import bit_rows
 from neuronkit.explain.geometry import Box
 from neuronkit.explain.words import title
-from neuronkit.plot.planes import Plane
-from neuronkit.plot.regions import answers_of, shade_classes, shade_quantity
+from neuronkit.plot.slices import Plane
 from neuronkit.plot.style import (
+    FIRING,
     INK,
+    MUTED,
+    QUIET,
     chart_axes,
     clipped,
     dots,
     figure_number,
     heading,
+    hide_height,
     legend,
     look_of,
     plain,
@@ -35,6 +41,11 @@ from neuronkit.plot.subjects import Rows, answer_name, class_names, network_of, 
 MOST_POINTS = 1000
 _MOST_IN_LEGEND = 20
 _MOST_CATEGORY_TICKS = 24
+# Signals computed to shade one figure: more gives a finer grid and a slower drawing.
+_GRID_VALUES = 10_000_000
+_MOST_HIDDEN_LINES = 8
+_HALF_A_LETTER = 0.012  # as a share of the axes' width
+_LOW_TO_HIGH = LinearSegmentedColormap.from_list("low to high", [QUIET, "#F7F7F7", FIRING])
 
 
 def boundary(
@@ -54,7 +65,8 @@ def boundary(
     """
     network = network_of(model)
     require_no_time(network)
-    place = _output_place(network, output)
+    output_names = network.output_names if _bits(network) else (network.answer_name,)
+    place = 0 if output is None else output_names.index(find_name(output, output_names, "output"))
     given = None if X is None else read_rows(network, X, y, place)
     rows = given and given.sample(MOST_POINTS)
     plane = Plane.through(network, rows.columns if rows else None, columns, at)
@@ -62,13 +74,13 @@ def boundary(
     rows = rows or _truth_table_rows(plane)
     ax = chart_axes(ax, 5.8, 5.4 if len(plane.axes) == 2 or not classes else 3.0)
     if classes:
-        regions, keys = shade_classes(ax, plane, box, place, rows)
+        regions, keys = _shade_classes(ax, plane, box, place, rows)
         keys = _class_points(ax, plane, rows, place, regions) + keys
     else:
-        keys = shade_quantity(ax, plane, box, place, rows)
+        keys = _shade_quantity(ax, plane, box, place, rows)
     _label_axes(ax, plane, box, has_height=len(plane.axes) == 2 or not classes)
     notes = [_equation(plane), plane.statement(), _row_note(plane, given, rows)]
-    name = f": {answer_name(network, place)}" * (len(network.output_signals) > 1 and _bits(network))
+    name = f": {answer_name(network, place)}" if len(output_names) > 1 else ""
     heading(ax, title(network) + name, " ".join(filter(None, notes)))
     legend(ax, keys, below=34 + 42 * _slanted(plane))
     return ax
@@ -76,11 +88,6 @@ def boundary(
 
 def _bits(network: Network) -> bool:
     return isinstance(network.readout, Bits)
-
-
-def _output_place(network: Network, output: str | None) -> int:
-    names = network.output_names if _bits(network) else (network.answer_name,)
-    return 0 if output is None else names.index(find_name(output, names, "output"))
 
 
 def _truth_table_rows(plane: Plane) -> Rows | None:
@@ -124,7 +131,7 @@ def _class_points(
     network, keys, rings = plane.network, dict(regions), []
     if rows is not None:
         outcome = run_columns(network, rows.columns)
-        predicted = np.where(outcome.answered, answers_of(network, outcome, output), np.nan)
+        predicted = np.where(outcome.answered, _answers_of(network, outcome, output), np.nan)
         truth = predicted if rows.truth is None else rows.truth
         places = _jittered(plane, plane.places(rows.columns))
         drawn = np.isfinite(places).all(axis=1) & ~np.isnan(truth)
@@ -163,8 +170,7 @@ def _label_axes(ax: Axes, plane: Plane, box: Box, has_height: bool) -> None:
     if len(plane.axes) == 2 or not has_height:
         ax.set_ylim(box.bottom, box.top)
     if not has_height:
-        ax.set_yticks([])
-        ax.spines["left"].set_visible(False)
+        hide_height(ax)
     for axis, spec in zip((ax.xaxis, ax.yaxis), plane.axes, strict=False):
         axis.set_label_text(plain(spec.name))
         values = plane.spread[spec.name]
@@ -185,7 +191,8 @@ def _equation(plane: Plane) -> str:
         return ""
     ((weights, threshold),) = lines
     terms = [
-        f"{'−' if weight < 0 else '+'} {f'{figure_number(abs(weight))} × ' * int(abs(weight) != 1)}"
+        ("− " if weight < 0 else "+ ")
+        + ("" if abs(weight) == 1 else f"{figure_number(abs(weight))} × ")
         + clipped(spec.name, 20)
         for weight, spec in zip(weights, plane.axes, strict=False)
         if weight
@@ -208,3 +215,116 @@ def _row_note(plane: Plane, given: Rows | None, rows: Rows | None) -> str:
     if hidden := int(np.isnan(plane.places(rows.columns)).any(axis=1).sum()):
         notes.append(f"Not drawn: {counted(hidden, 'row')} with a blank or new value on an axis.")
     return " ".join(notes)
+
+
+def _answers_of(network: Network, outcome: Outcome, output: int) -> FloatArray:
+    """Each row's position among the classes, or its quantity."""
+    if isinstance(network.readout, Label):
+        return network.classes(outcome).astype(np.float64)
+    return outcome.outputs[:, output]
+
+
+def _shade_classes(
+    ax: Axes, plane: Plane, box: Box, output: int, rows: Rows | None
+) -> tuple[dict[int, Artist], list[tuple[Artist, str]]]:
+    """A swatch for each class that has a region, and the legend's entries for any lines."""
+    lines = plane.first_layer_lines()
+    if lines and plane.network.is_one_neuron:
+        found = geometry.boundary(*lines[0], box)
+        ax.set_facecolor(_tint(0))
+        ax.fill(*found.firing.T, color=_tint(1), linewidth=0, gid="firing")
+        ax.plot(*found.line.T, color=INK, linewidth=1.6, gid="boundary")
+        return {place: _swatch(place) for place in (0, 1)}, []
+    across, up, outcome = _grid(plane, box)
+    answers = _answers_of(plane.network, outcome, output).astype(np.intp)
+    # Contours of the winner's lead, unlike those of its number, are smooth between grid points.
+    lead, present = _lead(plane.network, outcome, output), np.unique(answers).tolist()
+    names = class_names(plane.network, output)
+    taken = plane.places(rows.columns) if rows else np.empty((0, 2))
+    for place in present:
+        field = np.where(answers == place, lead, -lead).reshape(len(up), len(across))
+        ax.contourf(across, up, field, [0, np.inf], colors=[_tint(place)]).set_gid(f"class {place}")
+        if len(present) > 1:
+            ax.contour(across, up, field, [0], colors=INK, linewidths=1.1)
+        if len(names) > 2:
+            _name_region(ax, box, field > 0, taken[np.isfinite(taken).all(axis=1)], names[place])
+    keys: list[tuple[Artist, str]] = []
+    if len(plane.network.layers) > 1 and len(lines) <= _MOST_HIDDEN_LINES:
+        for weights, threshold in lines:
+            ends = geometry.boundary(weights, threshold, box).line
+            if len(ends):
+                keys[:] = [(ax.plot(*ends.T, "--", color=MUTED, lw=0.9)[0], "first-layer units")]
+    return {place: _swatch(place) for place in present}, keys
+
+
+def _shade_quantity(
+    ax: Axes, plane: Plane, box: Box, output: int, rows: Rows | None
+) -> list[tuple[Artist, str]]:
+    """A curve over one column, or a map over two. Rows show their true values, if known."""
+    across, up, outcome = _grid(plane, box)
+    values = outcome.outputs[:, output].reshape(len(up), len(across))
+    name = plain(answer_name(plane.network, output))
+    places, truth = np.empty((0, 2)), np.empty(0)
+    if rows is not None:
+        own = run_columns(plane.network, rows.columns).outputs[:, output]
+        places, truth = plane.places(rows.columns), own if rows.truth is None else rows.truth
+    if len(plane.axes) == 1:
+        ax.set_ylabel(name)
+        keys: list[tuple[Artist, str]] = [(ax.plot(across, values[0], c=FIRING, lw=2)[0], "model")]
+        marks = ax.scatter(places[:, 0], truth, 14, QUIET, marker="s", linewidths=0)
+        return keys if rows is None else [*keys, (marks, "rows")]
+    both = np.append(values, truth)
+    colours: dict[str, Any] = {
+        "cmap": _LOW_TO_HIGH,
+        "vmin": np.nanmin(both),
+        "vmax": np.nanmax(both),
+    }
+    image = ax.imshow(values, extent=box, origin="lower", aspect="auto", **colours)
+    size = 80 if len(places) <= 8 else 18
+    dots(ax, places, size, truth, edgecolors=INK, linewidths=0.5, **colours)
+    ax.figure.colorbar(image, ax=ax, label=name, aspect=30)
+    return []
+
+
+def _grid(plane: Plane, box: Box) -> tuple[FloatArray, FloatArray, Outcome]:
+    size = int(np.clip(np.sqrt(_GRID_VALUES / plane.network.layer_starts[-1]), 40, 400))
+    # Half a cell more on each side puts the outer centres on the box's edges.
+    outer = Box.around(np.reshape(box, (2, 2)).T, 0.5 / (size - 1))
+    places = geometry.grid_points(outer, size)
+    # Rounding would fray a line that runs through the grid's own points.
+    places[:, 0] += (box.right - box.left) * 1e-7
+    outcome = run_columns(plane.network, plane.columns_at(places))
+    return places[:size, 0], places[::size, 1], outcome
+
+
+def _lead(network: Network, outcome: Outcome, output: int) -> FloatArray:
+    """How far the answer is from changing; the same everywhere if it changes in jumps."""
+    jumps = any(layer.activation == "step" for layer in network.layers[:-1])
+    if jumps or not isinstance(network.readout, Label) or network.kind in CARDS:
+        return np.ones(len(outcome.sums))
+    margins = outcome.sums - network.layers[-1].thresholds
+    if margins.shape[1] > 1:
+        margins = np.diff(np.partition(margins, -2, axis=1)[:, -2:])
+    return np.asarray(abs(margins[:, output]) + 1e-12)
+
+
+def _name_region(ax: Axes, box: Box, inside: BoolArray, taken: FloatArray, name: str) -> None:
+    """Pale tints are hard to tell apart, so a region is named in its emptiest part."""
+    from scipy.ndimage import distance_transform_edt
+
+    sides = np.reshape(box, (2, 2))
+    crowded, _, _ = np.histogram2d(taken[:, 0], taken[:, 1], bins=len(inside), range=sides)
+    # A name is wider than it is tall.
+    room = distance_transform_edt(np.pad(inside & (crowded.T == 0), 1), sampling=(3, 1))[1:-1, 1:-1]
+    if room.max() > len(inside) * _HALF_A_LETTER * (len(plain(name, 16)) + 1):
+        x, y = geometry.grid_points(box, len(inside))[room.argmax()]
+        ax.text(x, y, plain(name, 16), weight="bold", color=MUTED, ha="center", va="center")
+
+
+def _tint(place: int) -> tuple[float, float, float]:
+    red, green, blue = (1 - (1 - part) * 0.17 for part in to_rgb(look_of(place).colour))
+    return red, green, blue
+
+
+def _swatch(place: int) -> Patch:
+    return Patch(facecolor=_tint(place), edgecolor=look_of(place).colour)

@@ -16,9 +16,8 @@ from neuronkit.core.naming import find_name
 from neuronkit.core.network import CARDS, Network
 from neuronkit.plot.boundaries import boundary
 from neuronkit.plot.cards import card
-from neuronkit.plot.curves import activations, history, thresholds
+from neuronkit.plot.curves import activations, history, raster, thresholds
 from neuronkit.plot.diagrams import diagram
-from neuronkit.plot.rasters import raster
 from neuronkit.plot.subjects import network_of
 
 # Each figure, and how many of X and y it takes.

@@ -75,6 +75,12 @@ def chart_axes(ax: Axes | None, width: float = 6.0, height: float = 4.0) -> Axes
     return ax
 
 
+def hide_height(ax: Axes) -> None:
+    """For points on a line."""
+    ax.set_yticks([])
+    ax.spines["left"].set_visible(False)
+
+
 def inches(ax: Axes) -> tuple[float, float]:
     """The axes' size. A layout engine has yet to run, and will widen them by about a fifth."""
     figure = ax.get_figure(root=True)

@@ -8,7 +8,7 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.model_file import dumps
 from neuronkit.evaluation import validation
 from neuronkit.learn import cluster as connection
-from neuronkit.learn.perceptron import streaming as mixing
+from neuronkit.learn.perceptron import learner as mixing
 from neuronkit.workflow.fitting import fit_table
 
 

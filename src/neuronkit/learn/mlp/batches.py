@@ -8,19 +8,21 @@ import numpy as np
 
 from neuronkit.core.arrays import IntArray, Matrix, is_sparse
 from neuronkit.kernels.blas import one_blas_thread
-from neuronkit.kernels.layout import read_only, sparse_rows
 from neuronkit.kernels.mlp import (
+    Entries,
     Model,
     Optimizer,
+    Singles,
     Workspace,
     backward,
     descend,
     gather,
+    gather_entries,
+    multiply_entries,
     run_batches,
 )
-from neuronkit.kernels.mlp_sparse import Entries, gather_entries, multiply_entries
-from neuronkit.kernels.mlp_units import Singles
-from neuronkit.learn.scaling import Scaling
+from neuronkit.kernels.rows import read_only, sparse_rows
+from neuronkit.learn.design import Scaling
 
 # A kernel call gets few enough rows that they stay in cache and Ctrl-C is answered.
 _VALUES_AT_ONCE = 1 << 15
@@ -34,7 +36,7 @@ _MOST_BY_ENTRY = 0.04
 
 @dataclass(frozen=True)
 class Rows:
-    """Dataset as the kernels take them. Only the rows listed in `used` count."""
+    """A dataset as the kernels take it. Only the rows listed in `used` count."""
 
     matrix: Matrix
     answers: Singles

@@ -1,10 +1,11 @@
-"""A multilayer perceptron part-way through learning."""
+"""The MLP's settings, and its weights and optimiser part-way through learning."""
 
 import copy
 import math
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 
@@ -12,20 +13,62 @@ from neuronkit.core.arrays import require_finite
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Activation, Layer
+from neuronkit.core.naming import listed
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Label, Quantity
 from neuronkit.data.dataset import Dataset
-from neuronkit.kernels.mlp import Model, Optimizer
-from neuronkit.kernels.mlp_units import HIDDEN_ACTIVATIONS, Singles
-from neuronkit.kernels.shuffling import shuffled_rows
-from neuronkit.learn.design import design_matrix
+from neuronkit.kernels.mlp import HIDDEN_ACTIVATIONS, Model, Optimizer, Singles
+from neuronkit.kernels.rows import shuffled_rows
+from neuronkit.learn.design import Scales, design_matrix
 from neuronkit.learn.mlp.batches import Rows, by_row, run_rows
-from neuronkit.learn.mlp.scales import Scales
-from neuronkit.learn.mlp.settings import MLPSettings
+from neuronkit.learn.registry import is_count, is_size, require_settings
 
+SOLVERS = ("adam", "sgd")
 MAX_WEIGHTS = 100_000_000
 # The default learning rate has fallen by a factor of √2 after this many steps.
 COOLING_STEPS = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class MLPSettings:
+    """`MLPClassifier` describes each of these. None leaves a number to suit the data."""
+
+    hidden_layer_sizes: tuple[int, ...] = (100,)
+    activation: Activation = "relu"
+    solver: Literal["adam", "sgd"] = "adam"
+    learning_rate: float | None = None
+    momentum: float = 0.9
+    weight_decay: float | None = None
+    epochs: int | None = None
+    batch_size: int = 200
+    patience: int | Literal["auto"] | None = "auto"
+    shuffle: bool = True
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        sizes, rate, decay = self.hidden_layer_sizes, self.learning_rate, self.weight_decay
+        rules = {
+            "hidden_layer_sizes": (
+                isinstance(sizes, tuple) and all(map(is_count, sizes)),
+                "a number of units for each hidden layer, such as (100,) or (32, 16)",
+            ),
+            "activation": (
+                self.activation in HIDDEN_ACTIVATIONS,
+                f"one of {listed(HIDDEN_ACTIVATIONS)}",
+            ),
+            "solver": (self.solver in SOLVERS, f"one of {listed(SOLVERS)}"),
+            "learning_rate": (rate is None or (is_size(rate) and rate > 0), "above 0"),
+            "momentum": (is_size(self.momentum, below=1), "at least 0 and below 1"),
+            "weight_decay": (decay is None or is_size(decay), "0 or more"),
+            "epochs": (self.epochs is None or is_count(self.epochs), "a whole number from 1"),
+            "batch_size": (is_count(self.batch_size), "a whole number from 1"),
+            "shuffle": (self.shuffle in (True, False), "True or False"),
+            "patience": (
+                self.patience in (None, "auto") or is_count(self.patience),
+                'a whole number from 1, "auto" or None',
+            ),
+        }
+        require_settings(self, rules)
 
 
 class MLPTraining:
@@ -50,11 +93,11 @@ class MLPTraining:
         random = np.random.default_rng([settings.seed % 2**63, attempt])
         gain = 2 if settings.activation == "sigmoid" else 1  # It is a tanh stretched by 2.
         for weights, biases in self._layers():
-            # He's range for the weights. Random biases spread the units' bends over the data.
+            # The uniform range of He et al. (2015). Random biases spread the units over the data.
             reach = gain * math.sqrt(6 / weights.shape[1])
             for values in (weights, biases):
                 values[:] = reach * (2 * random.random(values.shape, np.float32) - 1)
-        # A quiet output layer leaves few random wiggles between the training rows.
+        # Small output weights leave less of the random start in the function between the rows.
         weights *= 0.1
         biases[:] = 0
 
@@ -101,7 +144,9 @@ class MLPTraining:
         """Go on with another learning rate, weight decay, momentum or batch size."""
         for name in ("hidden_layer_sizes", "activation", "solver"):
             if getattr(settings, name) != getattr(self.settings, name):
-                raise NeuronkitError(f"{name} cannot change in mid-training. Start a new fit.")
+                raise NeuronkitError(
+                    f"{setting(name)} cannot change in mid-training. Start a new fit."
+                )
         if settings.weight_decay is None:
             settings = replace(settings, weight_decay=self.settings.weight_decay)
         old, self.settings = self.optimizer, settings

@@ -8,9 +8,14 @@ import numpy as np
 from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.naming import counted, number_text
 from neuronkit.explain.text import text_table
-from neuronkit.learn.perceptron.settings import PerceptronSettings
-from neuronkit.learn.perceptron.state import by_hand, rule_for, starting_weights, visiting_orders
-from neuronkit.learn.perceptron.units import Batch
+from neuronkit.learn.perceptron.training import (
+    Batch,
+    PerceptronSettings,
+    rounded_as_typed,
+    rule_for,
+    starting_weights,
+    visiting_orders,
+)
 
 STEPS_SHOWN = 60
 MAX_TRACE_VALUES = 1 << 19
@@ -121,7 +126,7 @@ def retrace(
     changes = updates[:, None] * np.column_stack([inputs, np.ones(len(rows))])
     weights = np.vstack([starting_weights(settings, 1, len(names)), changes]).cumsum(axis=0)
     if settings.typed_start:
-        weights, sums = by_hand(weights, rate), by_hand(sums, rate)
+        weights, sums = rounded_as_typed(weights, rate), rounded_as_typed(sums, rate)
     return Trace(
         names=names,
         start_weights=tuple(weights[0, :-1].tolist()),

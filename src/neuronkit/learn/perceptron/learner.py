@@ -1,42 +1,50 @@
-"""Learning a perceptron, from all the rows at once or batch by batch."""
+"""Learning a perceptron (Rosenblatt, 1958): in memory, batch by batch, or over shards."""
 
 import copy
+import itertools
 import math
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
-from neuronkit.core.arrays import FloatArray, is_sparse
-from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.arrays import FloatArray, Matrix, is_sparse
+from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.forward import run_matrix
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.naming import counted, find_name
 from neuronkit.core.network import Network
-from neuronkit.core.readout import LabelValue
+from neuronkit.core.readout import Label, LabelValue, Quantity
 from neuronkit.data.dataset import Dataset
 from neuronkit.learn.cluster import Cluster
-from neuronkit.learn.design import design_matrix
-from neuronkit.learn.perceptron.settings import TEXTBOOK, ClassWeight, PerceptronSettings
-from neuronkit.learn.perceptron.state import PerceptronState, as_batch
+from neuronkit.learn.design import Moments, Scaling, column_moments, design_matrix
 from neuronkit.learn.perceptron.trace import Trace, retrace, room_for_sums
-from neuronkit.learn.perceptron.units import Batch, DenseUnits
+from neuronkit.learn.perceptron.training import (
+    TEXTBOOK,
+    Batch,
+    ClassWeight,
+    DenseUnits,
+    PerceptronSettings,
+    PerceptronState,
+    as_batch,
+)
 from neuronkit.learn.registry import Fit, Learner, Progress
-from neuronkit.learn.scaling import Moments, Scaling, column_moments
 from neuronkit.learn.shards import Shards
 
 # With fewer rows, the errors of an epoch are too noisy to show a plateau.
 LEAST_ROWS_FOR_PATIENCE = 10_000
-AUTO_PATIENCE = 3
-LEAST_FALL = 0.01
-# Late in a fit, a trickle of progress is only the memorising of noisy rows.
+# Epochs without a fall of this share end the fit. Waiting longer costs time for little accuracy.
+AUTO_PATIENCE, LEAST_FALL = 3, 0.01
+# From this epoch on, mending fewer than this share of the rows is only overfitting to noise.
 LATE_EPOCH, LATE_TRICKLE = 20, 0.002
-# With more inputs per row than this, the memorising starts at once.
+# With more inputs per row than this, overfitting starts at once, so a larger share is asked for.
 WIDE, WIDE_TRICKLE = 0.1, 0.01
 # With errors in a smaller share of the rows, a line may well exist, and is worth waiting for.
 NEARLY_CLEAN, NEARLY_CLEAN_PATIENCE = 0.02, 12
+# Copies that each see fewer rows than this learn too little between one mixing and the next.
+LEAST_ROWS_IN_A_PARTITION = 10_000
 
 
 @dataclass(frozen=True)
@@ -90,20 +98,17 @@ class PerceptronLearner(Learner[PerceptronSettings]):
         return learn_perceptron(dataset, self.settings, progress)
 
     def learn_on(self, cluster: Cluster, dataset: Dataset, progress: Progress | None) -> Fit:
-        from neuronkit.learn.perceptron.streaming import learn_by_mixing
-
         if self.needs_row_order:
             return self.learn(dataset, progress)
-        return learn_by_mixing(dataset, self.settings, cluster, progress)
+        shards = Shards.of(
+            dataset, _n_partitions(cluster, len(dataset)), self.settings.seed % 2**63
+        )
+        return self.learn_shards(shards, cluster, progress)
 
     def learn_shards(
         self, shards: Shards, cluster: Cluster | None, progress: Progress | None
     ) -> Fit:
-        from neuronkit.learn.perceptron.streaming import learn_by_mixing, learn_from_shards
-
-        if cluster:
-            return learn_by_mixing(shards, self.settings, cluster, progress)
-        return learn_from_shards(shards, self.settings, progress)
+        return learn_from_shards(shards, self.settings, cluster, progress)
 
     @property
     def needs_row_order(self) -> bool:
@@ -124,22 +129,45 @@ def learn_perceptron(
         if progress:
             progress(state.visits, settings.epochs * batch.n_visits)
 
-    stepwise, stalled = _patience(settings, batch.n_visits) is not None, False
-    history = state.train(batch, 1 if stepwise else settings.epochs, report)
-    while history[-1] and len(history) < settings.epochs:
-        if stalled := on_plateau(history, settings, batch.n_visits, len(inputs)):
-            break
-        history += state.train(batch, 1, report)
+    at_once = settings.epochs if _patience(settings, batch.n_visits) is None else 1
+    history, stalled = _run_epochs(
+        lambda: state.train(batch, at_once, report), settings, batch.n_visits, len(inputs)
+    )
+    readout = dataset.target.readout(seen.class_totals)
+    fit = _finished(state, inputs, readout, seen, history, stalled, [batch])
+    if sums is None:
+        return fit
+    return replace(fit, trace=retrace(settings, batch, inputs.names, sums, state.visits))
 
-    if not history[-1]:
-        state.settle()
-    network = state.network(inputs, dataset.target.readout(seen.class_totals))
-    expected = stalled and not _nearly_clean(history, batch.n_visits, len(inputs))
-    wrong = not expected and any_wrong(network, batch)
-    trace = None if sums is None else retrace(settings, batch, inputs.names, sums, state.visits)
-    notes = (still_wrong(history),) if wrong else ()
-    converged = not history[-1] and not wrong
-    return PerceptronFit(network, history, converged, state, seen, trace, stalled, notes=notes)
+
+def learn_from_shards(
+    shards: Shards,
+    settings: PerceptronSettings,
+    cluster: Cluster | None = None,
+    progress: Progress | None = None,
+) -> PerceptronFit:
+    """As `learn_perceptron`, with one shard in memory at a time, or with copies on a cluster."""
+    assert isinstance(shards.readout, Label)
+    seen = RowsSeen(shards.scales.input_moments, shards.class_totals, None)
+    factors = class_factors(settings.class_weight, shards.readout.labels, seen.class_totals)
+    step, state = _ShardPass(shards.inputs, factors), _new_state(settings, seen)
+    mixing = _ParameterMixing(shards, cluster) if cluster else None
+    random, done = np.random.default_rng(settings.seed % 2**63), itertools.count(1)
+
+    def epoch() -> list[int]:
+        nonlocal state
+        order = random.permutation(len(shards)).tolist()
+        state, errors = mixing.epoch(state, order, step) if mixing else (state, 0)
+        for number in order:
+            if not mixing:
+                state, errors = step((state, errors), shards.load(number))
+            if progress:
+                progress(next(done), settings.epochs * len(shards))
+        return [errors]
+
+    history, stalled = _run_epochs(epoch, settings, shards.scales.n_rows, len(shards.inputs))
+    batches = (step.batch(shards.load(number)) for number in range(len(shards)))
+    return _finished(state, shards.inputs, shards.readout, seen, history, stalled, batches)
 
 
 def continue_perceptron(
@@ -198,8 +226,10 @@ def any_wrong(network: Network, batch: Batch) -> bool:
 
 def class_factors(
     class_weight: ClassWeight, labels: Sequence[LabelValue], class_totals: FloatArray
-) -> FloatArray:
-    """What each class's rows are multiplied by."""
+) -> FloatArray | None:
+    """What each class's rows are multiplied by, if anything."""
+    if class_weight is None:
+        return None
     if not isinstance(class_weight, Mapping):
         present = class_totals > 0
         return np.asarray(class_totals[present].mean() / np.where(present, class_totals, np.inf))
@@ -208,6 +238,10 @@ def class_factors(
         known = label in labels
         place = labels.index(label) if known else names.index(find_name(str(label), names, "class"))
         factors[place] = factor
+    if not factors @ class_totals:
+        raise NeuronkitError(
+            f"{setting('class_weight')} leaves no row with any weight to learn from."
+        )
     return factors
 
 
@@ -229,12 +263,13 @@ def _read(
     seen = RowsSeen(moments, dataset.class_weights(), checksum)
     if earlier:
         seen = earlier.seen + seen
-    if settings.class_weight is not None:
-        factors = class_factors(settings.class_weight, dataset.labels, seen.class_totals)[answers]
-        weights = factors if weights is None else weights * factors
-        if not weights.any():
-            raise NeuronkitError("class_weight leaves no row with any weight to learn from.")
-    return inputs, as_batch(matrix, answers, weights), seen
+    factors = class_factors(settings.class_weight, dataset.labels, seen.class_totals)
+    return inputs, _weighted_batch(matrix, dataset, factors), seen
+
+
+def _weighted_batch(matrix: Matrix, dataset: Dataset, factors: FloatArray | None) -> Batch:
+    weights = dataset.weights if factors is None else factors[dataset.answers] * dataset.row_weights
+    return as_batch(matrix, dataset.answers, weights)
 
 
 def _new_state(settings: PerceptronSettings, seen: RowsSeen) -> PerceptronState:
@@ -243,8 +278,95 @@ def _new_state(settings: PerceptronSettings, seen: RowsSeen) -> PerceptronState:
     return PerceptronState(settings, scaling, len(seen.class_totals))
 
 
-def still_wrong(history: Sequence[int]) -> str:
-    return (
+def _run_epochs(
+    train: Callable[[], list[int]], settings: PerceptronSettings, n_rows: int, n_inputs: int
+) -> tuple[list[int], bool]:
+    """The errors of each epoch, and whether a plateau ended them. `train` runs one or more."""
+    history = train()
+    while history[-1] and len(history) < settings.epochs:
+        if on_plateau(history, settings, n_rows, n_inputs):
+            return history, True
+        history += train()
+    return history, False
+
+
+def _finished(
+    state: PerceptronState,
+    inputs: Inputs,
+    readout: Label | Quantity,
+    seen: RowsSeen,
+    history: list[int],
+    stalled: bool,
+    batches: Iterable[Batch],
+) -> PerceptronFit:
+    """Errors that are left get a note, unless they levelled off as they do on noisy rows."""
+    if not history[-1]:
+        state.settle()
+    network = state.network(inputs, readout)
+    n_rows = state.visits // len(history)
+    noisy = stalled and not _nearly_clean(history, n_rows, len(inputs))
+    wrong = not noisy and any(any_wrong(network, batch) for batch in batches)
+    note = (
         f"The perceptron still gets some training rows wrong after {counted(len(history), 'epoch')}"
         ". More epochs may help; `separable` tells whether any line gets them all right."
     )
+    converged, notes = not history[-1] and not wrong, (note,) if wrong else ()
+    return PerceptronFit(network, history, converged, state, seen, stalled=stalled, notes=notes)
+
+
+# A state, with the errors of this epoch so far.
+Pass: TypeAlias = tuple[PerceptronState, int]
+
+
+@dataclass(frozen=True, eq=False)
+class _ShardPass:
+    """One pass over one shard. It leaves its arguments alone, as a cluster may repeat it."""
+
+    inputs: Inputs
+    factors: FloatArray | None
+
+    def __call__(self, so_far: Pass, shard: Dataset) -> Pass:
+        state = copy.deepcopy(so_far[0])
+        return state, so_far[1] + state.train(self.batch(shard))[0]
+
+    def batch(self, shard: Dataset) -> Batch:
+        return _weighted_batch(design_matrix(shard, self.inputs)[1], shard, self.factors)
+
+
+def _n_partitions(cluster: Cluster, n_rows: int) -> int:
+    return max(1, min(len(cluster.threads()), n_rows // LEAST_ROWS_IN_A_PARTITION))
+
+
+class _ParameterMixing:
+    """Iterative parameter mixing (McDonald, Hall and Mann, 2010).
+
+    In each epoch every partition trains its own copy, and the copies are averaged. Shard i belongs
+    to partition i modulo their count, whichever workers come and go.
+    """
+
+    def __init__(self, shards: Shards, cluster: Cluster) -> None:
+        self._shards, self._cluster = shards, cluster
+        self._count = min(_n_partitions(cluster, sum(shards.sizes)), len(shards))
+        self._sent: dict[int, Any] = {}
+
+    def epoch(self, state: PerceptronState, order: list[int], step: _ShardPass) -> Pass:
+        ends = self._cluster.surviving(lambda: self._train(state, order, step))
+        states, errors = zip(*ends, strict=True)
+        return PerceptronState.mixed(states), sum(errors)
+
+    def _train(self, state: PerceptronState, order: list[int], step: _ShardPass) -> list[Pass]:
+        client = self._cluster.client
+        self._send_missing()
+        ends: list[Any] = [(state, 0)] * self._count
+        for number in order:
+            partition = number % self._count
+            ends[partition] = client.submit(step, ends[partition], self._sent[number], pure=False)
+        return list(client.gather(ends, direct=False))
+
+    def _send_missing(self) -> None:
+        threads = self._cluster.threads()
+        for number in range(len(self._shards)):
+            if number not in self._sent or self._sent[number].status != "finished":
+                # Neighbouring threads are of one worker, so few partitions skip some.
+                worker = threads[number % self._count * len(threads) // self._count]
+                self._sent[number] = self._cluster.send(self._shards.load(number), worker)

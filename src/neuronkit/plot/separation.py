@@ -12,7 +12,17 @@ from neuronkit.core.arrays import FloatArray
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.explain.geometry import Box
 from neuronkit.logic.proof import Proof, Verdict
-from neuronkit.plot.style import INK, chart_axes, dots, heading, legend, look_of, plain, round_ticks
+from neuronkit.plot.style import (
+    INK,
+    chart_axes,
+    dots,
+    heading,
+    hide_height,
+    legend,
+    look_of,
+    plain,
+    round_ticks,
+)
 
 _MOST_LABELLED = 12
 _MOST_CANDIDATES = 12
@@ -51,8 +61,7 @@ def proof(verdict: Verdict | Proof, *, ax: Axes | None = None) -> Axes:
         axis.set_label_text(plain(found.input_names[column]))
         round_ticks(axis, whole=not (found.points[:, column] % 1).any())
     if padding:
-        ax.set_yticks([])
-        ax.spines["left"].set_visible(False)
+        hide_height(ax)
     note = "With these weights, the rows of each class average to the star. A neuron would have to "
     note += "fire there and be quiet there."
     if len(found.input_names) > 2:

@@ -20,7 +20,7 @@ from neuronkit.core.network import Network
 from neuronkit.core.readout import Label
 from neuronkit.plot.boundaries import boundary
 from neuronkit.plot.curves import learned
-from neuronkit.plot.planes import Plane
+from neuronkit.plot.slices import Plane
 from neuronkit.plot.style import INK, dots, figure_number, heading
 from neuronkit.plot.subjects import network_of
 
