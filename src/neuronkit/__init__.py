@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from neuronkit.estimators.cards import ChecklistClassifier, ScorecardClassifier
     from neuronkit.estimators.mlp import MLPClassifier, MLPRegressor
     from neuronkit.estimators.neurons import HebbClassifier, MPNeuronClassifier, Perceptron
+    from neuronkit.learn.backpropagation import backpropagate
     from neuronkit.learn.cards.typed import card
     from neuronkit.logic import circuits, nets_in_time
     from neuronkit.logic.minimal import minimal_neuron
@@ -43,6 +44,7 @@ _HOMES = {
     "NeuronkitWarning": "core.errors",
     "Perceptron": "estimators.neurons",
     "ScorecardClassifier": "estimators.cards",
+    "backpropagate": "learn.backpropagation",
     "card": "learn.cards.typed",
     "fit_table": "workflow.fitting",
     "load": "core.model_file",
@@ -53,9 +55,9 @@ _HOMES = {
 }
 __all__ = [
     "ChecklistClassifier", "Delayed", "Fatigue", "HebbClassifier", "MCPNeuron", "MLPClassifier",
-    "MLPRegressor", "MPNeuronClassifier", "Network", "Neuron", "NeuronkitError",
-    "NeuronkitWarning", "Perceptron", "ScorecardClassifier", "card", "circuits", "fit_table",
-    "gates", "load", "minimal_neuron", "nets_in_time", "plot", "separable", "synthesize", "wire",
+    "MLPRegressor", "MPNeuronClassifier", "Network", "Neuron", "NeuronkitError", "NeuronkitWarning",
+    "Perceptron", "ScorecardClassifier", "backpropagate", "card", "circuits", "fit_table", "gates",
+    "load", "minimal_neuron", "nets_in_time", "plot", "separable", "synthesize", "wire",
 ]  # fmt: skip
 
 

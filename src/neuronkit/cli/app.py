@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from neuronkit.cli.building import card, neuron
+from neuronkit.cli.building import backpropagate, card, neuron
 from neuronkit.cli.evaluate import evaluate
 from neuronkit.cli.export import export
 from neuronkit.cli.fit import fit
@@ -37,6 +37,7 @@ COMMANDS: list[Callable[..., None]] = [
     export,
     card,
     neuron,
+    backpropagate,
     logic,
     separable,
     simulate,

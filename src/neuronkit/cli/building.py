@@ -1,10 +1,11 @@
-"""The commands that make a model by hand: neuron and card."""
+"""The commands that make or train a model by hand: neuron, backpropagate and card."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
 from neuronkit.cli.options import (
+    ModelArgument,
     SaveModel,
     TableArgument,
     check_outputs,
@@ -12,7 +13,7 @@ from neuronkit.cli.options import (
     parse_weights,
     reads_table,
 )
-from neuronkit.cli.terminal import note, save_model, say
+from neuronkit.cli.terminal import note, progress_bar, save_model, say
 from neuronkit.tables.reading import ReadOptions
 
 MOST_TABLE_INPUTS = 6
@@ -24,6 +25,10 @@ def neuron(
     veto: Annotated[
         list[str] | None, Option(metavar="NAME", help="An input that stops it. Repeatable.")
     ] = None,
+    activation: Annotated[
+        Literal["step", "sigmoid", "tanh", "relu", "leaky_relu", "identity"],
+        Option(help="Any but the step can be trained by backpropagate."),
+    ] = "step",
     row: Annotated[
         list[str] | None,
         Option("--input", metavar="VALUES", help="Work through a row, such as 2,1,0. Repeatable."),
@@ -34,13 +39,58 @@ def neuron(
     from neuronkit.core.wiring import MCPNeuron
 
     check_outputs([output])
-    network = MCPNeuron(parse_weights(weights), threshold, veto=veto or ())
+    network = MCPNeuron(parse_weights(weights), threshold, veto=veto or (), activation=activation)
     rows = [[parse_number(value, "--input") for value in text.split(",")] for text in row or ()]
     parts = [network, *map(network.explain, rows)]
     if not rows and len(network.inputs) <= MOST_TABLE_INPUTS:
         parts.append(network.truth_table())
     say("\n\n".join(map(str, parts)))
     save_model(network, output)
+
+
+@reads_table
+def backpropagate(
+    model: ModelArgument,
+    table: TableArgument,
+    target: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="One for each output. By default, the outputs' names."),
+    ] = None,
+    learning_rate: Annotated[float, Option(help="The size of a step.")] = 0.1,
+    epochs: Annotated[int, Option(help="Passes over the rows.")] = 1,
+    batch: Annotated[bool, Option("--batch", help="One step an epoch, not one a row.")] = False,
+    loss: Annotated[
+        Literal["squared", "cross-entropy"], Option(help="Squared is half the summed squares.")
+    ] = "squared",
+    fixed_biases: Annotated[bool, Option("--fixed-biases", help="Train only weights.")] = False,
+    whole: Annotated[bool, Option("--all", help="Print every step, not the first few.")] = False,
+    output: SaveModel = None,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """Train a model from its present weights, and show the working."""
+    from neuronkit.core.model_file import load
+    from neuronkit.learn import backpropagation
+    from neuronkit.learn.registry import stage
+    from neuronkit.tables.reading import read_table
+
+    check_outputs([output], [model, table])
+    network, rows = load(model), read_table(table, reading)
+    note(*rows.notes)
+    with progress_bar() as status:
+        result = backpropagation.backpropagate(
+            network,
+            rows,
+            target or None,
+            learning_rate,
+            epochs,
+            batch=batch,
+            loss=loss,
+            fixed_biases=fixed_biases,
+            progress=stage(status, "Learning"),
+        )
+    save_model(result.network, output)  # First, so that a closed pipe cannot lose the model.
+    say(f"{result.trace.text(whole)}\n\n{result.summary}\n\n{result.network}")
 
 
 @reads_table

@@ -74,6 +74,9 @@ class Layer:
 
     A step unit fires when sum + tolerance × (the sum of the terms' sizes) ≥ threshold.
     Learners pass 0. None stands for numbers typed by a person; see `Network.tolerances`.
+
+    `trainable` marks the paths of smooth units, by default all. A path with a weight of 0 differs
+    from no path only in that backpropagation may change it.
     """
 
     units: tuple[str, ...]
@@ -85,6 +88,7 @@ class Layer:
     vetoes: BoolArray | None
     delays: IntArray | None
     fatigue: Fatigue | None
+    trainable: BoolArray
 
     def __init__(
         self,
@@ -97,6 +101,7 @@ class Layer:
         vetoes: ArrayLike | None = None,
         delays: ArrayLike | None = None,
         fatigue: Fatigue | None = None,
+        trainable: ArrayLike = True,
     ) -> None:
         vars(self).update(
             units=tuple(units),
@@ -110,6 +115,10 @@ class Layer:
             fatigue=fatigue,
         )
         self._check()
+        paths = _frozen(trainable if activation != "step" else False, np.bool_)
+        # `dataclasses.replace` may change the shape of a fully connected layer.
+        mask = paths if paths.any() and not paths.all() else paths.any()
+        vars(self)["trainable"] = np.broadcast_to(mask, self.weights.shape)
 
     @property
     def connected(self) -> BoolArray:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neuronkit.core.columns import Record
-from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.inputs import Inputs, numbered
 from neuronkit.core.layers import Activation, Fatigue, Layer
 from neuronkit.core.naming import find_name, number_text
@@ -132,9 +132,16 @@ def wire(
 ) -> Network:
     """Connect neurons, given in any order. Paths may skip layers, and loop if they have a delay.
 
-    `outputs` lists inputs or neurons, or maps each output's name to one. It defaults to the last
-    neuron.
+    Parameters
+    ----------
+    inputs : the names of the inputs.
+    neurons : the neurons, each of which names what it reads.
+    outputs : a list of inputs or neurons, or a mapping from each output's name to one. By default
+        they are the neurons that no other neuron reads, in the order given.
+    kind, remark : what the network is called in print, and a note under it.
 
+    Examples
+    --------
     >>> both = Neuron("both", {"a": 1, "b": 1}, threshold=2)
     >>> xor = wire(["a", "b"], [both, Neuron("xor", {"a": 1, "b": 1, "both": -2}, threshold=1)])
     >>> xor.activate([[0, 0], [0, 1], [1, 0], [1, 1]]).tolist()
@@ -148,7 +155,7 @@ def wire(
     groups = _layered(neurons)
     signals = signal_numbers([*inputs, *(neuron.name for group in groups for neuron in group)])
     if outputs is None:
-        outputs = [neuron.name for neuron in neurons[-1:]]
+        outputs = _unread(neurons)
     named = outputs if isinstance(outputs, Mapping) else {name: name for name in outputs}
     layers = tuple(layer_of(group, signals) for group in groups)
     return Network(Inputs.numbers(list(inputs)), layers, bits_of(named, signals), kind, remark)
@@ -175,10 +182,12 @@ def layer_of(
     sources = sorted({(path.delay, path.signal) for path in paths})
     places = {source: at for at, source in enumerate(sources)}
     weights = np.zeros((len(neurons), len(sources)))
-    vetoes = np.zeros(weights.shape, bool)
+    vetoes, wired = np.zeros((2, *weights.shape), bool)
     for path in paths:
-        weights[path.unit, places[path.delay, path.signal]] += path.weight
-        vetoes[path.unit, places[path.delay, path.signal]] |= path.veto
+        place = path.unit, places[path.delay, path.signal]
+        weights[place] += path.weight
+        vetoes[place] |= path.veto
+        wired[place] = True
     return Layer(
         [neuron.name for neuron in neurons],
         [signal for _, signal in sources],
@@ -189,6 +198,7 @@ def layer_of(
         vetoes,
         [delay for delay, _ in sources],
         neurons[0].fatigue,
+        wired,
     )
 
 
@@ -207,6 +217,22 @@ def _paths(unit: int, neuron: Neuron, signals: Mapping[str, int]) -> list[_Path]
         _Path(unit, delay, _signal(name, signals), weight, veto)
         for name, weight, delay, veto in named
     ]
+
+
+def _unread(neurons: Sequence[Neuron]) -> list[str]:
+    read = {
+        source
+        for neuron in neurons
+        for source in (*neuron.weights, *_vetoes(neuron), *(path.source for path in neuron.delayed))
+        if source != neuron.name
+    }
+    unread = [neuron.name for neuron in neurons if neuron.name not in read]
+    if neurons and not unread:
+        raise NeuronkitError(
+            "Every neuron is read by another, so none is plainly the output. "
+            f"Name it, as in {setting('outputs', [neurons[-1].name])}."
+        )
+    return unread
 
 
 def _vetoes(neuron: Neuron) -> Sequence[str]:
