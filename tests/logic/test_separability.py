@@ -191,3 +191,11 @@ def test_exact_elimination_can_be_stopped():
 def test_mistakes(X, y, message):
     with pytest.raises(NeuronkitError, match=message):
         separable(X, y)
+
+
+def test_a_neuron_for_one_class_can_be_evaluated_on_all_of_them(neuronkit, tmp_path):
+    (tmp_path / "pets.csv").write_text("kg,kind\n3,cat\n4,cat\n20,dog\n30,dog\n1,rat\n")
+    neuronkit("separable", "pets.csv", "--target", "kind", "--positive", "dog", "-o", "dog.json")
+    shown = neuronkit("evaluate", "dog.json", "pets.csv").out
+    assert "on 5 rows" in shown
+    assert ["not", "dog", "3", "0"] in [line.split() for line in shown.splitlines()]

@@ -42,6 +42,7 @@ def test_the_counter_counts_and_wraps(bits):
 
 def test_a_tired_neuron_pauses():
     assert nets_in_time.fatigue().simulate([1] * 7)["out"].tolist() == [1, 0, 0, 1, 0, 0, 1]
+    assert nets_in_time.fatigue().simulate([1] * 5).tiredness[:, 1].tolist() == [0, 2, 1, 0, 2]
     assert nets_in_time.fatigue().simulate([5] * 7)["out"].tolist() == [1, 1, 1, 0, 0, 1, 0]
 
 

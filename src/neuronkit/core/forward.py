@@ -163,12 +163,16 @@ def require_no_time(network: Structure) -> None:
 
 @dataclass(frozen=True)
 class Simulation:
-    """Every signal at every tick. `simulation["heat"]` is one signal or output over time."""
+    """Every signal at every tick. `simulation["heat"]` is one signal or output over time.
+
+    `tiredness` is how far fatigue had raised each signal's threshold when the tick began.
+    """
 
     names: tuple[str, ...]
     signals: FloatArray
     output_names: tuple[str, ...]
     outputs: FloatArray
+    tiredness: FloatArray
 
     def __getitem__(self, name: str) -> FloatArray:
         if name in self.output_names:
@@ -182,19 +186,19 @@ def simulate(network: Structure, encoded: FloatArray) -> Simulation:
     # Row 0 is all of the time before the start.
     history = np.zeros((ticks + 1, network.layer_starts[-1]))
     history[1:, :n_inputs] = encoded
-    tiredness = np.zeros(history.shape[1])
+    tiredness = np.zeros(history.shape)
     with np.errstate(over="ignore", invalid="ignore"):
         for now in range(1, ticks + 1):
             for layer, span, tolerance in network.stages:
                 when = now if layer.delays is None else np.maximum(now - layer.delays, 0)
-                tired = tiredness[span] if layer.fatigue else None
+                tired = tiredness[now - 1, span] if layer.fatigue else None
                 _, history[now, span] = layer.respond(
                     history[when, layer.sources], tolerance, tired
                 )
                 if layer.fatigue and tired is not None:
                     rise, recovery = layer.fatigue.rise, layer.fatigue.recovery
                     after = tired + np.where(history[now, span], rise, -recovery)
-                    tired[:] = np.maximum(as_typed(after, tired + rise + recovery), 0.0)
+                    tiredness[now, span] = np.maximum(as_typed(after, tired + rise + recovery), 0.0)
     signals = history[1:]
     if not np.isfinite(signals).all():
         tick = int(np.isfinite(signals).all(axis=1).argmin())
@@ -204,6 +208,5 @@ def simulate(network: Structure, encoded: FloatArray) -> Simulation:
         and np.isin(encoded, (0, 1)).all()
     ):
         signals = signals.astype(np.int64)
-    return Simulation(
-        network.signal_names, signals, network.output_names, signals[:, network.output_signals]
-    )
+    outputs = signals[:, network.output_signals]
+    return Simulation(network.signal_names, signals, network.output_names, outputs, tiredness[:-1])

@@ -183,15 +183,19 @@ class Label(BaseReadout, frozen=True, tag="label"):
     """With two labels, the last layer is one unit, which fires for the second, positive label.
 
     With more, it has a unit for each; the largest sum minus threshold wins, the first on a tie.
-    `shares` are the labels' shares of the training rows.
+    `shares` are the labels' shares of the training rows. With `one_vs_rest`, the first of two
+    labels stands for every class but the second.
     """
 
     target: str
     labels: tuple[LabelValue, ...]
     shares: tuple[float, ...] = ()
     risks: RiskTable | None = None
+    one_vs_rest: bool = False
 
     def __post_init__(self) -> None:
+        if self.one_vs_rest and len(self.labels) != 2:
+            raise NeuronkitError(f'"{self.target}" needs two labels to set one against the rest.')
         if len(self.labels) < 2 or len(set(self.labels)) < len(self.labels):
             raise NeuronkitError(f'"{self.target}" needs two or more different labels.')
         if len(self.shares) not in (0, len(self.labels)):

@@ -61,10 +61,14 @@ class Target(ABC):
 
 @dataclass(frozen=True)
 class ClassTarget(Target):
-    """Answers are positions in `labels`. Of two labels, the second is the positive class."""
+    """Answers are positions in `labels`. Of two labels, the second is the positive class.
+
+    With `one_vs_rest`, the first label stands for every other class.
+    """
 
     labels: tuple[LabelValue, ...]
     name: str = "y"
+    one_vs_rest: bool = False
 
     @property
     def kind(self) -> TargetKind:
@@ -78,27 +82,29 @@ class ClassTarget(Target):
         known = [label_text(label) for label in self.labels]
         column = read_categories(table, self.name, known)
         places = {category_key(name): at for at, name in enumerate(known)}
-        if new := [at for at, key in enumerate(column.keys) if key not in places]:
+        new = [at for at, key in enumerate(column.keys) if key not in places]
+        if new and not self.one_vs_rest:
             row = int(np.isin(column.codes, new).argmax())
             raise NeuronkitError(
                 f'{table.place(row, self.name)}: "{column.names[column.codes[row]]}" is not one of '
                 f"the model's classes, {listed(known)}.\nCorrect the cell, or leave it empty."
             )
-        answers = np.array([*(places[key] for key in column.keys), -1])[column.codes]
+        answers = np.array([*(places.get(key, 0) for key in column.keys), -1])[column.codes]
         return answers, answers >= 0
 
     def strata(self, answers: IntArray) -> IntArray:
         return answers
 
     def readout(self, class_totals: FloatArray) -> Label:
-        return Label(self.name, self.labels, tuple((class_totals / class_totals.sum()).tolist()))
+        shares = tuple((class_totals / class_totals.sum()).tolist())
+        return Label(self.name, self.labels, shares, one_vs_rest=self.one_vs_rest)
 
     def against_the_rest(self, positive: LabelValue) -> tuple["ClassTarget", int]:
         """Two classes, this one and all others, with its position among the present labels."""
         place = find_label(self.labels, positive)
         chosen, rest = self.labels[place], self.labels[:place] + self.labels[place + 1 :]
         other = rest[0] if len(rest) == 1 else f"not {label_text(chosen)}"
-        return ClassTarget((other, chosen), self.name), place
+        return ClassTarget((other, chosen), self.name, len(rest) != 1), place
 
 
 @dataclass(frozen=True)
@@ -135,7 +141,9 @@ def model_target(network: Structure, name: str | None = None, output: int = 0) -
         is_bit = network.is_bit[readout.signals[output]]
         return ClassTarget((0, 1), name) if is_bit else NumberTarget(name)
     name = name or readout.target
-    return ClassTarget(readout.labels, name) if isinstance(readout, Label) else NumberTarget(name)
+    if isinstance(readout, Label):
+        return ClassTarget(readout.labels, name, readout.one_vs_rest)
+    return NumberTarget(name)
 
 
 def column_labels(name: str, names: Sequence[str], counts: Sequence[float]) -> Sequence[LabelValue]:

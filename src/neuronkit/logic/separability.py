@@ -141,7 +141,8 @@ def _verdict(
     if isinstance(found, Plane):
         sources = np.arange(len(points.inputs))
         layer = Layer([target], sources, [found.weights], [found.threshold], tolerance=0)
-        neuron = Network(points.inputs, (layer,), Label(target, pair), "neuron")
+        readout = Label(target, pair, one_vs_rest=two.one_vs_rest)
+        neuron = Network(points.inputs, (layer,), readout, "neuron")
         same = ["Every row has the same class."] if fires.all() or not fires.any() else []
         return Verdict(neuron, notes=(*points.notes, *same))
     if found is None:
