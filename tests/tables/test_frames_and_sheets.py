@@ -99,6 +99,22 @@ def test_a_categorical_dtype_is_believed():
     assert infer_columns(frame_table(frame)).columns["code"].names == ("2", "10")
 
 
+@pytest.mark.parametrize("source", ["pandas", "pandas on arrow", "polars", "parquet"])
+def test_declared_order_and_durations_reach_typing(source, read):
+    levels = ("low", "middle", "high")
+    waits = [datetime.timedelta(hours=30), None, datetime.timedelta(seconds=1.5)]
+    frame = pl.DataFrame({"risk": pl.Series(["high", None, "low"], dtype=pl.Enum(levels))})
+    frame = frame.with_columns(wait=pl.Series(waits), town=pl.lit("Oslo").cast(pl.Categorical))
+    if source.startswith("pandas"):
+        frame = frame.to_pandas(use_pyarrow_extension_array="arrow" in source)
+        frame["risk"] = pd.Categorical(["high", None, "low"], levels, ordered=True)
+    table = read(parquet(frame)) if source == "parquet" else frame_table(frame)
+    assert (table.take([2]).order("risk"), table.order("town")) == (levels, ())
+    wait = table.cells("wait")
+    assert (wait.kind, wait.distinct().to_list()) == ("duration", ["108000", "", "1.5"])
+    np.testing.assert_array_equal(wait.plain_numbers("."), [108_000, np.nan, 1.5])
+
+
 def test_long_integers_stay_apart_as_categories():
     table = frame_table(pl.DataFrame({"group": [2**60, 2**60 + 1]}))
     assert read_categories(table, "group").names == (str(2**60), str(2**60 + 1))

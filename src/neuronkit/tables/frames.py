@@ -1,7 +1,8 @@
 """Data frames as tables, without importing pandas and without starting polars' threads."""
 
 from collections.abc import Callable, Mapping, Sequence, Sized
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from neuronkit.tables.storage import PolarsCells
 from typing import Any
 
 import numpy as np
@@ -80,10 +81,8 @@ def _dict_columns(frame: Mapping[Any, Any]) -> tuple[CellsByPosition, int]:
 def array_cells(values: Any) -> Cells:
     """One column, given as a list, a NumPy array or a pandas or polars Series."""
     if isinstance(values, np.ndarray):
-        if values.dtype.kind in "iuf":
-            return NumberCells(values)
-        if values.dtype.kind in "mM":
-            return NumberCells(values, "date")
+        if values.dtype.kind in "iufmM":
+            return NumberCells.of(values)
         return _python_cells(values.tolist())
     if hasattr(values, "iloc"):
         return _pandas_cells(values)
@@ -104,15 +103,19 @@ def _python_cells(values: list[Any], kind: Kind = "text") -> Cells:
 
 def _polars_cells(series: Any) -> Cells:
     kind = polars_kind(series)
-    if series.dtype.is_float() or series.dtype.is_integer() or kind == "date":
+    if series.dtype.is_float() or series.dtype.is_integer() or kind in {"date", "duration"}:
         return array_cells(series.to_numpy())
+    if order := PolarsCells(series).order:
+        return replace(TextCells.of([text or "" for text in series.to_list()], kind), order=order)
     return _python_cells(series.to_list(), "text" if kind == "number" else kind)
 
 
 def _pandas_columns(frame: Any) -> CellsByPosition:
     if len(frame) == 1 and frame.size <= _FEW_CELLS:
         row = frame.to_numpy(object)[0]
-        if set(map(type, row)) <= {int, float, str, bool}:
+        # The conversion would widen a float32, which then prints as another decimal.
+        lossy = any(dtype.kind == "f" and dtype.itemsize < 8 for dtype in frame.dtypes.to_numpy())
+        if not lossy and set(map(type, row)) <= {int, float, str, bool}:
             return _OnDemand([[cell] for cell in row], _python_cells)
     labels = frame.columns
     if labels.is_unique and labels.nlevels == 1:
@@ -127,8 +130,12 @@ def _pandas_cells(series: Any) -> Cells:
     if dtype.kind in "iuf":
         if not series.hasnans:
             return NumberCells(series.to_numpy())
-        return NumberCells(series.to_numpy(np.float64, na_value=np.nan))
-    kind: Kind = "date" if dtype.kind in "mM" else "category" if dtype == "category" else "text"
+        single = dtype.kind == "f" and dtype.itemsize == 4
+        return NumberCells(series.to_numpy(np.float32 if single else np.float64, na_value=np.nan))
+    if dtype.kind == "m":
+        return _pandas_cells(series.astype("timedelta64[us]"))
+    kind: Kind = "date" if dtype.kind == "M" else "category" if dtype == "category" else "text"
+    levels = dtype.categories if kind == "category" and dtype.ordered else ()
     try:
         codes, values = series.array.factorize()
     except (TypeError, NotImplementedError):  # cells such as lists
@@ -137,4 +144,4 @@ def _pandas_cells(series: Any) -> Cells:
     if len(codes) and codes.min() < 0:
         codes = np.where(codes < 0, len(texts), codes)
         texts.append("")
-    return TextCells(codes, texts, kind)
+    return TextCells(codes, texts, kind, tuple(map(cell_text, levels)))

@@ -5,12 +5,13 @@ takes to read, and its threads do not survive a fork.
 """
 
 import math
+from datetime import timedelta
 import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -25,8 +26,9 @@ from neuronkit.core.naming import number_text
 if TYPE_CHECKING:
     import polars as pl
 
-# What the source says that a column holds. Only "text" is left to guess about.
-Kind: TypeAlias = Literal["text", "number", "category", "date"]
+# What the source says that a column holds. Only "text" is left to guess about. A duration is
+# read as its number of seconds.
+Kind: TypeAlias = Literal["text", "number", "category", "date", "duration"]
 
 # A row of nothing else is empty or a ruled line.
 FILLER = " \t\u00a0-"
@@ -44,6 +46,7 @@ class TextCells:
     codes: IntArray
     texts: Sequence[str]
     kind: Kind = "text"
+    order: tuple[str, ...] = ()  # every level, used or not, if the source declares them in order
 
     @classmethod
     def of(cls, cells: Sequence[str], kind: Kind = "text") -> "TextCells":
@@ -56,7 +59,7 @@ class TextCells:
 
     def take(self, rows: IntArray) -> "TextCells":
         used, codes = np.unique(self.codes[rows], return_inverse=True)
-        return TextCells(codes, [self.texts[code] for code in used.tolist()], self.kind)
+        return replace(self, codes=codes, texts=[self.texts[code] for code in used.tolist()])
 
     def distinct(self) -> "TextCells":
         return self
@@ -78,15 +81,23 @@ class TextCells:
     def to_series(self) -> "pl.Series":
         import polars as pl
 
-        return pl.Series([text or None for text in self.texts], dtype=pl.String).gather(self.codes)
+        dtype = pl.Enum(self.order) if self.order else pl.String
+        return pl.Series([text or None for text in self.texts], dtype=dtype).gather(self.codes)
 
 
 @dataclass(frozen=True)
 class NumberCells:
-    """Integers, floats or dates of any width, never copied from the frame that holds them."""
+    """Integers, floats, dates or seconds, never copied from the frame that holds them."""
 
     values: NDArray[Any]
     kind: Kind = "number"
+    order = ()
+
+    @classmethod
+    def of(cls, values: NDArray[Any]) -> "NumberCells":
+        if values.dtype.kind == "m":
+            return cls(values / np.timedelta64(1, "s"), "duration")
+        return cls(values, "date" if values.dtype.kind == "M" else "number")
 
     def __len__(self) -> int:
         return len(self.values)
@@ -123,6 +134,13 @@ class PolarsCells:
         return polars_kind(self.series)
 
     @property
+    def order(self) -> tuple[str, ...]:
+        import polars as pl
+
+        dtype = self.series.dtype
+        return tuple(dtype.categories) if isinstance(dtype, pl.Enum) else ()
+
+    @property
     def is_flat(self) -> bool:
         """Whether polars can spell the cells as text."""
         import polars as pl
@@ -144,8 +162,8 @@ class PolarsCells:
     def distinct(self) -> TextCells:
         import polars as pl
 
-        if self.kind == "number":
-            return NumberCells(self.series.to_numpy()).distinct()
+        if self.series.dtype.is_float() or self.kind == "duration":
+            return NumberCells.of(self.series.to_numpy()).distinct()
         if not self.is_flat:
             return TextCells.of([cell_text(cell) for cell in self.series.to_list()])
         cells = self.series.cast(pl.String)
@@ -161,11 +179,13 @@ class PolarsCells:
 
         cells = self.series
         if cells.dtype != pl.String:
+            if self.kind == "duration":
+                return NumberCells.of(cells.to_numpy()).values
             if self.kind != "number":
                 return self.distinct().plain_numbers(mark)
             if cells.dtype.is_decimal():  # by way of text, to get the nearest float
-                cells = cells.cast(pl.String)
-            return cells.cast(pl.Float64).to_numpy()
+                return cells.cast(pl.String).cast(pl.Float64).to_numpy()
+            return NumberCells(cells.to_numpy()).plain_numbers(mark)
         if mark == ".":
             return self.bare_numbers.to_numpy()
         cells = cells.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
@@ -185,6 +205,7 @@ class BareCells:
     values: FloatArray
     spelled: Callable[[], "Cells"]
     kind: Kind = "text"
+    order = ()
 
     def __len__(self) -> int:
         return len(self.values)
@@ -219,7 +240,7 @@ def polars_kind(series: "pl.Series") -> Kind:
     if dtype.is_numeric():
         return "number"
     if dtype.is_temporal():
-        return "date"
+        return "duration" if dtype == pl.Duration else "date"
     return "category" if isinstance(dtype, pl.Categorical | pl.Enum) else "text"
 
 
@@ -227,6 +248,10 @@ def cell_text(cell: object) -> str:
     """A Python value as a CSV file would spell it."""
     if isinstance(cell, str):
         return str(cell)
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    if isinstance(cell, timedelta):
+        return number_text(cell.total_seconds())
     if isinstance(cell, float | np.floating):
         # By way of str(), a float32 keeps its short spelling.
         return "" if math.isnan(cell) else number_text(float(str(cell)))

@@ -130,6 +130,10 @@ class Table:
     def cells(self, name: str) -> Cells:
         return self.columns[self.position(name)]
 
+    def order(self, name: str) -> tuple[str, ...]:
+        """Every level of a column, if an ordered dtype or value labels put them in order."""
+        return self.cells(name).order
+
     def text(self, row: int, position: int) -> str:
         """One cell as it was written."""
         return self.columns[position].take(np.array([row])).distinct().texts[0]
