@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
-from neuronkit.tables.storage import PolarsCells
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from neuronkit.tables.storage import (
     Cells,
     Kind,
     NumberCells,
+    PolarsCells,
     TextCells,
     cell_text,
     polars_kind,

@@ -5,13 +5,13 @@ takes to read, and its threads do not survive a fork.
 """
 
 import math
-from datetime import timedelta
 import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
