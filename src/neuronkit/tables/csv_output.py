@@ -18,12 +18,12 @@ from neuronkit.tables.storage import (
     TextCells,
     polars_works,
 )
+from neuronkit.tables.table import FORMULA_START
 
 if TYPE_CHECKING:
     import polars as pl
 
-# A sign on its own, or the dashes that stand for a blank, are no formula.
-_FORMULA_START = r"^(?:[\t\r]|\s*(?:[=@]|[-+]+[^-+]))"
+_FORMULA_START = f"^{FORMULA_START}"
 _FORMULA = re.compile(_FORMULA_START)
 # The csv module writes this many cells in less time than polars takes to import.
 _FEW_CELLS = 300_000

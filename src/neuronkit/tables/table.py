@@ -1,9 +1,10 @@
 """A table as it was read: named columns of untyped cells, and where each row came from."""
 
 import difflib
+import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -14,6 +15,9 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import listed, text_key
 from neuronkit.tables.storage import Cells, join_cells
 
+# How a cell starts that a spreadsheet would run. A lone sign, or dashes, are no formula.
+FORMULA_START = r"(?:[\t\r]|\s*(?:[=@]|[-+]+[^-+]))"
+_GUARDED = re.compile(f"'{FORMULA_START}")
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _DECIMAL_NAMES = {"point": ".", "dot": ".", "comma": ","}
 
@@ -76,7 +80,10 @@ class Table:
     missing: tuple[str, ...] = ()  # the user's own spellings of a blank
     decimal: str | None = None  # the user's word on the decimal mark
     likely_marks: frozenset[str] = frozenset()  # the decimal marks that the top of the file allows
+    # In a batch of a long file, the mark of each column that only another batch settles.
+    column_marks: Mapping[str, str] = field(default_factory=dict)
     delimiter: str = ","
+    has_bom: bool = False  # whether the file starts with a byte-order mark
     is_frame: bool = False
     parts: tuple[tuple[str, ...], IntArray] | None = None  # file names, and each row's file
 
@@ -96,7 +103,7 @@ class Table:
     def names(self) -> tuple[str, ...]:
         """The headers without stray spaces; an empty one is named by its position."""
         return tuple(
-            unicodedata.normalize("NFC", " ".join(header.split())) or f"column_{number}"
+            unicodedata.normalize("NFC", " ".join(unguarded(header).split())) or f"column_{number}"
             for number, header in enumerate(self.headers, 1)
         )
 
@@ -164,7 +171,8 @@ class Table:
         """One column as a table, with more spellings of a blank."""
         position = self.position(name)
         headers, columns = (self.names[position],), [self.columns[position]]
-        return replace(self, headers=headers, columns=columns, missing=self.missing + missing)
+        decimal, missing = self.column_marks.get(headers[0], self.decimal), self.missing + missing
+        return replace(self, headers=headers, columns=columns, missing=missing, decimal=decimal)
 
     def _positions(self, name: str) -> list[int]:
         return self._by_name.get(name) or self._by_key.get(text_key(name), [])
@@ -198,6 +206,11 @@ def join_tables(name: str, batches: Sequence[Table]) -> Table:
         likely_marks=frozenset().union(*(batch.likely_marks for batch in batches)),
         parts=(sources, source_of_row) if several else None,
     )
+
+
+def unguarded(text: str) -> str:
+    """A cell without the apostrophe that CSV output puts before text such as +ve."""
+    return text[1:] if _GUARDED.match(text) else text
 
 
 def shortened(text: str, most: int = 60) -> str:
