@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.logic.boolean_function import BooleanFunction, input_rows
-from neuronkit.logic.synthesis.context import Context
+from neuronkit.logic.synthesis.context import Context, Limits
 from neuronkit.logic.synthesis.covers import with_cover, with_lookup
 from neuronkit.logic.synthesis.decision_diagram import merge, with_diagram
 from neuronkit.logic.synthesis.local_search import growing, shrinking
@@ -122,7 +122,7 @@ def test_any_function_gets_a_right_network_within_the_fan_in_limit(function, max
 def test_each_method_is_right_on_its_own(function, max_fan_in):
     """The search keeps only the smallest circuit, which could hide a wrong one."""
     targets, empty = list(dict.fromkeys(targets_of(function))), Circuit(function.n_inputs)
-    context = Context(function.n_inputs, targets, max_fan_in, 10**12, None)
+    context = Context(function.n_inputs, targets, Limits(max_fan_in), 10**12, None)
     narrow = [with_cover(context, empty, 999), with_diagram(context, empty, 999)]
     merged = narrow[-1].copy()
     merge(context, merged)
@@ -211,7 +211,7 @@ def test_a_wide_and_under_a_fan_in_limit_is_a_proven_tree():
 
 def test_growing_from_a_sample_of_the_rows_is_right_on_all_of_them():
     function = digits_of(np.maximum(*operands(6)) >> 2, 4)
-    context = Context(12, targets_of(function), NO_LIMIT, 10**12, None)
+    context = Context(12, targets_of(function), Limits(), 10**12, None)
     assert len(context.rows) < 2**12
     *_, grown = growing(context, Circuit(12), 40)
     assert_computes(grown.network(function, ""), function)
@@ -219,7 +219,7 @@ def test_growing_from_a_sample_of_the_rows_is_right_on_all_of_them():
 
 def test_shrinking_gives_ever_smaller_right_circuits():
     function = coin_flips(2, 6)
-    context = Context(6, targets_of(function), NO_LIMIT, 10**12, None)
+    context = Context(6, targets_of(function), Limits(), 10**12, None)
     start = with_lookup(context, Circuit(6), 999)
     circuits = list(shrinking(context, start, patience=2))
     assert (np.diff([len(circuit) for circuit in [start, *circuits]]) < 0).all()

@@ -34,6 +34,12 @@ def logic(
     max_fan_in: Annotated[
         int | None, Option(min=2, metavar="N", help="The most signals that a neuron may read.")
     ] = None,
+    max_depth: Annotated[
+        int | None, Option(min=1, metavar="N", help="The most neurons from an input to an output.")
+    ] = None,
+    max_weight: Annotated[
+        int | None, Option(min=1, metavar="N", help="The largest size of a weight.")
+    ] = None,
     effort: Annotated[float, Option(help="Scales the search for a smaller network.")] = 1.0,
     as_json: Json = False,
     *,
@@ -52,15 +58,17 @@ def logic(
         if not (verdict := minimal_neuron(function.output(position))):
             break
     network = verdict.neuron if function.n_outputs == 1 else None
-    too_wide = network is not None and network.fan_in > (max_fan_in or network.fan_in)
+    excess = "" if network is None else _excess(network, max_fan_in, max_weight)
     proven = True
-    if network is None or too_wide:
+    if network is None or excess:
         from neuronkit.logic.synthesis.search import synthesis_of
 
         with progress_bar() as status:
             found = synthesis_of(
                 function,
                 max_fan_in=max_fan_in,
+                max_depth=max_depth,
+                max_weight=max_weight,
                 effort=effort,
                 progress=lambda done, total: status("Searching", done / total),
             )
@@ -80,7 +88,7 @@ def logic(
             }
         )
     else:
-        parts = [_why_not_one(verdict, too_wide), describe(network, most=None), _size(network)]
+        parts = [excess or _why_not_one(verdict), describe(network, most=None), _size(network)]
         say("\n\n".join(filter(None, parts)))
     save_model(network, output)
 
@@ -89,11 +97,16 @@ def _names(text: str | None) -> list[str] | None:
     return None if text is None else [name.strip() for name in text.split(",")]
 
 
-def _why_not_one(verdict: "Verdict", too_wide: bool) -> str:
-    if too_wide and verdict.neuron:
-        return (
-            f"The smallest single neuron reads {verdict.neuron.fan_in} inputs, which is too many."
-        )
+def _excess(neuron: "Network", max_fan_in: int | None, max_weight: int | None) -> str:
+    """How the smallest single neuron passes a limit, if it does."""
+    if max_fan_in and neuron.fan_in > max_fan_in:
+        return f"The smallest single neuron reads {neuron.fan_in} inputs, which is too many."
+    if max_weight and (weight := int(neuron.largest_weight)) > max_weight:
+        return f"The smallest single neuron has a weight of {weight}, which is too large."
+    return ""
+
+
+def _why_not_one(verdict: "Verdict") -> str:
     if verdict.proof:
         return f'No single neuron computes "{verdict.proof.target}".\n\n{verdict.proof}'
     return "" if verdict else str(verdict)

@@ -1,11 +1,12 @@
-"""The neuron whose firing collects the most gain, by local search over whole weights."""
+"""The neuron whose firing collects the most gain, by coordinate ascent over whole weights."""
 
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
 from neuronkit.kernels.compiling import kernel
 
-MAX_WEIGHT = 256
+# Larger weights place a plane more finely, but each visit scans every possible sum.
+LARGEST_CLIMBED = 256
 # Cuts may lie this far outside the sums, which leaves later weights room to be finer.
 _ROOM = 8
 _TIE = 1e-9
@@ -19,6 +20,7 @@ def climb(
     order: IntArray,
     chances: FloatArray,
     most_sources: int,
+    largest_weight: int,
 ) -> int:
     """Improve `weights`, of which the first is the bias. Returns the work done.
 
@@ -54,7 +56,7 @@ def climb(
         shared_cut, shared_gain = _best_cut(collected[2], chances[visit])
         if shared_gain > quiet_gain + lit_gain - _TIE:
             quiet_cut = lit_cut = shared_cut
-        if abs(quiet_cut - lit_cut) <= MAX_WEIGHT:
+        if abs(quiet_cut - lit_cut) <= largest_weight:
             n_sources += int(quiet_cut != lit_cut) - int(weight != 0)
             weights[signal], weights[0] = quiet_cut - lit_cut, -(quiet_cut + lowest)
             if quiet_gain + lit_gain > best + _TIE:

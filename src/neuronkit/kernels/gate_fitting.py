@@ -1,8 +1,8 @@
-"""How near some rows of 0s and 1s come to being separable, by Newton's method.
+"""How near rows of 0s and 1s come to being separable: finite Newton (Mangasarian, 2002).
 
-The loss is the sum of each row's squared shortfall from a margin of 1. It reaches 0 if a neuron
-separates the rows. If none does, the shortfalls left over mark the rows that are in the way.
-`bits` has a line per signal and an entry per row.
+The loss is the squared hinge: the sum of each row's squared shortfall from a margin of 1. It
+reaches 0 if a neuron separates the rows. If none does, the shortfalls left over mark the rows that
+are in the way. `bits` has a line per signal and an entry per row.
 """
 
 import numpy as np
@@ -15,7 +15,7 @@ from neuronkit.kernels.compiling import REORDER_SUMS, kernel
 SEPARATED = 0.25
 # Keeps the equations solvable where signals coincide on the rows that fall short.
 _RIDGE = 1e-7
-# Steps end once the next would gain less than this share of the loss.
+# Steps end once the next would gain less than this share of the loss. Smaller is slower.
 _SETTLED = 2e-3
 
 
@@ -38,10 +38,12 @@ def fit_margins(
     weights: FloatArray,
     sums: FloatArray,
     most_steps: int,
+    bound: float,
 ) -> tuple[float, int]:
     """Improve `weights` and fill in `sums`. Returns the loss and the number of steps taken.
 
     `words` is `bits` packed. A row's sign is 1 to fire, -1 to stay quiet and 0 for either.
+    Each weight but the first stays within ±`bound`, by projection (Bertsekas, 1982).
     """
     n_signals, n_rows = bits.shape
     pulls, changes, step = np.empty(n_rows), np.empty(n_rows), np.empty(n_signals)
@@ -60,6 +62,7 @@ def fit_margins(
                 pull += pulls[row] if line[row] else 0.0
             step[signal] = pull
         _count_overlaps(words, short, curvature)
+        _hold_at_bound(weights, bound, step, curvature)
         if _solve(curvature, step) < _SETTLED * loss:
             return loss, steps
         add_up(bits, step, changes)
@@ -68,6 +71,29 @@ def fit_margins(
             weights[signal] += length * step[signal]
         for row in range(n_rows):
             sums[row] += length * changes[row]
+        if _clip(weights, bound):
+            add_up(bits, weights, sums)
+
+
+@kernel()
+def _hold_at_bound(weights: FloatArray, bound: float, pulls: FloatArray, lower: FloatArray) -> None:
+    """Leave out of the step each weight that is at its bound and is pulled further."""
+    for signal in range(1, len(weights)):
+        if abs(weights[signal]) >= bound and pulls[signal] * weights[signal] > 0.0:
+            for other in range(len(weights)):
+                lower[signal, other] = lower[other, signal] = 0.0
+            lower[signal, signal], pulls[signal] = 1.0, 0.0
+
+
+@kernel()
+def _clip(weights: FloatArray, bound: float) -> bool:
+    """Returns whether any weight changed."""
+    changed = False
+    for signal in range(1, len(weights)):
+        if abs(weights[signal]) > bound:
+            weights[signal] = bound if weights[signal] > 0.0 else -bound
+            changed = True
+    return changed
 
 
 @kernel(fastmath=REORDER_SUMS)

@@ -3,14 +3,17 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from functools import reduce
+from numbers import Integral
 from operator import or_
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray
+from neuronkit.core.errors import NeuronkitError, setting
+from neuronkit.core.structure import Structure
 from neuronkit.logic.boolean_function import unpacked
-from neuronkit.logic.synthesis.netlist import Circuit, Gate, OnOff, Rows
+from neuronkit.logic.synthesis.netlist import MAX_WEIGHT, Circuit, Gate, OnOff, Rows
 
 # A table with more rows is sampled, and counterexamples join the sample. A larger sample makes
 # each fit slower, and a smaller one makes more fits turn out wrong on the whole table.
@@ -19,8 +22,48 @@ _FIRST_SAMPLE = 1024
 # A unit of work is roughly one inner-loop operation.
 _GATE_WORK = 60_000
 _REPORT_EVERY = 50_000_000
+# More than any gate of any circuit on the way could read.
+_ANY_FAN_IN = 6000
 
 Progress: TypeAlias = Callable[[int, int], None]
+
+
+class Limits(NamedTuple):
+    """What the hardware allows. None is no limit."""
+
+    max_fan_in: int | None = None
+    max_depth: int | None = None
+    max_weight: int | None = None
+
+    @property
+    def given(self) -> dict[str, int]:
+        return {name: value for name, value in self._asdict().items() if value is not None}
+
+    def check(self) -> None:
+        for name, value in self.given.items():
+            least = 2 if name == "max_fan_in" else 1
+            if not isinstance(value, Integral) or isinstance(value, bool) or value < least:
+                raise NeuronkitError(
+                    f"{setting(name)} must be a whole number from {least} up, not {value!r}."
+                )
+
+    def without(self, name: str) -> "Limits":
+        return self._replace(**{name: None})
+
+    def allow(self, network: Circuit | Structure) -> bool:
+        return (
+            (self.max_fan_in is None or network.fan_in <= self.max_fan_in)
+            and (self.max_depth is None or network.depth <= self.max_depth)
+            and network.largest_weight <= min(self.max_weight or MAX_WEIGHT, MAX_WEIGHT)
+        )
+
+    def __str__(self) -> str:
+        """Such as "a fan-in of up to 4 and weights of up to 2"."""
+        nouns = {"max_fan_in": "a fan-in", "max_depth": "a depth", "max_weight": "weights"}
+        *first, last = [
+            f"{nouns[name]} of up to {value}" for name, value in self.given.items()
+        ] or [""]
+        return f"{', '.join(first)} and {last}" if first else last
 
 
 class _OutOfWork(Exception):
@@ -34,11 +77,13 @@ class Context:
         self,
         n_inputs: int,
         targets: Sequence[OnOff],
-        max_fan_in: int,
+        limits: Limits,
         most_work: int,
         progress: Progress | None,
     ) -> None:
-        self.n_inputs, self.targets, self.max_fan_in = n_inputs, targets, max_fan_in
+        self.n_inputs, self.targets, self.limits = n_inputs, targets, limits
+        self.max_fan_in = int(min(limits.max_fan_in or _ANY_FAN_IN, _ANY_FAN_IN))
+        self.max_weight = int(min(limits.max_weight or MAX_WEIGHT, MAX_WEIGHT))
         self.work, self.stop_at, self.most_work = 0, most_work, most_work
         self.progress = progress
         self.random = np.random.default_rng(0)

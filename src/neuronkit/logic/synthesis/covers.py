@@ -30,6 +30,8 @@ _SEEDS = 3
 _TRIAL_CUBES = 16
 # A cover may run this far over the size to beat, since redundant terms are dropped at the end.
 _OVERRUN = 1.5
+# The terms from which a cover's size is forecast. Fewer give up sooner, and sometimes wrongly.
+_RECENT_TERMS = 100
 
 
 class _Term(NamedTuple):
@@ -44,14 +46,19 @@ def with_cover(context: Context, circuit: Circuit, most_gates: int) -> Circuit |
     sides = [one.negated() if flip else one for one, flip in zip(targets, flips, strict=True)]
     left = {side: side.on for side in sides if side.on}
     terms: list[_Term] = []
+    uncovered = [sum(map(int.bit_count, left.values()))]
     while left:
-        if len(circuit) + len(terms) + len(targets) > _OVERRUN * most_gates:
+        if (
+            len(circuit) + len(terms) + len(targets) + _terms_to_go(uncovered)
+            > _OVERRUN * most_gates
+        ):
             return None
         term = _widened(context, _best_cube(context, left), left)
         terms.append(term)
         for side in _served(term.rows, left):
             left[side] &= ~term.rows
         left = {side: rows for side, rows in left.items() if rows}
+        uncovered.append(sum(map(int.bit_count, left.values())))
     circuit = circuit.copy()
     for side, flip in zip(sides, flips, strict=True):
         signals = [
@@ -60,6 +67,13 @@ def with_cover(context: Context, circuit: Circuit, most_gates: int) -> Circuit |
         gate = _and_or_tree(circuit, dict.fromkeys(signals, 1), context.max_fan_in, every=False)
         circuit.add(gate.negated() if flip else gate)
     return circuit
+
+
+def _terms_to_go(uncovered: Sequence[int]) -> float:
+    """At the recent rate. Later terms cover fewer rows, so the true number is larger."""
+    if len(uncovered) <= _RECENT_TERMS:
+        return 0
+    return uncovered[-1] * _RECENT_TERMS / (uncovered[-1 - _RECENT_TERMS] - uncovered[-1])
 
 
 def _is_simpler_negated(context: Context, target: OnOff) -> bool:

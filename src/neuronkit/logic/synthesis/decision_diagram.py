@@ -80,7 +80,8 @@ class _Diagram(NamedTuple):
 
     def _choose(self, table: Rows, switch: Rows, high: Rows, low: Rows) -> None:
         """The table is `high` where the switch is 1, and `low` elsewhere."""
-        never_falls, reads_three = not low & ~high, self.context.max_fan_in > 2
+        never_falls = not low & ~high
+        reads_three = self.context.max_fan_in >= 3 and self.context.max_weight >= 2
         if not low:
             self._add(table, {switch: 1, high: 1}, 2)
         elif not self._opposite(high):
@@ -166,6 +167,9 @@ class _Fanouts:
     def __init__(self, context: Context, circuit: Circuit) -> None:
         self.context, self.gates, self.signals = context, circuit.gates, list(circuit)
         self.places = {signal: place for place, signal in enumerate(circuit)}
+        # A gate may come to read one of a lower rank. Ranking by depth never deepens the circuit.
+        ranks = circuit.depths() if context.limits.max_depth else self.places
+        self.ranks = list(ranks.values())
         self.sources: dict[int, set[int]] = defaultdict(set)
         self.readers: dict[int, set[int]] = defaultdict(set)
         for signal, gate in circuit.gates.items():
@@ -192,7 +196,10 @@ class _Fanouts:
             return None
         # Earlier gates that read only these sources may stand in for the hidden one.
         others = set().union(*(self.readers[source] for source in sources)) - sources - {hidden}
-        siblings = [other for other in others if other < reader and self.sources[other] <= sources]
+        earlier = (
+            other for other in others if other < reader and self.ranks[other] < self.ranks[reader]
+        )
+        siblings = [other for other in earlier if self.sources[other] <= sources]
         self.context.spend(150 * len(others))
         nearby = [*sorted(sources), *sorted(siblings)][:_MOST_SOURCES]
         return _gate_over(self.context, [self.signals[at] for at in nearby], self.signals[reader])

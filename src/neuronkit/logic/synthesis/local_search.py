@@ -68,8 +68,8 @@ class MovableCircuit:
         self.places = [self.lines[signal] for signal in refitted]
         self.targets = [*map(context.same_as, refitted), *missing]
         hidden = {self.lines[signal]: self._weights_of(signal) for signal in hidden_gates}
-        starts = [np.zeros(0)] * len(self.targets)
-        self.state = self._sampled(hidden, starts)
+        self.levels = self._levels({*hidden, *self.places})
+        self.state = self._sampled(hidden, [np.zeros(0)] * len(self.targets))
 
     @property
     def n_lines(self) -> int:
@@ -79,6 +79,14 @@ class MovableCircuit:
     def live_lines(self) -> list[int]:
         """The movable lines that read something."""
         return [line for line, weights in self.state.hidden.items() if weights[1:].any()]
+
+    def readable(self, line: int) -> IntArray:
+        """The fixed lines that this one may read. Reading a movable one would tie their moves."""
+        lines = np.array([other for other in range(1, line) if other not in self.state.hidden], int)
+        if not self.levels:
+            return lines
+        levels = self._line_levels(line + 1)
+        return np.compress(levels[lines] < levels[line], lines)
 
     def silenced(self, line: int) -> Trial:
         """The state with one movable line always 0, and read by nothing."""
@@ -134,12 +142,12 @@ class MovableCircuit:
                 bits[later] = _fired(bits, weights)
                 changed.append(later)
         self.context.spend(30_000 + bits.size / 4 + 1000 * len(hidden))
-        sources = Sources.of(bits)
+        sources, counts = Sources.of(bits), self._counts(len(bits))
         fits = [
-            fit(self.context, sources.first(count), old.signs, start) if count > line else old
-            for count, old, start in zip(
-                self._counts(len(bits)), self.state.fits, starts, strict=True
-            )
+            self._fit(at, sources.first(counts[at]), old.signs, starts[at])
+            if counts[at] > line
+            else old
+            for at, old in enumerate(self.state.fits)
         ]
         return Trial(hidden, sources, fits)
 
@@ -159,14 +167,42 @@ class MovableCircuit:
             bits[line] = self.context.line(signal)
         for line, weights in hidden.items():
             bits[line] = _fired(bits, weights)
-        sources = Sources.of(bits)
+        sources, counts = Sources.of(bits), self._counts(len(bits))
         fits = [
-            fit(self.context, sources.first(count), self.context.signs(target), start)
-            for count, target, start in zip(
-                self._counts(len(bits)), self.targets, starts, strict=True
-            )
+            self._fit(at, sources.first(counts[at]), self.context.signs(target), starts[at])
+            for at, target in enumerate(self.targets)
         ]
         return Trial(hidden, sources, fits)
+
+    def _fit(self, at: int, sources: Sources, signs: FloatArray, start: FloatArray) -> MarginFit:
+        """The fit of target `at`, over the lines on a lower level than its own."""
+        readable = None
+        if max_depth := self.context.limits.max_depth:
+            level = self.levels[self.places[at]] if at < len(self.places) else max_depth
+            readable = self._line_levels(len(sources.bits)) < level
+        return fit(self.context, sources, signs, start, readable)
+
+    def _levels(self, changing: set[int]) -> list[int]:
+        """Under a depth limit, a level for each line. Reading only lower levels keeps to the limit.
+
+        A fixed gate's level is its depth. One that may change is scheduled as late as possible,
+        which leaves it the most to read.
+        """
+        if not (max_depth := self.context.limits.max_depth):
+            return []
+        levels = [0, *self.circuit.depths().values()]
+        latest = dict.fromkeys(self.circuit, max_depth)
+        for signal, gate in reversed(self.circuit.gates.items()):
+            if (line := self.lines[signal]) in changing:
+                levels[line] = latest[signal]
+            for source in gate.weights:
+                latest[source] = min(latest[source], levels[line] - 1)
+        return levels
+
+    def _line_levels(self, n_lines: int) -> IntArray:
+        """A new hidden gate is one level below the limit."""
+        new = [(self.context.limits.max_depth or 0) - 1] * n_lines
+        return np.array([*self.levels, *new][:n_lines])
 
 
 def _fired(bits: BoolArray, weights: FloatArray) -> BoolArray:
@@ -207,7 +243,7 @@ def _new_hidden(movable: MovableCircuit) -> Trial:
     focus = movable.state.fits[int(random.integers(len(movable.state.fits)))]
     reach, share = (-1) ** random.integers(2) * 2 ** random.uniform(-2, 2), random.random()
     gains = _losses(focus, -reach * share) - _losses(focus, reach * (1 - share))
-    readable, start = _readable(movable, len(bits)), np.zeros(len(bits))
+    readable, start = movable.readable(len(bits)), np.zeros(len(bits))
     if random.random() < 0.5:
         # Around one row that stands to gain,
         row, inputs = np.argmax(gains * random.random(len(gains))), slice(1, 1 + context.n_inputs)
@@ -230,17 +266,12 @@ def _moved(movable: MovableCircuit, line: int) -> Trial:
             change = _losses(found, -reach * fires) - _losses(found, reach * ~fires)
             gains += change / np.sqrt(found.loss + 2)
     weights = state.hidden[line]
-    readable = np.union1d(_readable(movable, line), 1 + np.flatnonzero(weights[1:]))
+    readable = np.union1d(movable.readable(line), 1 + np.flatnonzero(weights[1:]))
     largest = abs(weights[1:]).max()
     scale = 2 if largest < _COARSEST else min(1, _FINEST / largest)
     return movable.trial(
         line, climbed(context, state.sources.bits, gains, weights * scale, readable)
     )
-
-
-def _readable(movable: MovableCircuit, line: int) -> IntArray:
-    """The fixed lines before this one. Reading a movable line would tie two gates' moves."""
-    return np.array([other for other in range(1, line) if other not in movable.state.hidden])
 
 
 def _losses(found: MarginFit, shift: float | FloatArray) -> FloatArray:
@@ -258,7 +289,7 @@ def growing(context: Context, circuit: Circuit, most_gates: int) -> Iterator[Cir
         if not partial.missing or room <= 0:
             return
         nearness = {
-            target: partial.fitter.fit_for(target).loss * context.random.lognormal(sigma=0.5)
+            target: partial.fit_for(target).loss * context.random.lognormal(sigma=0.5)
             for target in partial.missing
         }
         nearest = sorted(nearness, key=nearness.__getitem__)[:_OUTPUTS_AT_ONCE]
@@ -274,7 +305,7 @@ def _with_one_more(movable: MovableCircuit, room: int) -> Circuit | None:
         step_work = _STEP_SHARE * (context.stop_at - context.work)
         if any(found.separates for found in movable.state.fits):
             if (grown := movable.to_circuit()) is not None:
-                return grown
+                return grown if context.limits.allow(grown) else None
         elif len(movable.state.hidden) < room:
             add_hidden(movable, step_work)
         else:
@@ -315,7 +346,7 @@ def _without_one(context: Context, circuit: Circuit) -> Circuit | None:
             return None
         if (found := movable.to_circuit()) is not None:
             found = found.swept(context.targets)
-            return found if len(found) < len(circuit) else None
+            return found if len(found) < len(circuit) and context.limits.allow(found) else None
 
 
 def _regrown(context: Context, circuit: Circuit) -> Circuit | None:

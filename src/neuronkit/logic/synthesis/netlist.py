@@ -91,6 +91,17 @@ class Circuit:
         sizes = (abs(weight) for gate in self.gates.values() for weight in gate.weights.values())
         return max(sizes, default=0)
 
+    @property
+    def depth(self) -> int:
+        return max(self.depths().values(), default=0)
+
+    def depths(self) -> dict[Rows, int]:
+        """For each signal in order, the most gates on a path to it."""
+        depths = dict.fromkeys(self.inputs, 0)
+        for signal, gate in self.gates.items():
+            depths[signal] = 1 + max(map(depths.__getitem__, gate.weights), default=0)
+        return depths
+
     def copy(self) -> "Circuit":
         return Circuit(self.n_inputs, self.gates)
 

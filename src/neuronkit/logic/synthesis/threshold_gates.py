@@ -5,7 +5,7 @@ linear program, it also says how far from separable a target is, which guides th
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,8 +13,8 @@ import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
 from neuronkit.kernels.bits import Words, pack_rows
-from neuronkit.kernels.gate_climbing import climb
-from neuronkit.kernels.gate_fitting import SEPARATED, fit_margins
+from neuronkit.kernels.gate_climbing import LARGEST_CLIMBED, climb
+from neuronkit.kernels.gate_fitting import SEPARATED, add_up, fit_margins
 from neuronkit.logic.boolean_function import unpacked
 from neuronkit.logic.margin_program import Plane, solve_margins, with_threshold
 from neuronkit.logic.synthesis.context import Context
@@ -22,7 +22,8 @@ from neuronkit.logic.synthesis.netlist import Circuit, Gate, OnOff, Rows, gate_o
 
 # Passes of coordinate ascent over a gate's sources: a better gate for more time.
 _SWEEPS = 6
-
+# Under a weight limit, each largest weight below this is tried. More would slow every fit.
+_SMALL_WEIGHTS = 8
 # Newton steps in one fit. More rarely change the verdict, and cost time on hopeless targets.
 _MOST_STEPS = 80
 # The work between chances to interrupt a fit.
@@ -35,21 +36,26 @@ _SCALES = sorted({*range(1, 9), *(round(1.25**power) for power in range(9, 100))
 
 @dataclass(frozen=True)
 class MarginFit:
-    """The first weight is the bias. Signs and sums have an entry per sampled row."""
+    """The first weight is the bias. Signs and sums have an entry per sampled row.
+
+    Under a weight limit, `whole` has the whole weights that a separating fit stands for.
+    """
 
     loss: float
     weights: FloatArray
     signs: FloatArray
     sums: FloatArray
+    whole: FloatArray | None = None
 
     @property
     def separates(self) -> bool:
         return self.loss < SEPARATED
 
     def gate(self, signals: Sequence[Rows]) -> Gate:
-        """The weights are scaled up until rounding them cannot use up a margin of 1/2."""
-        bias, *weights = np.rint(self.weights * (np.count_nonzero(self.weights) + 1)).tolist()
-        return gate_of(signals, weights, -bias)
+        # Scaled up this far, rounding cannot use up a margin of 1/2.
+        scale = np.count_nonzero(self.weights) + 1
+        whole = np.rint(self.weights * scale) if self.whole is None else self.whole
+        return gate_of(signals, whole[1:].tolist(), -whole[0])
 
 
 class Sources(NamedTuple):
@@ -66,64 +72,70 @@ class Sources(NamedTuple):
     def first(self, count: int) -> "Sources":
         return Sources(self.bits[:count], self.words[:count])
 
-
-class Fitter:
-    """Fits targets over a list of signals, which may grow. Each fit resumes from the last."""
-
-    def __init__(self, context: Context, signals: Iterable[Rows]) -> None:
-        self.context, self.signals = context, list(signals)
-        self._fits: dict[OnOff, MarginFit] = {}
-        self._sources: Sources | None = None
-
-    @property
-    def sources(self) -> Sources:
-        shape = (1 + len(self.signals), len(self.context.rows))
-        if self._sources is None or self._sources.bits.shape != shape:
-            lines = [np.ones(shape[1], bool), *map(self.context.line, self.signals)]
-            self._sources = Sources.of(lines)
-        return self._sources
-
-    def fit_for(self, target: OnOff) -> MarginFit:
-        last, sources = self._fits.get(target), self.sources
-        if last is None or (len(last.weights), len(last.sums)) != sources.bits.shape:
-            start = np.zeros(0) if last is None else last.weights
-            last = self._fits[target] = fit(
-                self.context, sources, self.context.signs(target), start
-            )
-        return last
-
-    def gate_for(self, target: OnOff) -> tuple[Gate, Rows] | None:
-        """A gate that meets the target on the whole table, with its signal."""
-        while (found := self.fit_for(target)).separates:
-            gate = found.gate(self.signals)
-            signal = self.context.fires(gate)
-            if self.context.verify(target, signal):
-                return gate, signal
-        return None
+    def only(self, lines: IntArray) -> "Sources":
+        return (
+            self if len(lines) == len(self.bits) else Sources(self.bits[lines], self.words[lines])
+        )
 
 
-def fit(context: Context, sources: Sources, signs: FloatArray, start: FloatArray) -> MarginFit:
-    """The best fit found within the fan-in limit. Weights missing from `start` begin at 0.
+def fit(
+    context: Context,
+    sources: Sources,
+    signs: FloatArray,
+    start: FloatArray,
+    readable: BoolArray | None = None,
+) -> MarginFit:
+    """The best fit found over the `readable` lines, within the fan-in and weight limits.
 
-    The least influential sources are dropped by backward elimination.
+    Weights missing from `start` begin at 0. Past the fan-in limit, the least influential sources
+    are dropped by backward elimination.
     """
     weights = np.zeros(len(sources.bits))
     weights[: len(start)] = start
-    found = _newton(context, sources, signs, weights)
-    kept = np.arange(len(weights))
+    kept = np.arange(len(weights)) if readable is None else np.flatnonzero(readable)
+    found = _newton(context, sources.only(kept), signs, weights[kept])
     while (excess := len(kept) - 1 - context.max_fan_in) > 0:
         shares = sources.bits[kept].mean(axis=1)
         influence = abs(found.weights) * np.sqrt(shares * (1 - shares))
         influence[0] = np.inf
         stay = np.sort(np.argsort(influence, kind="stable")[1 + excess // 3 :])
         kept = kept[stay]
-        narrower = Sources(sources.bits[kept], sources.words[kept])
-        found = _newton(context, narrower, signs, found.weights[stay])
-    if len(kept) == len(weights):
-        return found
-    weights = np.zeros(len(weights))
-    weights[kept] = found.weights
-    return MarginFit(found.loss, weights, signs, found.sums)
+        found = _newton(context, sources.only(kept), signs, found.weights[stay])
+    if len(kept) < len(weights):
+        weights = np.zeros(len(weights))
+        weights[kept] = found.weights
+        found = MarginFit(found.loss, weights, signs, found.sums)
+    if found.separates and context.limits.max_weight:
+        return _in_whole_weights(context, sources.bits, found, kept[1:])
+    return found
+
+
+def _in_whole_weights(
+    context: Context, bits: BoolArray, found: MarginFit, readable: IntArray
+) -> MarginFit:
+    """Round a separating fit into the weight limit, and repair it by coordinate ascent.
+
+    It still separates only if the whole weights get every row right.
+    """
+    signs, sums = found.signs, np.empty(len(found.signs))
+    on, off = signs > 0, signs < 0
+    direction = found.weights / (abs(found.weights[1:]).max(initial=0) or 1)
+    direction[0] = 0
+    for scale in (*range(1, min(context.max_weight, _SMALL_WEIGHTS)), context.max_weight):
+        context.spend(10_000 + bits.size / 2)
+        whole = np.rint(direction * scale)
+        add_up(bits, whole, sums)
+        if (quiet := sums[off].max(initial=-abs(whole).sum() - 1)) < sums[on].min(initial=np.inf):
+            whole[0] = -quiet - 1
+            break
+    else:
+        whole = climbed(context, bits, signs, whole, readable)
+    add_up(bits, whole, sums)
+    n_wrong = np.count_nonzero(on & (sums < 0) | off & (sums >= 0))
+    # Doubled and shifted, whole sums of 0 and -1 have the fit's margins of 1.
+    weights = 2 * whole
+    weights[0] += 1
+    return MarginFit(SEPARATED * n_wrong, weights, signs, 2 * sums + 1, whole)
 
 
 def _newton(
@@ -134,8 +146,10 @@ def _newton(
     step_work = n_rows * row_work + n_signals**2 * (8 + n_signals / 30)
     # A large fit is done in short bursts, so that it can be interrupted.
     burst, sums = math.ceil(min(_MOST_STEPS, _BURST_WORK / step_work)), np.empty(len(signs))
+    # Whole weights leave a gap of 1 between the classes, and a fit one of 2.
+    bound = 2.0 * context.max_weight if context.limits.max_weight else np.inf
     for _ in range(0, _MOST_STEPS, burst):
-        loss, steps = fit_margins(*sources, signs, weights, sums, burst)
+        loss, steps = fit_margins(*sources, signs, weights, sums, burst, bound)
         context.spend(15_000 + (steps + 0.5) * step_work)
         if steps < burst:
             break
@@ -145,14 +159,15 @@ def _newton(
 def climbed(
     context: Context, bits: BoolArray, gains: FloatArray, start: FloatArray, readable: IntArray
 ) -> FloatArray:
-    """The weights, bias first, of a neuron near `start` whose firing collects much gain."""
-    rows, weights = np.flatnonzero(gains), np.rint(start).astype(np.int64)
+    """The weights, bias first, of a gate near `start` whose firing collects much gain."""
+    random, largest = context.random, min(context.max_weight, LARGEST_CLIMBED)
+    shrink = largest / float(abs(start[1:]).max(initial=largest))
+    rows, weights = np.flatnonzero(gains), np.rint(start * shrink).astype(np.int64)
     bits = bits[: len(start)].take(rows, axis=1)
-    order, chances = (
-        context.random.permutation(readable),
-        context.random.random(_SWEEPS * len(readable)),
-    )
-    work = climb(bits, gains[rows], weights, order, chances, context.max_fan_in) if len(rows) else 0
+    order, chances = random.permutation(readable), random.random(_SWEEPS * len(readable))
+    work = 0
+    if len(rows):
+        work = climb(bits, gains[rows], weights, order, chances, context.max_fan_in, largest)
     context.spend(60_000 + 2 * work + bits.size)
     return weights.astype(np.float64)
 
@@ -163,7 +178,28 @@ class PartialCircuit:
     def __init__(self, context: Context, circuit: Circuit) -> None:
         self.context, self.circuit = context, circuit
         self.missing = circuit.unmet(context.targets)
-        self.fitter = Fitter(context, circuit)
+        self._fits: dict[OnOff, MarginFit] = {}
+        self._sources: Sources | None = None
+
+    @property
+    def sources(self) -> Sources:
+        shape = (1 + self.circuit.n_inputs + len(self.circuit), len(self.context.rows))
+        if self._sources is None or self._sources.bits.shape != shape:
+            lines = [np.ones(shape[1], bool), *map(self.context.line, self.circuit)]
+            self._sources = Sources.of(lines)
+        return self._sources
+
+    def fit_for(self, target: OnOff) -> MarginFit:
+        """Each fit resumes from the last, once the circuit or the sample has grown."""
+        context, last, sources = self.context, self._fits.get(target), self.sources
+        if last is None or (len(last.weights), len(last.sums)) != sources.bits.shape:
+            start, readable = np.zeros(0) if last is None else last.weights, None
+            if max_depth := context.limits.max_depth:
+                readable = np.array([0, *self.circuit.depths().values()]) < max_depth
+            last = self._fits[target] = fit(
+                context, sources, context.signs(target), start, readable
+            )
+        return last
 
     def add_single_gates(self) -> None:
         """Add each output that is one gate over the signals so far, until no more are."""
@@ -171,14 +207,20 @@ class PartialCircuit:
         while size != len(self.circuit):
             size = len(self.circuit)
             # A whole layer is fitted before any of it is added, which keeps the circuit shallow.
-            layer = {target: self.fitter.gate_for(target) for target in self.missing}
+            layer = {target: self._gate_for(target) for target in self.missing}
             for target, found in layer.items():
                 if found and target in self.missing:
-                    self._add(*found)
+                    signal = self.circuit.add(*found)
+                    self.missing = [other for other in self.missing if not other.met_by(signal)]
 
-    def _add(self, gate: Gate, signal: Rows) -> None:
-        self.fitter.signals.append(self.circuit.add(gate, signal))
-        self.missing = [target for target in self.missing if not target.met_by(signal)]
+    def _gate_for(self, target: OnOff) -> tuple[Gate, Rows] | None:
+        """A gate that meets the target on the whole table, with its signal."""
+        while (found := self.fit_for(target)).separates:
+            gate = found.gate(list(self.circuit))
+            signal = self.context.fires(gate)
+            if self.context.verify(target, signal):
+                return gate, signal
+        return None
 
 
 def reduce_weights(context: Context, circuit: Circuit) -> None:
@@ -212,7 +254,7 @@ def _with_smaller_weights(context: Context, gate: Gate, target: OnOff) -> Gate:
         direction = plane.weights
     for scale in _SCALES:
         whole = np.rint(direction * scale)
-        if abs(whole).sum() >= abs(weights).sum():
+        if abs(whole).sum() >= abs(weights).sum() or abs(whole).max() > context.max_weight:
             break
         if neuron := with_threshold(whole, rows, fires):
             return gate_of(sources, *neuron)

@@ -20,8 +20,6 @@ from neuronkit.logic.synthesis.netlist import MAX_WEIGHT, Circuit, Gate, OnOff, 
 Weights: TypeAlias = Mapping[Rows, int]
 # Some inputs, by position, each turned on (1) or off (-1).
 _Move: TypeAlias = Mapping[int, int]
-# A half adder's sum reads three signals.
-_LEAST_COUNTING_FAN_IN = 3
 # The periods tried. Each costs a pass over the sums, and long odd ones are rare.
 _PERIODS = sorted({*range(2, 257), *(2**power for power in range(17))})
 
@@ -41,13 +39,22 @@ def _add_division(
     return digits, weights
 
 
+def _counter_size(context: Context, fan_in: int, largest_weight: int) -> int:
+    """The terms per parallel counter, where dividing a sum directly would pass the limits.
+
+    0 if it would not, or if the limits rule out even a half adder.
+    """
+    if fan_in <= context.max_fan_in and largest_weight <= context.max_weight:
+        return 0
+    # A counter's lowest digit reads its terms and its higher digits.
+    counts = range(2, min(64, 2 << context.max_weight.bit_length() - 1))
+    return max((n for n in counts if n + n.bit_length() - 1 <= context.max_fan_in), default=0)
+
+
 def _add_counting(
-    circuit: Circuit, weights: Weights, constant: int, n_digits: int, max_fan_in: int
+    circuit: Circuit, weights: Weights, constant: int, n_digits: int, most_terms: int
 ) -> list[Rows]:
     """The lowest digits of sum + constant, by parallel counters in columns (Dadda, 1965)."""
-    most_terms = max(
-        count for count in range(2, 64) if count + count.bit_length() - 1 <= max_fan_in
-    )
     # A term is a signal and a sign. -1 stands for the signal's opposite, and 0 for a constant 1.
     constant += sum(weight for weight in weights.values() if weight < 0)
     terms = [(signal, 1 if weight > 0 else -1, abs(weight)) for signal, weight in weights.items()]
@@ -80,13 +87,15 @@ class Pattern(NamedTuple):
     def size(self) -> int:
         return ((self.n_levels - 1) // self.period).bit_length() + len(self.changes) // 2 + 1
 
-    def add_to(self, circuit: Circuit, max_fan_in: int) -> None:
-        """A sum past the fan-in limit is first counted in binary. The caller checks the result."""
-        if not _LEAST_COUNTING_FAN_IN <= max_fan_in < len(self.weights) + self.size - 1:
+    def add_to(self, circuit: Circuit, context: Context) -> None:
+        """A sum past the limits is first counted in binary. The caller checks the result."""
+        top_digit = 1 << ((self.n_levels - 1) // self.period).bit_length() >> 1
+        largest = max([self.period * top_digit, *map(abs, self.weights.values())])
+        if not (counter := _counter_size(context, len(self.weights) + self.size - 1, largest)):
             return self._add(circuit)
         n_levels = self.period if self.period.bit_count() == 1 else self.n_levels
         n_digits = (n_levels - 1).bit_length()
-        digits = _add_counting(circuit, self.weights, -self.lowest, n_digits, max_fan_in)
+        digits = _add_counting(circuit, self.weights, -self.lowest, n_digits, counter)
         weights = gate_of(digits, [1 << place for place in range(n_digits)], 0).weights
         return self._replace(weights=weights, lowest=0, n_levels=n_levels)._add(circuit)
 
@@ -100,8 +109,8 @@ class Pattern(NamedTuple):
         circuit.add(gate.negated() if self.starts_on else gate)
 
 
-def find_pattern(context: Context, target: OnOff) -> Pattern | None:
-    """The cheapest over a few sums: the one its symmetries imply, and the inputs as a number."""
+def find_patterns(context: Context, target: OnOff) -> list[Pattern]:
+    """Smallest first, along the sum that its symmetries imply and the inputs as a number."""
     circuit = Circuit(context.n_inputs)
     context.spend(2e6 + 400 * 2**context.n_inputs)
     weights, place = _implied_weights(circuit, target)
@@ -110,7 +119,7 @@ def find_pattern(context: Context, target: OnOff) -> Pattern | None:
         for line in (weights, place, np.where(place, place.max() // place.clip(1), 0))
         for pattern in _patterns(circuit, gate_of(circuit.inputs, line, 0).weights, target)
     )
-    return min(patterns, key=lambda pattern: pattern.size, default=None)
+    return sorted(patterns, key=lambda pattern: pattern.size)
 
 
 def _patterns(circuit: Circuit, weights: Mapping[Rows, int], target: OnOff) -> Iterator[Pattern]:
@@ -218,10 +227,12 @@ def polynomial_circuit(
     for term in terms.tolist():
         inputs = [signal for at, signal in enumerate(reversed(circuit.inputs)) if term >> at & 1]
         weights[circuit.add(Gate(dict.fromkeys(inputs, 1), len(inputs)))] = int(factors[term])
-    if _LEAST_COUNTING_FAN_IN <= context.max_fan_in < len(weights) + len(digits) - 1:
-        _add_counting(circuit, weights, constant, len(digits), context.max_fan_in)
-        return circuit
     sums = circuit.sums(weights)
     lowest = int(sums.min()) - (int(sums.min()) + constant) % modulus
-    _add_division(circuit, weights, lowest, max(int(sums.max()) - lowest + 1, modulus), 1)
+    n_levels = max(int(sums.max()) - lowest + 1, modulus)
+    top_digit = 1 << (n_levels - 1).bit_length() >> 1
+    if counter := _counter_size(context, len(weights) + len(digits) - 1, top_digit):
+        _add_counting(circuit, weights, constant, len(digits), counter)
+    else:
+        _add_division(circuit, weights, lowest, n_levels, 1)
     return circuit
