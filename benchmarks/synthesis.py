@@ -1,6 +1,7 @@
 """Neurons in synthesized networks, on public circuits and on generated functions.
 
     python benchmarks/synthesis.py CIRCUIT_FOLDER [FILTER] [--effort E] [--max-fan-in K]
+        [--max-depth D] [--max-weight W]
 
 The folder holds the files named in PEER. `ctrl` and `int2float` are from the EPFL Combinational
 Benchmark Suite, and the rest from the MCNC 1991 and ISCAS-85 sets. The filter "generated" or
@@ -19,6 +20,7 @@ from timing import duration, print_table
 from neuronkit.core.arrays import IntArray
 from neuronkit.logic.boolean_function import BooleanFunction
 from neuronkit.logic.sources import as_function
+from neuronkit.logic.synthesis.context import Limits
 from neuronkit.logic.synthesis.search import synthesis_of, synthesize
 
 # Recorded, not run here: the fewest threshold gates from ABC's threshold mapper and two flows of
@@ -72,9 +74,10 @@ GENERATED: Makers = {
 
 def measured(makers: Makers, options: argparse.Namespace) -> Iterator[list[object]]:
     neurons, seconds = 0, 0.0
+    limits = {name: getattr(options, name) for name in Limits._fields}
     for name, make in makers.items():
         function, start = make(), time.perf_counter()
-        found = synthesis_of(function, effort=options.effort, max_fan_in=options.max_fan_in)
+        found = synthesis_of(function, effort=options.effort, **limits)
         taken, network = time.perf_counter() - start, found.network
         neurons, seconds = neurons + network.n_neurons, seconds + taken
         yield [
@@ -97,7 +100,8 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("filter", nargs="?", default="")
     parser.add_argument("--effort", type=float, default=1.0)
-    parser.add_argument("--max-fan-in", type=int)
+    for name in Limits._fields:
+        parser.add_argument("--" + name.replace("_", "-"), type=int)
     options = parser.parse_args()
     synthesize("a & b | c & d | e & f")  # Loads the compiled code.
     public = {name: partial(as_function, options.folder / name) for name in PEER}

@@ -42,6 +42,31 @@ def test_logic_keeps_to_the_fan_in_limit(neuronkit):
     assert (facts["neurons"], facts["fan_in"], facts["proof"]) == (3, 2, None)
 
 
+def test_logic_keeps_to_the_depth_and_weight_limits(neuronkit):
+    printed = neuronkit("logic", "a & (b | c)", "--max-weight", 1, "-o", "m.json").out
+    assert "has a weight of 2, which is too large" in printed
+    assert (load("m.json").n_neurons, load("m.json").largest_weight) == (2, 1)
+    parity = " xor ".join("abcdefgh")
+    facts = json.loads(neuronkit("logic", parity, "--max-depth", 2, "--json").out)
+    assert (facts["neurons"], facts["depth"]) == (5, 2)
+    assert "Raise --max-depth" in neuronkit("logic", "xor", "--max-depth", 1, fails=True).err
+
+
+def test_logic_picks_an_output_from_a_wide_file(neuronkit):
+    Path("wide.pla").write_text(f".i 20\n.o 2\n1{'-' * 18}0 10\n{'1' * 20} 01\n")
+    assert "--outputs" in neuronkit("logic", "wide.pla", fails=True).err
+    done = neuronkit("logic", "wide.pla", "--outputs", "y1", "-o", "m.json")
+    assert "2 of the 20 inputs" in done.err
+    assert load("m.json").inputs.names == ("x1", "x20")
+    assert load("m.json").activate(BITS).tolist() == [0, 0, 1, 0]
+
+
+def test_separable_remembers_what_counts_as_blank(neuronkit):
+    Path("t.csv").write_text("kg,state\n1,well\n2,well\n-9,ill\n8,ill\n9,ill\n")
+    neuronkit("separable", "t.csv", "--target", "state", "--missing", "-9", "-o", "m.json")
+    assert load("m.json").inputs.specs["kg"].missing == ("-9",)
+
+
 def test_logic_does_not_overwrite_its_input(neuronkit):
     Path("and.pla").write_text(".i 2\n.o 1\n11 1\n")
     assert "is an input" in neuronkit("logic", "and.pla", "-o", "and.pla", fails=True).err

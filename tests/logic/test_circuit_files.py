@@ -189,3 +189,54 @@ def test_files_saved_on_other_systems(ending, encoding, tmp_path):
     path.write_bytes(ending.join([".i 2", ".o 1", ".ilb größe b", "11 1"]).encode(encoding))
     function = as_function(str(path), options=ReadOptions(encoding=encoding))
     assert (function.input_names, columns(function)) == (("größe", "b"), ["0001"])
+
+
+def wide_circuit(suffix):
+    """40 inputs. near = i3 and not i30, far = i0 or i39, and every needs all of them."""
+    names = [f"i{at}" for at in range(40)]
+    if suffix == "blif":
+        return (
+            f".inputs {' '.join(names)}\n.outputs every near far i7\n.names i30 t\n0 1\n"
+            f".names t i3 near\n11 1\n.names i0 i39 far\n00 0\n"
+            f".names {' '.join(names)} every\n{'1' * 40} 1\n"
+        )
+    cubes = [({3: "1", 30: "0"}, "010"), ({0: "1"}, "001"), ({39: "1"}, "001")]
+    lines = ["".join(given.get(at, "-") for at in range(40)) + f" {out}" for given, out in cubes]
+    return "\n".join(
+        [f".i 40\n.o 3\n.ilb {' '.join(names)}\n.ob every near far", *lines, "1" * 40 + " 100"]
+    )
+
+
+@pytest.mark.parametrize("suffix", ["pla", "blif"])
+def test_outputs_with_a_small_cone_are_picked_from_a_wide_file(suffix, tmp_path):
+    path = tmp_path / f"wide.{suffix}"
+    path.write_text(wide_circuit(suffix))
+    near = as_function(path, outputs="Near")
+    assert (near.input_names, columns(near)) == (("i3", "i30"), ["0010"])
+    assert "2 of the 40 inputs" in near.notes[0]
+    both = as_function(path, outputs=["far", "near"])
+    assert both.input_names == ("i0", "i3", "i30", "i39")
+    rows = list(product((0, 1), repeat=4))
+    assert both.values.tolist() == [[a | d for a, *_, d in rows], [b > c for _, b, c, _ in rows]]
+    with pytest.raises(NeuronkitError, match=r"40 of the 40 inputs .* limit is 16"):
+        as_function(path, outputs="every")
+    with pytest.raises(NeuronkitError, match=r"line 1: .* limit is 16. Pick outputs"):
+        as_function(path)
+
+
+def test_a_picked_output_may_be_an_input():
+    assert columns(parse_blif(wide_circuit("blif"), outputs=["i7"])) == ["01"]
+
+
+@pytest.mark.parametrize(("parse", "make"), [(parse_pla, random_pla), (parse_blif, random_blif)])
+def test_picking_from_a_narrow_file_keeps_every_input(parse, make):
+    for seed in range(10):
+        text = make(random.Random(seed))
+        whole = parse(text)
+        picked = parse(text, outputs=whole.output_names[:0:-1])
+        assert (picked.input_names, columns(picked)) == (whole.input_names, columns(whole)[:0:-1])
+
+
+def test_picking_has_a_limit_too():
+    with pytest.raises(NeuronkitError, match="limit, 100,000"):
+        parse_pla(".i 999999999999\n.o 1\n", outputs=["y1"])

@@ -242,7 +242,11 @@ def test_a_function_that_needs_too_many_neurons_is_refused(n_outputs, max_fan_in
 
 @pytest.mark.parametrize(
     ("option", "value"),
-    [("max_fan_in", 1), ("max_fan_in", 2.5), ("effort", 0), ("effort", np.nan), ("effort", "2")],
+    [
+        *product(["max_fan_in", "max_depth", "max_weight"], [0, 2.5, True, "3"]),
+        ("max_fan_in", 1),
+        *product(["effort"], [0, np.nan, "2"]),
+    ],
 )
 def test_bad_options_are_refused(option, value):
     with pytest.raises(NeuronkitError, match="must be"):
@@ -267,3 +271,83 @@ def test_progress_rises_and_can_cancel():
     with pytest.raises(KeyboardInterrupt):
         synthesize(coin_flips(4, 8), progress=progress)
     assert 0 < seen[0] < seen[1] < seen[2] <= 1
+
+
+def measures(network):
+    """Worked out from the layers, without the Network's own properties."""
+    depths, fan_in, weight = [0] * len(network.inputs), 0, 0
+    for layer in network.layers:
+        for weights in layer.weights:
+            sources = layer.sources[weights != 0]
+            depths.append(1 + max((depths[source] for source in sources), default=0))
+            fan_in, weight = max(fan_in, len(sources)), int(abs(weights).max(initial=weight))
+    return {"max_fan_in": fan_in, "max_depth": max(depths, default=0), "max_weight": weight}
+
+
+@given(
+    functions(),
+    st.sampled_from([None, 2, 3, 5]),
+    st.sampled_from([None, 1, 2, 3]),
+    st.sampled_from([None, 1, 2, 5]),
+)
+def test_every_limit_is_kept_or_the_function_is_refused(function, fan_in, depth, weight):
+    limits = Limits(fan_in, depth, weight).given
+    try:
+        network = synthesized(function, **limits).network
+    except NeuronkitError:
+        # A sum of products is two deep with weights of 1, and a diagram has gates of two inputs.
+        assert depth == 1 or (depth and fan_in)
+        return
+    assert all(measures(network)[name] <= limit for name, limit in limits.items())
+
+
+@pytest.mark.parametrize("name", Limits._fields)
+@pytest.mark.parametrize("seed", range(8))
+def test_a_limit_that_does_not_bind_changes_nothing(name, seed):
+    random = np.random.default_rng(seed)
+    function = function_of(random.random((2, 32)) < 0.4, random.random((2, 32)) < 0.9)
+    others = [{}, {"max_fan_in": 4}, {"max_depth": 2}, {"max_weight": 2}][seed % 4]
+    others.pop(name, None)
+    free = synthesized(function, **others).network
+    limited = synthesized(function, **others, **{name: measures(free)[name] + seed // 4}).network
+    if others:  # The new limit alone may also lead to a better network that meets both.
+        assert (limited.n_neurons, limited.depth) <= (free.n_neurons, free.depth)
+    else:
+        assert (limited.n_neurons, measures(limited)) == (free.n_neurons, measures(free))
+
+
+@pytest.mark.parametrize(
+    ("make", "limits", "most"),
+    [
+        # One neuron for every second count, and one to collect them (Muroga, 1971).
+        (lambda: function_of(ones(10) % 2), {"max_depth": 2}, 6),
+        (lambda: function_of(ones(10) % 2), {"max_weight": 2}, 6),
+        (lambda: digits_of(sum(operands(5)), 6), {"max_weight": 2}, 10),
+        (lambda: function_of(ones(9) == 9), {"max_depth": 2, "max_fan_in": 3}, 4),
+        (lambda: function_of(ones(2) == 1), {"max_weight": 1}, 3),
+    ],
+)
+def test_known_constructions_are_matched_under_limits(make, limits, most):
+    assert synthesized(make(), **limits).network.n_neurons <= most
+
+
+@pytest.mark.parametrize(
+    ("source", "limits", "message"),
+    [
+        ("p = a & b; q = a xor b", {"max_depth": 1}, 'exists, since no single neuron computes "q"'),
+        ("a & b & c & d & e", {"max_depth": 2, "max_fan_in": 2}, "5 inputs, and only 4 can reach"),
+        ("a & (b | c)", {"max_depth": 1, "max_weight": 1}, "may exist. Raise max_depth or max_w"),
+    ],
+)
+def test_a_refusal_says_whether_it_is_proven(source, limits, message):
+    with pytest.raises(NeuronkitError, match=message):
+        synthesize(source, **limits)
+
+
+def test_sparse_noise_past_the_neuron_limit_is_refused_before_the_long_search():
+    function, shares = function_of(np.random.default_rng(0).random(2**16) < 0.2), [0]
+    with pytest.raises(NeuronkitError, match="3,000 neurons"):
+        synthesis_of(
+            function, max_fan_in=4, progress=lambda done, total: shares.append(done / total)
+        )
+    assert shares[-1] < 0.02

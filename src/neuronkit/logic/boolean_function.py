@@ -14,21 +14,37 @@ from neuronkit.explain.arithmetic import bit_rows
 
 MAX_INPUTS = 16
 MAX_OUTPUTS = 1024
+_SPLIT = "Split it into smaller functions."
 
 
 @dataclass(frozen=True, eq=False)
 class BooleanFunction:
-    """`values` and `care` have a line per output and an entry per row of the truth table.
+    """A Boolean function of up to 16 inputs, as its whole truth table.
 
-    Rows count in binary, with the first input as the most significant bit. Where `care` is
-    False either answer will do, and `values` is False. An output may share an input's name.
+    Rows count in binary, with the first input as the most significant bit.
+
+    Attributes
+    ----------
+    input_names, output_names : tuple of str
+        An output may share an input's name.
+    values : ndarray of bool, shape (n_outputs, 2 ** n_inputs)
+        Each output's answer on each row. It is False on a don't-care row.
+    care : ndarray of bool, of the same shape
+        False where either answer will do.
+    notes : tuple of str
+        What to tell the user about how the source was read.
+
+    Examples
+    --------
+    >>> both = BooleanFunction(("a", "b"), ("y",), [[0, 0, 0, 1]], [[1, 1, 1, 1]])
+    >>> both.n_inputs, both.values.tolist()
+    (2, [[False, False, False, True]])
     """
 
     input_names: tuple[str, ...]
     output_names: tuple[str, ...]
     values: BoolArray
     care: BoolArray
-    # What to tell the user about how a table was read.
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -74,17 +90,15 @@ def input_rows(n_inputs: int) -> BoolArray:
     return rows
 
 
-def require_size(n_inputs: int, n_outputs: int = 1) -> None:
+def require_size(n_inputs: int, n_outputs: int = 1, fix: str = _SPLIT) -> None:
     """Readers call this before they build anything."""
     if n_inputs > MAX_INPUTS:
         raise NeuronkitError(
-            f"The function has {n_inputs:,} inputs, and the limit is {MAX_INPUTS}. "
-            "Split it into smaller functions."
+            f"The function has {n_inputs:,} inputs, and the limit is {MAX_INPUTS}. {fix}"
         )
     if n_outputs > MAX_OUTPUTS:
         raise NeuronkitError(
-            f"The function has {n_outputs:,} outputs, and the limit is {MAX_OUTPUTS:,}. "
-            "Split it into smaller functions."
+            f"The function has {n_outputs:,} outputs, and the limit is {MAX_OUTPUTS:,}. {fix}"
         )
     if n_outputs < 1:
         raise NeuronkitError("The function has no outputs.")

@@ -3,15 +3,16 @@
 import graphlib
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.naming import counted, listed, made_unique
+from neuronkit.core.errors import NeuronkitError, setting
+from neuronkit.core.naming import counted, find_name, listed, made_unique
 from neuronkit.logic.boolean_function import (
+    MAX_INPUTS,
     BooleanFunction,
     Cube,
     marked,
@@ -25,11 +26,14 @@ from neuronkit.tables.table import shortened
 
 # A PLA's type lists the sets that the file gives: f is on, r is off and d is don't-care.
 _TYPES = ("f", "r", "fd", "fr", "dr", "fdr")
+_SET_SYMBOLS = {"f": "1", "r": "0", "d": "-"}
 # These tell a minimiser how to work, and leave the function as it is.
 _HINTS = (".model", ".name", ".pair", ".phase")
 _SYNONYMS = str.maketrans("234xX", "-~1--", "|")
 
 MAX_GATES = 100_000
+# The inputs, and the outputs, of a file from which some outputs are picked.
+MAX_PORTS = 100_000
 _SEQUENTIAL = (".latch", ".mlatch", ".clock", ".clock_event", ".cycle", ".start_kiss")
 _HIERARCHICAL = (".subckt", ".gate", ".search", ".blackbox")
 # Timing and labels, which leave the function as it is.
@@ -55,10 +59,15 @@ class Line(NamedTuple):
     def error(self, problem: str) -> NeuronkitError:
         return NeuronkitError(f"{self.file}, line {self.number}: {problem}")
 
-    def require_size(self, n_inputs: int, n_outputs: int) -> None:
+    def require_size(self, n_inputs: int, n_outputs: int, picking: bool) -> None:
         """Refuse at the line that passes a limit, and leave the rest of the file unread."""
+        if picking:
+            if max(n_inputs, n_outputs) > MAX_PORTS:
+                raise self.error(f"there are more inputs or outputs than the limit, {MAX_PORTS:,}.")
+            return
+        fix = f"Pick outputs that read at most {MAX_INPUTS} inputs with {setting('outputs')}."
         try:
-            require_size(n_inputs, max(n_outputs, 1))
+            require_size(n_inputs, max(n_outputs, 1), fix)
         except NeuronkitError as error:
             raise self.error(str(error)) from None
 
@@ -78,11 +87,34 @@ def lines_of(text: str, file: str) -> Iterator[Line]:
         yield Line(file, start, words)
 
 
+def _picked(wanted: Sequence[str] | None, outputs: Collection[str]) -> tuple[str, ...]:
+    return tuple(
+        outputs if wanted is None else (find_name(one, outputs, "output") for one in wanted)
+    )
+
+
+def _kept_inputs(
+    inputs: Collection[str], cone: Collection[str], outputs: Sequence[str], file: str
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The inputs and any note. A file past the limit keeps only those in the outputs' cone."""
+    require_size(0, len(outputs))
+    if len(inputs) <= MAX_INPUTS:
+        return tuple(inputs), ()
+    kept = tuple(name for name in inputs if name in cone)
+    cone_has = f"{len(kept):,} of the {len(inputs):,} inputs of {file} lead to {listed(outputs)}"
+    if len(kept) > MAX_INPUTS:
+        raise NeuronkitError(
+            f"{cone_has}, and the limit is {MAX_INPUTS}. Pick fewer or other outputs."
+        )
+    return kept, (f"Only {cone_has}, so the rest are left out.",)
+
+
 # PLA
 
 
 @dataclass
 class _Pla:
+    picking: bool
     counts: dict[str, int] = field(default_factory=dict)
     names: dict[str, Line] = field(default_factory=dict)
     cubes: list[Cube] = field(default_factory=list)
@@ -97,7 +129,7 @@ class _Pla:
                 raise line.error(f"{directive} needs one whole number.")
             if self.counts.setdefault(directive, int(value)) != int(value):
                 raise line.error(f"{directive} was already given as {self.counts[directive]}.")
-            line.require_size(self.counts.get(".i", 0), self.counts.get(".o", 0))
+            line.require_size(self.counts.get(".i", 0), self.counts.get(".o", 0), self.picking)
         elif directive in (".ilb", ".ob"):
             self.names.setdefault(directive, line._replace(words=[])).words.extend(line.words[1:])
         elif directive == ".type":
@@ -147,9 +179,11 @@ class _Pla:
         return made_unique([*given, *(f"{letter}{at + 1}" for at in range(len(given), count))])
 
 
-def parse_pla(text: str, file: str = "The PLA") -> BooleanFunction:
-    """Read a PLA's text. `file` is its name in messages."""
-    pla = _Pla()
+def parse_pla(
+    text: str, file: str = "The PLA", outputs: Sequence[str] | None = None
+) -> BooleanFunction:
+    """Read a PLA's text, or only some of its `outputs`. `file` is its name in messages."""
+    pla = _Pla(picking=outputs is not None)
     ended = False
     for line in lines_of(text, file):
         if line.directive is None:
@@ -167,23 +201,39 @@ def parse_pla(text: str, file: str = "The PLA") -> BooleanFunction:
             f"{file} stops after {len(pla.cubes)} of the {pla.counts['.p']} cubes that .p "
             "announces. If nothing is missing, end it with .e."
         )
-    return _function(pla, file)
+    return _pla_function(pla, file, outputs)
 
 
-def _function(pla: _Pla, file: str) -> BooleanFunction:
-    n_inputs, n_outputs = pla.counts[".i"], pla.counts[".o"]
-    inputs, outputs = pla.named(".ilb", n_inputs, "x"), pla.named(".ob", n_outputs, "y")
+def _pla_function(pla: _Pla, file: str, wanted: Sequence[str] | None) -> BooleanFunction:
+    all_inputs = pla.named(".ilb", pla.counts[".i"], "x")
+    all_outputs = pla.named(".ob", pla.counts[".o"], "y")
+    outputs, inputs, cubes = _picked(wanted, all_outputs), all_inputs, pla.cubes
+    notes: tuple[str, ...] = ()
+    if wanted is not None:
+        meant = {_SET_SYMBOLS[letter] for letter in pla.sets}
+        places = list(map(all_outputs.index, outputs))
+        cubes = [cube._replace(outputs=_at(cube.outputs, places)) for cube in cubes]
+        cubes = [cube for cube in cubes if not meant.isdisjoint(cube.outputs)]
+        columns = zip(all_inputs, *(cube.inputs for cube in cubes), strict=True)
+        cone = {name for name, *symbols in columns if set(symbols) - {"-"}}
+        inputs, notes = _kept_inputs(all_inputs, cone, outputs, file)
+        places = list(map(all_inputs.index, inputs))
+        cubes = [cube._replace(inputs=_at(cube.inputs, places)) for cube in cubes]
     on, off, free = (
-        marked(pla.cubes if letter in pla.sets else [], n_inputs, n_outputs, symbol)
-        for letter, symbol in ("f1", "r0", "d-")
+        marked(cubes if letter in pla.sets else [], len(inputs), len(outputs), symbol)
+        for letter, symbol in _SET_SYMBOLS.items()
     )
-    require_agreement(pla.cubes, on & off, outputs, f"{file}: lines")
+    require_agreement(cubes, on & off, outputs, f"{file}: lines")
     if "r" not in pla.sets:
         off = ~(on | free)
     elif "f" not in pla.sets:
         on = ~(off | free)
     # Readers differ on a row that is both given and don't-care. Keeping it suits them all.
-    return BooleanFunction(inputs, outputs, on, np.logical_or(on, off))
+    return BooleanFunction(inputs, outputs, on, np.logical_or(on, off), notes)
+
+
+def _at(symbols: str, places: Sequence[int]) -> str:
+    return "".join(symbols[at] for at in places)
 
 
 # BLIF
@@ -224,6 +274,7 @@ class _Gate:
 
 @dataclass
 class _Circuit:
+    picking: bool
     inputs: dict[str, Line] = field(default_factory=dict)
     outputs: dict[str, Line] = field(default_factory=dict)
     gates: dict[str, _Gate] = field(default_factory=dict)
@@ -237,7 +288,7 @@ class _Circuit:
             (self.inputs if directive == ".inputs" else self.outputs).update(
                 dict.fromkeys(names, line)
             )
-            line.require_size(len(self.inputs), len(self.outputs))
+            line.require_size(len(self.inputs), len(self.outputs), self.picking)
         elif directive in _SEQUENTIAL:
             raise line.error(
                 f"{directive} makes the circuit sequential. Only combinational BLIF is read."
@@ -257,18 +308,26 @@ class _Circuit:
             raise line.error(f"the circuit has more gates than the limit, {MAX_GATES:,}.")
         return self.gates.setdefault(names[-1], _Gate(line, names[:-1]))
 
-    def signals(self, inputs: tuple[str, ...]) -> dict[str, int]:
-        """The rows in which each signal is 1."""
-        signals = dict(zip(inputs, rows_where_set(len(inputs)), strict=True))
+    def cone(self, inputs: Collection[str], outputs: Collection[str]) -> list[str]:
+        """The signals that lead to these outputs, sources first. The whole circuit is checked."""
         uses = [(name, gate.line) for gate in self.gates.values() for name in gate.sources]
         for name, line in (*self.outputs.items(), *uses):
-            if name not in signals and name not in self.gates:
+            if name not in inputs and name not in self.gates:
                 raise line.error(f'"{name}" is not an input, and no .names defines it.')
         for name in inputs:
             if name in self.gates:
                 raise self.gates[name].line.error(f'"{name}" is an input, so it cannot be defined.')
+        order, needed = self._in_order(), set(outputs)
+        for name in reversed(order):
+            if name in needed and name in self.gates:
+                needed.update(self.gates[name].sources)
+        return [name for name in order if name in needed]
+
+    def signals(self, inputs: Sequence[str], cone: Sequence[str]) -> dict[str, int]:
+        """The rows in which each signal of the cone is 1."""
+        signals = dict(zip(inputs, rows_where_set(len(inputs)), strict=True))
         everywhere = matching("-" * len(inputs))
-        for name in self._in_order():
+        for name in cone:
             if name in self.gates:
                 signals[name] = self.gates[name].rows(signals, everywhere)
         return signals
@@ -284,9 +343,11 @@ class _Circuit:
             ) from None
 
 
-def parse_blif(text: str, file: str = "The BLIF") -> BooleanFunction:
-    """Read the first model of a BLIF's text. `file` is its name in messages."""
-    main, dont_cares = _Circuit(), _Circuit()
+def parse_blif(
+    text: str, file: str = "The BLIF", outputs: Sequence[str] | None = None
+) -> BooleanFunction:
+    """Read a BLIF's first model, or only some of its `outputs`. `file` is its name in messages."""
+    main, dont_cares = _Circuit(outputs is not None), _Circuit(outputs is not None)
     circuit, gate = main, None
     for line in lines_of(text, file):
         if line.directive in (".end", ".e") or (line.directive == ".model" and main.gates):
@@ -301,8 +362,10 @@ def parse_blif(text: str, file: str = "The BLIF") -> BooleanFunction:
             raise line.error(f'"{line.text}" follows no .names line.')
     if not main.outputs:
         raise NeuronkitError(f"{file} has no .outputs line.")
-    inputs, outputs = tuple(main.inputs), tuple(main.outputs)
-    signals, free = main.signals(inputs), dont_cares.signals(inputs)
+    outputs = _picked(outputs, main.outputs)
+    cone, free_cone = main.cone(main.inputs, outputs), dont_cares.cone(main.inputs, outputs)
+    inputs, notes = _kept_inputs(main.inputs, {*outputs, *cone, *free_cone}, outputs, file)
+    signals, free = main.signals(inputs, cone), dont_cares.signals(inputs, free_cone)
     values = unpacked([signals[name] for name in outputs], len(inputs))
     unwanted = [free[name] if name in dont_cares.gates else 0 for name in outputs]
-    return BooleanFunction(inputs, outputs, values, ~unpacked(unwanted, len(inputs)))
+    return BooleanFunction(inputs, outputs, values, ~unpacked(unwanted, len(inputs)), notes)

@@ -1,9 +1,6 @@
 """Ready-made networks of threshold neurons, exact at any width.
 
 Numbers go in and come out with the most significant bit first, as they are written.
-
->>> adder(2).activate([1, 1, 0, 1]).tolist()  # 3 + 1
-[1, 0, 0]
 """
 
 from numbers import Integral
@@ -21,25 +18,73 @@ _BLOCK = 16
 
 
 def xor() -> Network:
-    """Fires when exactly one of `a` and `b` does. Two neurons."""
+    """Fire when exactly one of `a` and `b` does.
+
+    Returns
+    -------
+    Network
+        Two neurons.
+
+    Examples
+    --------
+    >>> xor().activate([[0, 1], [1, 1]]).tolist()
+    [1, 0]
+    """
     return wire(["a", "b"], _column(["a", "b"], "xor", "both"), kind="logic")
 
 
 def half_adder() -> Network:
-    """The `sum` and `carry` of `a` and `b`. Two neurons."""
+    """Add the bits `a` and `b`.
+
+    Returns
+    -------
+    Network
+        Two neurons, for the outputs `sum` and `carry`.
+
+    Examples
+    --------
+    >>> half_adder().activate([1, 1]).tolist()
+    [0, 1]
+    """
     return wire(["a", "b"], _column(["a", "b"], "sum", "carry"), ["sum", "carry"], kind="logic")
 
 
 def full_adder() -> Network:
-    """The `sum` and `carry` of `a`, `b` and `carry_in`. Two neurons."""
+    """Add the bits `a`, `b` and `carry_in`.
+
+    Returns
+    -------
+    Network
+        Two neurons, for the outputs `sum` and `carry`.
+
+    Examples
+    --------
+    >>> full_adder().activate([1, 1, 1]).tolist()
+    [1, 1]
+    """
     inputs = ["a", "b", "carry_in"]
     return wire(inputs, _column(inputs, "sum", "carry"), ["sum", "carry"], kind="logic")
 
 
 def parity(n: int) -> Network:
-    """Fires when an odd number of `n` inputs do. It has a neuron for each binary digit of `n`.
+    """Fire when an odd number of inputs do.
 
-    The neurons spell out the count from its highest digit down; the last digit is the parity.
+    The neurons give the count's binary digits from the highest down (Kautz, 1961).
+
+    Parameters
+    ----------
+    n : int
+        The number of inputs, from 1 to 100,000.
+
+    Returns
+    -------
+    Network
+        One neuron for each binary digit of `n`.
+
+    Examples
+    --------
+    >>> parity(3).activate([1, 1, 1])
+    1
     """
     inputs = numbered(checked_width(n))
     remainder = dict.fromkeys(inputs, 1)
@@ -51,7 +96,23 @@ def parity(n: int) -> Network:
 
 
 def adder(n: int) -> Network:
-    """The n + 1 bits of a + b, from the `n` bits of a and then those of b. 2n neurons."""
+    """Add two numbers with a ripple carry. The inputs are the bits of a, then those of b.
+
+    Parameters
+    ----------
+    n : int
+        The bits in each number, from 1 to 100,000.
+
+    Returns
+    -------
+    Network
+        2n neurons, for the n + 1 bits of a + b.
+
+    Examples
+    --------
+    >>> adder(2).activate([1, 1, 0, 1]).tolist()  # 3 + 1
+    [1, 0, 0]
+    """
     inputs, neurons = _two_numbers(n), []
     for place in range(n):
         bits = [f"a{place}", f"b{place}", *([f"carry{place}"] if place else [])]
@@ -61,9 +122,22 @@ def adder(n: int) -> Network:
 
 
 def comparator(n: int) -> Network:
-    """Fires when a > b, from the `n` bits of a and then those of b. One neuron per 16 bits.
+    """Fire when a > b. The inputs are the bits of a, then those of b.
 
-    Each neuron weighs its own bits, and the verdict on the lower bits breaks a tie.
+    Parameters
+    ----------
+    n : int
+        The bits in each number, from 1 to 100,000.
+
+    Returns
+    -------
+    Network
+        One neuron per 16 bits. It weighs its own bits, and the lower ones break a tie.
+
+    Examples
+    --------
+    >>> comparator(2).activate([1, 0, 0, 1])  # 2 > 1
+    1
     """
     inputs = _two_numbers(n)
     neurons: list[Neuron] = []

@@ -103,10 +103,22 @@ class _Waiting(NamedTuple):
 
 
 def parse_expression(text: str, inputs: Sequence[str] | None = None) -> BooleanFunction:
-    """Read `a & (b | !c)`, or named outputs apart by `;` or new lines: `s = a xor b; c = a & b`.
+    """Read a logic expression. It is never run as Python, and no file is opened.
 
-    Inputs come in the order of `inputs`, or else of their first use. This never opens a file.
+    Parameters
+    ----------
+    text : str
+        Such as ``a & (b | !c)``. Several outputs are named, and set apart by ``;`` or new lines:
+        ``s = a xor b; c = a & b``.
+    inputs : sequence of str, optional
+        The inputs in order. By default, in the order of their first use.
 
+    Returns
+    -------
+    BooleanFunction
+
+    Examples
+    --------
     >>> parse_expression("a and not b").values.astype(int).tolist()
     [[0, 0, 1, 0]]
     """

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from neuronkit.core.arrays import FloatArray
-from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.naming import listed, made_unique
 from neuronkit.core.wiring import MCPNeuron
 from neuronkit.logic.boolean_function import (
@@ -30,11 +30,25 @@ from neuronkit.logic.sources import as_function
 def minimal_neuron(
     source: Any, inputs: Sequence[str] | None = None, output: str | None = None
 ) -> Verdict:
-    """The neuron whose whole weights have the least total size, or a proof that none will do.
+    """Find the neuron whose whole weights have the least total size, or prove that none will do.
 
-    `source` is an expression, a truth table with don't-cares, a Python function or a path.
-    `inputs` names or orders its inputs, and `output` picks one of several outputs.
+    Parameters
+    ----------
+    source : str, path, sequence, mapping, data frame, callable or Network
+        A function of up to 16 inputs: an expression, a truth table with don't-cares, a Python
+        function, or a table, PLA or BLIF file.
+    inputs : sequence of str, optional
+        Names or orders the inputs, or picks a table's input columns.
+    output : str, optional
+        Picks one of several outputs.
 
+    Returns
+    -------
+    Verdict
+        True with a `neuron`, whose threshold is the one nearest 0, or false with a `proof`.
+
+    Examples
+    --------
     >>> minimal_neuron("a & (b | c)").neuron
     MCPNeuron({'a': 2, 'b': 1, 'c': 1}, threshold=3)
     >>> minimal_neuron([0, 1, 1, 0]).proof.point.tolist()
@@ -44,7 +58,7 @@ def minimal_neuron(
     if function.n_outputs > 1:
         raise NeuronkitError(
             f"A neuron has one output, and this function has {listed(function.output_names)}. "
-            "Pick one with output=, or use synthesize for all of them."
+            f"Pick one with {setting('output')}, or use synthesize for all of them."
         )
     if not function.n_inputs:
         raise NeuronkitError("The function has no inputs, and a neuron needs at least one.")

@@ -1,9 +1,7 @@
-"""Example nets in time: those of McCulloch and Pitts (1943), a counter and a tiring neuron.
+"""Example nets in time, and running one over a table that has a row per tick.
 
-In the 1943 nets every path takes one tick, and a neuron needs two excitations to fire.
-
->>> delay().simulate([1, 0, 1, 0])["out"].tolist()
-[0, 1, 0, 1]
+In the nets of McCulloch and Pitts (1943) every path takes one tick, and a neuron needs two
+excitations to fire.
 """
 
 from collections.abc import Callable
@@ -30,35 +28,103 @@ __all__ = [
 
 
 def delay(ticks: int = 1) -> Network:
-    """out(t) = a(t - ticks)."""
+    """Repeat the input `a` later.
+
+    Parameters
+    ----------
+    ticks : int, default 1
+        How much later, up to 100,000.
+
+    Returns
+    -------
+    Network
+        out(t) = a(t - ticks).
+
+    Examples
+    --------
+    >>> delay().simulate([1, 0, 1, 0])["out"].tolist()
+    [0, 1, 0, 1]
+    """
     path = Delayed("a", 2, delay=checked_width(ticks, MAX_DELAY))
     return _net(["a"], [Neuron("out", threshold=2, delayed=[path])])
 
 
 def disjunction() -> Network:
-    """out(t) = a(t-1) or b(t-1)."""
+    """Fire one tick after either input.
+
+    Returns
+    -------
+    Network
+        out(t) = a(t-1) or b(t-1).
+
+    Examples
+    --------
+    >>> disjunction().simulate([[1, 0], [1, 1], [0, 0]])["out"].tolist()
+    [0, 1, 1]
+    """
     return _net(["a", "b"], [_cell("out", a=2, b=2)])
 
 
 def conjunction() -> Network:
-    """out(t) = a(t-1) and b(t-1)."""
+    """Fire one tick after both inputs.
+
+    Returns
+    -------
+    Network
+        out(t) = a(t-1) and b(t-1).
+
+    Examples
+    --------
+    >>> conjunction().simulate([[1, 0], [1, 1], [0, 0]])["out"].tolist()
+    [0, 0, 1]
+    """
     return _net(["a", "b"], [_cell("out", a=1, b=1)])
 
 
 def and_not() -> Network:
-    """out(t) = a(t-1) and not b(t-1), by a veto."""
+    """Fire one tick after `a`, unless `b` vetoes it.
+
+    Returns
+    -------
+    Network
+        out(t) = a(t-1) and not b(t-1).
+
+    Examples
+    --------
+    >>> and_not().simulate([[1, 0], [1, 1], [0, 0]])["out"].tolist()
+    [0, 1, 0]
+    """
     return _net(["a", "b"], [_cell("out", a=2, veto="b")])
 
 
 def temporal_summation() -> Network:
-    """out(t) = a(t-1) and a(t-2)."""
+    """Fire after two pulses in a row.
+
+    Returns
+    -------
+    Network
+        out(t) = a(t-1) and a(t-2).
+
+    Examples
+    --------
+    >>> temporal_summation().simulate([1, 1, 0, 0])["out"].tolist()
+    [0, 0, 1, 0]
+    """
     return _net(["a"], [_cell("echo", a=2), _cell("out", a=1, echo=1)])
 
 
 def heat_illusion() -> Network:
-    """A brief cold touch feels hot; a longer one feels cold.
+    """A brief cold touch feels hot, and a longer one feels cold.
 
-    heat(t) = hot(t-1) or (cold(t-3) and not cold(t-2)), and chill(t) = cold(t-2) and cold(t-1).
+    Returns
+    -------
+    Network
+        heat(t) = hot(t-1) or (cold(t-3) and not cold(t-2)); chill(t) = cold(t-2) and cold(t-1).
+
+    Examples
+    --------
+    >>> heat_illusion().simulate([[0, 1], [0, 0], [0, 0], [0, 0]])["heat"].tolist()
+    [0, 0, 0, 1]
     """
     neurons = [
         _cell("was_cold", cold=2),
@@ -70,12 +136,39 @@ def heat_illusion() -> Network:
 
 
 def memory_loop() -> Network:
-    """On from the tick after `set`, and off from the tick after `reset`, which wins a tie."""
+    """Remember one bit, in a neuron that excites itself.
+
+    Returns
+    -------
+    Network
+        On from the tick after `set`, and off from the tick after `reset`, which wins a tie.
+
+    Examples
+    --------
+    >>> memory_loop().simulate([[1, 0], [0, 0], [0, 1], [0, 0]])["memory"].tolist()
+    [0, 1, 1, 0]
+    """
     return _net(["set", "reset"], [_cell("memory", set=2, memory=2, veto="reset")])
 
 
 def binary_counter(bits: int = 3) -> Network:
-    """The number of pulses so far, this tick's included, highest bit first. It wraps to 0."""
+    """Count the pulses so far, this tick's included.
+
+    Parameters
+    ----------
+    bits : int, default 3
+        The binary digits of the count, which then wraps to 0.
+
+    Returns
+    -------
+    Network
+        Its outputs are the digits, highest first.
+
+    Examples
+    --------
+    >>> binary_counter(2).simulate([1, 1, 1, 1])["bit1"].tolist()
+    [0, 1, 1, 0]
+    """
     neurons, incoming = [], "pulse"
     for place in range(checked_width(bits)):
         bit, carry = f"bit{place}", f"carry{place + 1}"
@@ -87,7 +180,25 @@ def binary_counter(bits: int = 3) -> Network:
 
 
 def fatigue(rise: float = 2, recovery: float = 1) -> Network:
-    """Firing raises its threshold and rest lowers it, so a stronger stimulus fires it more."""
+    """A neuron that tires, so that a stronger stimulus fires it more often.
+
+    Parameters
+    ----------
+    rise : float, default 2
+        How much each firing raises the threshold.
+    recovery : float, default 1
+        How much each quiet tick lowers it again.
+
+    Returns
+    -------
+    Network
+        One neuron, which reads `stimulus`.
+
+    Examples
+    --------
+    >>> fatigue().simulate([1, 1, 1, 1])["out"].tolist()
+    [1, 0, 0, 1]
+    """
     tiring = Neuron("out", {"stimulus": 1}, 1, fatigue=Fatigue(rise, recovery))
     return wire(["stimulus"], [tiring])
 

@@ -35,8 +35,32 @@ class Proof:
     A neuron that fires on some rows fires on every average of them, and one that is quiet on some
     rows is quiet on every average of them. At this point it would have to do both.
 
-    Each of the first four fields has an entry per row. `rows` are positions from 0, `values` are
-    exact, and `multiples` are whole weights with the same total in each class.
+    Attributes
+    ----------
+    rows : tuple of int
+        The rows' positions, from 0.
+    fires : tuple of bool
+        For each row, whether the neuron should fire on it.
+    values : tuple of tuple of int or Fraction
+        Each row's exact inputs. `points` has them as floats.
+    multiples : tuple of int
+        Whole weights for the rows, with the same total in each class. `weights` has their shares,
+        and `point` the average.
+    input_names : tuple of str
+        What the inputs are called.
+    target : str
+        What the answer is called.
+    labels : tuple of str
+        The quiet class, then the firing one.
+    row_numbers : tuple of int or None
+        How the user's file numbers the rows, if they come from one.
+
+    Examples
+    --------
+    >>> from neuronkit import minimal_neuron
+    >>> proof = minimal_neuron("a xor b").proof
+    >>> proof.rows, proof.point.tolist(), proof.holds()
+    ((0, 1, 2, 3), [0.5, 0.5], True)
     """
 
     rows: tuple[int, ...]
@@ -46,7 +70,6 @@ class Proof:
     input_names: tuple[str, ...]
     target: str = "output"
     labels: tuple[str, str] = ("0", "1")
-    # How the user's file numbers the rows, if they come from one.
     row_numbers: tuple[int, ...] | None = None
 
     def holds(self) -> bool:
@@ -177,7 +200,26 @@ class Proof:
 
 @dataclass(frozen=True, repr=False)
 class Verdict:
-    """True with a `neuron`, or false with a `proof`. With neither, `notes` say why."""
+    """Whether one neuron is enough, with the evidence. It is true only if there is a neuron.
+
+    Attributes
+    ----------
+    neuron : Network or None
+        A neuron that gets every row right.
+    proof : Proof or None
+        Why none can.
+    notes : tuple of str
+        What was left out, and why there is neither a neuron nor a proof.
+    status : {"separable", "not separable", "unknown"}
+        The verdict in a word.
+
+    Examples
+    --------
+    >>> from neuronkit import minimal_neuron
+    >>> verdict = minimal_neuron("a and b")
+    >>> bool(verdict), verdict.status
+    (True, 'separable')
+    """
 
     neuron: Network | None = None
     proof: Proof | None = None

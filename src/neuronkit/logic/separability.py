@@ -56,12 +56,27 @@ class _Points:
 def separable(
     X: Any, y: Any, positive: LabelValue | None = None, *, time_limit: float = TIME_LIMIT
 ) -> Verdict:
-    """A neuron that gets every row right, or a proof that none can.
+    """Find a neuron that gets every row right, or prove that none can.
 
-    `X` is a matrix or a frame, and `y` its rows' classes or the name of the frame's column for
-    them. With more than two classes, `positive` is set against the rest. The verdict is unknown
-    after `time_limit` seconds, or if the classes are too close for floating point.
+    Parameters
+    ----------
+    X : matrix, data frame or mapping of columns
+        The rows. A frame may hold categories and blanks, and is typed as `fit_table` types it.
+    y : array-like or str
+        Each row's class, or the name of the frame's column for it.
+    positive : label, optional
+        The class on which the neuron fires. With more than two, it is set against the rest.
+    time_limit : float, default 60
+        The seconds after which the verdict is unknown.
 
+    Returns
+    -------
+    Verdict
+        True with a `neuron`, or false with a `proof`. It is unknown if time runs out or the
+        classes are too close for floating point.
+
+    Examples
+    --------
     >>> bits = [[0, 0], [0, 1], [1, 0], [1, 1]]
     >>> separable(bits, [0, 0, 0, 1]).neuron.predict(bits).tolist()
     [0, 0, 0, 1]

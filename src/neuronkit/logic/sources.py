@@ -55,12 +55,29 @@ _OUTPUT_NAMES = ("out", "output", "result", "target", "label")
 def as_function(
     source: Any, inputs: Names = None, outputs: Names = None, options: ReadOptions = _AS_FOUND
 ) -> BooleanFunction:
-    """An expression, a truth table, a Python function, a Network, or a table, PLA or BLIF file.
+    """Read a Boolean function, however it is stated.
 
-    `inputs` picks a table's input columns, orders an expression's inputs, or names those that
-    have no names. `outputs` picks outputs by name. Text that ends in a suffix is a path, so give
-    text from strangers to `parse_expression` instead.
+    Text that has a slash or ends in a suffix is a path, so give text from strangers to
+    `parse_expression` instead.
 
+    Parameters
+    ----------
+    source : str, path, sequence, mapping, data frame, callable or Network
+        An expression, a truth table, a Python function, or a table, PLA or BLIF file.
+    inputs : sequence of str, optional
+        Picks a table's input columns, orders an expression's inputs, or names unnamed ones.
+    outputs : sequence of str, optional
+        Picks outputs by name. From a PLA or BLIF file of over 16 inputs, only the inputs that lead
+        to them are kept.
+    options : ReadOptions, optional
+        How to read a file.
+
+    Returns
+    -------
+    BooleanFunction
+
+    Examples
+    --------
     >>> as_function("011-").care.astype(int).tolist()
     [[1, 1, 1, 0]]
     """
@@ -68,9 +85,10 @@ def as_function(
     if is_path(source):
         parse = _CIRCUIT_PARSERS.get(Path(source).suffix.lower())
         if parse:
-            source = parse(_file_text(source, options.encoding), str(source))
-        else:
-            source = read_table(source, options)
+            return _function(
+                parse(_file_text(source, options.encoding), str(source), outputs), inputs
+            )
+        source = read_table(source, options)
     elif isinstance(source, Mapping) and not all(isinstance(key, str) for key in source):
         source = list(source.items())
     elif isinstance(source, Mapping) or is_frame(source):

@@ -41,6 +41,8 @@ _LARGEST_PROOF = 600
 # Randomness is judged on this many outputs, and only from this many bits of entropy in each.
 # Lower values refuse sooner, but may pass over a function that search could build.
 _COMPRESSED_OUTPUTS, _LEAST_NOISE = 64, 7000
+# A diagram or a cover of noise takes a gate for about 8 bits, so past this neither is tried.
+_MOST_NOISE = 10 * MAX_NEURONS
 
 
 @dataclass(frozen=True)
@@ -300,6 +302,12 @@ class _Search:
             return
         seeded = self._with_patterns()
         self._offer(seeded)
+        if any(
+            _is_noise(context.n_inputs, [one], _MOST_NOISE) for one in seeded.unmet(context.targets)
+        ):
+            self._offer(with_lookup(context, seeded, self.most_gates))
+            if self.best is None:
+                return
         if _looks_random(context, seeded):
             self._offer(with_lookup(context, seeded, self.most_gates))
             if self.best is None and context.limits.given:
@@ -386,14 +394,16 @@ def _looks_random(context: Context, circuit: Circuit) -> bool:
     )
 
 
-def _is_noise(n_inputs: int, targets: Sequence[OnOff]) -> bool:
-    """Whether large full tables compress no better than coin flips with the same share of 1s."""
+def _is_noise(n_inputs: int, targets: Sequence[OnOff], least_bits: float = _LEAST_NOISE) -> bool:
+    """Whether full tables, each with this much entropy, compress no better than biased coins."""
     n_rows, targets = 2**n_inputs, targets[:_COMPRESSED_OUTPUTS]
     if any((target.on | target.off).bit_count() < n_rows for target in targets):
         return False
     counts = [rows.bit_count() for target in targets for rows in target if rows]
     entropy = sum(count * math.log2(n_rows / count) for count in counts)
-    return _compressed_bits(n_inputs, targets) > 0.9 * entropy > _LEAST_NOISE * len(targets)
+    return (
+        entropy > least_bits * len(targets) and _compressed_bits(n_inputs, targets) > 0.9 * entropy
+    )
 
 
 def _compressed_bits(n_inputs: int, targets: Sequence[OnOff]) -> int:
