@@ -112,7 +112,8 @@ def test_random_nets_match_a_naive_loop(scale, tmp_path):
         rng = random.Random(seed)
         neurons = random_neurons(rng, scale)
         rows = [[rng.randint(0, 1), rng.randint(-2, 3) / scale] for _ in range(30)]
-        wire(["a", "b"], rng.sample(neurons, len(neurons))).save(tmp_path / "net.json")
+        shuffled = rng.sample(neurons, len(neurons))
+        wire(["a", "b"], shuffled, [neurons[-1].name]).save(tmp_path / "net.json")
         result, expected = load(tmp_path / "net.json").simulate(rows), tick_by_tick(neurons, rows)
         for name in (neuron.name for neuron in neurons):
             assert result[name].tolist() == [tick[name] for tick in expected], (seed, name)
