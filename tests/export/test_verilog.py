@@ -1,12 +1,8 @@
-import re
-import subprocess
-
 import numpy as np
 import pytest
+from export.chips import assert_exact, run_verilog, unscaled
 from export.models import AT_ONCE, IN_TIME, rows_for, ticks_for
-from export.oracle import assert_agrees
 
-from neuronkit.core.columns import TextColumn
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.wiring import MCPNeuron
 from neuronkit.export.formats import export
@@ -19,45 +15,10 @@ NEURONS = ["typed_decimals", "typed_order", "decimal_inputs", "bouncer", "not_ga
 def check(program, tmp_path):
     def simulate(network, rows, parameters=""):
         source = export(network, "verilog", name="xor")
-        inputs = re.findall(r"input wire (?:\[.*\] )?(in_\w+),(?:.* times (\d+))?", source)
-        outputs = re.findall(
-            r"output wire (?:signed )?(?:\[.*\] )?(\w+),?(?:  // times (\d+))?", source
-        )
-        ports = re.findall(r"input wire (?:\[.*\] )?(\w+)", source)
-        shown = ", ".join(f"unit.{port}" for port, _ in outputs)
-        lines = ["reset = 1; #1 clk = 1; #1 clk = 0; reset = 0;"] * network.runs_in_time
-        for row in rows:
-            for (port, scale), spec in zip(inputs, network.inputs.columns, strict=True):
-                lines += assignments(port, int(scale or 1), spec, row[spec.name], ports)
-            lines.append(f'#1 $display("{" %0d" * len(outputs)}", {shown});')
-            lines += ["clk = 1; #1 clk = 0;"] * network.runs_in_time
-        registers = "".join(f"reg [63:0] {port} = 0;\n" for port in ports)
-        wiring = ", ".join(f".{port}({port})" for port in ports)
-        bench = f"module bench;\n{registers}\\xor {parameters} unit({wiring});\ninitial begin\n"
-        (tmp_path / "model.v").write_text(source, encoding="utf-8")
-        (tmp_path / "bench.v").write_text(bench + "\n".join(lines) + "\nend\nendmodule\n")
-        command = [program("iverilog"), "-g2001", "-Wall", "-o", "bench", "bench.v", "model.v"]
-        built = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        assert not built.returncode, built.stderr
-        assert "model.v" not in built.stderr
-        printed = subprocess.check_output([program("vvp"), "bench"], cwd=tmp_path, text=True)
-        found = []
-        for line in printed.splitlines():
-            values = zip(outputs, line.split(), strict=True)
-            results = {port: int(value) / int(scale or 1) for (port, scale), value in values}
-            found.append(results.values() if results.pop("valid", 1) else None)
-        labels = getattr(network.readout, "labels", ())
-        assert_agrees(network, rows, found, label=labels.index, without=["risk"])
+        found, scales = run_verilog(program, tmp_path, network, source, rows, parameters)
+        assert_exact(network, rows, unscaled(found, scales))
 
     return simulate
-
-
-def assignments(port, scale, spec, value, ports):
-    flag = port.replace("in_", "blank_", 1)
-    lines = [f"{flag} = {int(value is None)};"] * (flag in ports)
-    if isinstance(spec, TextColumn):
-        return [*lines, f"{port} = {[*spec.categories, value].index(value)};"]
-    return [*lines, f"{port} = {round((value or 0) * scale)};"]
 
 
 @pytest.mark.parametrize("name", CARDS)
@@ -112,9 +73,9 @@ def test_a_net_in_time_is_clocked(check, name):
 @pytest.mark.parametrize(
     ("name", "reason"),
     [
-        ("soft_neuron", "is a sigmoid unit"),
+        ("soft_neuron", "has the activation sigmoid"),
         ("step_layers", "neither whole nor typed decimals"),
-        ("perceptron", 'a blank in "size" counts as 0.25'),
+        ("perceptron", "give typical rows"),
     ],
 )
 def test_says_why_it_cannot(name, reason):

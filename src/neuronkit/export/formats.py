@@ -33,6 +33,7 @@ def export(network: Network, to: str, **options: Any) -> str | bytes:
     """The model in another language: bytes for xlsx and onnx, text for the rest.
 
     sql takes `table` and `dialect`. c and verilog take `name`, which their identifiers start with.
+    c takes `integer`; with it, and for verilog, `rows`, `bits` and `report` steer quantisation.
     """
     to = find_name(to, FORMATS, "export format")
     chosen = FORMATS[to]
@@ -50,7 +51,8 @@ def export(network: Network, to: str, **options: Any) -> str | bytes:
 
 def format_of(path: Path | None) -> str:
     """The format that a file's suffix stands for."""
+    suffix = "" if path is None else path.suffix.lower()
     for name, chosen in FORMATS.items():
-        if path is not None and path.suffix.lower() == chosen.suffix:
+        if chosen.suffix == (".c" if suffix == ".h" else suffix):
             return name
     raise NeuronkitError(f"Choose a format with --to: {', '.join(FORMATS)}.")

@@ -1,19 +1,24 @@
 """One C99 file with no allocation and no global state, for microcontrollers and servers alike."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
+from typing import Any
 
 from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
+from neuronkit.core.errors import NeuronkitError, setting
+from neuronkit.core.features import Number
 from neuronkit.core.network import Network
 from neuronkit.export import cells
 from neuronkit.export.header import header_lines
+from neuronkit.export.programs.integers import single_precision_limit
 from neuronkit.export.programs.program import program, render
 from neuronkit.export.syntax import Identifiers, Syntax, checked_name
 
-_CONSTANTS = ("ok", "too_blank", "not_finite", "columns", "unseen", "blank", "h", "header_only")
+_STATUSES = ("ok", "too_blank", "not_finite", "not_whole")
+_CONSTANTS = (*_STATUSES, "columns", "unseen", "blank", "h", "header_only")
 
 
-class _C(Syntax):
+class CSyntax(Syntax):
     def __init__(self, network: Network, name: str) -> None:
         names = Identifiers(*_CONSTANTS)
 
@@ -49,8 +54,26 @@ class _C(Syntax):
         return f"state->tiredness_{signal}"
 
 
-def to_c(network: Network, *, name: str = "model") -> str:
-    syntax = _C(network, checked_name(name))
+def to_c(
+    network: Network,
+    *,
+    name: str = "model",
+    integer: bool = False,
+    rows: Any = None,
+    bits: int | None = None,
+    report: Callable[[str], object] | None = None,
+) -> str:
+    """C in doubles, or in integers with the `rows`, `bits` and `report` of `chip.for_chip`."""
+    if integer:
+        from neuronkit.export.programs.integer_c import to_integer_c
+
+        return to_integer_c(network, checked_name(name), rows, bits, report)
+    if rows is not None or bits is not None:
+        raise NeuronkitError(
+            f"{setting('bits' if rows is None else 'rows')} is for C in integers. "
+            f"Add {setting('integer', True)}."
+        )
+    syntax = CSyntax(network, checked_name(name))
     code, inputs = program(network, syntax), network.inputs
     texts = [spec for spec in inputs.columns if isinstance(spec, TextColumn)]
     keys = {spec.name: _keys(spec, syntax, f"{name.upper()}_BLANK") for spec in texts}
@@ -67,8 +90,8 @@ def to_c(network: Network, *, name: str = "model") -> str:
         syntax=syntax,
         name=name,
         NAME=name.upper(),
-        quoted=_quoted,
-        labels=[_quoted(str(label)) for label in network.readout.labels],
+        quoted=quoted,
+        labels=[quoted(str(label)) for label in network.readout.labels],
         fields=[
             fields.make(step.title, "out_{}") if step.name.startswith("output") else step.name
             for step in code.results
@@ -76,6 +99,8 @@ def to_c(network: Network, *, name: str = "model") -> str:
         needs_all=len(inputs.needed) == len(syntax.columns)
         and not any(spec.missing for spec in inputs.columns),
         inputs_are_row=code.inputs == [f"row[{place}]" for place in syntax.columns.values()],
+        whole_limit=single_precision_limit(network),
+        summed=[syntax.columns[one.column] for one in inputs.features if isinstance(one, Number)],
         texts=texts,
         keys=keys,
         longest_key=max((len(key.encode()) for key in every_key), default=0),
@@ -83,13 +108,13 @@ def to_c(network: Network, *, name: str = "model") -> str:
     )
 
 
-def _keys(spec: TextColumn, syntax: _C, blank: str) -> dict[str, str]:
+def _keys(spec: TextColumn, syntax: CSyntax, blank: str) -> dict[str, str]:
     known = {key: syntax.category(spec, code) for key, code in cells.category_codes(spec).items()}
     meanings = known | dict.fromkeys(cells.text_blanks(spec), blank)
     return {cells.folded(key): meaning for key, meaning in meanings.items()}
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     """A string literal of the text's UTF-8 bytes, with no trigraph in it."""
     letters = (
         chr(byte) if 32 <= byte < 127 and chr(byte) not in '"\\' else f"\\{byte:03o}"
