@@ -207,6 +207,36 @@ def test_a_postgresql_database_with_no_encoding(postgresql):
             Database("postgresql", connection, "postgresql").score(card)
 
 
+@pytest.mark.parametrize("dialect", [None, "postgresql"])
+def test_postgresql_collations_change_no_answer(postgresql, dialect):
+    name = f"turkish_{dialect}".lower()
+    postgresql.execute(
+        f"CREATE DATABASE {name} LOCALE_PROVIDER icu ICU_LOCALE 'tr' TEMPLATE template0"
+    )
+    columns = [TextColumn("ward", ("ICU", "café", "Iş\u0131k", "clinic")), NumberColumn("age")]
+    lines = [(OneOf("ward", (ward,)), 2**at) for at, ward in enumerate(columns[0].categories)]
+    card = single(columns, [*lines, (Band("age", at_least=5), 16)], 1, kind="checklist")
+    wards = ("ICU", "icu", "CLINIC", "CAFÉ", "cafe", "Iş\u0131k", "#DIV/0!")
+    rows = [{"ward": ward, "age": age} for ward in wards for age in ("7", "#DIV/0!", "1E0")]
+    with psycopg.connect(postgresql.info.dsn, dbname=name, autocommit=True) as connection:
+        connection.execute(
+            "CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level1', "
+            "deterministic = false)"
+        )
+        for kind in ("TEXT", "TEXT COLLATE blind"):
+            Database("postgresql", connection, dialect).check(
+                card, rows, dict.fromkeys(rows[0], kind)
+            )
+
+
+def test_a_number_too_large_for_a_double_is_an_error(database):
+    for text in ("1e999", "-1e999", "9" * 400):
+        database.load([{"age": text}], {"age": "TEXT"})
+        with pytest.raises(ERRORS):
+            database.score(AGE)
+    database.check(AGE, [{"age": "1e308"}, {"age": "-1e308"}], {"age": "TEXT"})
+
+
 def test_two_thousand_columns():
     network = LARGE["wide"]
     database = Database("sqlite", sqlite3.connect(":memory:"), None)

@@ -18,9 +18,11 @@ from neuronkit.export.formats import export
 STAIRS = single(
     [NumberColumn("x", 0, 99)], [(Band("x", at_least=cut), 1) for cut in range(80)], 40
 ).with_risks(range(81), [total / 80 for total in range(81)])
-MODELS = AT_ONCE | {"stairs": STAIRS}
+MODELS = AT_ONCE | {"stairs": STAIRS, "misread": STAIRS}
 ORDINARY = {"age": 70, "Blood sugar": 1, "region": "EU", "smoker": "no", "class": "2"}
+NOT_NUMBERS = ["1-2", "1/2", "5%", "1.2.3", "1e", "e5", "+", "5-", "1 2", "1e999", "1:30", "--5"]
 ODD = [
+    *({"Blood sugar": text} for text in ("1.0", "0.90", "+7", ".5", "07.", "1E-1", "999.0")),
     {"age": "70", "smoker": True, "class": 2.5},
     {"age": " unknown", "Blood sugar": 999, "region": "withheld", "class": "10.00"},
     {"region": "*", "class": "100"},
@@ -32,12 +34,14 @@ ODD = [
 def cases(name):
     """A spreadsheet holds 15 digits, so a value beside a cut differs from it in the 12th."""
     network = MODELS[name]
+    if name == "misread":
+        return [{"x": text} for text in NOT_NUMBERS]
 
     def typable(value):
         short = float(f"{value:.15g}") if isinstance(value, float) else value
         return value if short == value else float(f"{short + (value - short) * 1e4:.15g}")
 
-    rows = [{key: typable(value) for key, value in row.items()} for row in rows_for(network, 30)]
+    rows = [{key: typable(value) for key, value in row.items()} for row in rows_for(network, 22)]
     rows += [
         {key: typed[key] if not isinstance(row[key], float) else row[key] for key in row}
         for row, typed in zip(rows, as_people_type(rows[:20]), strict=False)
@@ -71,7 +75,7 @@ def recalculated(program, tmp_path_factory):
     return values
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", [*AT_ONCE, "stairs"])
 def test_gives_the_models_own_results(recalculated, name):
     network = MODELS[name]
     rows = cases(name)[: -2 if name == "scorecard" else None]
@@ -91,6 +95,14 @@ def test_shows_points_and_says_what_is_wrong(recalculated):
     assert (letter["prediction"], letter["note"]) == (None, "age is not a number.")
     assert (date["prediction"], date["note"]) == (None, "Blood sugar is not a number.")
     assert (empty["prediction"], empty["note"]) == (None, None)
+
+
+def test_text_that_only_a_spreadsheet_takes_for_a_number(recalculated):
+    headings, *lines = recalculated("misread")
+    notes = [line[headings.index("note")] for line in lines]
+    assert dict(zip(NOT_NUMBERS, notes, strict=False)) == dict.fromkeys(
+        NOT_NUMBERS, "x is not a number."
+    )
 
 
 def test_the_card_sheet(recalculated):

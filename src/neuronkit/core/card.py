@@ -173,6 +173,20 @@ class Card:
         """Every total that a row can score, rising."""
         return reachable_totals(item.choices for item in self.items)
 
+    @cached_property
+    def threshold_caution(self) -> str:
+        """Says so if no row can reach a threshold, or if every row does. Otherwise empty."""
+        lowest, highest = self.totals[[0, -1]].tolist()
+        stranded = [one for one in self.thresholds if not lowest < one <= highest]
+        if not stranded or lowest == highest:
+            return ""
+        lost = self.labels[self.thresholds.index(stranded[0]) + (stranded[0] > highest)]
+        return (
+            f"Totals run from {number_text(lowest)} to {number_text(highest)} and the threshold is "
+            f'{number_text(stranded[0])}, so this card can never predict "{lost}". '
+            "Move the threshold in the model file."
+        )
+
     def points(self, columns: Columns) -> dict[str, FloatArray]:
         """What each row scores on each item."""
         return {item.name: item.points(columns[item.name]) for item in self.items}

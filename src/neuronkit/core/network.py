@@ -1,6 +1,7 @@
 """The one model type. Every builder and learner makes a Network, and every consumer reads one."""
 
 import os
+import warnings
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -14,7 +15,7 @@ from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.atomic import write_whole
 from neuronkit.core.card import Card
 from neuronkit.core.cases import Cases, as_cases
-from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.errors import NeuronkitError, NeuronkitWarning
 from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted
 from neuronkit.core.readout import (
@@ -46,6 +47,8 @@ class Network(Structure):
 
     def predict(self, rows: Any) -> Any:
         """Labels, numbers or bits. A row that is too blank to answer gets None."""
+        if self.card and self.card.threshold_caution:
+            warnings.warn(self.card.threshold_caution, NeuronkitWarning, stacklevel=2)
         cases = self._cases(rows)
         outcome = self._run(cases)
         answers = self.answers(outcome)

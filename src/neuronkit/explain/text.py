@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from rich.cells import cell_len
+
 from neuronkit.core.naming import number_text
 
 
@@ -55,8 +57,10 @@ def text_table(header: Sequence[str], rows: Iterable[Sequence[object]], indent: 
     columns = []
     for cells in zip(*lines, strict=True):
         numeric = all(map(_NUMERIC.fullmatch, cells[1:] if header else cells))
-        width = max(map(len, cells))
-        columns.append([cell.rjust(width) if numeric else cell.ljust(width) for cell in cells])
+        # A Chinese letter takes two places in a terminal, and a combining accent none.
+        width = max(map(cell_len, cells))
+        gaps = ((cell, " " * (width - cell_len(cell))) for cell in cells)
+        columns.append([gap + cell if numeric else cell + gap for cell, gap in gaps])
     return "\n".join((indent + "  ".join(line)).rstrip() for line in zip(*columns, strict=True))
 
 

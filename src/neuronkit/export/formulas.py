@@ -203,8 +203,15 @@ def _number(spec: NumberColumn, typed: str, key: str, no_number: str, lists: Lis
     if spec.missing:
         blanks.append(lists.add(f"{spec.name}: blank", cells.own_blanks(spec)))
     is_blank = " + ".join(f"SUMPRODUCT(--EXACT({listed}, {key}))" for listed in blanks)
-    # Text counts as a number only if it is that number's own spelling: VALUE alone reads dates.
-    value = f'IFERROR(IF(VALUE({key}) & "" = {key}, VALUE({key}), "bad"), "bad")'
+    # NUMBERVALUE alone may read a date or a percentage, so the marks among the digits are checked.
+    marks = f"MID({key}, 2, 999)"
+    for digit in range(10):
+        marks = f'SUBSTITUTE({marks}, "{digit}", "")'
+    plain = (
+        f'AND(ISNUMBER(FIND(LEFT({key}), "0123456789+-.")), ISNUMBER(FIND(RIGHT({key}), '
+        f'"0123456789.")), OR({marks} = {{"",".","e",".e","e+",".e+","e-",".e-"}}))'
+    )
+    value = f'IF({plain}, IFERROR(_xlfn.NUMBERVALUE({key}, ".", ","), "bad"), "bad")'
     truths = cells.truths(spec)
     for truth in sorted(set(truths.values())):
         words = ",".join(f'"{word}"' for word in truths if truths[word] == truth)
@@ -212,6 +219,9 @@ def _number(spec: NumberColumn, typed: str, key: str, no_number: str, lists: Lis
     number = f"IF(ISNUMBER({typed}), {typed}, {value})"
     if not spec.missing:
         return f'IF(ISNUMBER({typed}), {typed}, IF({is_blank}, "", {value}))'
+    if codes := cells.blank_numbers(spec):
+        listed = lists.add(f"{spec.name}: blank numbers", codes)
+        is_blank += f" + ISNUMBER(MATCH({number}, {listed}, 0))"
     return f'IF({is_blank}, "", {number})'
 
 

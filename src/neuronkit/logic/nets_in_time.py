@@ -15,7 +15,6 @@ from neuronkit.core.columns import blanks
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.layers import MAX_DELAY, Fatigue
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Label
 from neuronkit.core.wiring import Delayed, Neuron, wire
 from neuronkit.logic.circuits import checked_width
 from neuronkit.tables.cells import model_columns
@@ -224,7 +223,7 @@ def simulate_table(
 
     Passing over a blank row would shift all later ticks, so only those at the end are dropped.
     """
-    if isinstance(network.readout, Label) and not network.runs_in_time:
+    if network.readout.labels and not network.runs_in_time:
         raise NeuronkitError(
             f'This model predicts "{network.readout.target}" from each row on its own, and '
             "simulate would give its neurons' outputs, not its labels. Use predict."

@@ -5,6 +5,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
+from rich.cells import cell_len
 
 from neuronkit.core.card import Card
 from neuronkit.core.errors import NeuronkitError
@@ -31,8 +32,8 @@ def card(model: Any, *, ax: Axes | None = None) -> Axes:
         for line in lines
     }
     names = [clipped(spec.name, _NAME_LENGTH) for spec in network.inputs.columns]
-    answer_x = max(map(len, ["column", *names])) * _SIZE * LETTER * 1.15 + 0.2
-    longest = max((len(text) for own in texts.values() for text in own), default=0)
+    answer_x = max(map(cell_len, ["column", *names])) * _SIZE * LETTER * 1.15 + 0.2
+    longest = max((cell_len(text) for own in texts.values() for text in own), default=0)
     points_x = max(3.9, answer_x + longest * _SIZE * LETTER + 0.5)
     width = points_x + 0.2 + _BARS
     strips = _Strips(rows, width)

@@ -8,8 +8,7 @@ import numpy as np
 
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import counted
-from neuronkit.core.network import CARDS, Network
-from neuronkit.core.readout import Bits
+from neuronkit.core.network import Network
 from neuronkit.data.dataset import Weighting
 from neuronkit.data.preparing import Roles, prepare_for
 from neuronkit.data.targets import ClassTarget, Target, model_target
@@ -111,14 +110,14 @@ class _Pass:
         notes = list(self._notes)
         if self._n_unanswered:
             notes.append(f"Left out {counted(self._n_unanswered, 'row')} with no answer.")
-        if network.kind in CARDS and not network.risks:
+        if network.card and not network.card.table:
             notes.append("The card has no risks for its present points. --recalibrate fits them.")
         results, totals = results_of(found, self._target), by_total(network, found)
         return Evaluation(title(network), results, totals, (*notes, *self._scorer.counts()))
 
 
 def _only_target(network: Network, name: str | None) -> Target:
-    if not isinstance(network.readout, Bits):
+    if network.has_target:
         return model_target(network, name)
     last = network.layers[-1]
     if network.output_signals != [network.layer_starts[-1] - 1] or len(last.units) > 1:

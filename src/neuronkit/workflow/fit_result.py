@@ -12,7 +12,6 @@ from neuronkit.core.errors import setting
 from neuronkit.core.model_file import dumps
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Label
 from neuronkit.data.preparing import Facts
 from neuronkit.evaluation import sections
 from neuronkit.evaluation.folds import FOLDS
@@ -97,7 +96,7 @@ class FitResult:
         lines = [
             f"Learned from {counted(facts.rows, 'row')} and {counted(facts.columns, 'column')}."
         ]
-        if isinstance(readout, Label):
+        if readout.labels:
             classes = [
                 f"{label} ({counted(rows, 'row')})"
                 for label, rows in zip(readout.labels, facts.class_rows, strict=True)

@@ -17,6 +17,7 @@ from neuronkit.core.network import Network
 from neuronkit.core.readout import Outcome, Output
 from neuronkit.data.preparing import input_columns
 from neuronkit.data.targets import label_text
+from neuronkit.explain.words import why_no_table
 from neuronkit.tables.table import Table
 
 # A value is far outside the training range if it is past an end by this share of the range.
@@ -70,6 +71,14 @@ class Scorer:
                         f"{notes[at]}; {spec.name} is {doubt}".removeprefix("; ") for at in earlier
                     ]
         return Categories(codes - 1, tuple(notes[1:]))
+
+    def cautions(self) -> list[str]:
+        """What an edit has done to the card, whatever the rows."""
+        card = self.network.card
+        if card is None:
+            return []
+        lines = [card.threshold_caution, why_no_table(card) if card.was_edited else ""]
+        return list(filter(None, lines))
 
     def counts(self) -> list[str]:
         """What was noted so far, a line for each kind."""

@@ -178,6 +178,9 @@ def _usage(table: str, dialect: Dialect, keeps_rows: bool) -> list[str]:
 
 # A SELECT can have 2,000 columns in SQLite, and a few more than ROOMY in PostgreSQL.
 MOST_COLUMNS, ROOMY = 2000, 1600
+# DuckDB takes 0.1 s to plan this many, and far longer for more. A number read in the wrong
+# collation can only stop the query, so a wider portable one does without.
+_MOST_SUBQUERIES = 64
 _STAGE_NAMES = {"in": "inputs", "out": "outputs", "sum": "sums", "margin": "margins"}
 
 
@@ -191,8 +194,7 @@ def reading_stages(
 ) -> list[Stage]:
     """After the last of these, every cell is a double, a category's key or NULL."""
     passes = {
-        names[spec.name]: _passes(spec, names[spec.name], dialect, 2 * len(specs) < ROOMY)
-        for spec in specs
+        names[spec.name]: _passes(spec, names[spec.name], dialect, len(specs)) for spec in specs
     }
     depth = max(map(len, passes.values()), default=1)
     return [
@@ -204,16 +206,18 @@ def reading_stages(
     ]
 
 
-def _passes(spec: ColumnSpec, name: str, dialect: Dialect, roomy: bool) -> list[list[str]]:
+def _passes(spec: ColumnSpec, name: str, dialect: Dialect, n_columns: int) -> list[list[str]]:
     # Without the table's name, SQLite takes a misspelt "column" for a piece of text.
     cell = f"the_table.{quoted_name(spec.name)}"
     if isinstance(spec, TextColumn):
         return [[f"{text} AS {name}"] for text in read_category(spec, cell, name, dialect)]
-    if not roomy:
-        return [[f"{read_number(spec, cell, as_text(cell), dialect)} AS {name}"]]
+    collated = dialect != "portable" or n_columns <= _MOST_SUBQUERIES
+    lowered = f"lower(trim({as_text(cell, dialect, collated=collated)}))"
+    if 2 * n_columns >= ROOMY:
+        return [[f"{read_number(spec, cell, lowered, dialect)} AS {name}"]]
     text = name.removesuffix("cell") + "text"
     return [
-        [f"{as_text(cell)} AS {text}", f"{cell} AS {name}"],
+        [f"{lowered} AS {text}", f"{cell} AS {name}"],
         [f"{read_number(spec, name, text, dialect)} AS {name}"],
     ]
 

@@ -90,23 +90,35 @@ def _is_blank(text: str, blanks: str, dialect: Dialect) -> str:
     return f"list_contains({blanks}, {text})" if dialect == "duckdb" else f"{text} = ANY({blanks})"
 
 
-def as_text(cell: str) -> str:
-    return f"lower(trim(CAST({cell} AS TEXT)))"
+def as_text(cell: str, dialect: Dialect, *, collated: bool = True) -> str:
+    """The cell as text in the C collation, whatever its column's or its database's.
+
+    In a Turkish one the small form of I is not i, and a case-blind one has no pattern matching.
+    """
+    text = f"CAST({cell} AS TEXT)"
+    if dialect == "sqlite" or not collated:
+        return text
+    # SQLite has no such collation, but does not look for one that stays inside a subquery.
+    return f'(SELECT {text} COLLATE "C")' if dialect == "portable" else f'{text} COLLATE "C"'
 
 
 def read_number(spec: NumberColumn, cell: str, text: str, dialect: Dialect) -> str:
-    """A double, NULL for a blank, or an error. `text` is `as_text(cell)` or a name for it.
+    """A double, NULL for a blank, or an error. `text` is the cell's, trimmed and in lower case.
 
     By way of its text, a REAL 0.1 is 0.1. But SQLite's text for a number has only 15 digits.
     """
+    plain, value = _is_plain_number(text), as_double(text)
+    tested = value
     if dialect == "portable":
-        value = case([("spelling.in_sqlite", as_double(cell))], as_double(text))
-        cases = [(f"{_is_plain_number(text)}{BREAK} ", indented(value))]
+        value = case([("spelling.in_sqlite", as_double(cell))], value)
     elif dialect == "sqlite":
-        stored = f"typeof({cell}) IN ('integer', 'real')"
-        cases = [(f"{stored}{BREAK}  OR {_is_plain_number(text)}{BREAK} ", as_double(cell))]
+        plain = f"typeof({cell}) IN ('integer', 'real'){BREAK}  OR {plain}"
+        tested = value = as_double(cell)
     else:
-        cases = [(f"{text} ~ {_PLAIN_NUMBER}{BREAK} ", as_double(text))]
+        plain = f"{text} ~ {_PLAIN_NUMBER}"
+    # 1e999 is spelt as a number, but is cast to infinity, which 0 does not cancel.
+    finite = f"CASE WHEN {plain}{BREAK}  THEN 0 * {tested} = 0 END"
+    cases = [(f"{finite}{BREAK} ", indented(value))]
     cases.append((_is_blank(text, "number_blanks", dialect), "NULL"))
     if spec.missing:
         cases.append((one_of(text, cells.own_blanks(spec)), "NULL"))
@@ -147,7 +159,7 @@ def read_category(spec: TextColumn, cell: str, name: str, dialect: Dialect) -> l
     """
     known = cells.category_codes(spec).keys()
     keys = [*known, *cells.own_blanks(spec)]
-    text, swaps, ends = f"CAST({cell} AS TEXT)", [], ""
+    text, swaps, ends = as_text(cell, dialect), [], ""
     if runs_in_sqlite(dialect):
         swaps = [(f"spelling.{mark}", "''") for mark in cells.INVISIBLE.values()]
         if " " in "".join(keys):
