@@ -21,7 +21,7 @@ import numpy as np
 from neuronkit.core.arrays import BoolArray
 from neuronkit.logic.boolean_function import first_row, rows_where_set, unpacked
 from neuronkit.logic.synthesis.context import Context
-from neuronkit.logic.synthesis.netlist import Circuit, Gate, OnOff, Rows, gate_of
+from neuronkit.logic.synthesis.netlist import MAX_NEURONS, Circuit, Gate, OnOff, Rows, gate_of
 from neuronkit.logic.synthesis.threshold_gates import climbed
 
 # Each gate is the best of this many cubes from random rows: a smaller cover for more time.
@@ -48,10 +48,8 @@ def with_cover(context: Context, circuit: Circuit, most_gates: int) -> Circuit |
     terms: list[_Term] = []
     uncovered = [sum(map(int.bit_count, left.values()))]
     while left:
-        if (
-            len(circuit) + len(terms) + len(targets) + _terms_to_go(uncovered)
-            > _OVERRUN * most_gates
-        ):
+        size = len(circuit) + len(terms) + len(targets)
+        if size > _OVERRUN * most_gates or size + _terms_to_go(uncovered) > _OVERRUN * MAX_NEURONS:
             return None
         term = _widened(context, _best_cube(context, left), left)
         terms.append(term)

@@ -20,6 +20,8 @@ from neuronkit.logic.boolean_function import BooleanFunction, packed, rows_where
 Rows: TypeAlias = int
 # Thousands of such weights still add up exactly in a double.
 MAX_WEIGHT = 2**32
+# Each signal is a whole truth table, so this bounds memory as well as time.
+MAX_NEURONS = 3000
 
 
 class OnOff(NamedTuple):

@@ -20,12 +20,10 @@ from neuronkit.logic.synthesis.context import Context, Limits, Progress
 from neuronkit.logic.synthesis.covers import with_cover, with_lookup
 from neuronkit.logic.synthesis.decision_diagram import merge, with_diagram
 from neuronkit.logic.synthesis.local_search import growing, shrinking
-from neuronkit.logic.synthesis.netlist import Circuit, OnOff, targets_of
+from neuronkit.logic.synthesis.netlist import MAX_NEURONS, Circuit, OnOff, targets_of
 from neuronkit.logic.synthesis.threshold_gates import PartialCircuit, reduce_weights
 from neuronkit.logic.synthesis.weighted_sums import find_patterns, polynomial_circuit
 
-# Each signal is a whole truth table, so this bounds memory as well as time.
-MAX_NEURONS = 3000
 # Budgets of work, which trade time for neurons. Those for growing and shrinking scale with effort.
 _STAGE_WORK = 3e9
 _COVERING = 9e9
