@@ -63,7 +63,8 @@ def test_a_net_in_time_needs_a_target_with_memory(to):
 def test_loads_no_heavy_library(card):
     script = (
         "import sys, neuronkit\n"
-        f"for to in {list(FORMATS)}: neuronkit.load('card.json').export(to)\n"
+        f"for to in {FORMATS.keys() - {'blif'}}: neuronkit.load('card.json').export(to)\n"
+        "neuronkit.MCPNeuron([1, 1], 2).export('blif')\n"
         "print(*{'numba', 'sklearn', 'polars', 'pandas', 'scipy'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []

@@ -19,7 +19,7 @@ def export(
         str | None,
         Option(
             metavar="FORMAT",
-            help="sql, xlsx, python, c, onnx, verilog or dot. By default, as the output's suffix.",
+            help="sql, xlsx, python, c, onnx, verilog, blif or dot. By default, as -o's suffix.",
         ),
     ] = None,
     output: Output = None,
@@ -32,7 +32,7 @@ def export(
     ] = None,
     name: Annotated[
         str | None,
-        Option("--name", metavar="NAME", help="c, verilog: its name in code. [default: model]"),
+        Option("--name", metavar="NAME", help="c, verilog, blif: its name. [default: model]"),
     ] = None,
     integer: Annotated[
         bool, Option("--integer", help="c: no floating point, for Arduino and other small chips.")

@@ -25,6 +25,7 @@ FORMATS = {
     "c": Format("programs.c", ".c", keeps_time=True),
     "onnx": Format("onnx", ".onnx", keeps_time=False),
     "verilog": Format("programs.verilog", ".v", keeps_time=True),
+    "blif": Format("blif", ".blif", keeps_time=False),
     "dot": Format("dot", ".dot", keeps_time=True),
 }
 
@@ -32,7 +33,7 @@ FORMATS = {
 def export(network: Network, to: str, **options: Any) -> str | bytes:
     """The model in another language: bytes for xlsx and onnx, text for the rest.
 
-    sql takes `table` and `dialect`. c and verilog take `name`, which their identifiers start with.
+    sql takes `table` and `dialect`. c, verilog and blif take `name`, the model's name in code.
     c takes `integer`; with it, and for verilog, `rows`, `bits` and `report` steer quantisation.
     """
     to = find_name(to, FORMATS, "export format")
