@@ -136,14 +136,17 @@ def succeed(folder, *command):
     return done.stdout + done.stderr
 
 
+def simulate(program, folder):
+    """What main.elf sends to its serial port before it goes to sleep."""
+    return succeed(folder, program("simavr"), "-m", "atmega328p", "-f", "16000000", "main.elf")
+
+
 def run_c(program, folder, jobs, *, avr=False):
     """By name, a list of integer results for each row, or None where there is no prediction."""
     write_c_program(folder, jobs)
     if avr:
         succeed(folder, program("avr-gcc"), *AVR, "-std=c99", *STRICT, "main.c", "-o", "main.elf")
-        printed = succeed(
-            folder, program("simavr"), "-m", "atmega328p", "-f", "16000000", "main.elf"
-        )
+        printed = simulate(program, folder)
     else:
         checks = ["-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"]
         succeed(folder, program("gcc"), "-std=c99", *STRICT, *checks, "main.c", "-o", "main")

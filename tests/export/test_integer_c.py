@@ -14,6 +14,7 @@ from export.chips import (
     c_rows,
     run_c,
     run_verilog,
+    simulate,
     succeed,
     unscaled,
 )
@@ -183,7 +184,7 @@ def test_a_gate_in_ordinary_c_runs_with_32_bit_doubles(program, tmp_path):
         }"""
     )
     succeed(tmp_path, program("avr-gcc"), *AVR, "-std=c99", *STRICT, "main.c", "-omain.elf", "-lm")
-    printed = succeed(tmp_path, program("simavr"), "-m", "atmega328p", "-f", "16000000", "main.elf")
+    printed = simulate(program, tmp_path)
     assert "#0#0#1#7#7" in printed
 
 

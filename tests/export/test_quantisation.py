@@ -1,13 +1,25 @@
 """Quantised exports: close to the model, and the same bits in NumPy, C, an AVR and Verilog."""
 
+import os
 import re
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from export.chips import AVR, STRICT, c_fields, c_rows, run_c, run_verilog, succeed, unscaled
+from export.chips import (
+    AVR,
+    STRICT,
+    c_fields,
+    c_rows,
+    run_c,
+    run_verilog,
+    simulate,
+    succeed,
+    unscaled,
+)
 from export.models import AT_ONCE, THREE, layered
 from sklearn.datasets import load_digits
 
@@ -226,6 +238,26 @@ def test_digits_on_an_atmega328p(program, digits, tmp_path):
     assert code <= 3000
     assert copied_to_ram == 0
     assert not re.search(r"sf\d|__fp_", succeed(tmp_path, program("avr-nm"), "bare.elf"))
+
+
+def test_the_sketch_in_the_manual_runs_on_an_uno(neuronkit, program, tmp_path):
+    core = Path("/usr/share/arduino/hardware/arduino/avr")
+    if not core.exists() and not os.environ.get("CI"):
+        pytest.skip("the Arduino core is not installed")
+    page = (Path(__file__).parents[2] / "docs" / "chip.md").read_text("utf-8")
+    for command in re.findall(r"^\$ neuronkit (.*)", page, re.MULTILINE)[:3]:
+        neuronkit(*command.split())
+    sketch = page.split("```cpp\n")[1].split("```")[0]
+    (tmp_path / "sketch.cpp").write_text(
+        f"#include <Arduino.h>\n#include <avr/sleep.h>\n{sketch}"
+        "int main() { init(); setup(); Serial.flush(); cli(); sleep_enable(); sleep_cpu(); }\n"
+    )
+    parts = ["wiring.c", "hooks.c", "HardwareSerial.cpp", "HardwareSerial0.cpp", "Print.cpp"]
+    flags = ["-DF_CPU=16000000L", "-std=gnu++11", "-flto", "-fno-threadsafe-statics"]
+    flags += [f"-I{core}/cores/arduino", f"-I{core}/variants/standard"]
+    sources = [core / "cores" / "arduino" / part for part in [*parts, "abi.cpp"]]
+    succeed(tmp_path, program("avr-gcc"), *AVR, *flags, "sketch.cpp", *sources, "-o", "main.elf")
+    assert "setosa" in simulate(program, tmp_path)
 
 
 def test_the_command_reports_what_the_c_really_does(neuronkit, program, patients, tmp_path):

@@ -162,7 +162,7 @@ def for_chip(
     --------
     >>> from neuronkit import MCPNeuron
     >>> print(for_chip(MCPNeuron([1, 1], 2)).report)
-    The integers are exact.
+    The export is exact for values that are whole once scaled.
     """
     if bits not in (None, 8, 16):
         raise NeuronkitError(f"{setting('bits')} must be 8 or 16, not {bits}.")
@@ -181,8 +181,9 @@ def for_chip(
 
 
 def _exact(network: Network, whole: WholeNetwork, columns: Columns | None) -> Chip:
+    report = "The export is exact for values that are whole once scaled."
     if columns is None or network.runs_in_time:
-        return Chip(network, whole, "The integers are exact.")
+        return Chip(network, whole, report)
     found = _answers(
         whole.network, run_columns(whole.network, whole_columns(columns, whole.formats))
     )
@@ -195,7 +196,7 @@ def _exact(network: Network, whole: WholeNetwork, columns: Columns | None) -> Ch
             f"In integers this model {agreement.words}, as their last decimals decide. "
             "Give the columns in smaller units, or export it without integers."
         )
-    return Chip(network, whole, f"The integers are exact. The export {agreement.words}.")
+    return Chip(network, whole, f"{report} It {agreement.words}.")
 
 
 def _answerable_rows(network: Network, rows: Any) -> Columns:
