@@ -91,6 +91,8 @@ def extreme_rows(network, count=40):
             values = [0.0, 1.0]
         if name == "Blood sugar":  # Its cuts face both ways, so no rounding suits a third decimal.
             values = [0.69, 0.7, 0.71, 6.34, 6.35, 999.0, None]
+        if name == "moles":
+            values = [0.0, 2.4e-9, 2.49e-9, 2.5e-9, 3e-7]
         columns[name] = [values[at] for at in random.integers(len(values), size=count)]
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     return [*rows, dict.fromkeys(columns)]
@@ -98,6 +100,9 @@ def extreme_rows(network, count=40):
 
 MODELS = {name: AT_ONCE[name] for name in CARDS + NEURONS} | IN_TIME
 MODELS |= {"sparse_card": sparse_card(), "huge": MCPNeuron([5e9, -5e9 + 1, 0.5], 1.25)}
+MODELS["tiny_cut"] = single(
+    [NumberColumn("moles", 0, 1e308)], [(Band("moles", at_least=2.5e-9), 1)], 1, kind="checklist"
+)
 MODELS |= {f"random{seed}": random_network(seed) for seed in range(24)}
 ROWS = {
     name: ticks_for(network)[:40] if network.runs_in_time else extreme_rows(network)
@@ -147,11 +152,16 @@ def test_is_also_cpp(program, jobs, tmp_path, compiler):
 def test_rows_show_the_decimals_of_a_neuron_set_by_hand(program, tmp_path):
     neuron = MCPNeuron({"volts": 1, "amps": 2.5}, 0.8)
     rows = [{"volts": volts / 100, "amps": amps / 10} for volts in range(99) for amps in (0, 1, 3)]
-    source = neuron.export("c", integer=True, rows=[list(row.values()) for row in rows])
+    said, matrix = [], [list(row.values()) for row in rows]
+    source = neuron.export("c", integer=True, rows=matrix, report=said.append)
     assert "volts: times 100," in source
-    assert "on 297 of 297 rows" in source
+    assert "on 297 of 297 rows" in said[0]
     found = run_c(program, tmp_path, {"model": (source, c_rows(neuron, source, rows))})["model"]
     assert_exact(neuron, rows, unscaled(found, c_fields(source).values()))
+
+
+def test_a_tiny_cut_keeps_its_digits(jobs):
+    assert "moles: times 10000000000, rounded down" in jobs["tiny_cut"][0]
 
 
 def test_refuses_sums_beyond_64_bits():

@@ -36,6 +36,11 @@ from neuronkit.export.programs.chip import for_chip
 from neuronkit.export.programs.integers import whole_columns
 from neuronkit.export.programs.quantisation import quantise
 
+BARE = """#include "model.h"
+model_value row[MODEL_COLUMNS];
+model_result result;
+int main(void) { return (int)model_predict(row, &result); }
+"""
 HIDDEN = ["relu", "leaky_relu", "tanh", "sigmoid", "identity", "step", None]
 ENDINGS = {
     "two": (1, "sigmoid", Label("y", ("no", "yes"))),
@@ -227,10 +232,7 @@ def test_digits_on_an_atmega328p(program, digits, tmp_path):
     module = network.export("verilog", name="xor", rows=training)
     assert on_chip[::6] == run_verilog(program, tmp_path, network, module, rows[::6])[0]
 
-    (tmp_path / "bare.c").write_text(
-        '#include "model.h"\nmodel_value row[64];\nmodel_result result;\n'
-        "int main(void) { return model_predict(row, &result); }\n"
-    )
+    (tmp_path / "bare.c").write_text(BARE)
     succeed(tmp_path, program("avr-gcc"), *AVR, "-std=c99", "bare.c", "-o", "bare.elf")
     code, copied_to_ram, _ = map(
         int, succeed(tmp_path, program("avr-size"), "bare.elf").split()[6:9]
@@ -238,6 +240,15 @@ def test_digits_on_an_atmega328p(program, digits, tmp_path):
     assert code <= 3000
     assert copied_to_ram == 0
     assert not re.search(r"sf\d|__fp_", succeed(tmp_path, program("avr-nm"), "bare.elf"))
+
+
+@pytest.mark.parametrize(
+    "flags", ["-mmcu=attiny85 -Os", "-mmcu=atmega2560 -O0", "-mmcu=atmega32u4 -O3 -flto"]
+)
+def test_builds_for_other_avrs(program, digits, tmp_path, flags):
+    digits[0].export("c", tmp_path / "model.h", integer=True, rows=digits[1])
+    (tmp_path / "bare.c").write_text(BARE)
+    succeed(tmp_path, program("avr-gcc"), *flags.split(), "-std=c99", *STRICT, "bare.c")
 
 
 def test_the_sketch_in_the_manual_runs_on_an_uno(neuronkit, program, tmp_path):

@@ -41,8 +41,8 @@ GOOD_LOSS, MOST_LOSS = 0.005, 0.01
 _EACH_ANSWER = 5
 # Fewer rows cannot show a loss as small as GOOD_LOSS.
 _ENOUGH_ROWS = 200
-# More rows than this add memory and time, but no certainty.
-_MOST_ROWS = 100_000
+# More rows than this add memory and time, but no certainty. A wide network gets fewer.
+_MOST_ROWS, _MOST_VALUES = 100_000, 10_000_000
 
 _SCORE = "score is the last unit's sum minus its threshold; of several units, the winner's. "
 _CLIPPED = (
@@ -209,8 +209,9 @@ def _answerable_rows(network: Network, rows: Any) -> Columns:
     kept = np.flatnonzero(network.inputs.answerable(columns))
     if not len(kept):
         raise NeuronkitError(f"{setting('rows')} holds no row that the model can answer.")
-    if len(kept) > _MOST_ROWS:
-        kept = np.random.default_rng(0).choice(kept, _MOST_ROWS, replace=False)
+    most = min(_MOST_ROWS, max(_MOST_VALUES // network.layer_starts[-1], _ENOUGH_ROWS))
+    if len(kept) > most:
+        kept = np.random.default_rng(0).choice(kept, most, replace=False)
     return {name: column[kept] for name, column in columns.items()}
 
 

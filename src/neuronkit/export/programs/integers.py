@@ -27,6 +27,8 @@ MOST_DECIMALS = 6
 # Decimals that no cut needs are kept while a column stays below this, well within 32 bits.
 _ROOMY = 2**27
 _LARGEST = 2**52
+# A value that is only compared with cuts can be clamped, so one this large widens no type.
+_FAR_PAST_ANY_CUT = 1e12
 # A chance is given in steps of 0.01%, and a card's other outputs to five digits.
 _TABLE_DECIMALS = 4
 _EXACT_ACTIVATIONS = ("step", "relu", "identity")
@@ -262,24 +264,24 @@ def _column_format(
     numbers = [feature for feature in features if isinstance(feature, Number)]
     fills = [number.blank for number in numbers if number.blank is not None]
     cuts, codes = [cut for _, cut in bounds], cells.blank_numbers(spec)
+    if not numbers:
+        known = known[abs(known) < _FAR_PAST_ANY_CUT]
     largest = float(abs(np.concatenate([known, cuts, codes, fills])).max(initial=0))
-    wanted = _decimals_seen(known)
+    # Six decimals can always be had, and more where the numbers are tiny.
+    most = max(MOST_DECIMALS, _roomy_decimals(max(map(abs, cuts), default=0) or largest))
+    for_cuts, wanted = min(_decimals(cuts), most), _decimals_seen(known)
     if exact and numbers:
-        if _decimals(fills) > MOST_DECIMALS:
+        if _decimals(fills) > most:
             raise InexactError(f'a blank in "{spec.name}" counts as {fills[0]}')
-        return FixedPoint(
-            max(min(max(wanted, _decimals(cuts)), MOST_DECIMALS), _decimals(fills)),
-            "nearest",
-            largest,
-        )
+        return FixedPoint(max(min(wanted, most), for_cuts, _decimals(fills)), "nearest", largest)
     if numbers and (span := np.ptp(known) if len(known) else 0):
         # More than 65,536 steps across the range would only be shifted away.
         wanted = min(wanted, max(math.ceil(math.log10(2**16 / span)), 0))
-    else:
+    elif not numbers:
         wanted = min(wanted, MOST_DECIMALS)
-    decimals = min(wanted, math.floor(math.log10(_ROOMY / largest)) if largest else 0)
+    decimals = min(wanted, _roomy_decimals(largest))
     if cuts or not numbers:
-        decimals = max(decimals, min(_decimals(cuts), MOST_DECIMALS))
+        decimals = max(decimals, for_cuts)
     signs = {sign for sign, _ in bounds}
     rounding: Rounding = "nearest"
     if signs and not numbers and _decimals(cuts) <= decimals:
@@ -287,10 +289,14 @@ def _column_format(
     return FixedPoint(decimals, rounding, largest)
 
 
+def _roomy_decimals(size: float) -> int:
+    return math.floor(math.log10(_ROOMY / max(size, 1e-30))) if size else 0
+
+
 def _decimals_seen(values: FloatArray) -> int:
     """The decimals that data was written with, even if it was then stored in 32 bits."""
-    for decimals in range(300):
-        shifted = values * 10.0**decimals
+    for decimals in range(40):
+        shifted = values.clip(-_LARGEST, _LARGEST) * 10.0**decimals
         error = abs(shifted - np.rint(shifted))
         if (error <= abs(shifted) * 2.0**-23).all():
             break

@@ -52,6 +52,7 @@ class _Wire(NamedTuple):
 class _Verilog(Syntax):
     def __init__(self, chip: Chip) -> None:
         names, inputs, formats = Identifiers(), chip.integers.inputs, chip.integers.formats
+        self.quantised = isinstance(chip.integers, QuantisedNetwork)
         self.ports: dict[str, _Port] = {}
         for spec in inputs.columns:
             stem = names.make(spec.name, "{}")
@@ -77,6 +78,8 @@ class _Verilog(Syntax):
         return f"({self.any_of(tests)})" if tests[1:] else next(iter(tests), _NEVER)
 
     def number(self, value: float) -> str:
+        if value == BLANK and self.quantised:
+            return "BLANK"
         size = abs(int(value))
         digits = str(size) if size < 2**31 else f"64'sd{size}"
         return f"-{digits}" if value < 0 else digits
@@ -165,8 +168,10 @@ def _quantised_wires(
         level, clip = _rescaled(name, quantised.rescale, at, syntax)
         if blank in value:
             level, clip = f"{name} == {blank} ? {fill}\n: {level}", f"{name} != {blank} && ({clip})"
-        bits = f"SIGNAL_BITS+{BLANK.bit_length()}" if blank in value else "SIGNAL_BITS"
-        wires += [_Wire(name, bits, value), _Wire(f"level_0_{at}", quantised.bits + 1, level)]
+        wires += [
+            _Wire(name, "SIGNAL_BITS", value),
+            _Wire(f"level_0_{at}", quantised.bits + 1, level),
+        ]
         clips.append(clip)
     for number, layer in enumerate(quantised.layers, 1):
         width = 32 if layer is quantised.layers[-1] else quantised.bits + 1
