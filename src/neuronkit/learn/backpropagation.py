@@ -17,7 +17,6 @@ from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.layers import ACTIVATIONS, LEAK, Activation
 from neuronkit.core.naming import counted, listed, number_text
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Label
 from neuronkit.data.targets import model_target
 from neuronkit.explain.text import text_table
 from neuronkit.learn.registry import Progress, is_count, is_size, require_settings
@@ -289,7 +288,7 @@ def backpropagate(
 
 def _read_targets(network: Network, table: Table, columns: Sequence[str] = ()) -> Any:
     """The `targets` in a table: in these columns, or in those named as the outputs are."""
-    labelled = isinstance(network.readout, Label)
+    labelled = bool(network.readout.labels)
     needed = 1 if labelled else len(network.output_signals)
     if columns and len(columns) != needed:
         raise NeuronkitError(
@@ -423,7 +422,7 @@ def _target_matrix(network: Network, targets: Any, n_rows: int) -> FloatArray:
         if isinstance(targets, Mapping):
             targets = {name: np.ravel(values) for name, values in targets.items()}
         targets = _read_targets(network, frame_table(targets, "targets"))
-    if isinstance(network.readout, Label):
+    if network.readout.labels:
         target = model_target(network)
         answers, known = target.read(frame_table({target.name: np.ravel(targets)}, "targets"))
         one_hot = np.eye(len(target.labels))[answers, -n_outputs:]

@@ -13,8 +13,8 @@ from neuronkit.core.arrays import BoolArray, FloatArray
 from neuronkit.core.columns import TextColumn
 from neuronkit.core.forward import require_no_time, run_columns
 from neuronkit.core.naming import counted, find_name
-from neuronkit.core.network import CARDS, Network
-from neuronkit.core.readout import Bits, Label, Outcome
+from neuronkit.core.network import Network
+from neuronkit.core.readout import Outcome
 from neuronkit.explain import geometry
 from neuronkit.explain.arithmetic import bit_rows
 from neuronkit.explain.geometry import Box
@@ -87,7 +87,7 @@ def boundary(
 
 
 def _bits(network: Network) -> bool:
-    return isinstance(network.readout, Bits)
+    return not network.has_target
 
 
 def _truth_table_rows(plane: Plane) -> Rows | None:
@@ -219,7 +219,7 @@ def _row_note(plane: Plane, given: Rows | None, rows: Rows | None) -> str:
 
 def _answers_of(network: Network, outcome: Outcome, output: int) -> FloatArray:
     """Each row's position among the classes, or its quantity."""
-    if isinstance(network.readout, Label):
+    if network.readout.labels:
         return network.classes(outcome).astype(np.float64)
     return outcome.outputs[:, output]
 
@@ -300,7 +300,7 @@ def _grid(plane: Plane, box: Box) -> tuple[FloatArray, FloatArray, Outcome]:
 def _lead(network: Network, outcome: Outcome, output: int) -> FloatArray:
     """How far the answer is from changing; the same everywhere if it changes in jumps."""
     jumps = any(layer.activation == "step" for layer in network.layers[:-1])
-    if jumps or not isinstance(network.readout, Label) or network.kind in CARDS:
+    if jumps or not network.readout.labels or network.is_card:
         return np.ones(len(outcome.sums))
     margins = outcome.sums - network.layers[-1].thresholds
     if margins.shape[1] > 1:

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from neuronkit.core.atomic import replacing
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import find_name
-from neuronkit.core.network import CARDS, Network
+from neuronkit.core.network import Network
 from neuronkit.plot.boundaries import boundary
 from neuronkit.plot.cards import card
 from neuronkit.plot.curves import activations, history, raster, thresholds
@@ -73,7 +73,7 @@ def image_suffix(path: str | os.PathLike[str]) -> str:
 def _suited(network: Network, sliced: bool) -> str:
     if sliced:
         return "raster" if network.runs_in_time else "boundary"
-    if network.kind in CARDS:
+    if network.is_card:
         return "card"
     if network.is_one_neuron and len(network.inputs) == 2:
         return "boundary" if network.neuron.vetoes is None else "diagram"

@@ -15,7 +15,6 @@ from neuronkit.core.arrays import FloatArray
 from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Bits, Label
 from neuronkit.explain.geometry import Link, Wiring, lay_out
 from neuronkit.explain.words import title
 from neuronkit.plot.sheets import LETTER, Sheet
@@ -104,7 +103,7 @@ def _spacing(network: Network, wiring: Wiring) -> _Spacing:
     busiest = max(Counter(wiring.home[link.target] for link in wiring.links).values(), default=0)
     if len(wiring.links) <= MOST_LABELLED:
         return _Spacing(max(1.8, 0.3 * min(busiest, 15)), 0.95, 0.27)
-    if network.chained and network.kind != "logic":
+    if network.chained and not network.is_logic:
         return _Spacing(2.0, 0.32, 0.1, lettered=False)
     return _Spacing(min(4.5, 0.85 + busiest / 25), 0.62, 0.19)
 
@@ -115,12 +114,12 @@ def _width(names: list[str]) -> float:
 
 def _output_names(network: Network) -> dict[int, str]:
     readout, names = network.readout, network.output_names
-    if isinstance(readout, Label):
+    if readout.labels:
         two = len(readout.labels) == 2
         names = (
             (f"{readout.target} = {readout.positive}",) if two else tuple(map(str, readout.labels))
         )
-    elif not isinstance(readout, Bits):
+    elif network.has_target:
         names = (readout.target,)
     ends: dict[int, list[str]] = {}
     for signal, name in zip(network.output_signals, names, strict=True):
@@ -130,9 +129,7 @@ def _output_names(network: Network) -> dict[int, str]:
 
 def _competes(network: Network, layer: Layer) -> bool:
     """With several classes the largest sum wins, and no unit fires by itself."""
-    return (
-        isinstance(network.readout, Label) and layer is network.layers[-1] and len(layer.units) > 1
-    )
+    return network.readout.n_units > 1 and layer is network.layers[-1]
 
 
 def _neuron(
