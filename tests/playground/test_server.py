@@ -145,7 +145,7 @@ def test_files_that_unpack_past_the_limits_are_refused(ask, monkeypatch):
     repeated = workbook(small | {(row, 0): "x" * 30_000 for row in range(1, 50)})
     for content in (padded.getvalue(), understated, repeated, gzip.compress(b"1" * 2_000_000)):
         assert "unpacks to more than 1 MB" in ask("table", upload(content))
-    assert "10,000,000 cells" in ask("table", upload(workbook(small | {(20_000, 600): 1})))
+    assert "nearly empty" in ask("table", upload(workbook(small | {(20_000, 600): 1})))
 
 
 def test_large_files_and_tables_are_refused(ask, monkeypatch):

@@ -89,6 +89,36 @@ def test_the_first_accent_may_come_late(encoding, batches):
     assert last.text(last.n_rows - 1, 1) == "café"
 
 
+def late_comma(n_between, delimiter="\t", other="7", first="1.250", last="1.234,5"):
+    cells = [first, *["5"] * n_between, f'"{last}"', *["6"] * n_between, first]
+    return "".join(f"{cell}{delimiter}{other}\n" for cell in cells).join([f"x{delimiter}y\n", ""])
+
+
+@pytest.mark.parametrize(
+    ("form", "value"),
+    [
+        ({}, 1250),
+        ({"delimiter": ","}, 1250),
+        ({"delimiter": ";"}, 1250),
+        ({"delimiter": ",", "other": "0.5"}, 1250),
+        ({"first": "1.000"}, 1000),
+        ({"first": "1,250", "last": "1,234.5"}, 1250),
+        ({"last": "0.5"}, 1.25),
+    ],
+)
+def test_a_late_decimal_mark_counts_at_any_length(form, value, batches, read):
+    for found in ([read(late_comma(3, **form))], batches(late_comma(2000, **form))):
+        numbers = np.concatenate([read_numbers(batch, "x") for batch in found])
+        assert (numbers[0], numbers[-1]) == (value, value)
+
+
+def test_in_a_pipe_a_late_decimal_comma_is_refused(monkeypatch, engine):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 2048)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(late_comma(2000).encode())))
+    with pytest.raises(NeuronkitError, match=r'column "x".*too late.*\nPass --decimal comma'):
+        list(read_batches("-"))
+
+
 def test_a_change_of_encoding_is_refused_with_its_line(batches):
     content = long_file().replace("w0", "é", 1).encode() + b"1,caf\xe9\n"
     with pytest.raises(NeuronkitError, match="line 902: this is not utf-8"):

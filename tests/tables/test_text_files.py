@@ -1,6 +1,7 @@
 import gzip
 import io
 import sys
+import zipfile
 
 import pytest
 
@@ -11,11 +12,27 @@ pytestmark = pytest.mark.usefixtures("engine")
 
 CLEAN = "age,dose,city\n54,1.5,Zürich\n61,-1250.25,Málaga\n,0.125,Zürich\n38,2,\n"
 SEMICOLONS = "age;dose;city\n54;1,5;Zürich\n61;-1.250,25;Málaga\n;0,125;Zürich\n38;2;\n"
+R_TABLE = (
+    '"age" "dose" "city"\n"1" 54 1.5 "Zürich"\n"2" 61 -1250.25 "Málaga"\n'
+    '"4" NA 0.125 "Zürich"\n"7" 38 2 NA\n'
+)
+QUESTIONS = 'How old are you?,"What dose, in mg?",Where do you live?\n'
+IMPORT_IDS = ",".join(f'"{{""ImportId"":""QID{number}""}}"' for number in (1, 2, 3)) + "\n"
 EXPECTED = {
     "age": [54, 61, None, 38],
     "dose": [1.5, -1250.25, 0.125, 2],
     "city": ["Zürich", "Málaga", "Zürich", None],
 }
+
+
+def zipped(**files):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return content.getvalue()
+
+
 SAVED_FORMS = {
     "clean": CLEAN,
     "semicolons": SEMICOLONS,
@@ -29,6 +46,15 @@ SAVED_FORMS = {
     "bom": CLEAN.encode("utf-8-sig"),
     "decomposed accents": CLEAN.replace("ü", "u\u0308", 1),
     "gzip": gzip.compress(CLEAN.encode()),
+    "zip": zipped(**{"ward/t.csv": CLEAN, "__MACOSX/ward/._t.csv": "\0"}),
+    "write.table": R_TABLE,
+    "write.table with tabs and no quotes": R_TABLE.replace(" ", "\t").replace('"', ""),
+    "write.table with no quotes": R_TABLE.replace('"', ""),
+    "write.table with commas": R_TABLE.replace(" ", ","),
+    "write.csv": '"",' + R_TABLE.replace(" ", ","),
+    "write.csv2": '"";' + R_TABLE.replace(" ", ";").replace(".", ","),
+    "qualtrics": CLEAN.replace("city\n", "city\n" + QUESTIONS + IMPORT_IDS),
+    "labels under the names": CLEAN.replace("city\n", "city\nAge,Dose in mg,City\n"),
     "sep line": "sep=;\r\n" + SEMICOLONS,
     "title": "Ward 4, spring\n\n" + CLEAN,
     "padded title": "Ward 4,,\n,,\n" + CLEAN,
@@ -169,6 +195,65 @@ def test_a_broken_file_gets_a_message(content, message, read):
         read(content)
 
 
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [
+        ('[\n {"a": 1, "b": 2},\n {"a": 3, "b": 4}\n]', "is JSON"),
+        ('{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n', "is JSON"),
+        ("<!DOCTYPE html>\n<html><body>Please sign in, then try again</body></html>", "web page"),
+        ("<table><tr><td>1</td></tr></table>", "web page"),
+        ('<?xml version="1.0"?>\n<rows/>', "is XML"),
+        (b"%PDF-1.7\n\xe2\xe3", "a PDF document"),
+        (gzip.compress(b"X\n\0\0\0\3"), "an R data file"),
+        (zipped(**{"word/document.xml": "", "other": ""}), "a Word document"),
+        (zipped(**{"a.csv": CLEAN, "b.csv": CLEAN}), 'holds 2 files: "a.csv", "b.csv"'),
+        (zipped(inner=zipped(**{"a.csv": CLEAN})), "another archive"),
+        ("We met on the ward at noon.\nNobody had brought the list of beds.\n", "like prose"),
+        (
+            "Minutes\n\nWe met at noon, as agreed, on the ward. Nobody had\n"
+            "brought the list, so we counted all the beds again.\n",
+            "like prose",
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
+)
+def test_what_is_no_table_is_named(content, kind, read):
+    with pytest.raises(NeuronkitError, match=kind):
+        read(content)
+
+
+@pytest.mark.parametrize("gap", ["", " "])
+def test_a_table_of_sentences_is_no_prose(gap, read):
+    rows = f"It came late and the box was torn.,{gap}bad\nI would buy it again any day.,{gap}good\n"
+    assert read(f"review,{gap}verdict\n" + rows * 3).n_rows == 6
+
+
+def test_surveymonkey_columns_are_named_by_question_and_choice(read, typed):
+    table = read(
+        "Respondent ID,How old are you?,Which do you own?,,,Will you renew?\n"
+        ",Open-Ended Response,Car,Bike,Boat,Response\n"
+        "11,34,Car,,,Yes\n12,51,,Bike,,No\n13,29,Car,Bike,Boat,No\n"
+    )
+    owned = [f"Which do you own?: {thing}" for thing in ("Car", "Bike", "Boat")]
+    assert table.names == ("Respondent ID", "How old are you?", *owned, "Will you renew?")
+    assert typed(table)["How old are you?"] == [34, 51, 29]
+    assert table.row_numbers.tolist() == [3, 4, 5]
+
+
+def test_redcap_repeats_a_label_for_each_form(read):
+    table = read("\ufeffRecord ID,Age,Complete?,Pulse,Complete?\n1,54,Complete,80,Incomplete\n")
+    assert table.names == ("Record ID", "Age", "Complete?", "Pulse", "Complete? (2)")
+
+
+def test_a_first_row_of_ticks_is_no_row_of_labels(read):
+    assert read("Fever,Cough,ill\nfever,cough,yes\n,cough,no\nfever,,yes\n").n_rows == 3
+
+
+def test_an_extra_cell_in_every_unquoted_row_is_no_row_name(read):
+    with pytest.raises(NeuronkitError, match="under none of the 2 column names"):
+        read("id,dose\n1,2,5\n2,3,5\n3,1,5\n")
+
+
 def test_rows_keep_the_numbers_that_a_spreadsheet_shows(read):
     table = read('Title\n\na,b\n1,"two\nlines"\n\n3,x\n4,y\n')
     assert table.row_numbers.tolist() == [4, 6, 7]
@@ -208,7 +293,7 @@ def test_standard_input(monkeypatch, typed):
 def test_a_path_that_is_no_file(tmp_path):
     with pytest.raises(NeuronkitError, match="There is no file"):
         read_table(tmp_path / "absent.csv")
-    with pytest.raises(NeuronkitError, match="is a folder"):
+    with pytest.raises(NeuronkitError, match="is a folder with no Parquet"):
         read_table(tmp_path)
 
 

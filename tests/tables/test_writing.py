@@ -8,7 +8,7 @@ import pytest
 
 from neuronkit.core.columns import Categories
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.tables import csv_output, writing
+from neuronkit.tables import csv_output, workbooks
 from neuronkit.tables.frames import frame_table
 from neuronkit.tables.writing import write_batches
 
@@ -35,6 +35,32 @@ def test_semicolons_and_decimal_commas_are_handed_back(read, tmp_path):
     write_batches([batch], tmp_path / "out.tsv")
     assert (tmp_path / "out.csv").read_text() == "a;b;risk\n-1,5;x;0,25\n"
     assert (tmp_path / "out.tsv").read_text() == "a\tb\trisk\n-1,5\tx\t0,25\n"
+
+
+@pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
+def test_a_byte_order_mark_is_handed_back(mark, read, tmp_path):
+    write_batches([(read(mark + b"a,b\n1,x\n"), {"c": [2]})] * 2, tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_bytes() == mark + b"a,b,c\n1,x,2\n1,x,2\n"
+
+
+def test_a_loop_of_links_is_an_error_that_names_it(read, tmp_path):
+    (tmp_path / "a.csv").symlink_to("b.csv")
+    (tmp_path / "b.csv").symlink_to("a.csv")
+    with pytest.raises(OSError, match=r"symbolic links.*a\.csv"):
+        write_batches([(read(OWN), ADDED)], tmp_path / "a.csv")
+
+
+def test_no_named_file_holds_the_rows_while_a_workbook_is_made(read, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    seen = []
+
+    def batches():
+        for _ in range(3):
+            yield read(OWN), ADDED
+            seen.extend(path.name for path in tmp_path.iterdir() if path.suffix != ".part")
+
+    write_batches(batches(), tmp_path / "o.xlsx")
+    assert not seen
 
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "\r=1", " =1", "-x", "-inf"]
@@ -80,7 +106,7 @@ def test_a_workbook_holds_numbers_as_numbers_and_the_rest_as_text(read, tmp_path
 
 
 def test_a_workbook_has_a_limit(read, tmp_path, monkeypatch):
-    monkeypatch.setattr(writing, "_MOST_ROWS", 3)
+    monkeypatch.setattr(workbooks, "MOST_ROWS", 3)
     with pytest.raises(NeuronkitError, match="at most 3 rows"):
         write_batches([(read(OWN), ADDED)] * 2, tmp_path / "o.xlsx")
     assert not list(tmp_path.iterdir())

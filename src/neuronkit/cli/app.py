@@ -81,7 +81,7 @@ def main() -> None:
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
         with settings_spelled(as_option):
-            app(prog_name="neuronkit")
+            app(prog_name="neuronkit", windows_expand_args=False)
     except NeuronkitError as error:
         _fail(str(error))
     except OSError as error:

@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,12 +27,33 @@ def kernel(
             inline="always" if inline else "never",
         )(function)
         try:
-            compiled.enable_caching()
+            compiled._cache = _ForgivingCache(function)  # What enable_caching does with Numba's.
         except RuntimeError:  # Neither the install nor the user's cache folder is writable.
             _CompileNotice.advice = "set NUMBA_CACHE_DIR to a writable folder to do it only once"
         return cast(Function, compiled)
 
     return compile_lazily
+
+
+class _ForgivingCache(caching.FunctionCache):  # type: ignore[misc]
+    """A damaged file or a failed write costs one more compilation, and stops nothing."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # Unpickling a cut-off file can raise almost anything.
+            self._forget()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        try:
+            super().save_overload(signature, compiled)
+        except Exception:
+            self._forget()  # The index is written first, and may now name an outdated file.
+
+    def _forget(self) -> None:
+        with suppress(OSError):
+            self.flush()
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

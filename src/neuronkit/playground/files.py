@@ -22,12 +22,12 @@ from neuronkit.export.formats import FORMATS, export
 from neuronkit.learn.registry import Status
 from neuronkit.playground import limits
 from neuronkit.tables.cells import TRUTH, read_categories
-from neuronkit.tables.extents import area
 from neuronkit.tables.numerals import is_number
 from neuronkit.tables.reading import ReadOptions, Upload, read_batches
 from neuronkit.tables.table import Table, join_tables
 
 _ROWS_GLANCED_AT = 2000
+_CELL = re.compile(rb"<(?:\w+:)?c[\s>]")
 _SHARED_TEXT = re.compile(rb"<(?:\w+:)?si[\s/>]")
 _SHARED_TEXT_USE = re.compile(rb"""\bt=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,10})<""")
 
@@ -89,22 +89,23 @@ def _require_modest(name: str, content: bytes) -> None:
         if content.startswith(b"\x1f\x8b"):
             _read_within(name, gzip.GzipFile(fileobj=io.BytesIO(content)), room)
         elif content.startswith(b"PK\x03\x04"):
-            _check_workbook(name, zipfile.ZipFile(io.BytesIO(content)), room)
+            _check_archive(name, zipfile.ZipFile(io.BytesIO(content)), room)
     except (zipfile.BadZipFile, OSError, EOFError, zlib.error, RuntimeError):
         raise NeuronkitError(
             f"{name} is damaged or locked by a password.\nSave it again as .xlsx or CSV."
         ) from None
 
 
-def _check_workbook(name: str, archive: zipfile.ZipFile, room: int) -> None:
-    if "xl/workbook.xml" not in archive.namelist():
+def _check_archive(name: str, archive: zipfile.ZipFile, room: int) -> None:
+    # In an .ods or .xlsb sheet a few bytes can stand for any number of cells.
+    if not {"content.xml", "xl/workbook.bin"}.isdisjoint(archive.namelist()):
         raise NeuronkitError(
             f"{name} is not an .xlsx workbook.\nSave it as .xlsx or CSV, or use `neuronkit fit`."
         )
     cells, text_sizes = 0, list[int]()
     uses: Counter[bytes] = Counter()
     for part in _parts(name, archive, room):
-        cells += area(part)
+        cells += len(_CELL.findall(part))
         limits.require_at_most(limits.TABLE_CELLS, cells, "cells, empty ones included")
         uses.update(_SHARED_TEXT_USE.findall(part))
         text_sizes += map(len, _SHARED_TEXT.split(part)[1:])

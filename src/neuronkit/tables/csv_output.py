@@ -23,6 +23,8 @@ from neuronkit.tables.table import FORMULA_START
 if TYPE_CHECKING:
     import polars as pl
 
+    from neuronkit.tables.workbooks import StoredRow
+
 _FORMULA_START = f"^{FORMULA_START}"
 _FORMULA = re.compile(_FORMULA_START)
 # The csv module writes this many cells in less time than polars takes to import.
@@ -30,11 +32,12 @@ _FEW_CELLS = 300_000
 
 
 class Rows(NamedTuple):
-    """`lines` spell the `own` cells with the output's delimiter, if the table kept them."""
+    """A batch to write: the table's `own` columns and the `added` ones."""
 
     own: list[Cells]
     added: list[Cells]
-    lines: "pl.Series | None"
+    lines: "pl.Series | None"  # the own cells as a text file with this delimiter had them
+    stored: "Sequence[StoredRow] | None"  # the own cells as a sheet had them
 
 
 def write_text(
@@ -48,7 +51,7 @@ def write_text(
     """Returns how many cells got an apostrophe."""
     n_guarded = 0 if raw else sum(map(_is_formula, headers))
     _write_rows(stream, [headers if raw else list(map(_guarded_text, headers))], delimiter)
-    for own, added, lines in batches:
+    for own, added, lines, _ in batches:
         columns = [*own, *added]
         if not raw:
             guarded = list(map(_guarded, columns))

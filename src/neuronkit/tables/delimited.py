@@ -9,7 +9,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 import numpy as np
@@ -24,7 +24,16 @@ BLOCK_BYTES = 4 << 20
 # The csv module reads this much in less time than polars takes to import.
 SMALL_BYTES = 512 << 10
 _DECLARATION = re.compile(r'"?sep=([\t -~])"?[^\w\r\n]*(?=[\r\n])', re.IGNORECASE)
-_SAMPLE_ROWS = 60
+_SAMPLE_ROWS, _SNIFFED_CHARACTERS = 60, 20_000
+_MARKUP = {
+    "JSON": re.compile(r'\s*(\{\s*["}]|\[\s*[\[{"\]])'),
+    "a web page (HTML)": re.compile(
+        r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|head|body|meta|table|div)[\s>]", re.IGNORECASE
+    ),
+    "XML": re.compile(r"\s*<\?xml\s"),
+}
+_SENTENCE_END = re.compile(r"[^\W\d_]{2}[.!?](\s|$)")
+_TIGHT_DELIMITER = re.compile(r"[\t|]|[,;][^\s\d]|\D[,;]\d")
 
 
 @dataclass(frozen=True)
@@ -38,17 +47,19 @@ def text_batches(
 ) -> Iterator[Table]:
     """To `keep_lines` is quicker for batches that are used and let go one by one."""
     blocks = decoded_blocks(name, stream, options.encoding)
-    text = next(blocks, "").removeprefix("\ufeff")
-    if text.count("\0", 0, 100) > min(len(text), 100) // 10:
-        raise NeuronkitError(
-            f"{name} is not a CSV, TSV, Excel or Parquet table.\n"
-            f"If it is text, name its encoding, as in {setting('encoding', 'utf-16-le')}."
-        )
+    text = next(blocks, "")
+    # These codecs take the byte-order mark off themselves.
+    encoding = codecs.lookup(options.encoding or "utf-8").name
+    has_bom = text.startswith("\ufeff") or encoding in {"utf-8-sig", "utf-16", "utf-32"}
+    text = text.removeprefix("\ufeff")
+    _refuse_other_text(name, text[:_SNIFFED_CHARACTERS], options)
     dialect, text = find_dialect(text, options.delimiter)
     head = list(islice(_Records(name, text, dialect, 0), HEAD_ROWS + (options.header_row or 0)))
     if not head and text:
         raise _open_quote(name, 1)
+    head = _with_row_names(head, text, dialect)
     grid = Grid.under(name, head, options, dialect.delimiter)
+    grid = replace(grid, empty=replace(grid.empty, has_bom=has_bom))
     n_read = grid.layout.header_row
     pending = _Records(name, text, dialect, 0).after(n_read)
     parser = None
@@ -72,6 +83,57 @@ def text_batches(
         if records.unfinished:
             raise _open_quote(name, records.n_read + 1)
         yield batch
+
+
+def not_a_table(name: str, kind: str) -> NeuronkitError:
+    return NeuronkitError(
+        f"{name} is {kind}, which neuronkit does not read.\n"
+        "Save the table as CSV, .xlsx or Parquet."
+    )
+
+
+def _refuse_other_text(name: str, top: str, options: ReadOptions) -> None:
+    if top.count("\0", 0, 100) > min(len(top), 100) // 10:
+        raise NeuronkitError(
+            f"{name} is not a table in any format that neuronkit reads.\n"
+            f"If it is text, name its encoding, as in {setting('encoding', 'utf-16-le')}."
+        )
+    if options.delimiter or options.header_row is not None:
+        return
+    for kind, start in _MARKUP.items():
+        if start.match(top):
+            raise not_a_table(name, kind)
+    lines = [line for line in top.splitlines() if line.strip()]
+    wordy = [line for line in lines if len(line.split()) > 5 and not _TIGHT_DELIMITER.search(line)]
+    n_sentences = sum(bool(_SENTENCE_END.search(line)) for line in wordy)
+    # A table written with ", " has commas in its header, and as many in nearly every row.
+    commas = [line.count(",") + line.count(";") for line in lines]
+    regular = (
+        bool(lines)
+        and commas[0] > 0
+        and min(commas) >= commas[0]
+        and not (_SENTENCE_END.search(lines[0]))
+    )
+    if 2 * len(wordy) > len(lines) and 4 * n_sentences >= len(wordy) and not regular:
+        raise NeuronkitError(
+            f"{name} looks like prose, not like a table with a row of column names.\n"
+            f"If it is a table, pass {setting('delimiter')}."
+        )
+
+
+def _with_row_names(head: list[Row], text: str, dialect: Dialect) -> list[Row]:
+    """R's write.table starts each row with a name, and gives that column no cell in the header.
+
+    With commas and no quotes, an extra cell is more likely a stray comma, and stays an error.
+    """
+    header, body = head[:1], [row for row in head[1:] if row]
+    if not body or not header[0] or any(len(row) != len(header[0]) + 1 for row in body):
+        return head
+    as_r_writes = dialect.delimiter in " \t" or bool(re.match(r'".*[\r\n]+"', text))
+    distinct = len({row[0] for row in body}) == len(body)
+    if as_r_writes and distinct and any(row[-1].strip() for row in body):
+        return [["", *header[0]], *head[1:]]
+    return head
 
 
 def decoded_blocks(name: str, stream: io.BufferedIOBase, encoding: str | None) -> Iterator[str]:
@@ -190,9 +252,14 @@ def _likeliest_delimiter(text: str) -> str:
     best = max(fits, key=fits.__getitem__, default=",")
     if fits.get(best, 0) > 0:
         return best
-    rows = [line.split() for line in filled]
-    spaced = len({len(row) for row in rows}) == 1 and len(rows[0]) > 1
-    return " " if spaced and any(map(is_number, rows[-1])) else ","
+    rows = _split("\n".join(filled), " ")
+    widths = {len(row) for row in rows[1:] or rows}
+    if len(widths) != 1 or min(widths) < 2:
+        return ","
+    # R's write.table quotes its names, and leaves the first column without one.
+    quoted = '" "' in filled[0] or (filled[0][0] == '"' and len(rows[0]) < min(widths))
+    named = len(rows[0]) in widths or (len(rows[0]) + 1 in widths and (quoted or len(rows[0]) > 1))
+    return " " if named and (quoted or any(map(is_number, rows[-1]))) else ","
 
 
 def _split(sample: str, delimiter: str) -> list[Row]:

@@ -2,16 +2,16 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from statistics import median_high
 
 import numpy as np
 
 from neuronkit.core.arrays import IntArray
 from neuronkit.core.errors import NeuronkitError, setting
-from neuronkit.core.naming import counted, listed, text_key
+from neuronkit.core.naming import counted, listed, made_unique, text_key
 from neuronkit.tables.numerals import is_number, marks_shown, number_readings, scan_numbers
 from neuronkit.tables.storage import FILLER, TextCells
 from neuronkit.tables.table import ReadOptions, Table, shortened
@@ -36,7 +36,7 @@ _SUMMARY = re.compile(
 
 @dataclass(frozen=True)
 class Layout:
-    header_row: int  # from 1; 0 if there is none
+    header_row: int  # from 1; the last, if it takes several; 0 if there is none
     headers: tuple[str, ...]
     positions: tuple[int, ...]  # of the table's columns within a row; an empty margin is not one
     notes: tuple[str, ...]
@@ -53,8 +53,10 @@ def find_layout(name: str, head: Sequence[Row], options: ReadOptions) -> Layout:
     notes: tuple[str, ...] = ()
     header_row = options.header_row
     if header_row is None:
-        header_row = header_index(rows) + 1
-        _refuse_data_as_header(name, rows, header_row)
+        top = next(number for number, row in enumerate(rows, 1) if n_filled(row))
+        header_row = top if _survey_header(rows[top - 1 :]) else header_index(rows) + 1
+        if not _survey_header(rows[header_row - 1 :]):
+            _refuse_data_as_header(name, rows, header_row)
         if titles := [row for row in rows[: header_row - 1] if n_filled(row)]:
             notes = (
                 f"{name}: took row {header_row} as the header and passed over "
@@ -62,8 +64,15 @@ def find_layout(name: str, head: Sequence[Row], options: ReadOptions) -> Layout:
             )
     elif header_row > len(rows) or (header_row and not n_filled(rows[header_row - 1])):
         raise NeuronkitError(f"{name}: row {header_row} is empty, so it cannot be the header.")
+    header = rows[header_row - 1] if header_row else [""] * max(map(len, rows))
+    if header_row and (survey := _survey_header(rows[header_row - 1 :])):
+        header, n_rows = survey
+        last = header_row + n_rows - 1
+        notes += (f"{name}: took rows {header_row} to {last} as a survey's header.",)
+        header_row = last
+    if "Complete?" in header:  # REDCap ends each form with this, and labels may repeat too.
+        header = _numbered_repeats(header)
     body = rows[header_row:]
-    header = rows[header_row - 1] if header_row else [""] * max(map(len, body))
     positions = tuple(
         position
         for position, cell in enumerate(header)
@@ -71,6 +80,45 @@ def find_layout(name: str, head: Sequence[Row], options: ReadOptions) -> Layout:
     )
     headers = tuple(header[at] if header_row else f"column_{at + 1}" for at in positions)
     return Layout(header_row, headers, positions, notes)
+
+
+def _survey_header(rows: Sequence[Row]) -> tuple[Row, int] | None:
+    """The names in a header that takes several of these first rows, and how many it takes."""
+    names, second, third = (*rows[:3], (), ())[:3]
+    for n_rows, row in ((3, third), (2, second)):  # Qualtrics: names, questions and import IDs
+        if any(cell.startswith('{"ImportId"') for cell in row):
+            return names, n_rows
+    if len(names) < 2 or len(second) < 2 or names == second:
+        return None
+    pairs = list(zip_longest(map(str.strip, names), map(str.strip, second), fillvalue=""))
+    if _letters(names[0]) == "respondentid" and not second[0].strip():
+        return _numbered_repeats(list(_questions_and_choices(pairs))), 2
+    # A row of labels, as "Start Date" under StartDate, or "Record ID" under record_id.
+    n_respelled = sum(
+        len(_letters(own)) > 2 and _letters(own) == _letters(label) for own, label in pairs
+    )
+    if n_respelled > 1 and not any(map(is_number, second)):
+        # In a column of ticks, each tick may be the column's own name.
+        labels = n_filled(second) >= n_filled(names) and not _n_recurring(second, rows[2:])
+        return (names, 2) if labels else None
+    return None
+
+
+def _questions_and_choices(pairs: Sequence[tuple[str, str]]) -> Iterator[str]:
+    """SurveyMonkey writes a question once, over the columns of all its choices."""
+    question = ""
+    for above, choice in pairs:
+        question = above or question
+        only_answer = choice in {"", "Response", "Open-Ended Response"}
+        yield above if only_answer else f"{question}: {choice}"
+
+
+def _numbered_repeats(names: Row) -> Row:
+    return [own and unique for own, unique in zip(names, made_unique(names), strict=True)]
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text)).lower()
 
 
 def header_index(rows: Sequence[Row]) -> int:

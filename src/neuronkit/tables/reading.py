@@ -5,22 +5,29 @@ import gzip
 import io
 import os
 import sys
+import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, TypeAlias, cast
+from urllib.parse import unquote
 
 import numpy as np
 
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import listed
-from neuronkit.tables.delimited import BLOCK_BYTES, text_batches
+from neuronkit.tables.decimal_marks import with_column_marks
+from neuronkit.tables.delimited import BLOCK_BYTES, not_a_table, text_batches
 from neuronkit.tables.layout import trimmed
-from neuronkit.tables.storage import PolarsCells, require_polars
+from neuronkit.tables.spss_stata_sas import statistical_format, statistical_table
+from neuronkit.tables.storage import PolarsCells, TextCells, require_polars
 from neuronkit.tables.table import ReadOptions, Table, join_tables
+from neuronkit.tables.workbooks import damaged_workbook, sheet_table
 
 if TYPE_CHECKING:
     import polars as pl
@@ -38,8 +45,26 @@ __all__ = [
 ]
 
 PARQUET_BATCH_CELLS = 4_000_000
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_PARQUET_SIGNATURE, _GZIP_SIGNATURE = b"PAR1\x15", b"\x1f\x8b"
+_PARQUET, _FEATHER, _GZIP = b"PAR1\x15", b"ARROW1\0", b"\x1f\x8b"
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_UNREADABLE = {
+    b"%PDF-": "a PDF document",
+    b"SQLite format 3": "an SQLite database",
+    b"{\\rtf": "an RTF document",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
+    b"X\n\0\0\0": "an R data file",
+    b"RDX2\n": "an R data file",
+    b"RDX3\n": "an R data file",
+    b"\x93NUMPY": "a NumPy array",
+    b"FEA1\0": "a Feather file of version 1",
+    b"\xfd7zXZ": "an xz archive",
+    b"7z\xbc\xaf": "a 7-Zip archive",
+    b"\x28\xb5\x2f\xfd": "a Zstandard archive",
+    b"BZh91AY": "a bzip2 archive",
+}
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _PROBE_BYTES, _BYTES_PER_CELL = 1 << 16, 4
 _DEFAULTS = ReadOptions()
 
@@ -88,7 +113,14 @@ def _batches(source: Source, options: ReadOptions, keep_lines: bool) -> Iterator
     told: set[str] = set()
     parts: Sequence[Source] = source_paths(source) or [source]
     for part in parts:
-        for batch in _part_batches(part, options, keep_lines):
+        batches = _part_batches(part, options, keep_lines)
+        if keep_lines and not options.decimal:
+            is_pipe = not (isinstance(part, Upload) or (isinstance(part, Path) and part.is_file()))
+            again = None if is_pipe else partial(_part_batches, part, options, keep_lines)
+            batches = with_column_marks(batches, again)
+        for batch in batches:
+            if isinstance(part, Path):
+                batch = _with_partitions(batch, part)
             notes = tuple(note for note in batch.notes if note not in told)
             told.update(notes)
             batch = replace(batch, notes=notes, missing=options.missing, decimal=options.decimal)
@@ -105,15 +137,42 @@ def source_paths(source: Source) -> list[Path]:
         return []
     path = Path(source).expanduser()
     if path.is_dir():
-        raise NeuronkitError(
-            f'{source} is a folder. Name a file, or its parts in quotes, as in "{path / "*.csv"}".'
-        )
+        return _parquet_files(path)
     if path.exists():
         return [path]
     parts = sorted(filter(Path.is_file, map(Path, glob.glob(str(path), recursive=True))))
     if not parts:
         raise NeuronkitError(f"There is no file {source}.")
     return parts
+
+
+def _parquet_files(folder: Path) -> list[Path]:
+    """Spark, Hive and Arrow keep their own records under names that start with _ or a dot."""
+    parts = [
+        path
+        for path in sorted([*folder.rglob("*.parquet"), *folder.rglob("*.pq")])
+        if path.is_file() and not any(step[0] in "._" for step in path.relative_to(folder).parts)
+    ]
+    if not parts:
+        raise NeuronkitError(
+            f"{folder} is a folder with no Parquet files. "
+            f'Name a file, or its parts in quotes, as in "{folder / "*.csv"}".'
+        )
+    return parts
+
+
+def _with_partitions(batch: Table, path: Path) -> Table:
+    """Hive partitioning: the folder `ward=ICU` gives each row in it a cell in a column `ward`."""
+    folders = list(takewhile(lambda folder: "=" in folder[1:], reversed(path.parent.parts)))
+    pairs = (map(unquote, folder.split("=", 1)) for folder in reversed(folders))
+    added = {name: value for name, value in pairs if not batch.has(name)}
+    if not added:
+        return batch
+    columns = [batch.columns[position] for position in range(len(batch.headers))]
+    for value in added.values():
+        texts = ["" if value == _NO_PARTITION else value] if batch.n_rows else []
+        columns.append(TextCells(np.zeros(batch.n_rows, np.int64), texts))
+    return replace(batch, headers=(*batch.headers, *added), columns=columns)
 
 
 def text_bytes(source: Source) -> int:
@@ -125,14 +184,17 @@ def _text_bytes(path: Path) -> int:
     size = path.stat().st_size
     with _reading(str(path)), path.open("rb") as stream:
         start = stream.read(_PROBE_BYTES)
-        if start.startswith(_GZIP_SIGNATURE):
+        if start.startswith(_GZIP):
             unpacker = zlib.decompressobj(wbits=31)
             unpacked = len(unpacker.decompress(start, 100 * _PROBE_BYTES))
             used = len(start) - len(unpacker.unconsumed_tail) - len(unpacker.unused_data)
             return size * unpacked // used
-    if not start.startswith(_PARQUET_SIGNATURE):
+        if start.startswith(_ZIP):
+            members = _opened_zip(str(path), stream).infolist()
+            return size if _is_workbook(members) else sum(one.file_size for one in members)
+    if not start.startswith((_PARQUET, _FEATHER)):
         return size
-    with _parquet(str(path), path) as (rows, n_rows):
+    with _columnar(str(path), path, start) as (rows, n_rows):
         return max(size, _BYTES_PER_CELL * n_rows * len(rows.collect_schema()))
 
 
@@ -157,7 +219,7 @@ def _opened(source: Source) -> Iterator[IO[bytes]]:
 def _reading(name: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, EOFError, zlib.error) as error:
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
         cause = getattr(error, "strerror", None) or error
         raise NeuronkitError(f"{name} cannot be read: {cause}.") from None
 
@@ -167,55 +229,125 @@ def _part_batches(source: Source, options: ReadOptions, keep_lines: bool) -> Ite
     with _reading(name), _opened(source) as stream:
         buffered: io.BufferedReader = io.BufferedReader(cast(io.RawIOBase, stream))
         try:
-            yield from _stream_batches(name, source, buffered, options, keep_lines)
+            yield from _file_batches(name, source, buffered, options, keep_lines)
         finally:
             buffered.detach()  # leaves standard input open
 
 
-def _stream_batches(
+def _file_batches(
     name: str, source: Source, stream: io.BufferedReader, options: ReadOptions, keep_lines: bool
 ) -> Iterator[Table]:
-    signature = stream.peek(5)[:5]
-    if signature == _PARQUET_SIGNATURE:
-        on_disk = isinstance(source, Path) and source.is_file()
-        yield from _parquet_batches(name, Path(name) if on_disk else stream.read(), options)
+    start, path = stream.peek(32), source if isinstance(source, Path) and source.is_file() else None
+    if start.startswith(_GZIP):
+        stream, path = io.BufferedReader(cast(io.RawIOBase, gzip.GzipFile(fileobj=stream))), None
+    elif start.startswith(_ZIP):
+        content = stream if path else io.BytesIO(stream.read())
+        archive = _opened_zip(name, content)
+        if _is_workbook(archive.infolist()):
+            content.seek(0)
+            is_xlsx = "xl/workbook.xml" in archive.namelist()
+            yield from _trimmed([sheet_table(name, content.read(), options, is_xlsx)], options)
+            return
+        stream, path = io.BufferedReader(cast(io.RawIOBase, _only_file(name, archive))), None
+    elif start.startswith(_OLD_EXCEL):
+        yield from _trimmed([sheet_table(name, stream.read(), options, is_xlsx=False)], options)
         return
-    if signature.startswith(_WORKBOOK_SIGNATURES):
-        require_polars(f"Reading {name}")
-        from neuronkit.tables.workbooks import sheet_table
-
-        batches = iter([sheet_table(name, stream.read(), options)])
+    start = stream.peek(32)
+    if start.startswith((_PARQUET, _FEATHER)):
+        batches = _columnar_batches(name, path or stream.read(), start)
+    elif kind := statistical_format(start):
+        batches = iter([statistical_table(name, stream.read(), kind, options)])
     else:
-        zipped = signature.startswith(_GZIP_SIGNATURE)
-        plain = gzip.GzipFile(fileobj=stream) if zipped else stream
-        batches = text_batches(name, plain, options, keep_lines)
-    batch, first = next(batches), True
-    for following in batches:
+        _refuse_other_formats(name, start)
+        yield from _trimmed(text_batches(name, stream, options, keep_lines), options)
+        return
+    for batch in batches:
+        skipped = np.isin(batch.row_numbers, options.skip_rows)
+        yield batch.take(~skipped) if skipped.any() else batch
+
+
+def _trimmed(batches: Iterable[Table], options: ReadOptions) -> Iterator[Table]:
+    remaining = iter(batches)
+    batch, first = next(remaining), True
+    for following in remaining:
         yield trimmed(batch, options, first=first, last=False)
         batch, first = following, False
     yield trimmed(batch, options, first=first, last=True)
 
 
+def _refuse_other_formats(name: str, start: bytes) -> None:
+    if start.startswith((_GZIP, _ZIP, _OLD_EXCEL)):
+        raise NeuronkitError(f"{name} holds a workbook or another archive.\nUnpack it first.")
+    for signature, kind in _UNREADABLE.items():
+        if start.startswith(signature):
+            raise not_a_table(name, kind)
+
+
+def _opened_zip(name: str, content: IO[bytes]) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(content)
+    except zipfile.BadZipFile:
+        raise damaged_workbook(name) from None
+
+
+def _is_workbook(members: Iterable[zipfile.ZipInfo]) -> bool:
+    return any(one.filename in _WORKBOOK_PARTS for one in members)
+
+
+def _only_file(name: str, archive: zipfile.ZipFile) -> IO[bytes]:
+    """macOS adds hidden files of its own to an archive."""
+    files = [
+        one.filename
+        for one in archive.infolist()
+        if not one.is_dir() and not Path(one.filename).name.startswith(".")
+    ]
+    if "word/document.xml" in files:
+        raise not_a_table(name, "a Word document")
+    if len(files) != 1:
+        held = f"{len(files)} files: {listed(files)}" if files else "no file"
+        raise NeuronkitError(f"{name} holds {held}.\nUnpack it, and name the table.")
+    try:
+        return archive.open(files[0])
+    except RuntimeError:
+        raise NeuronkitError(
+            f"{name} is locked by a password, or packed in an unusual way.\nUnpack it first."
+        ) from None
+
+
 @contextmanager
-def _parquet(name: str, source: Path | bytes) -> Iterator[tuple["pl.LazyFrame", int]]:
+def _columnar(
+    name: str, source: Path | bytes, start: bytes
+) -> Iterator[tuple["pl.LazyFrame", int]]:
+    """The rows of a Parquet or Feather file, and how many they are."""
     require_polars(f"Reading {name}")
     import polars as pl
 
+    is_parquet = start.startswith(_PARQUET)
     try:
-        rows = pl.scan_parquet(source, glob=False)
+        rows = (pl.scan_parquet if is_parquet else pl.scan_ipc)(source, glob=False)
         yield rows, rows.select(pl.len()).collect().item()
     except pl.exceptions.PolarsError as error:
-        raise NeuronkitError(f"{name} is a damaged Parquet file: {error}") from None
+        kind = "Parquet" if is_parquet else "Feather"
+        raise NeuronkitError(f"{name} is a damaged {kind} file: {error}") from None
 
 
-def _parquet_batches(name: str, source: Path | bytes, options: ReadOptions) -> Iterator[Table]:
-    with _parquet(name, source) as (rows, n_rows):
+def _columnar_batches(name: str, source: Path | bytes, start: bytes) -> Iterator[Table]:
+    with _columnar(name, source, start) as (rows, n_rows):
         size = max(1, PARQUET_BATCH_CELLS // max(1, len(rows.collect_schema())))
-        for start in range(0, max(1, n_rows), size):
-            frame = rows.slice(start, size).collect()
-            numbers = np.arange(start + 1, start + 1 + frame.height)
-            batch = Table(name, tuple(frame.columns), list(map(PolarsCells, frame)), numbers)
-            yield batch.take(~np.isin(numbers, options.skip_rows)) if options.skip_rows else batch
+        for first in range(0, max(1, n_rows), size):
+            frame = rows.slice(first, size).collect()
+            numbers = np.arange(first + 1, first + 1 + frame.height)
+            yield Table(name, tuple(frame.columns), list(map(_columnar_cells, frame)), numbers)
+
+
+def _columnar_cells(series: "pl.Series") -> PolarsCells:
+    """Hive and Impala store text as binary. Bytes that are not UTF-8 stay as they are."""
+    import polars as pl
+
+    if series.dtype == pl.Binary:
+        with suppress(pl.exceptions.PolarsError):
+            series = series.cast(pl.String)
+    return PolarsCells(series)
 
 
 def _aligned(batch: Table, first: Table) -> Table:

@@ -80,7 +80,7 @@ class Table:
     missing: tuple[str, ...] = ()  # the user's own spellings of a blank
     decimal: str | None = None  # the user's word on the decimal mark
     likely_marks: frozenset[str] = frozenset()  # the decimal marks that the top of the file allows
-    # In a batch of a long file, the mark of each column that only another batch settles.
+    # The mark of a column where its own cells may not show it, as in one batch of a long file.
     column_marks: Mapping[str, str] = field(default_factory=dict)
     delimiter: str = ","
     has_bom: bool = False  # whether the file starts with a byte-order mark
@@ -204,6 +204,7 @@ def join_tables(name: str, batches: Sequence[Table]) -> Table:
         row_numbers=np.concatenate([batch.row_numbers for batch in batches]),
         notes=tuple(note for batch in batches for note in batch.notes),
         likely_marks=frozenset().union(*(batch.likely_marks for batch in batches)),
+        column_marks={} if several else first.column_marks,
         parts=(sources, source_of_row) if several else None,
     )
 

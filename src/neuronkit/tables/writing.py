@@ -1,11 +1,10 @@
 """Write a table's own columns, unchanged, followed by new ones."""
 
+import codecs
 import io
 import os
-import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -23,14 +22,13 @@ from neuronkit.tables.frames import array_cells
 from neuronkit.tables.scratch import Pile
 from neuronkit.tables.storage import Cells, TextCells, require_polars
 from neuronkit.tables.table import Table
+from neuronkit.tables.workbooks import StoredRow, stored_rows, write_workbook
 
 # NaN, None and the code -1 are written as empty cells.
 Added: TypeAlias = Mapping[str, Categories | NDArray[Any] | Sequence[Any]]
 
 _UNWRITABLE = {".xls", ".xlsm", ".xlsb", ".ods", ".json", ".gz", ".zip"}
-_MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_575, 16_384, 32_767
-# Leading zeros and more than 15 digits mark a code, which a spreadsheet's number would spoil.
-_SAFE_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?(e[-+][0-9]{1,2})?")
+_UNWRITABLE |= {".sav", ".zsav", ".dta", ".sas7bdat", ".xpt", ".feather", ".arrow"}
 
 
 @dataclass
@@ -62,21 +60,23 @@ def write_batches(
     headers = [*own.headers, *_free_names(own, added, written)]
     delimiter = _delimiter(own.delimiter, suffix)
     rows = _counted(chain([first], remaining), delimiter, written)
-    columns = ([*batch.own, *batch.added] for batch in rows)
     comma = own.marks == {","} and delimiter != ","
     marks, names = own.marks, made_unique([*own.names, *headers[len(own.names) :]])
+    bom = codecs.BOM_UTF8 if own.has_bom else b""
     del first, own, added
     if destination is None or os.fspath(destination) == "-":
         sys.stdout.flush()
+        sys.stdout.buffer.write(bom)
         written.n_guarded = write_text(sys.stdout.buffer, headers, rows, delimiter, comma, raw)
         sys.stdout.buffer.flush()
         return written
     with replacing(destination) as stream:
         if suffix == ".xlsx":
-            write_workbook(stream, headers, columns, marks)
+            write_workbook(stream, headers, _sheet_rows(rows, marks))
         elif suffix in {".parquet", ".pq"}:
-            write_parquet(stream, names, columns)
+            _write_parquet(stream, names, rows)
         else:
+            stream.write(bom)
             written.n_guarded = write_text(stream, headers, rows, delimiter, comma, raw)
     return written
 
@@ -108,7 +108,8 @@ def _counted(
         written.n_rows += table.n_rows
         own = [table.columns[position] for position in range(len(table.names))]
         lines = getattr(table.columns, "lines", None) if table.delimiter == delimiter else None
-        yield Rows(own, list(map(_added_cells, added.values())), lines)
+        stored = getattr(table.columns, "stored", None)
+        yield Rows(own, list(map(_added_cells, added.values())), lines, stored)
 
 
 def _added_cells(column: Categories | NDArray[Any] | Sequence[Any]) -> Cells:
@@ -118,7 +119,7 @@ def _added_cells(column: Categories | NDArray[Any] | Sequence[Any]) -> Cells:
     return array_cells(column)
 
 
-def write_parquet(stream: IO[bytes], names: Sequence[str], batches: Iterable[list[Cells]]) -> None:
+def _write_parquet(stream: IO[bytes], names: Sequence[str], batches: Iterable[Rows]) -> None:
     require_polars("Writing Parquet")
     import polars as pl
     from polars.io.plugins import register_io_source
@@ -126,7 +127,8 @@ def write_parquet(stream: IO[bytes], names: Sequence[str], batches: Iterable[lis
     # polars cannot append to a Parquet file, and a later batch may widen a column's type.
     with Pile() as pile:
         schemas: list[pl.DataFrame] = []
-        for columns in batches:
+        for batch in batches:
+            columns = [*batch.own, *batch.added]
             series = {name: cells.to_series() for name, cells in zip(names, columns, strict=True)}
             frame, content = pl.DataFrame(series), io.BytesIO()
             frame.write_ipc(content, compression="lz4")
@@ -137,68 +139,14 @@ def write_parquet(stream: IO[bytes], names: Sequence[str], batches: Iterable[lis
         def frames(*_: object) -> Iterator[pl.DataFrame]:
             return (pl.read_ipc(content).cast(schema) for content in pile)
 
-        with _as_os_error(pl.exceptions.ComputeError):
+        try:
             register_io_source(frames, schema=schema).sink_parquet(stream)
+        except pl.exceptions.ComputeError as error:  # a full disk
+            raise OSError(str(error)) from error
 
 
-def write_workbook(
-    stream: IO[bytes], headers: Sequence[str], batches: Iterable[list[Cells]], marks: frozenset[str]
-) -> None:
-    """Text is stored as text, so it needs no apostrophe."""
-    import xlsxwriter
-
-    content = io.BytesIO()
-    with (
-        _as_os_error(xlsxwriter.exceptions.FileCreateError),
-        xlsxwriter.Workbook(content, {"constant_memory": True}) as book,
-    ):
-        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
-        sheet.freeze_panes(1, 0)
-        for position, header in enumerate(headers):
-            sheet.write_string(0, position, header, bold)
-        for number, row in enumerate(_sheet_rows(batches, marks), 1):
-            for position, value in enumerate(row):
-                if isinstance(value, float):
-                    sheet.write_number(number, position, value)
-                elif value:
-                    sheet.write_string(number, position, value)
-    stream.write(content.getbuffer())
-
-
-@contextmanager
-def _as_os_error(wrapper: type[Exception]) -> Iterator[None]:
-    """Both libraries wrap a full disk in an exception of their own."""
-    try:
-        yield
-    except wrapper as error:
-        raise OSError(str(error)) from error
-
-
-def _sheet_rows(
-    batches: Iterable[list[Cells]], marks: frozenset[str]
-) -> Iterator[tuple[float | str, ...]]:
-    n_rows = 0
-    for columns in batches:
-        n_rows += len(columns[0])
-        _require(n_rows, _MOST_ROWS, "rows")
-        _require(len(columns), _MOST_COLUMNS, "columns")
-        yield from zip(*(_values(cells, marks) for cells in columns), strict=True)
-
-
-def _values(cells: Cells, marks: frozenset[str]) -> list[float | str]:
-    distinct = cells.distinct()
-    _require(max(map(len, distinct.texts), default=0), _MOST_CHARACTERS, "characters in a cell")
-    plain = [text.strip() for text in distinct.texts]
-    if "," in marks and cells.kind != "number":
-        point = "." if marks == {","} else ","
-        plain = [text.replace(".", "?").replace(",", point) for text in plain]
-    values = [
-        float(number) if _SAFE_NUMBER.fullmatch(number) else text
-        for number, text in zip(plain, distinct.texts, strict=True)
-    ]
-    return [values[code] for code in distinct.codes.tolist()]
-
-
-def _require(count: int, most: int, what: str) -> None:
-    if count > most:
-        raise NeuronkitError(f"A workbook holds at most {most:,} {what}. Write CSV or Parquet.")
+def _sheet_rows(batches: Iterable[Rows], marks: frozenset[str]) -> Iterator[StoredRow]:
+    for batch in batches:
+        own = batch.stored if batch.stored is not None else stored_rows(batch.own, marks)
+        added = stored_rows(batch.added, frozenset()) if batch.added else [()] * len(own)
+        yield from ((*left, *right) for left, right in zip(own, added, strict=True))
