@@ -1,4 +1,9 @@
+import os
+import subprocess
+import sys
+
 import numba.core.caching
+import pytest
 
 from neuronkit.kernels import compiling
 
@@ -14,3 +19,33 @@ def test_a_kernel_runs_where_no_folder_can_hold_its_cache(monkeypatch):
     monkeypatch.setattr(compiling._CompileNotice, "advice", "later runs skip this")
     assert compiling.kernel()(double)(21) == 42
     assert "NUMBA_CACHE_DIR" in compiling._CompileNotice.advice
+
+
+ONE_KERNEL = """
+import resource, sys
+from neuronkit.kernels.compiling import kernel
+
+@kernel()
+def twice(number):
+    return 2 * number
+
+if "full disk" in sys.argv:
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+print(twice(21), sum(twice.stats.cache_hits.values()))
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+def test_a_damaged_cache_or_a_failed_write_costs_one_more_compilation(tmp_path):
+    def run(*arguments):
+        command = [sys.executable, tmp_path / "script.py", *arguments]
+        variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        return subprocess.check_output(command, env=variables, text=True).split()
+
+    (tmp_path / "script.py").write_text(ONE_KERNEL)
+    assert run("full disk") == run() == ["42", "0"]
+    for pattern, length in (("*.nbi", 0), ("*.nbc", 500)):
+        (path,) = tmp_path.rglob(pattern)
+        path.write_bytes(path.read_bytes()[:length])
+        assert run() == ["42", "0"]
+    assert run() == ["42", "1"]

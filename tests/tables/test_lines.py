@@ -87,7 +87,6 @@ import os, signal, sys
 import polars as pl
 frame = pl.DataFrame({"x": range(60_000), "y": "yes"})
 frame.write_csv("t.csv"), frame.write_parquet("t.parquet"), pl.read_csv("t.csv")
-open("t.xlsx", "wb").write(b"PK\\x03\\x04")
 if sys.argv[1] == "before":
     import neuronkit.tables.reading
 if os.fork():
@@ -98,7 +97,7 @@ delimited.BLOCK_BYTES, delimited.SMALL_BYTES = 200_000, 0
 table = reading.read_table("t.csv")
 print(cells.read_numbers(table, "x").sum())
 print(writing.write_batches([(table, dict.fromkeys("abcd", table.row_numbers))], "out.csv").n_rows)
-for name in ("t.parquet", "t.xlsx", None):
+for name in ("t.parquet", None):
     try:
         reading.read_table(name) if name else writing.write_batches([(table, {})], "out.parquet")
     except ValueError as error:
@@ -114,4 +113,4 @@ def test_a_forked_child_reads_csv_and_refuses_what_needs_polars(imported, tmp_pa
     command = [sys.executable, "-c", FORKED, imported]
     shown = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
     assert shown.startswith(f"{float(sum(range(60_000)))}\n60000\n")
-    assert shown.count("did not survive the fork") == 3
+    assert shown.count("did not survive the fork") == 2

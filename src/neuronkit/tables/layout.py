@@ -185,7 +185,13 @@ def _n_recurring(row: Row, below: Sequence[Row]) -> int:
 def _refuse_data_as_header(name: str, rows: Sequence[Row], number: int) -> None:
     header, body = rows[number - 1], [row for row in rows[number : number + 50] if n_filled(row)]
     numbers = [cell.strip() for cell in header if is_number(cell)]
-    n_recurring = _n_recurring(header, body)
+    # Survey tools tick a choice by repeating its name, which says nothing against the header.
+    n_ticks = sum(
+        set(map(text_key, _column(body, position))) == {"", text_key(cell)}
+        for position, cell in enumerate(header)
+        if cell.strip() and not is_number(cell)
+    )
+    n_recurring = _n_recurring(header, body) - n_ticks
     if numbers:
         names_numbers = any(
             len(cell.strip()) > 3 or (cell.strip().isalnum() and cell.strip() != "NA")
