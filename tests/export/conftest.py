@@ -3,9 +3,11 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import psycopg
+import pymysql
 import pytest
 
 
@@ -46,3 +48,31 @@ def postgresql(program):
                 yield connection
         finally:
             run("pg_ctl", "-m", "immediate", "stop")
+
+
+@pytest.fixture(scope="session")
+def mariadb(program):
+    """A connection to a throwaway server, which listens only on a socket in its own folder."""
+    # Debian keeps the server off an ordinary user's PATH.
+    server = shutil.which("mariadbd", path="/usr/sbin") or program("mariadbd")
+    with tempfile.TemporaryDirectory() as folder:
+        address = f"{folder}/socket"
+        options = [f"--datadir={folder}", f"--socket={address}", "--skip-networking"]
+        options += ["--skip-grant-tables", "--skip-innodb", "--default-storage-engine=Aria"]
+        if os.geteuid() == 0:
+            options.append("--user=root")
+        with subprocess.Popen(
+            [server, "--no-defaults", *options], stderr=subprocess.DEVNULL
+        ) as run:
+            try:
+                while not Path(address).exists():
+                    assert run.poll() is None, "MariaDB did not start"
+                    time.sleep(0.05)
+                with pymysql.connect(
+                    unix_socket=address, user="test", autocommit=True
+                ) as connection:
+                    connection.query("CREATE DATABASE test CHARACTER SET utf8mb4")
+                    connection.select_db("test")
+                    yield connection
+            finally:
+                run.kill()

@@ -13,6 +13,7 @@ from neuronkit.core.layers import Fatigue, Layer
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Bits, Label, Quantity
 from neuronkit.core.wiring import Delayed, MCPNeuron, Neuron, wire
+from neuronkit.learn.cards.scaling import Scaling
 
 AWKWARD = [
     "it's",
@@ -71,6 +72,10 @@ def edited_card():
     card = scorecard()
     layer = Layer(["total"], card.neuron.sources, card.neuron.weights / 10, [0.8])
     return replace(card, layers=(layer,))
+
+
+def lenders_card():
+    return Scaling(pdo=20).applied(scorecard())
 
 
 def checklist():
@@ -161,6 +166,7 @@ THREE = Label("kind", ("ash", "birch", "cedar"))
 AT_ONCE = {
     "scorecard": scorecard(),
     "edited_card": edited_card(),
+    "lenders_card": lenders_card(),
     "checklist": checklist(),
     "awkward_card": awkward_card(),
     "empty_card": single([NumberColumn("age")], [], 1),

@@ -1,6 +1,7 @@
 """What the Network itself gives for some rows, and the comparison with an export's answers."""
 
 import pytest
+from export.models import probes
 
 from neuronkit.core.readout import Bits, Label
 
@@ -52,6 +53,23 @@ def assert_agrees(network, rows, found, *, label=lambda label: label, without=()
         assert results is not None, row
         # The oracle of a net in time has only its outputs.
         assert list(results)[: len(expected) if network.runs_in_time else None] == expected, row
+
+
+def own_reasons(network, row, count):
+    """By a plain loop over the card's lines: the columns furthest from their safest points."""
+    columns = {name: [value] for name, value in row.items()}
+    outcome = network.run(columns)
+    if not outcome.answered[0]:
+        return [None] * count
+    sign = -1 if network.readout.higher_is_safer else 1
+    gaps = []
+    for name in dict.fromkeys(feature.column for feature in network.inputs.features):
+        others = probes(network, network.inputs.specs[name])
+        varied = {key: values * len(others) for key, values in columns.items()} | {name: others}
+        safest = min(sign * network.run(varied).sums[:, 0])
+        gaps.append((round(sign * outcome.sums[0, 0] - safest, 9), name))
+    ranked = [name for gap, name in sorted(gaps, key=lambda gap: -gap[0]) if gap > 0]
+    return (ranked + [None] * count)[:count]
 
 
 def as_people_type(rows):

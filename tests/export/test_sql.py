@@ -93,6 +93,17 @@ def test_reads_a_table_loaded_as_text(database, name):
     database.check(network, rows, dict.fromkeys(rows[0], "TEXT"))
 
 
+@pytest.mark.parametrize("name", ["lenders_card", "edited_card", "awkward_card"])
+def test_reasons(database, name):
+    network = AT_ONCE[name]
+    rows = rows_for(network, 20)
+    database.load(rows, natural_types(network))
+    names, found = database.score(network, reasons=3)
+    assert names[-3:] == ["reason_1", "reason_2", "reason_3"]
+    expected = network.reasons({name: [row[name] for row in rows] for name in rows[0]})
+    assert [list(row[-3:]) for row in found] == expected.tolist()
+
+
 def test_reads_integers_reals_booleans_and_declared_blanks(database):
     types = {"age": "INTEGER", "Blood sugar": "REAL", "region": "VARCHAR(20)"}
     types |= {"smoker": "BOOLEAN", "class": "NUMERIC(5, 2)"}
@@ -246,7 +257,7 @@ def test_two_thousand_columns():
 
 def test_says_what_it_cannot_do():
     too_wide = layered(Inputs.numbers(1), [2100, 1], ["relu", "identity"], Quantity("y"))
-    with pytest.raises(NeuronkitError, match=r"at most 2,000 .* --dialect duckdb"):
+    with pytest.raises(NeuronkitError, match=r"at most 2,000 .* dialect='duckdb'"):
         export(too_wide, "sql")
     with pytest.raises(NeuronkitError, match='Did you mean "postgresql"'):
         export(AGE, "sql", dialect="postgres")

@@ -6,7 +6,7 @@ import subprocess
 import openpyxl
 import pytest
 from export.models import AT_ONCE, AWKWARD, layered, rows_for, single
-from export.oracle import as_people_type, assert_agrees, own_results
+from export.oracle import as_people_type, assert_agrees, own_reasons, own_results
 
 from neuronkit.core.columns import NumberColumn
 from neuronkit.core.errors import NeuronkitError
@@ -18,7 +18,7 @@ from neuronkit.export.formats import export
 STAIRS = single(
     [NumberColumn("x", 0, 99)], [(Band("x", at_least=cut), 1) for cut in range(80)], 40
 ).with_risks(range(81), [total / 80 for total in range(81)])
-MODELS = AT_ONCE | {"stairs": STAIRS, "misread": STAIRS}
+MODELS = AT_ONCE | {"stairs": STAIRS, "misread": STAIRS, "reasons": AT_ONCE["lenders_card"]}
 ORDINARY = {"age": 70, "Blood sugar": 1, "region": "EU", "smoker": "no", "class": "2"}
 NOT_NUMBERS = ["1-2", "1/2", "5%", "1.2.3", "1e", "e5", "+", "5-", "1 2", "1e999", "1:30", "--5"]
 ODD = [
@@ -53,7 +53,9 @@ def cases(name):
 def recalculated(program, tmp_path_factory):
     folder = tmp_path_factory.mktemp("workbooks")
     for name, network in MODELS.items():
-        workbook = openpyxl.load_workbook(io.BytesIO(export(network, "xlsx")))
+        workbook = openpyxl.load_workbook(
+            io.BytesIO(export(network, "xlsx", reasons=3 if name == "reasons" else 0))
+        )
         sheet, rows = workbook["Cases"], cases(name)
         assert sheet.max_row > len(rows) + 1
         sheet.delete_rows(len(rows) + 3, sheet.max_row)
@@ -103,6 +105,13 @@ def test_text_that_only_a_spreadsheet_takes_for_a_number(recalculated):
     assert dict(zip(NOT_NUMBERS, notes, strict=False)) == dict.fromkeys(
         NOT_NUMBERS, "x is not a number."
     )
+
+
+def test_reasons(recalculated):
+    headings, *lines = recalculated("reasons")
+    first, rows = headings.index("reason_1"), cases("reasons")
+    expected = [own_reasons(MODELS["reasons"], row, 3) for row in rows]
+    assert [list(line[first : first + 3]) for line in lines[: len(rows)]] == expected
 
 
 def test_the_card_sheet(recalculated):

@@ -28,7 +28,18 @@ def export(
     ] = None,
     dialect: Annotated[
         str | None,
-        Option(metavar="NAME", help="sql: sqlite, duckdb or postgresql. By default, all three."),
+        Option(
+            metavar="NAME",
+            help="sql: sqlite, duckdb or postgresql. By default, all three. "
+            "With --plain also mysql, sqlserver, bigquery, snowflake, spark or oracle.",
+        ),
+    ] = None,
+    plain: Annotated[
+        bool, Option("--plain", help="sql: a card as a bare CASE query, for typed columns.")
+    ] = False,
+    reasons: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="sql, python, xlsx: a card's N main reasons for each row."),
     ] = None,
     name: Annotated[
         str | None,
@@ -61,6 +72,7 @@ def export(
     check_outputs([output], [model, rows] if rows else [model])
     to = to or formats.format_of(output)
     given = {"table": table, "dialect": dialect, "name": name, "bits": bits}
+    given |= {"reasons": reasons, "plain": plain or None}
     options: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
     # Verilog is in integers already.
     if integer and to.lower() != "verilog":

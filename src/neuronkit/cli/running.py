@@ -28,6 +28,15 @@ def predict(
     table: TableArgument,
     output: Output = None,
     points: Annotated[bool, Option("--points", help="Add each column's points.")] = False,
+    reasons: Annotated[
+        int,
+        Option(
+            min=0,
+            metavar="N",
+            help="Cards: add the N columns that count most against a row.",
+            show_default=False,
+        ),
+    ] = 0,
     raw: Raw = False,
     *,
     reading: ReadOptions,
@@ -42,7 +51,7 @@ def predict(
     from neuronkit.tables.writing import write_batches
     from neuronkit.workflow.scoring import Scorer
 
-    scorer = Scorer(load(model), points)
+    scorer = Scorer(load(model), points, reasons)
     check_outputs([output], [model, table])
     notes: list[str] = []
 

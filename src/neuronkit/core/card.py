@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from neuronkit.core.arrays import FloatArray
+from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.columns import Categories, Column, Columns, ColumnSpec, TextColumn
-from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.features import Band, Blank, Feature, Number, OneOf
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.naming import listed, number_text
@@ -152,10 +152,13 @@ class Card:
 
     def __init__(self, network: "Network") -> None:
         self.items = items_of(network.inputs, network.weights)
+        self._threshold = network.threshold
         self.is_checklist = network.kind == "checklist"
         self.thresholds, positions = network.readout.ladder(network.threshold)
         self.labels: tuple[LabelValue, ...] = tuple(network.readout.labels[at] for at in positions)
         self.positive = network.readout.positive
+        # 1 if the outcome grows with the total, and -1 on a lender's scale.
+        self.direction = -1 if positions and positions[0] else 1
         self.table: TotalTable | None = network.table
         # Risks were fitted once, and the points or the lines have changed since.
         self.was_edited = self.table is None and network.readout.table is not None
@@ -191,6 +194,32 @@ class Card:
         """What each row scores on each item."""
         return {item.name: item.points(columns[item.name]) for item in self.items}
 
+    def totals_at(self, margins: FloatArray) -> FloatArray:
+        """The totals that give these values of `Network.margins`."""
+        return np.round(self._threshold + self.direction * margins, 9)
+
+    def lost(self, item: Item, points: FloatArray) -> FloatArray:
+        """How far these points are from the item's safest ones."""
+        return abs(points - item.choices[0 if self.direction > 0 else -1]).round(9)
+
+    def reasons(self, columns: Columns, count: int) -> IntArray:
+        """For each row, the positions of the `count` items that cost it most, the costliest first.
+
+        A tie goes to the earlier item. An item at its safest is no reason, and leaves a -1.
+        """
+        count = len(self.reason_names(count))
+        lost = np.column_stack(
+            [self.lost(one, one.points(columns[one.name])) for one in self.items]
+        )
+        ranked = np.argsort(-lost, axis=1, kind="stable")[:, :count]
+        return np.where(np.take_along_axis(lost, ranked, axis=1) > 0, ranked, -1)
+
+    def reason_names(self, count: int) -> list[str]:
+        """The headings of `count` reasons, or of one for each item if that is fewer."""
+        if isinstance(count, bool) or not isinstance(count, int | np.integer) or count < 1:
+            raise NeuronkitError(f"{setting('reasons')} must be a whole number from 1 up.")
+        return [f"reason_{rank + 1}" for rank in range(min(count, len(self.items)))]
+
     def rung(self, total: float) -> int:
         """How many thresholds this total reaches, which is its prediction's place in `labels`."""
         return sum(total >= threshold for threshold in self.thresholds)
@@ -198,6 +227,12 @@ class Card:
     def flags(self, total: float) -> bool:
         """Whether this total predicts the positive label."""
         return bool(self.labels) and self.labels[self.rung(total)] == self.positive
+
+
+def card_for_reasons(network: "Network") -> Card:
+    if network.card is None or not network.card.items:
+        raise NeuronkitError("Reasons rank the columns of a scorecard or a checklist.")
+    return network.card
 
 
 def reachable_totals(choices: Iterable[Iterable[float]]) -> FloatArray:

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from neuronkit.core import forward
 from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.atomic import write_whole
-from neuronkit.core.card import Card
+from neuronkit.core.card import Card, card_for_reasons
 from neuronkit.core.cases import Cases, as_cases
 from neuronkit.core.errors import NeuronkitError, NeuronkitWarning
 from neuronkit.core.layers import Layer
@@ -82,6 +82,28 @@ class Network(Structure):
         sums, _ = forward.shown_signals(self, cases.encoded(self.inputs))
         return _per_row(_whole_if_possible(_squeezed(sums[:, self.output_signals])), cases)
 
+    def reasons(self, rows: Any, count: int = 3) -> Any:
+        """The columns of a card that count most against each row, as for an adverse action notice.
+
+        Parameters
+        ----------
+        rows : frame, matrix, list or dict
+            As for `predict`.
+        count : int
+            How many to give. There are no more than the card has columns.
+
+        Returns
+        -------
+        ndarray of str
+            Columns' names, by how far the row's points are from the column's safest. None fills
+            the places of columns at their safest, and a row that gets no prediction.
+        """
+        card, cases = card_for_reasons(self), self._cases(rows)
+        assert cases.columns is not None
+        places = card.reasons(cases.columns, count)
+        places[~self.inputs.answerable(cases.columns)] = -1
+        return _per_row(np.array([*(item.name for item in card.items), None])[places], cases)
+
     def simulate(self, rows: Any) -> forward.Simulation:
         """Run one row of inputs per tick. A net with one input also takes a flat list."""
         if self.inputs.width == 1 and isinstance(rows, list | tuple | np.ndarray):
@@ -115,6 +137,11 @@ class Network(Structure):
         else:
             rungs = np.asarray(outcome.sums[:, 0] >= last.thresholds[0], np.intp)
         return np.array(positions)[rungs] if positions and positions[0] else rungs
+
+    def margins(self, outcome: Outcome) -> FloatArray:
+        """How far the first output unit's sum is from its threshold, towards the positive label."""
+        margins = outcome.sums[:, 0] - self.layers[-1].thresholds[0]
+        return np.asarray(margins * self.card.direction if self.card else margins)
 
     def chances(self, outcome: Outcome) -> FloatArray | None:
         """One column per label, or None for a model that has no probabilities to give."""

@@ -183,6 +183,7 @@ class Label(BaseReadout, frozen=True, tag="label"):
     """With two labels, the last layer is one unit, which fires for the second, positive label.
 
     With more, it has a unit for each; the largest sum minus threshold wins, the first on a tie.
+    On a card with `higher_is_safer`, the positive label goes with the totals under the threshold.
     `shares` are the labels' shares of the training rows. With `one_vs_rest`, the first of two
     labels stands for every class but the second.
     """
@@ -191,6 +192,7 @@ class Label(BaseReadout, frozen=True, tag="label"):
     labels: tuple[LabelValue, ...]
     shares: tuple[float, ...] = ()
     risks: RiskTable | None = None
+    higher_is_safer: bool = False
     one_vs_rest: bool = False
 
     def __post_init__(self) -> None:
@@ -223,7 +225,7 @@ class Label(BaseReadout, frozen=True, tag="label"):
         return TotalTable(self.risks.totals, (risk,), self.risks.fitted_to, caption)
 
     def ladder(self, threshold: float) -> tuple[tuple[float, ...], tuple[int, ...]]:
-        return (threshold,), (0, 1)
+        return (threshold,), (1, 0) if self.higher_is_safer else (0, 1)
 
     def probabilities(self, totals: FloatArray) -> FloatArray | None:
         if self.risks is None:

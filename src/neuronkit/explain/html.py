@@ -57,7 +57,9 @@ def _templates(package: str) -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(short=short, percent=percent, counted=counted)
-    environment.globals.update(footnotes=words.footnotes, table_rows=words.table_rows)
+    environment.globals.update(
+        footnotes=words.footnotes, table_rows=words.table_rows, shown_totals=words.shown_totals
+    )
     return environment
 
 

@@ -4,7 +4,7 @@ import textwrap
 
 import numpy as np
 
-from neuronkit.core.arrays import IntArray
+from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.card import Card
 from neuronkit.core.columns import NumberColumn
 from neuronkit.core.features import Band, Feature, Number, OneOf
@@ -15,6 +15,7 @@ from neuronkit.core.readout import Output
 from neuronkit.explain.text import percent, rounded, short, text_table
 
 MOST_LINES = 40
+_MOST_TOTALS = 100
 _CONDITION_WIDTH = 56
 _TITLES = {"mp-neuron": "MP neuron", "mlp": "Multilayer perceptron", "logic": "Threshold network"}
 
@@ -69,6 +70,8 @@ def _card_rule(card: Card, target: str) -> str:
         first = short(card.thresholds[0])
         return f"Predict {target} = {lowest} if the total is under {first}, {rest}."
     threshold, lines = short(card.thresholds[0]), card.lines
+    if card.direction < 0:
+        return f"Predict {target} = {lowest} if the total is under {threshold}, else {higher[0]}."
     if not card.is_checklist or any(line.points != 1 for line in lines):
         holds = f"the total is {threshold} or more"
     elif len(lines) == 1 == card.thresholds[0]:
@@ -96,12 +99,29 @@ def footnotes(card: Card) -> list[str]:
     return []
 
 
-def table_rows(card: Card) -> list[list[str]]:
+def table_rows(card: Card, totals: FloatArray | None = None) -> list[list[str]]:
     """The card's table as text: "total" and the totals, then each output's name and values."""
     if card.table is None:
         return []
-    rows = [[one.name, *(shown(one, value) for value in one.values)] for one in card.table.outputs]
-    return [["total", *map(short, card.table.totals)], *rows]
+    table = card.table
+    totals = shown_totals(card) if totals is None else totals
+    rows = [
+        [output.name, *(shown(output, value) for value in table.at(output, totals))]
+        for output in table.outputs
+    ]
+    return [["total", *map(short, totals)], *rows]
+
+
+def shown_totals(card: Card) -> FloatArray:
+    """The totals of the card's table; of a long one, only those at a round step."""
+    totals = np.array(card.table.totals if card.table else ())
+    if len(totals) <= _MOST_TOTALS:
+        return totals
+    least = (totals[-1] - totals[0]) / (_MOST_TOTALS / 2)
+    decade = 10 ** np.floor(np.log10(least))
+    step = next(decade * size for size in (1, 2, 5, 10) if decade * size >= least)
+    between = step * np.arange(np.ceil(totals[0] / step), totals[-1] / step)
+    return np.unique(np.round([totals[0], *between, totals[-1]], 9))
 
 
 def shown(output: Output, value: float) -> str:

@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.naming import find_name
 from neuronkit.core.network import Network
 
@@ -33,7 +33,8 @@ FORMATS = {
 def export(network: Network, to: str, **options: Any) -> str | bytes:
     """The model in another language: bytes for xlsx and onnx, text for the rest.
 
-    sql takes `table` and `dialect`. c, verilog and blif take `name`, the model's name in code.
+    sql takes `table`, `dialect` and `plain`. sql, python and xlsx take `reasons`, for a card.
+    c, verilog and blif take `name`, the model's name in code.
     c takes `integer`; with it, and for verilog, `rows`, `bits` and `report` steer quantisation.
     """
     to = find_name(to, FORMATS, "export format")
@@ -56,4 +57,4 @@ def format_of(path: Path | None) -> str:
     for name, chosen in FORMATS.items():
         if chosen.suffix == (".c" if suffix == ".h" else suffix):
             return name
-    raise NeuronkitError(f"Choose a format with --to: {', '.join(FORMATS)}.")
+    raise NeuronkitError(f"Choose a format with {setting('to')}: {', '.join(FORMATS)}.")

@@ -67,6 +67,7 @@ class _Sheet(Syntax):
 
     def __init__(self, network: Network, lists: Lists) -> None:
         self.places = {name: at for at, name in enumerate(network.inputs.specs)}
+        self.lists = lists
         self.labels = lists.add("labels", network.readout.labels)
 
     def cell(self, spec: ColumnSpec) -> str:
@@ -82,6 +83,9 @@ class _Sheet(Syntax):
 
     def label(self, position: int) -> str:
         return f"INDEX({self.labels}, {position + 1})"
+
+    def text(self, text: str | None) -> str:
+        return '""' if text is None else f"INDEX({self.lists.add('reason', [text])}, 1)"
 
     def number(self, value: float) -> str:
         return super().number(value).upper()
@@ -120,12 +124,12 @@ def _call(function: str, arguments: Sequence[str]) -> str:
     return f"{function}({', '.join(arguments)})" if arguments[1:] else arguments[0]
 
 
-def sheet_row(network: Network, lists: Lists) -> SheetRow:
+def sheet_row(network: Network, lists: Lists, reasons: int = 0) -> SheetRow:
     syntax, specs = _Sheet(network, lists), network.inputs.columns
     arithmetic = Arithmetic(network, syntax)
     looped = suits_loops(network)
     results = result_steps(
-        arithmetic, _matrices(arithmetic, lists) if looped else arithmetic.write_out()
+        arithmetic, _matrices(arithmetic, lists) if looped else arithmetic.write_out(), reasons
     )
     # A range reads the steps between its ends without naming them.
     steps = (

@@ -18,13 +18,17 @@ _ROUNDING = "Decimals add as they are written, so 0.7 + 0.1 reaches a threshold 
 def header_lines(network: Network, results: Iterable[str], *usage: str) -> list[str]:
     """Lines that are safe in any comment. An indented paragraph of `usage` is not wrapped."""
     paragraphs = [
-        [f"{title(network)}, exported by neuronkit.", rule(network)],
+        [f"{title(network)}, exported by neuronkit.", rule(network), network.remark],
         [_ROUNDING] if any(network.tolerances) else [],
         [_card(network.card), *footnotes(network.card)] if network.card else [],
-        ["Reads:", *_column_lines(network.inputs.columns), blank_rule(network)],
+        ["Reads:", *_column_lines(network.inputs.columns), blank_rule(network), network.remark],
         ["Gives:", *(f"  {meaning}" for meaning in _meanings(network, list(results)))],
         *([paragraph] for paragraph in usage),
     ]
+    return comment_lines(paragraphs)
+
+
+def comment_lines(paragraphs: Iterable[Sequence[str]]) -> list[str]:
     lines: list[str] = []
     for paragraph in filter(None, paragraphs):
         lines += [line for text in paragraph for line in _wrapped(text)] + [""]
@@ -72,7 +76,11 @@ def _meanings(network: Network, results: list[str]) -> list[str]:
     meanings = {output.name: output.meaning for output in network.outputs}
     if not all(meanings.values()):
         return [f"each output: {listed(results)}"]
-    lines = [f"{name}: {meanings[name]}" for name in results]
+    lines = [f"{name}: {meanings[name]}" for name in results if name in meanings]
+    if reasons := [name for name in results if name not in meanings]:
+        lines.append(
+            f"{', '.join(reasons)}: the columns furthest from their safest points, in order"
+        )
     if network.card and network.card.was_edited:
         lines.append("no risk: the card was edited after its risks were fitted")
     return lines

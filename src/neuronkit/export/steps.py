@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from neuronkit.core.arrays import FloatArray
-from neuronkit.core.card import Item
+from neuronkit.core.card import Item, card_for_reasons
 from neuronkit.core.columns import ColumnSpec, TextColumn
 from neuronkit.core.features import Feature, Number
 from neuronkit.core.inputs import Inputs
@@ -198,9 +198,10 @@ def input_values(inputs: Inputs, syntax: Syntax) -> list[str]:
     return [values[at] for at in range(len(inputs))]
 
 
-def item_points(item: Item, syntax: Syntax) -> str:
-    """What one column scores, as a list of cases. The model itself is asked for each."""
-    spec, scores = item.spec, item.met(item.probes) @ item.weights
+def item_points(item: Item, syntax: Syntax, scores: FloatArray | None = None) -> str:
+    """What one column scores, as a list of cases. `scores` has a value for each of its probes."""
+    spec = item.spec
+    scores = item.met(item.probes) @ item.weights if scores is None else scores
     if isinstance(spec, TextColumn):
         return _by_category(spec, scores, syntax)
     *points, blank = scores.tolist()
@@ -235,8 +236,8 @@ def _by_category(spec: TextColumn, scores: FloatArray, syntax: Syntax) -> str:
 _PLAIN_NAMES = ("prediction", "total", "risk", "probability", "score")
 
 
-def result_steps(arithmetic: Arithmetic, last: Units) -> list[Step]:
-    """A step for each of `Network.outputs`, which has the output's name as its `title`."""
+def result_steps(arithmetic: Arithmetic, last: Units, reasons: int = 0) -> list[Step]:
+    """A step for each of `Network.outputs`, then for each reason. Its `title` is its heading."""
     network, steps = arithmetic.network, []
     several_signals = network.outputs[-1].place > 0
     for at, output in enumerate(network.outputs):
@@ -252,6 +253,34 @@ def result_steps(arithmetic: Arithmetic, last: Units) -> list[Step]:
         elif output.source == "signal" and network.is_bit[signal] and signal >= len(network.inputs):
             step = replace(step, kind="number" if network.has_target else "bit")
         steps.append(step)
+    return steps + _reason_steps(arithmetic, reasons) if reasons else steps
+
+
+def _reason_steps(arithmetic: Arithmetic, count: int) -> list[Step]:
+    """As `Card.reasons`: an item's rank is 1 and the number of items that come before it."""
+    card, syntax = card_for_reasons(arithmetic.network), arithmetic.syntax
+    lost = []
+    for at, item in enumerate(card.items):
+        if not card.has_whole_points:
+            # Decimals are subtracted here, so that the export's own rounding breaks no tie.
+            amount = item_points(item, syntax, card.lost(item, item.points(item.probes)))
+        elif card.direction > 0:
+            amount = syntax.minus(arithmetic.points[at], item.choices[0])
+        else:
+            amount = f"{syntax.number(item.choices[-1])} - {arithmetic.points[at]}"
+        lost.append(arithmetic.add(item.name, "lost", amount))
+    ranks = []
+    for at, (item, own) in enumerate(zip(card.items, lost, strict=True)):
+        ahead = [f"{other} >= {own}" for other in lost[:at]]
+        ahead += [f"{other} > {own}" for other in lost[at + 1 :]]
+        rank = syntax.weighted_sum([(1.0, "1"), *((1.0, syntax.bit(test)) for test in ahead)])
+        ranks.append(arithmetic.add(item.name, "rank", syntax.choose([(f"{own} > 0", rank)], "0")))
+    names, nothing = [syntax.text(item.name) for item in card.items], syntax.text(None)
+    steps = []
+    for place, heading in enumerate(card.reason_names(count), 1):
+        tests = (f"{rank} {syntax.EQUAL} {place}" for rank in ranks)
+        reason = syntax.choose(list(zip(tests, names, strict=True)), nothing)
+        steps.append(Step(heading, reason, heading, "label"))
     return steps
 
 
@@ -302,12 +331,13 @@ def _looked_up(network: Network, output: Output, total: str, syntax: Syntax) -> 
     """The table's entries, joined by straight lines wherever a total can fall between two."""
     assert network.table is not None
     whole, totals, values = has_whole_points(network), network.table.totals, output.values
-    cases = [(f"{total} <= {syntax.number(totals[0])}", syntax.number(values[0]))]
+    cases = [(f"{total} <= {syntax.number(totals[0])}", syntax.table_entry(values[0]))]
     for (low, below), (high, above) in pairwise(zip(totals, values, strict=True)):
-        value = syntax.number(above)
+        value = syntax.table_entry(above)
         if not (whole and high == low + 1 and high % 1 == 0):
-            slope = syntax.number((above - below) / (high - low))
-            value += f" + {slope} * ({syntax.minus(total, high)})"
+            slope = (above - below) / (high - low)
+            sign, size = "-" if slope < 0 else "+", syntax.table_entry(abs(slope))
+            value += f" {sign} {size} * ({syntax.minus(total, high)})"
         cases.append((f"{total} <= {syntax.number(high)}", value))
-    highest = syntax.number(values[-1])
+    highest = syntax.table_entry(values[-1])
     return syntax.choose(cases[:-1] if cases[-1][1] == highest else cases, highest)

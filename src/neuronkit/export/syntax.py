@@ -112,8 +112,16 @@ class Syntax(ABC):
     def label(self, position: int) -> str:
         return str(position)
 
+    def text(self, text: str | None) -> str:
+        """A piece of text as a result, or None for no value."""
+        raise NotImplementedError
+
     def number(self, value: float) -> str:
         return number_text(value)
+
+    def table_entry(self, value: float) -> str:
+        """A fitted value such as a risk, on whose last digits no decision hangs."""
+        return self.number(value)
 
     def earlier(self, signal: str, delay: int) -> str:
         """The value some ticks ago of the signal with this identifier."""
@@ -151,7 +159,10 @@ class Syntax(ABC):
             return self.weighted_sum([(1, f"({group})") for group in groups])
         text = ""
         for weight, value in terms:
-            text += (" - " if weight < 0 else " + ") if text else "-" * (weight < 0)
+            if weight < 0:
+                text += " - " if text else "-"
+            elif text:
+                text += " + "
             text += value if abs(weight) == 1 else f"{self.number(abs(weight))} * {value}"
         return text or "0"
 

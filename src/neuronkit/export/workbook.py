@@ -55,9 +55,9 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 
 
-def to_xlsx(network: Network) -> bytes:
+def to_xlsx(network: Network, *, reasons: int = 0) -> bytes:
     lists, content = Lists(), io.BytesIO()
-    row = sheet_row(network, lists)
+    row = sheet_row(network, lists, reasons)
     with xlsxwriter.Workbook(content, {"in_memory": True}) as workbook:
         styles = {name: workbook.add_format(style) for name, style in _STYLES.items()}
         if network.card:
@@ -84,7 +84,7 @@ def _write_card(sheet: Any, network: Network, card: Card, styles: dict[str, Any]
             sheet.write_string(at, 1, line.condition, style)
             sheet.write_number(at, 2, line.points, style)
             at += 1
-    notes = [rule(network), *footnotes(card), blank_rule(network), _HOW]
+    notes = [rule(network), network.remark, *footnotes(card), blank_rule(network), _HOW]
     if card.table:
         sheet.write_string(2, 4, "total", styles["heading"])
         sheet.write_column(3, 4, card.table.totals, styles["plain"])
@@ -95,7 +95,7 @@ def _write_card(sheet: Any, network: Network, card: Card, styles: dict[str, Any]
             sheet.write_column(3, place, output.values, look)
     else:
         notes.insert(1, "No risks are given: none have been fitted to these points.")
-    for note in notes:
+    for note in filter(None, notes):
         # Two rows each, since a merged cell does not grow to fit.
         sheet.merge_range(at + 1, 0, at + 2, 2, "", styles["prose"])
         sheet.write_string(at + 1, 0, note, styles["prose"])

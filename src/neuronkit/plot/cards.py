@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from neuronkit.core.card import Card
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.explain.text import short
-from neuronkit.explain.words import footnotes, rule, table_rows, title
+from neuronkit.explain.words import footnotes, rule, shown_totals, table_rows, title
 from neuronkit.plot.sheets import LETTER, Sheet
 from neuronkit.plot.style import FAINT, FIRING, MUTED, QUIET, clipped
 from neuronkit.plot.subjects import network_of
@@ -84,7 +84,7 @@ class _Strips:
         self.height = -(-self.count // self.per_strip) * self.pitch
 
     def draw(self, sheet: Sheet, view: Card, top: float) -> None:
-        for at, total in enumerate(view.table.totals if view.table else ()):
+        for at, total in enumerate(shown_totals(view)):
             strip, cell = divmod(at, self.per_strip)
             x, y = self.left + cell * self.cell, top + strip * self.pitch
             colour, width = FIRING if view.flags(total) else QUIET, self.cell - 0.03

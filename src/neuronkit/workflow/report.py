@@ -78,8 +78,10 @@ def _calculator(card: Card) -> dict[str, Any]:
         "points": {line.input: line.points for line in card.lines},
         "thresholds": card.thresholds,
         "labels": [[str(label), label == card.positive] for label in card.labels],
-        "totals": card.table.totals if card.table else [],
-        "outputs": [{"name": name, "texts": texts} for name, *texts in table_rows(card)[1:]],
+        "totals": card.totals.tolist(),
+        "outputs": [
+            {"name": name, "texts": texts} for name, *texts in table_rows(card, card.totals)[1:]
+        ],
     }
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray
-from neuronkit.core.card import items_of
+from neuronkit.core.card import card_for_reasons, items_of
 from neuronkit.core.columns import Categories, Column, Columns, ColumnSpec, TextColumn, blanks
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import category_keys
@@ -32,6 +32,7 @@ class Scorer:
 
     network: Network
     points: bool = False
+    reasons: int = 0
     doubts: Counter[tuple[str, str]] = field(default_factory=Counter)
     unanswered: int = 0
 
@@ -49,6 +50,12 @@ class Scorer:
             # A sum is worth a column only where a person would add it up.
             if network.card or output.source not in ("sum", "margin")
         }
+        if self.reasons:
+            card = card_for_reasons(network)
+            places = np.where(outcome.answered, card.reasons(columns, self.reasons).T, -1)
+            names = tuple(item.name for item in card.items)
+            for heading, codes in zip(card.reason_names(self.reasons), places, strict=True):
+                added[heading] = Categories(codes, names)
         if self.points:
             for item in items_of(network.inputs, network.weights):
                 points = item.points(columns[item.name])

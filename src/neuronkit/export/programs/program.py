@@ -37,7 +37,7 @@ class Program:
     totals: list[str]  # sums that are not finite if anything overflowed
 
 
-def program(network: Network, syntax: Syntax, *, loops: bool = True) -> Program:
+def program(network: Network, syntax: Syntax, *, loops: bool = True, reasons: int = 0) -> Program:
     arithmetic = Arithmetic(network, syntax)
     inputs = []
     if loops and suits_loops(network):
@@ -46,7 +46,7 @@ def program(network: Network, syntax: Syntax, *, loops: bool = True) -> Program:
         last = Units(*([f"{array}[{unit}]" for unit in units] for array in Units._fields))
     else:
         last = arithmetic.write_out()
-    results = result_steps(arithmetic, last)
+    results = result_steps(arithmetic, last, reasons)
     memories = _memories(arithmetic) if network.runs_in_time else []
     steps = arithmetic.needed_for(
         [*(step.expression for step in results), *(memory.now for memory in memories)]

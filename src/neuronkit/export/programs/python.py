@@ -41,6 +41,9 @@ class _Python(Syntax):
     def label(self, position: int) -> str:
         return f"LABELS[{position}]"
 
+    def text(self, text: str | None) -> str:
+        return repr(text)
+
     def earlier(self, signal: str, delay: int) -> str:
         return f"state.past_{signal}[{delay - 1}]"
 
@@ -57,9 +60,9 @@ class _Python(Syntax):
         return f"max({', '.join(values)})" if values[1:] else values[0]
 
 
-def to_python(network: Network) -> str:
+def to_python(network: Network, *, reasons: int = 0) -> str:
     syntax = _Python()
-    code = program(network, syntax)
+    code = program(network, syntax, reasons=reasons)
     usage = _IN_TIME if network.runs_in_time else _AT_ONCE
     return render(
         "model.py.jinja",

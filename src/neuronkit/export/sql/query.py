@@ -8,7 +8,7 @@ from itertools import chain, count
 from typing import NamedTuple, cast
 
 from neuronkit.core.columns import ColumnSpec, TextColumn
-from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.naming import find_name
 from neuronkit.core.network import Network
@@ -43,6 +43,19 @@ _ENGINES = {
     "duckdb": "DuckDB 1.0",
     "postgresql": "PostgreSQL 12",
 }
+# The names that sqlglot gives them.
+PLAIN_DIALECTS = {
+    "sqlite": "sqlite",
+    "duckdb": "duckdb",
+    "postgresql": "postgres",
+    "mysql": "mysql",
+    "mariadb": "mysql",
+    "sqlserver": "tsql",
+    "bigquery": "bigquery",
+    "snowflake": "snowflake",
+    "spark": "spark",
+    "oracle": "oracle",
+}
 _CELLS = (
     "A column may have any type, text included. NULL, '', '?', 'NA' and the like are blank. "
     "Letter case and spacing do not count in categories. A cell that should be a number and is "
@@ -54,7 +67,7 @@ _PORTABLE = (
 )
 
 
-class _Sql(Syntax):
+class SqlSyntax(Syntax):
     AND, OR, EQUAL = " AND ", " OR ", "="
     ABSOLUTE = "abs({})"
 
@@ -83,6 +96,9 @@ class _Sql(Syntax):
             return str(label)
         return as_double(self.number(float(label))) if types <= {int, float} else quoted(str(label))
 
+    def text(self, text: str | None) -> str:
+        return "NULL" if text is None else quoted(text)
+
     def number(self, value: float) -> str:
         return number(value)
 
@@ -98,14 +114,31 @@ class _Sql(Syntax):
         return f"exp({case(limits, exponent)})"
 
 
-def to_sql(network: Network, *, table: str = "data", dialect: str | None = None) -> str:
+def to_sql(
+    network: Network,
+    *,
+    table: str = "data",
+    dialect: str | None = None,
+    plain: bool = False,
+    reasons: int = 0,
+) -> str:
+    if plain:
+        from neuronkit.export.sql.plain import plain_query
+
+        if dialect != "postgresql":
+            _require_distinct_names(network.inputs)
+        return plain_query(network, table, dialect, reasons)
+    if dialect and dialect.lower() in PLAIN_DIALECTS.keys() - _ENGINES.keys():
+        raise NeuronkitError(
+            f"Only plain SQL has the {dialect} dialect. Add {setting('plain', True)}."
+        )
     engine = cast(Dialect, find_name(dialect or "portable", _ENGINES, "dialect"))
     if engine != "postgresql":
         _require_distinct_names(network.inputs)
-    syntax = _Sql(network)
+    syntax = SqlSyntax(network)
     arithmetic = Arithmetic(network, syntax)
     results = result_steps(
-        arithmetic, arithmetic.write_out(name_inputs=len(network.inputs) < ROOMY)
+        arithmetic, arithmetic.write_out(name_inputs=len(network.inputs) < ROOMY), reasons
     )
     too_blank = arithmetic.add("too", "blank", unanswerable(network.inputs, syntax) or "FALSE")
     last = [Step(too_blank, too_blank), *(_typed(network, step) for step in results)]
@@ -122,7 +155,7 @@ def to_sql(network: Network, *, table: str = "data", dialect: str | None = None)
         model_stages(list(syntax.names.values()), steps, last),
         {
             title: f"CASE WHEN NOT answer.{too_blank} THEN answer.{name} END"
-            for name, title in _titles(network, results).items()
+            for name, title in result_titles(network, results).items()
         },
         table,
         engine,
@@ -141,11 +174,11 @@ def _require_distinct_names(inputs: Inputs) -> None:
         if (first := first_of[name.encode().lower()]) != name:
             raise NeuronkitError(
                 f'SQLite and DuckDB take the columns "{first}" and "{name}" for one. '
-                "Rename one of them, or use --dialect postgresql."
+                f"Rename one of them, or use {setting('dialect', 'postgresql')}."
             )
 
 
-def _titles(network: Network, results: list[Step]) -> dict[str, str]:
+def result_titles(network: Network, results: list[Step]) -> dict[str, str]:
     """A result is numbered if the training table had a column of its name, in any letter case."""
     taken, titles = {name.lower() for name in network.inputs.order}, {}
     for step in results:
@@ -271,7 +304,7 @@ def assembled(
 ) -> str:
     """`results` has an expression on the last stage, called `answer`, for each title."""
     _check_width(max(len(stage.columns) for stage in reading + model) + keeps_rows, dialect)
-    parts = _table_parts(table)
+    parts = table_parts(table)
     source = ".".join(map(quoted_name, parts))
     names = Identifiers(parts[-1].lower())  # A stage of the same name would hide the table.
     spellings, numbered = names.make("spellings", "{}"), names.make("numbered", "{}")
@@ -293,10 +326,11 @@ def assembled(
     before = f"{source} AS the_table"
     for stage in reading + model:
         name = names.make(stage.name, "{}")
-        tables = f"FROM {before}" + f", {spellings} AS spelling" * bool(_spellings_used(stage))
+        tables = f"FROM {before}" + (f", {spellings} AS spelling" if _spellings_used(stage) else "")
         # Unfenced, a stage is copied into each place that reads it, and that multiplies.
-        tables += " OFFSET 0" * (dialect == "postgresql")
-        body = select([row] * keeps_rows + stage.columns or ["1"], tables)
+        if dialect == "postgresql":
+            tables += " OFFSET 0"
+        body = select([row, *stage.columns] if keeps_rows else stage.columns or ["1"], tables)
         clauses.append(_clause(name, body, stored=runs_in_sqlite(dialect)))
         before, row = name, ROW
     clauses[0] = _banner(_READ) + clauses[0]
@@ -311,7 +345,7 @@ def _spellings_used(stage: Stage) -> set[str]:
 
 
 def _clause(name: str, body: str, *, stored: bool) -> str:
-    return f"{name} AS{' MATERIALIZED' * stored} ({indented(BREAK + body)}{BREAK})"
+    return f"{name} AS{' MATERIALIZED' if stored else ''} ({indented(BREAK + body)}{BREAK})"
 
 
 def _banner(text: str) -> str:
@@ -319,7 +353,7 @@ def _banner(text: str) -> str:
     return "".join(f"-- {line}{BREAK}" for line in (rule, *text.splitlines(), rule))
 
 
-def _table_parts(table: str) -> list[str]:
+def table_parts(table: str) -> list[str]:
     """`clinic.patients` is a table in a schema, and `"2024.q1"` is one name."""
     parts = next(csv.reader([table], delimiter="."), []) if table.isprintable() else []
     if not parts or not all(parts):
@@ -331,5 +365,6 @@ def _check_width(width: int, dialect: Dialect) -> None:
     if width > MOST_COLUMNS and dialect != "duckdb":
         raise NeuronkitError(
             f"This model needs {width:,} values side by side, and a SELECT holds at most "
-            f"{MOST_COLUMNS:,} in SQLite and fewer in PostgreSQL. Use --dialect duckdb."
+            f"{MOST_COLUMNS:,} in SQLite and fewer in PostgreSQL. "
+            f"Use {setting('dialect', 'duckdb')}."
         )

@@ -41,12 +41,14 @@ def with_fitted_risks(
     network: Network, scored: FloatArray, answers: IntArray, counts: FloatArray
 ) -> Network:
     """`scored` has each row's total, and `counts` the observations that it is worth."""
-    totals = require_card(network).totals
+    card = require_card(network)
+    totals, rising = card.totals, slice(None, None, card.direction)
     positives, negatives = rows_by_total(totals, scored, answers, counts)
     if not (positives.any() and negatives.any()):
         labels = listed(model_target(network).labels)
         raise NeuronkitError(f"Fitting risks needs rows of both {labels}.")
-    return network.with_risks(totals, fit_risks(totals, positives, negatives))
+    risks = fit_risks(card.direction * totals[rising], positives[rising], negatives[rising])
+    return network.with_risks(totals, risks[rising])
 
 
 def answered_counts(
