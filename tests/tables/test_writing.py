@@ -123,6 +123,13 @@ def test_parquet_keeps_its_types(read, tmp_path):
     assert rows_of(tmp_path / "o.csv")[1:] == [[str(2**60 + 1), "[1]"], ["", "[2]"]]
 
 
+def test_a_later_batch_may_widen_a_parquet_type(tmp_path, monkeypatch):
+    monkeypatch.setattr("neuronkit.tables.writing._MOST_OPEN_PARTS", 2)
+    values = [1, 2, 3, 4.5, 5]
+    write_batches([(frame_table({"x": [value]}), {}) for value in values], tmp_path / "o.parquet")
+    assert pl.read_parquet(tmp_path / "o.parquet")["x"].to_list() == values
+
+
 @pytest.mark.parametrize("name", ["o.csv", "o.parquet", "o.xlsx"])
 def test_a_late_failure_leaves_the_earlier_file(name, read, tmp_path):
     def batches():

@@ -84,7 +84,10 @@ class BlockParser:
 
     def _line_columns(self, content: bytes) -> "LineColumns | None":
         """None unless each line is one well-quoted row."""
-        lines = pl.read_lines(content).to_series()
+        whole = {"line": pl.String}
+        lines = pl.read_csv(
+            content, has_header=False, separator="\0", quote_char=None, schema=whole
+        )["line"].fill_null("")
         if b'"' in content and not lines.str.contains(f"^{self._row_pattern}$").all():
             return None
         numeric = sorted(self.numeric)  # a copy, as another thread may be asking for text

@@ -17,7 +17,7 @@ _FLOAT_BYTES = 8
 
 class _ScratchFile:
     def __init__(self) -> None:
-        with _needing_room():
+        with needing_room():
             self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
 
     def __enter__(self) -> Self:
@@ -28,7 +28,7 @@ class _ScratchFile:
 
     def _write(self, offset: int, content: memoryview) -> None:
         self._file.seek(offset)
-        with _needing_room():
+        with needing_room():
             while content:
                 content = content[self._file.write(content) :]
 
@@ -100,12 +100,12 @@ class Dealer:
 
 
 @contextmanager
-def _needing_room() -> Iterator[None]:
+def needing_room() -> Iterator[None]:
     try:
         yield
     except OSError as error:
         raise NeuronkitError(
             f"Cannot write a temporary file in {tempfile.tempdir or 'any folder'}: "
-            f"{error.strerror}.\nIt needs about 8 bytes for each cell of the table. "
+            f"{error.strerror or error}.\nIt needs about 8 bytes for each cell of the table. "
             "Free some space, or set TMPDIR to a folder on a larger disk."
         ) from None

@@ -1,13 +1,14 @@
 """Write a table's own columns, unchanged, followed by new ones."""
 
 import codecs
-import io
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO, Any, TypeAlias
 
 import numpy as np
@@ -19,7 +20,7 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import made_unique, text_key
 from neuronkit.tables.csv_output import Rows, write_text
 from neuronkit.tables.frames import array_cells
-from neuronkit.tables.scratch import Pile
+from neuronkit.tables.scratch import needing_room
 from neuronkit.tables.storage import Cells, TextCells, require_polars
 from neuronkit.tables.table import Table
 from neuronkit.tables.workbooks import StoredRow, stored_rows, write_workbook
@@ -27,6 +28,8 @@ from neuronkit.tables.workbooks import StoredRow, stored_rows, write_workbook
 # NaN, None and the code -1 are written as empty cells.
 Added: TypeAlias = Mapping[str, Categories | NDArray[Any] | Sequence[Any]]
 
+# This many waiting batches are joined into one file, to stay under the limit on open files.
+_MOST_OPEN_PARTS = 64
 _UNWRITABLE = {".xls", ".xlsm", ".xlsb", ".ods", ".json", ".gz", ".zip"}
 _UNWRITABLE |= {".sav", ".zsav", ".dta", ".sas7bdat", ".xpt", ".feather", ".arrow"}
 
@@ -120,29 +123,41 @@ def _added_cells(column: Categories | NDArray[Any] | Sequence[Any]) -> Cells:
 
 
 def _write_parquet(stream: IO[bytes], names: Sequence[str], batches: Iterable[Rows]) -> None:
+    """polars cannot append, and a later batch may widen a type, so the batches wait on disk."""
     require_polars("Writing Parquet")
     import polars as pl
-    from polars.io.plugins import register_io_source
 
-    # polars cannot append to a Parquet file, and a later batch may widen a column's type.
-    with Pile() as pile:
-        schemas: list[pl.DataFrame] = []
+    def join(parts: list[IO[bytes]], into: IO[bytes]) -> None:
+        for part in parts:
+            part.seek(0)
+        frames = [pl.scan_parquet(part) for part in parts]
+        pl.concat(frames, how="vertical_relaxed", parallel=False).sink_parquet(into)
+        while parts:
+            parts.pop().close()
+
+    joined: list[IO[bytes]] = []
+    recent: list[IO[bytes]] = []
+    with ExitStack() as files:
         for batch in batches:
-            columns = [*batch.own, *batch.added]
-            series = {name: cells.to_series() for name, cells in zip(names, columns, strict=True)}
-            frame, content = pl.DataFrame(series), io.BytesIO()
-            frame.write_ipc(content, compression="lz4")
-            pile.push(content.getvalue())
-            schemas = [pl.concat([*schemas, frame.clear()], how="vertical_relaxed")]
-        schema = schemas[0].schema
+            series = [cells.to_series() for cells in (*batch.own, *batch.added)]
+            frame = pl.DataFrame(dict(zip(names, series, strict=True)))
+            with needing_room(), _as_os_error(pl.exceptions.ComputeError):
+                recent.append(files.enter_context(TemporaryFile()))
+                frame.write_parquet(recent[-1], compression="lz4", statistics=False)
+                if len(recent) == _MOST_OPEN_PARTS:
+                    joined.append(files.enter_context(TemporaryFile()))
+                    join(recent, joined[-1])
+        with _as_os_error(pl.exceptions.ComputeError):
+            join(joined + recent, stream)
 
-        def frames(*_: object) -> Iterator[pl.DataFrame]:
-            return (pl.read_ipc(content).cast(schema) for content in pile)
 
-        try:
-            register_io_source(frames, schema=schema).sink_parquet(stream)
-        except pl.exceptions.ComputeError as error:  # a full disk
-            raise OSError(str(error)) from error
+@contextmanager
+def _as_os_error(wrapper: type[Exception]) -> Iterator[None]:
+    """polars wraps a full disk in an exception of its own."""
+    try:
+        yield
+    except wrapper as error:
+        raise OSError(str(error)) from error
 
 
 def _sheet_rows(batches: Iterable[Rows], marks: frozenset[str]) -> Iterator[StoredRow]:
