@@ -45,14 +45,17 @@ def questions(ask: Callable[[str, object], dict]) -> dict[str, tuple[str, object
     moons = ask("points/sample", {"name": "moons"})
     run = {"cloud": moons, "rate": 0.1, "epochs": 100, "start": [0, 0, 0]}
     mlp = {"cloud": moons, "units": 4, "activation": "tanh", "rate": 0.03, "epochs": 500, "seed": 0}
+    units = [[0.6, 0.4, -0.7], [0.8, 1, 0.2], [-1, 1.2, -0.3]]
+    descent = {"cloud": moons, "units": units, "activation": "sigmoid", "rate": 2}
     biopsies = base64.b64encode(find_sample("breast-cancer").text().encode()).decode()
     file = {"name": "biopsies.csv", "content": biopsies}
     card = {"file": file, "target": "diagnosis", "model": "scorecard"}
     ask("card", card | {"model": "checklist", "size": 2})  # By its end, all kernels are warm.
     return {
         "slider": ("neuron", bouncer | {"threshold": 2.7}, 300),
-        "dragging the line": ("neuron", bouncer | {"drag": {"to": [1, 2], "pivot": [3, 0]}}, 300),
-        "perceptron step": ("perceptron/step", {"run": run, "step": 500}, 30),
+        "perceptron step": ("perceptron/step", run | {"step": 500}, 30),
+        "backpropagation step": ("descent/step", descent | {"epoch": 1, "points": 35}, 30),
+        "backpropagation run, 20,000 steps": ("descent", descent | {"epochs": 300}, 3),
         "hidden-layer frame": (
             "mlp/epoch",
             {"cloud": moons, "model": ask("mlp", mlp)["starts"][-1][-1]["model"]},

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 import uvicorn
+from playground.browsers import ChromiumWindow, User, firefox_window
 
 from neuronkit.playground import card
 from neuronkit.playground.questions import warm_kernels
@@ -42,3 +43,20 @@ def endless_fits(monkeypatch):
         return seen
 
     return begin
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def window(request, program, tmp_path_factory):
+    if request.param == "chromium":
+        yield ChromiumWindow(request.getfixturevalue("browser"))
+    else:
+        with firefox_window(program("firefox-esr"), tmp_path_factory.mktemp("profile")) as opened:
+            yield opened
+
+
+@pytest.fixture
+def user(window, address):
+    """Someone at the page, in each browser. An uncaught error in the page fails the test."""
+    user = User(window, address)
+    yield user
+    assert user.run("errors") == []

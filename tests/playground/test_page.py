@@ -6,6 +6,7 @@ import re
 import runpy
 from itertools import count
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 from playwright.sync_api import expect
@@ -26,7 +27,8 @@ DROP = """([name, content]) => {
 }"""
 WATCH = """(element) => {
     window.seen = [];
-    new MutationObserver(() => seen.push(element.innerText)).observe(element, { childList: true });
+    const note = () => seen.push(element.innerText);
+    new MutationObserver(note).observe(element, { characterData: true, subtree: true });
 }"""
 PATIENCE = 60  # Seconds. No test waits for a time, so only a failure takes this long.
 expect.set_options(timeout=PATIENCE * 1000)
@@ -136,8 +138,13 @@ def test_dragging_the_line(page):
     page.mouse.up()
     expect(firing).to_have_count(3)
     assert load(download(page, "Model file")).truth_table().outputs.tolist() == [0, 1, 1, 1]
-    drag(page, page.locator(".knob").first, 60, -20)
-    expect(page.get_by_label("Weight of x1, exactly")).not_to_have_value("1")
+    for knob in page.locator(".knob").all():
+        drag(page, knob, 15, -15)
+        expect(page.locator(".stale")).to_have_count(0)
+        expect(page.get_by_label("Weight of x1, exactly")).not_to_have_value("1")
+        expect(firing).to_have_count(3)  # It turns, and fires on the same side.
+        press(page, "Undo")
+        expect(page.get_by_label("Weight of x1, exactly")).to_have_value("1")
 
 
 def test_a_stale_reply_is_dropped(page):
@@ -231,8 +238,9 @@ def test_placing_points_and_dropping_a_table(page, patients):
     drop(page, "patients.csv", patients.rename(columns={"age": MARKUP}).to_csv(index=False))
     see(page, "of 400 points wrong")
     expect(page.locator(".axis")).to_have_text([MARKUP, "weight"])
-    assert "points" not in follow_link(page)
-    see(page, "Open the file again")
+    linked = json.loads(unquote(follow_link(page).split("#learn/")[1]))
+    assert ("file" in linked, len(linked["cloud"]["points"])) == (False, 2)
+    see(page, "Open patients.csv again")
 
 
 def test_logic(page):
@@ -272,8 +280,9 @@ def test_a_card_from_a_workbook(page, patients, tmp_path):
     page.get_by_label("Predict").select_option("state")
     see(page, "Scorecard for state = ill")
     see(page, "Held-out results")
-    press(page, *["Fewer columns"] * 3)
-    expect(page.locator("[aria-busy=true]")).to_have_count(0)
+    while page.locator(".stepper b").inner_text() != "2":
+        press(page, "Fewer columns")
+    expect(page.locator(".stale")).to_have_count(0)
     expect(page.locator(".question h3")).to_have_text([MARKUP, "smoker"])
     threshold = load(download(page, "Model file")).threshold
     page.get_by_label("Threshold total").press("ArrowLeft")
@@ -296,12 +305,13 @@ def test_a_card_from_a_workbook(page, patients, tmp_path):
 
     drop(page, "broken.xlsx", b"PK\x03\x04")
     see(page, "broken.xlsx is damaged")
-    page.get_by_label("Decimal mark").press_sequentially("x\n")
+    page.get_by_text("How to read broken.xlsx").click()
+    page.locator(".refusal").get_by_label("Decimal mark").press_sequentially("x\n")
     expect(page.get_by_role("alert")).to_have_text(re.compile(r'^"x" is not a decimal mark[^$]*$'))
     expect(page.locator(".score b")).to_have_text(expected)
 
     follow_link(page)
-    see(page, "Open the file again")
+    see(page, "Open patients.xlsx again")
     drop(page, "patients.xlsx", (tmp_path / "patients.xlsx").read_bytes())
     see(page, "Held-out results")
     assert load(download(page, "Model file")) == card
@@ -321,7 +331,7 @@ def test_a_long_fit_neither_blocks_the_page_nor_outlives_cancel(page, patients, 
     assert not fit.ended.is_set()
     press(page, "Cancel")
     assert fit.ended.wait(PATIENCE)
-    see(page, "the last one that was finished")
+    expect(page.get_by_label("Kind of card")).to_have_value("scorecard")
     see(page, "Scorecard for state = ill")
 
 
@@ -343,7 +353,7 @@ def test_going_back_keeps_the_file_but_a_pasted_link_takes_over(page, patients):
     ("link", "text"),
     [
         ('#neuron/{"inputs":3}', "so output = 1"),
-        ('#logic/{"net":"none","spikes":[]}', "A network of 2 neurons"),
+        ('#logic/{"mode":"time","net":"none"}', "A network of 2 neurons"),
         ("#learn/%7B%22sam", "Before learning"),
     ],
 )

@@ -7,6 +7,8 @@ import signal
 import subprocess
 import sys
 import zipfile
+from itertools import product
+from pathlib import Path
 
 import httpx
 import numpy as np
@@ -15,11 +17,12 @@ import xlsxwriter
 
 from neuronkit.core.model_file import loads
 from neuronkit.logic.nets_in_time import EXAMPLES
-from neuronkit.playground import limits
+from neuronkit.playground import limits, questions
 from neuronkit.workflow.fitting import fit_table
 
 XOR = {"points": [[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]], "box": [-1, 2, -1, 2]}
 PERCEPTRON = {"cloud": XOR, "rate": 0.1, "epochs": 10, "start": [0, 0, 0]}
+DESCENT = {"cloud": XOR, "units": [[0, 0, 0]], "activation": "identity", "rate": 0.1, "epochs": 3}
 MLP = {"cloud": XOR, "units": 4, "activation": "tanh", "rate": 0.03, "epochs": 10, "seed": 0}
 
 
@@ -91,7 +94,7 @@ def test_the_page_may_load_only_its_own_files(client):
 def test_no_request_names_a_path(ask, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "secret").write_text("a,b,y\n0,0,0\n0,1,1\n1,0,1\n1,1,1\n")
-    assert ask("logic", {"source": "secret"})["table"]["inputs"] == ["secret"]
+    assert ask("logic/table", {"source": "secret"})["inputs"] == ["secret"]
     assert "is empty" in ask("table", upload("", "secret"))
     assert "no sample" in ask("card/sample", {"name": "secret"})
     assert "line 1, column 1" in ask("export", {"model": "secret", "to": "sql"})
@@ -115,6 +118,8 @@ def test_an_oversized_request_is_refused_before_it_is_sent(address):
         ("neuron", neuron([1, "x"], 1), "cannot be used"),
         ("perceptron", PERCEPTRON | {"epochs": 10**9}, "limit is 1,000 epochs"),
         ("perceptron", PERCEPTRON | {"rate": -1}, "“Learning rate”"),
+        ("descent", DESCENT | {"epochs": 10**9}, "limit is 5,000 epochs"),
+        ("descent", DESCENT | {"units": [[0, 0, 0]] * 2}, "one unit, or two hidden"),
         ("mlp", MLP | {"epochs": 10**9}, "limit is 5,000 epochs"),
         ("mlp", MLP | {"units": 10**6}, "limit is 8 hidden units"),
         ("mlp", MLP | {"cloud": XOR | {"points": XOR["points"] * 251}}, "limit is 1,000 points"),
@@ -161,26 +166,65 @@ def test_typed_decimals_tie_as_they_do_on_paper(ask):
     assert [fires for _, _, fires in picture["points"]] == [0, 0, 0, 1]
 
 
-@pytest.mark.parametrize("left", [True, False])
-def test_a_turned_line_passes_through_both_points_and_keeps_its_side(ask, left):
-    drag = {"pivot": [0, 0.25], "to": [1, 0.75], "left": left}
-    picture = ask("neuron", neuron([2, 2, -1], 1, drag=drag))
-    margins = np.array([[0, 0.25, 1], [1, 0.75, 1], [0, 1, 1]]) @ picture["weights"]
-    margins -= picture["threshold"]
-    assert margins[:2] == pytest.approx(0, abs=0.02)
-    assert (margins[2] > 0) == left
-
-
 def test_each_step_is_the_textbook_rule(ask):
     weights = np.array([-0.2, 0.3, -0.15])
     run = PERCEPTRON | {"start": weights.tolist()}
     for step, (*inputs, label) in enumerate(XOR["points"] * 3, 1):
         row = np.array([*inputs, 1])
         weights = weights + 0.1 * (label - (weights @ row >= 0)) * row
-        frame = ask("perceptron/step", {"run": run, "step": step})
-        assert list(map(float, frame["weights"])) == pytest.approx(weights)
+        frame = ask("perceptron/step", run | {"step": step})
+        assert frame["weights"] == pytest.approx(weights)
         saved = loads(frame["model"])
         assert [*saved.weights, saved.bias] == pytest.approx(weights)
+
+
+def test_the_delta_rule_gives_the_textbook_answer(ask):
+    cloud = XOR | {"points": [[1, 1, 1], [1, -1, 0], [-1, 1, 0], [-1, -1, 0]]}
+    frame = ask("descent/step", DESCENT | {"cloud": cloud, "epoch": 1, "points": 4})
+    assert frame["weights"] == [pytest.approx([0.1779, 0.1559, -0.1979])]
+    assert rights(frame, cloud).all()
+    assert "Lower “Learning rate”" in ask("descent", DESCENT | {"rate": 9, "epochs": 500})["note"]
+
+
+def test_each_step_of_backpropagation_follows_the_slope_of_its_loss(ask):
+    def loss(units, point):
+        hidden = 1 / (1 + np.exp(-units[:2] @ [*point[:2], 1]))
+        return (1 / (1 + np.exp(-units[2] @ [*hidden, 1])) - point[2]) ** 2 / 2
+
+    units, nudges = np.random.default_rng(0).normal(size=(3, 3)), 1e-6 * np.eye(9).reshape(9, 3, 3)
+    asked = DESCENT | {"units": units.tolist(), "activation": "sigmoid", "rate": 0.5}
+    for epoch, start in enumerate(ask("descent", asked)["starts"], 1):
+        for met, point in enumerate(XOR["points"], 1):
+            frame = ask("descent/step", asked | {"units": start, "epoch": epoch, "points": met})
+            rises = [loss(units + nudge, point) - loss(units - nudge, point) for nudge in nudges]
+            slopes = np.reshape(rises, (3, 3)) / 2e-6
+            shown = np.array([unit["gradients"] for unit in frame["working"]["units"]])
+            assert shown == pytest.approx(slopes, abs=1e-7)
+            assert frame["working"]["loss"] == pytest.approx(loss(units, point))
+            units = units - 0.5 * slopes
+            assert np.array(frame["weights"]) == pytest.approx(units, abs=1e-7)
+    assert epoch == 3
+
+
+def test_a_proof_with_rounded_numbers_says_so(ask):
+    cloud = XOR | {"points": [[0, 0, 0], [1, 1, 0], [0, 1, 1], [2, 0, 1]]}
+    averages = ask("perceptron", PERCEPTRON | {"cloud": cloud})["proof"]["averages"]
+    assert all(text.endswith("≈ (0.667, 0.667)") for text in averages)
+
+
+def test_only_installed_exports_are_offered(ask, monkeypatch):
+    assert "onnx" in ask("catalogue", None)["exports"]
+    monkeypatch.setitem(sys.modules, "onnx", None)
+    assert "onnx" not in ask("catalogue", None)["exports"]
+
+
+def test_every_control_that_a_message_can_name_is_on_the_page():
+    page = Path(questions.__file__).with_name("page")
+    source = "".join(path.read_text("utf-8") for path in page.glob("*/*.js"))
+    built = {"Most columns", "Most items"}
+    assert [
+        one for one in set(questions.CONTROLS.values()) - built if f'"{one}"' not in source
+    ] == []
 
 
 def rights(frame, cloud):
@@ -240,9 +284,10 @@ def test_every_net_in_time_has_a_lesson_in_which_it_fires(ask):
 
 @pytest.mark.parametrize("source", ["a", "s = a; t = 1", "a & !a", "a ^ b ^ c"])
 def test_odd_functions_can_be_drawn(ask, source):
-    solved = ask("logic", {"source": source})
-    outputs = loads(solved["model"]).activate(solved["rows"]).reshape(len(solved["rows"]), -1)
-    assert outputs.T.tolist() == solved["table"]["cells"]
+    table = ask("logic/table", {"source": source})
+    solved = ask("logic", {"source": table})
+    rows = list(product((0, 1), repeat=len(table["inputs"])))
+    assert loads(solved["model"]).activate(rows).reshape(len(rows), -1).T.tolist() == table["cells"]
     assert len(solved["diagram"]["nodes"]) == len(solved["signals"][0])
 
 

@@ -11,12 +11,14 @@ from neuronkit.core.columns import Categories, TextColumn
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.forward import run_columns
 from neuronkit.core.model_file import dumps
-from neuronkit.core.naming import counted
+from neuronkit.core.naming import category_key, counted
 from neuronkit.core.network import Network
 from neuronkit.evaluation.results import ClassResults
 from neuronkit.evaluation.sections import confusion, measures
 from neuronkit.explain.html import ModelView
 from neuronkit.explain.text import percent, short
+from neuronkit.learn.cards.checklist import ChecklistSettings
+from neuronkit.learn.cards.scorecard import ScorecardSettings
 from neuronkit.learn.registry import Status
 from neuronkit.playground import limits
 from neuronkit.playground.files import TableFile, open_table, sent_back
@@ -29,6 +31,7 @@ from neuronkit.workflow.report import report_html
 from neuronkit.workflow.samples import find_sample
 from neuronkit.workflow.scoring import Scorer
 
+SIZES = {"scorecard": ScorecardSettings().max_columns, "checklist": ChecklistSettings().max_items}
 SAMPLE_TITLES = {"breast-cancer": "569 biopsies", "theatres": "6 invented theatres"}
 
 
@@ -39,7 +42,7 @@ class CardAsked:
     file: TableFile
     target: str
     model: Literal["scorecard", "checklist"]
-    size: int = 5
+    size: int | None = None
     positive: str | None = None
     decide_by: Literal["risk", "sensitivity", "specificity"] = "risk"
     level: Annotated[float, Meta(gt=0, lt=1)] = 0.5
@@ -67,20 +70,24 @@ def sample_file(asked: SampleAsked, status: Status) -> dict[str, Any]:
 
 def fit(asked: CardAsked, status: Status) -> dict[str, Any]:
     """A new threshold is a new fit too, so that the held-out results are always this card's."""
-    limits.require_at_most(limits.CARD_SIZE, asked.size, "columns or items on a card")
+    size = SIZES[asked.model] if asked.size is None else asked.size
+    limits.require_at_most(limits.CARD_SIZE, size or 0, "columns or items on a card")
     table = open_table(asked.file, status)
-    _require_two_classes(asked.target, read_categories(table, asked.target))
+    classes = read_categories(table, asked.target)
+    _require_two_classes(asked.target, classes)
+    # The choice may have been made for another file, with other classes.
+    has_positive = asked.positive is not None and category_key(asked.positive) in classes.keys
     options: dict[str, Any] = (
         {"false_positive_cost": asked.level, "false_negative_cost": 1 - asked.level}
         if asked.decide_by == "risk"
         else {f"min_{asked.decide_by}": asked.level}
     )
-    options["max_columns" if asked.model == "scorecard" else "max_items"] = asked.size
+    options["max_columns" if asked.model == "scorecard" else "max_items"] = size
     result = fit_table(
         table,
         asked.target,
         model=asked.model,
-        positive=asked.positive,
+        positive=asked.positive if has_positive else None,
         ignore=[name for name in asked.ignore if name != asked.target],
         categorical=[name for name in asked.categorical if name != asked.target],
         status=status,

@@ -13,6 +13,7 @@ from neuronkit.core.forward import all_signals
 from neuronkit.core.layers import Activation
 from neuronkit.core.model_file import dumps
 from neuronkit.core.naming import counted
+from neuronkit.core.network import Network
 from neuronkit.data.dataset import Dataset
 from neuronkit.explain.geometry import boundary, grid_points
 from neuronkit.learn.mlp.learner import learn_mlp
@@ -105,12 +106,17 @@ def _frames(
 
 
 def epoch(asked: EpochAsked, status: Status) -> dict[str, Any]:
-    """What the output and each hidden unit give across the plane."""
-    network, box = sent_back(asked.model), asked.cloud.box
+    network = sent_back(asked.model)
     limits.require_at_most(limits.HIDDEN_UNITS, network.n_neurons - 1, "hidden units")
     if not (network.kind == "mlp" and len(network.inputs) == len(network.layers) == 2):
         raise NeuronkitError("This needs a network with two inputs and one hidden layer.")
-    hidden, last = network.layers
+    wrong = asked.cloud.missed_by(network)
+    return {**network_picture(network, asked.cloud), "wrong": wrong, "model": asked.model}
+
+
+def network_picture(network: Network, cloud: Cloud) -> dict[str, Any]:
+    """What the output and each hidden unit give across the plane."""
+    (hidden, last), box = network.layers, cloud.box
     grid = grid_points(box, _GRID)
     sums, outputs = all_signals(network, grid)
     margins = sums[:, -1] - last.thresholds[0]
@@ -118,7 +124,6 @@ def epoch(asked: EpochAsked, status: Status) -> dict[str, Any]:
     return {
         "shades": _shades(2 * outputs[:, -1] - 1),
         "curves": contour_generator(across, up, margins.reshape(_GRID, _GRID)).lines(0),
-        "wrong": asked.cloud.missed_by(network),
         "units": [
             {
                 "name": name,

@@ -43,6 +43,13 @@ class LogicAsked:
     source: str | TruthTable
 
 
+def truth_table(asked: LogicAsked, status: Status) -> TruthTable:
+    function = _function(asked.source)
+    cells = function.values.astype(int).astype(object)
+    cells[~function.care] = None
+    return TruthTable(function.input_names, function.output_names, cells.tolist())
+
+
 def solve(asked: LogicAsked, status: Status) -> dict[str, Any]:
     function = _function(asked.source)
     verdicts = [minimal_neuron(function.output(at)) for at in range(function.n_outputs)]
@@ -50,13 +57,9 @@ def solve(asked: LogicAsked, status: Status) -> dict[str, Any]:
     if network is None:
         found = synthesis_of(function, effort=_EFFORT, progress=stage(status, "Searching"))
         network = found.network
-    rows = input_rows(function.n_inputs).astype(np.uint8)
-    cells = function.values.astype(int).astype(object)
-    cells[~function.care] = None
+    rows = input_rows(function.n_inputs).astype(float)
     return {
-        "table": TruthTable(function.input_names, function.output_names, cells.tolist()),
-        "rows": rows,
-        "signals": all_signals(network, rows.astype(float))[1].astype(int),
+        "signals": all_signals(network, rows)[1].astype(int),
         "neurons": network.n_neurons,
         "remark": network.remark or "No whole weights of a smaller total size will do.",
         "proof": next((shown_proof(verdict.proof) for verdict in verdicts if verdict.proof), None),
@@ -126,8 +129,13 @@ def simulate(asked: TimeAsked, status: Status) -> dict[str, Any]:
         rows = counted(len(network.inputs), "row")
         raise NeuronkitError(f"This net needs {rows} of spikes, of one length.")
     limits.require_at_most(limits.TICKS, max(lengths), "ticks")
+    simulation = network.simulate(list(zip(*asked.spikes, strict=True)))
+    at_rest = [np.zeros(len(network.inputs)), *(layer.thresholds for layer in network.layers)]
+    raised = (np.concatenate(at_rest) + simulation.tiredness).astype(object)
+    raised[:, : len(network.inputs)] = None
     return {
-        "signals": network.simulate(list(zip(*asked.spikes, strict=True))).signals,
+        "signals": simulation.signals,
+        "thresholds": raised,
         **shown(network),
         "model": dumps(network),
     }
@@ -190,7 +198,10 @@ def _average(proof: Proof, side: list[int]) -> str:
     if len(side) == 1:
         return f"There is a point at {_place(proof.point)}."
     terms = (f"{_share(proof.weights[at])} × {_place(proof.points[at])}" for at in side)
-    return f"{' + '.join(terms)} = {_place(proof.point)}"
+    numbers = [*proof.point, *proof.points[side].flat]
+    exact = all(float(short(value, 3)) == value for value in numbers)
+    exact &= all(Fraction(_share(proof.weights[at])) == proof.weights[at] for at in side)
+    return f"{' + '.join(terms)} {'=' if exact else '≈'} {_place(proof.point)}"
 
 
 def _share(weight: Fraction) -> str:

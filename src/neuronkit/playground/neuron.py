@@ -1,6 +1,5 @@
 """The Neuron view: one neuron, set by hand."""
 
-import math
 from dataclasses import dataclass
 from itertools import product
 from typing import Annotated, Any, TypeAlias
@@ -15,15 +14,11 @@ from neuronkit.core.forward import shown_signals
 from neuronkit.core.model_file import dumps
 from neuronkit.core.network import Network
 from neuronkit.core.wiring import MCPNeuron, signal_numbers
-from neuronkit.explain.arithmetic import Term, UnitArithmetic
 from neuronkit.explain.geometry import Box, boundary, sliced
-from neuronkit.learn.registry import Status
 from neuronkit.playground import limits
 
 Typed: TypeAlias = Annotated[float, Meta(ge=-1e6, le=1e6)]
 Count: TypeAlias = Annotated[int, Meta(ge=0, le=9)]
-Pair: TypeAlias = tuple[Typed, Typed]
-_DRAGGED_DECIMALS = 2
 _MARGIN = 0.5
 
 
@@ -38,23 +33,12 @@ class Input:
 
 
 @dataclass(frozen=True)
-class Drag:
-    """Move the line to pass through `to`. With a `pivot`, it turns about that point."""
-
-    to: Pair
-    pivot: Pair | None = None
-    # Whether the neuron fires to the left of the way from `pivot` to `to`.
-    left: bool = True
-
-
-@dataclass(frozen=True)
 class NeuronAsked:
     """`axes` are the two inputs that the plane shows."""
 
     inputs: Annotated[tuple[Input, ...], Meta(min_length=1)]
     threshold: Typed
     axes: tuple[Count, Count] = (0, 1)
-    drag: Drag | None = None
 
 
 def _gate(gate: Network, story: str) -> dict[str, Any]:
@@ -86,46 +70,28 @@ PRESETS = {
 
 def picture(asked: NeuronAsked) -> dict[str, Any]:
     """The neuron at work on the present inputs, and on each whole point of the plane."""
-    _check(asked)
+    limits.require_at_most(limits.NEURON_INPUTS, len(asked.inputs), "inputs to a neuron")
+    signal_numbers([one.name for one in asked.inputs])
+    if asked.axes[0] == asked.axes[1] or max(asked.axes) >= max(2, len(asked.inputs)):
+        raise NeuronkitError("The plane needs two different inputs as its axes.")
     # A lone input is drawn against a second one, which is always 0.
     inputs = asked.inputs if len(asked.inputs) > 1 else (*asked.inputs, Input("", 0, 0, 0))
     across, up = (inputs[axis].most for axis in asked.axes)
     box = Box(-_MARGIN, across + _MARGIN, -_MARGIN, up + _MARGIN)
     held = tuple(one.value for one in inputs)
     weights, threshold = [one.weight for one in inputs], asked.threshold
-    if asked.drag:
-        weights, threshold = _dragged(weights, asked.drag, asked.axes, held)
-    count, rows = len(asked.inputs), _rows(held, asked.axes, across, up)
-    sums, outputs = shown_signals(_neuron(asked, weights[:count], threshold), rows[:, :count])
+    neuron = MCPNeuron({one.name: one.weight for one in asked.inputs}, threshold)
+    rows = _rows(held, asked.axes, across, up)
+    sums, outputs = shown_signals(neuron, rows[:, : len(asked.inputs)])
     total, output = sums[:, -1].tolist(), outputs[:, -1].tolist()
-    terms = tuple(map(Term, (one.name for one in asked.inputs), weights, held))
     return {
-        "weights": weights[:count],
-        "threshold": threshold,
         "sum": total[0],
         "fires": bool(output[0]),
-        "working": str(UnitArithmetic("output", terms, total[0], threshold, "step", (), output[0])),
+        "model": dumps(neuron),
         "box": box,
         "boundary": boundary(*sliced(weights, threshold, asked.axes, held), box)._asdict(),
         "points": list(zip(rows.tolist(), total, output, strict=True))[1:],
     }
-
-
-def model(asked: NeuronAsked, status: Status) -> str:
-    _check(asked)
-    return dumps(_neuron(asked, [one.weight for one in asked.inputs], asked.threshold))
-
-
-def _check(asked: NeuronAsked) -> None:
-    limits.require_at_most(limits.NEURON_INPUTS, len(asked.inputs), "inputs to a neuron")
-    signal_numbers([one.name for one in asked.inputs])
-    if asked.axes[0] == asked.axes[1] or max(asked.axes) >= max(2, len(asked.inputs)):
-        raise NeuronkitError("The plane needs two different inputs as its axes.")
-
-
-def _neuron(asked: NeuronAsked, weights: list[float], threshold: float) -> Network:
-    names = [one.name for one in asked.inputs]
-    return MCPNeuron(dict(zip(names, weights, strict=True)), threshold)
 
 
 def _rows(held: tuple[int, ...], axes: tuple[int, int], across: int, up: int) -> FloatArray:
@@ -133,16 +99,3 @@ def _rows(held: tuple[int, ...], axes: tuple[int, int], across: int, up: int) ->
     rows = np.full((1 + (across + 1) * (up + 1), len(held)), held, np.float64)
     rows[1:, axes] = list(product(range(across + 1), range(up + 1)))
     return rows
-
-
-def _dragged(
-    weights: list[float], drag: Drag, axes: tuple[int, int], held: tuple[int, ...]
-) -> tuple[list[float], float]:
-    weights, through = list(weights), list[float](held)
-    if drag.pivot and (length := math.dist(drag.pivot, drag.to)):
-        size = math.hypot(*(weights[axis] for axis in axes)) * (1 if drag.left else -1) / length
-        normal = drag.pivot[1] - drag.to[1], drag.to[0] - drag.pivot[0]
-        for axis, part in zip(axes, normal, strict=True):
-            weights[axis] = round(size * part, _DRAGGED_DECIMALS) + 0.0
-    through[axes[0]], through[axes[1]] = drag.pivot or drag.to
-    return weights, round(float(np.dot(weights, through)), _DRAGGED_DECIMALS) + 0.0

@@ -10,7 +10,6 @@ from neuronkit.core.layers import Layer
 from neuronkit.core.model_file import dumps
 from neuronkit.core.network import Network
 from neuronkit.explain.geometry import boundary
-from neuronkit.explain.text import factor, short
 from neuronkit.learn.perceptron.learner import PerceptronFit, learn_perceptron
 from neuronkit.learn.perceptron.trace import Step, Trace
 from neuronkit.learn.perceptron.training import PerceptronSettings
@@ -35,10 +34,9 @@ class RunAsked:
 
 
 @dataclass(frozen=True)
-class StepAsked:
+class StepAsked(RunAsked):
     """Step 0 is before any learning."""
 
-    run: RunAsked
     step: Annotated[int, Meta(ge=0)]
 
 
@@ -58,20 +56,30 @@ def run(asked: RunAsked, status: Status) -> dict[str, Any]:
 
 
 def step(asked: StepAsked, status: Status) -> dict[str, Any]:
-    fit, trace = _learned(asked.run)
-    cloud, at = asked.run.cloud, min(asked.step, len(trace))
+    fit, trace = _learned(asked)
+    cloud, at = asked.cloud, min(asked.step, len(trace))
     before, after = _weights_after(trace, max(at - 1, 0)), _weights_after(trace, at)
     network = _with_weights(fit.network, after)
     taken = trace[at - 1] if at else None
     return {
+        **line_picture(before, after, cloud),
+        "step": at,
         "epoch": taken.epoch if taken else 0,
         "point": taken and taken.row - 1,
-        "weights": [short(weight, 4) for weight in after],
+        "weights": after,
+        "wrong": cloud.missed_by(network),
+        "working": taken and _working(taken, before, asked.rate),
+        "model": dumps(network),
+    }
+
+
+def line_picture(
+    before: tuple[float, ...], after: tuple[float, ...], cloud: Cloud
+) -> dict[str, Any]:
+    """A neuron's line after a step, and the line before it if the step moved it."""
+    return {
         "boundary": boundary(after[:2], -after[2], cloud.box)._asdict(),
         "earlier": boundary(before[:2], -before[2], cloud.box).line if before != after else [],
-        "wrong": cloud.missed_by(network),
-        "working": taken and _working(taken, before, asked.run.rate),
-        "model": dumps(network),
     }
 
 
@@ -101,13 +109,12 @@ def _with_weights(network: Network, weights: tuple[float, ...]) -> Network:
 
 
 def _working(taken: Step, before: tuple[float, ...], rate: float) -> dict[str, Any]:
-    """The numbers of one step, as text that is ready to go between + and × signs."""
     return {
-        "inputs": [factor(value, 4) for value in (*taken.inputs, 1)],
-        "before": [factor(weight, 4) for weight in before],
-        "sum": short(taken.sum, 4),
+        "inputs": (*taken.inputs, 1),
+        "before": before,
+        "sum": taken.sum,
         "prediction": taken.prediction,
         "label": taken.label,
-        "rate": short(rate),
-        "update": factor(taken.update, 4),
+        "rate": rate,
+        "update": taken.update,
     }

@@ -101,7 +101,8 @@ class Cloud:
             raise NeuronkitError("Choose two different columns as the axes.")
         columns = dict(zip(self.names, np.ascontiguousarray(self.matrix.T), strict=True))
         labels = (0, 1) if self.labels == ("0", "1") else self.labels
-        return Dataset(columns, self.answers, ClassTarget(labels, self.target))
+        target = ClassTarget(labels, self.target, one_vs_rest=len(self.classes) > 2)
+        return Dataset(columns, self.answers, target)
 
     def missed_by(self, network: Network) -> IntArray:
         return np.flatnonzero(network.classes(run_matrix(network, self.matrix)) != self.answers)
@@ -139,7 +140,12 @@ def table_points(asked: TableAsked, status: Status) -> Cloud:
     target = Roles(asked.target, categorical=[asked.target]).choose_target(table)
     assert isinstance(target, ClassTarget)
     answers, known = target.read(table)
-    pair, positive = target.against_the_rest(asked.positive or target.labels[-1])
+    classes = tuple(map(label_text, target.labels))
+    # The choice may have been made for another file, with other classes.
+    chosen = classes.index(asked.positive) if asked.positive in classes else -1
+    pair, positive = target.against_the_rest(target.labels[chosen])
+    if target.name in map(table.find, asked.axes):
+        raise NeuronkitError(f'"{target.name}" cannot be both the target and an axis.')
     matrix = np.column_stack([read_numbers(table, name) for name in asked.axes])
     rows, notes = np.flatnonzero(known & ~np.isnan(matrix).any(axis=1)), []
     if not len(rows):
@@ -149,13 +155,18 @@ def table_points(asked: TableAsked, status: Status) -> Cloud:
     if len(rows) > limits.POINTS:
         notes.append(f"Showing a random {limits.POINTS:,} of {len(rows):,} rows, the limit.")
         rows = np.sort(np.random.default_rng(0).choice(rows, limits.POINTS, replace=False))
+    fires = answers[rows] == positive
+    if fires.all() or not fires.any():
+        raise NeuronkitError(
+            f'The rows that can be shown are all on one side: "{classes[positive]}" or the rest.'
+        )
     return Cloud(
-        _points(matrix[rows], answers[rows] == positive),
+        _points(matrix[rows], fires),
         Box.around(matrix[rows], 0.5 if len(rows) <= 4 else 0.1),
         (table.find(asked.axes[0]), table.find(asked.axes[1])),
         target.name,
         (label_text(pair.labels[0]), label_text(pair.labels[1])),
-        tuple(map(label_text, target.labels)),
+        classes,
         tuple(notes),
     )
 

@@ -1,12 +1,14 @@
 """The questions that the page can ask, and how their messages name its controls."""
 
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import Any
 
 from neuronkit.export.formats import FORMATS
 from neuronkit.kernels.mlp import HIDDEN_ACTIVATIONS
 from neuronkit.playground import (
     card,
+    descent,
     files,
     hidden_layer,
     limits,
@@ -16,8 +18,10 @@ from neuronkit.playground import (
     points,
 )
 
+# The optional package that an export format needs.
+_EXTRAS = {"onnx": "onnx"}
 # The label of each setting's control, by the setting's Python name.
-_CONTROLS = {
+CONTROLS = {
     "target": "Predict",
     "positive": "Positive class",
     "model": "Kind of card",
@@ -51,23 +55,28 @@ def as_control(name: str, value: object) -> str:
     >>> as_control("row_weight", None)
     "the command line's row weight option"
     """
-    if name not in _CONTROLS:
+    if name not in CONTROLS:
         return f"the command line's {name.replace('_', ' ')} option"
     if value is None or value is True:
-        return f"“{_CONTROLS[name]}”"
+        return f"“{CONTROLS[name]}”"
     typed = "; ".join(map(str, value)) if isinstance(value, list | tuple) else value
-    return f"“{_CONTROLS[name]}: {typed}”"
+    return f"“{CONTROLS[name]}: {typed}”"
 
 
 def catalogue(asked: None) -> dict[str, Any]:
     """What the page needs to know before it can draw its menus."""
     return {
         "limits": {name: value for name, value in vars(limits).items() if name.isupper()},
-        "exports": {name: {"keepsTime": one.keeps_time} for name, one in FORMATS.items()},
+        "exports": {
+            name: {"keepsTime": one.keeps_time}
+            for name, one in FORMATS.items()
+            if name not in _EXTRAS or find_spec(_EXTRAS[name])
+        },
         "neurons": neuron.PRESETS,
         "samples": {name: sample.title for name, sample in points.SAMPLES.items()},
         "activations": HIDDEN_ACTIVATIONS,
         "nets": logic.LESSONS,
+        "cardSizes": card.SIZES,
         "tables": card.SAMPLE_TITLES,
     }
 
@@ -100,13 +109,15 @@ QUESTIONS: dict[str, Callable[..., Any]] = {
     "export": files.exported,
     "table": files.table_outline,
     "neuron": neuron.picture,
-    "neuron/model": neuron.model,
     "points/sample": points.sample_points,
     "points/table": points.table_points,
     "perceptron": perceptron.run,
     "perceptron/step": perceptron.step,
+    "descent": descent.run,
+    "descent/step": descent.step,
     "mlp": hidden_layer.run,
     "mlp/epoch": hidden_layer.epoch,
+    "logic/table": logic.truth_table,
     "logic": logic.solve,
     "time": logic.simulate,
     "card/sample": card.sample_file,

@@ -1,105 +1,77 @@
 // What to predict, how large a card may be, and where its threshold goes.
 
-import { asOptions, checkbox, select, stepper } from "../shared/controls.js";
-import { disclosure, fill, html } from "../shared/dom.js";
+import { asOptions, checkbox, numberField, select, stepper } from "../shared/controls.js";
+import { disclosure, el } from "../shared/dom.js";
 
 const MODELS = [
   ["scorecard", "Scorecard"],
   ["checklist", "Checklist"],
 ];
-const RULES = [
-  ["risk", "Risk above"],
-  ["sensitivity", "Catch at least"],
-  ["specificity", "Clear at least"],
-];
-const LEVELS = {
-  risk: { label: "% risk", usual: 0.5 },
-  sensitivity: { label: "% of positives", usual: 0.9 },
-  specificity: { label: "% of negatives", usual: 0.9 },
+const RULES = {
+  risk: { title: "Risk above", unit: "% risk", usual: 0.5 },
+  sensitivity: { title: "Catch at least", unit: "% of positives", usual: 0.9 },
+  specificity: { title: "Clear at least", unit: "% of negatives", usual: 0.9 },
 };
 
-/** The controls stay in place while a fit comes and goes, so that typing is never interrupted. */
-export function createOptions(settings, columns, limits, change) {
+/** `settings` are those that apply to this table. `labels` are the target's classes, once known. */
+export function cardOptions(store, settings, columns, labels) {
+  const { target, positive, model, decide_by: rule, level } = settings;
+  const size = settings.size ?? store.catalogue.cardSizes[model];
   const names = columns.map((column) => column.name);
   // The likely targets, those with two values, come first.
-  const targets = columns.toSorted((one, other) => (other.values === 2) - (one.values === 2));
-  const targetOptions = [[null, "Choose…"], ...asOptions(targets.map((column) => column.name))];
-  const prompt = html("h2", {}, "Which column holds the outcome to predict?");
-  const positive = html("div", { hidden: true });
-  const size = html("div", { class: "field" });
-  const rule = select("Threshold", RULES, settings.decide_by, (name) =>
-    change({ decide_by: name, level: LEVELS[name].usual }),
-  );
-  const levelLabel = html("span", {});
-  const level = html("input", {
-    type: "number",
-    min: 0.01,
-    max: 99.99,
-    step: "any",
-    required: true,
-  });
-  level.addEventListener(
-    "change",
-    () => level.reportValidity() && change({ level: level.valueAsNumber / 100 }),
-  );
-
-  function chooseTarget(target) {
-    positive.hidden = true;
-    change({ target, positive: null });
-  }
+  const likely = columns.toSorted((one, other) => (other.values === 2) - (one.values === 2));
+  const targets = asOptions(likely.map((column) => column.name));
+  if (target === null) targets.unshift([null, "Choose…"]);
+  const rules = Object.entries(RULES).map(([name, { title }]) => [name, title]);
+  const unit = model === "scorecard" ? "columns" : "items";
+  const sizes = { min: 1, max: store.catalogue.limits.CARD_SIZE };
 
   function columnList(list, summary) {
+    const ticked = settings[list];
     const tick = (name) => (on) =>
-      change({
-        [list]: on ? [...settings[list], name] : settings[list].filter((other) => other !== name),
-      });
-    const boxes = names.map((name) => checkbox(name, settings[list].includes(name), tick(name)));
-    const details = disclosure(summary, html("div", { class: "checks" }, boxes));
-    details.open = settings[list].length > 0;
-    return details;
+      store.edit({ [list]: on ? [...ticked, name] : ticked.filter((other) => other !== name) });
+    const boxes = names.map((name) => checkbox(name, ticked.includes(name), tick(name)));
+    const title = ticked.length ? `${summary}: ${ticked.join(", ")}` : summary;
+    return disclosure(title, {}, el("div", { class: "checks" }, boxes));
   }
 
-  return {
-    parts: [
-      prompt,
-      html(
-        "div",
-        { class: "fields" },
-        select("Predict", targetOptions, settings.target, chooseTarget),
-        positive,
-        select("Kind of card", MODELS, settings.model, (model) => change({ model })),
-        size,
-        rule,
-        html("label", { class: "field" }, levelLabel, level),
-      ),
-      html(
-        "div",
-        { class: "row lists" },
-        columnList("ignore", "Leave out"),
-        columnList("categorical", "Read as categories"),
-      ),
-    ],
-    showSettings() {
-      prompt.hidden = Boolean(settings.target);
-      const unit = settings.model === "scorecard" ? "columns" : "items";
-      const sizes = { min: 1, max: limits.CARD_SIZE };
-      fill(
-        size,
-        html("span", {}, `Most ${unit}`),
-        stepper(unit, settings.size, sizes, (count) => change({ size: count })),
-      );
-      rule.control.selectedIndex = RULES.findIndex(([name]) => name === settings.decide_by);
-      levelLabel.textContent = LEVELS[settings.decide_by].label;
-      level.value = +(100 * settings.level).toFixed(2);
-    },
-    showClasses(labels) {
-      positive.hidden = false;
-      fill(
-        positive,
-        select("Positive class", asOptions(labels.toSorted()), labels[1], (name) =>
-          change({ positive: name }),
+  return el(
+    "div",
+    { class: "panel" },
+    !target && el("h2", {}, "Which column holds the outcome to predict?"),
+    el(
+      "div",
+      { class: "fields" },
+      select("Predict", targets, target, (name) => store.edit({ target: name, positive: null })),
+      labels &&
+        select(
+          "Positive class",
+          asOptions(labels.toSorted()),
+          labels.includes(positive) ? positive : labels[1],
+          (name) => store.edit({ positive: name }),
         ),
-      );
-    },
-  };
+      select("Kind of card", MODELS, model, (name) => store.edit({ model: name })),
+      el(
+        "div",
+        { class: "field" },
+        el("span", {}, `Most ${unit}`),
+        stepper(unit, size, sizes, (count) => store.edit({ size: count })),
+      ),
+      select("Threshold", rules, rule, (name) =>
+        store.edit({ decide_by: name, level: RULES[name].usual }),
+      ),
+      numberField(
+        RULES[rule].unit,
+        +(100 * level).toPrecision(6),
+        (percent) => store.edit({ level: percent / 100 }),
+        { min: 0.01, max: 99.99, lazy: true },
+      ),
+    ),
+    el(
+      "div",
+      { class: "row lists" },
+      columnList("ignore", "Leave out"),
+      columnList("categorical", "Read as categories"),
+    ),
+  );
 }

@@ -1,44 +1,44 @@
 // How well the card did, in Python's own words and tables.
 
-import { disclosure, hint, html, panel } from "../shared/dom.js";
+import { disclosure, el, hint, panel } from "../shared/dom.js";
 
 function table({ header, rows }) {
   const line = (tag) => (cells) =>
-    html(
+    el(
       "tr",
       {},
-      cells.map((text) => html(tag, {}, text)),
+      cells.map((text) => el(tag, {}, text)),
     );
-  const head = header.length > 0 && html("thead", {}, line("th")(header));
-  return html(
+  const head = header.length > 0 && el("thead", {}, line("th")(header));
+  return el(
     "div",
     { class: "scrolls" },
-    html("table", { class: "figures" }, head, html("tbody", {}, rows.map(line("td")))),
+    el("table", { class: "figures" }, head, el("tbody", {}, rows.map(line("td")))),
   );
 }
 
 function measure([name, value, interval, gloss]) {
-  return html(
+  return el(
     "div",
     {},
-    html("span", {}, name),
-    html("b", {}, value),
-    html("small", { title: "95% interval" }, interval.replace("-", "–")),
-    html("small", {}, gloss),
+    el("span", {}, name),
+    el("b", {}, value),
+    el("small", { title: "95% interval" }, interval.replace("-", "–")),
+    el("small", {}, gloss),
   );
 }
 
 export function cardResults({ measures, details, cautions, notes, source }) {
   return [
-    cautions.map((caution) => html("p", { class: "callout caution" }, caution)),
+    cautions.map((caution) => el("p", { class: "callout caution" }, caution)),
     panel(
       measures.title,
       hint(measures.method),
-      html("div", { class: "measures" }, measures.rows.map(measure)),
-      html(
+      el("div", { class: "measures" }, measures.rows.map(measure)),
+      el(
         "div",
         {},
-        details.map((section) => disclosure(section.heading, table(section))),
+        details.map((section) => disclosure(section.heading, {}, table(section))),
       ),
       hint([source, ...notes].join("\n")),
     ),

@@ -1,134 +1,130 @@
 // The Card view: a table in, a validated card out.
+//
+// Each key of FIT is a field of Python's `CardAsked`. A new setting is a key there, a field in
+// Python and a control that calls `store.edit`: links, Undo, dimming and Download then follow.
 
 import { button } from "../shared/controls.js";
-import { fill, heading, hint, html, row } from "../shared/dom.js";
-import { createTablePicker } from "../shared/table-picker.js";
+import { el, heading, hint, resultOf, row } from "../shared/dom.js";
+import { NO_FILE, readingFields, tableFile, tablePicker } from "../shared/table-picker.js";
 import { counted } from "../shared/words.js";
-import { createOptions } from "./options.js";
+import { cardOptions } from "./options.js";
 import { cardResults } from "./results.js";
-import { createRisks } from "./risks.js";
-import { createSheet } from "./sheet.js";
+import { riskPanel } from "./risks.js";
+import { askCase, cardSheet } from "./sheet.js";
 
-const OF_THE_TABLE = { target: null, positive: null, ignore: [], categorical: [] };
-const DEFAULTS = { ...OF_THE_TABLE, model: "scorecard", size: 5, decide_by: "risk", level: 0.5 };
-const OUTDATED =
-  "The card below is the last one that was finished. It does not follow the settings above.";
+const FIT = {
+  target: null,
+  positive: null,
+  ignore: [],
+  categorical: [],
+  model: "scorecard",
+  size: null, // The learner's own default.
+  decide_by: "risk",
+  level: 0.5,
+};
+const PASSING = ["offer", "cells", "typingIn", "sliding"];
 
-/** A link holds a sample's name, but nothing from the rows of a user's file or from a case. */
-export function cardView(context) {
-  const settings = { ...structuredClone(DEFAULTS), ...context.saved };
-  const [sendSample, sendFit] = [context.channel(), context.channel()];
-  const picker = createTablePicker(context, "Choose a file", settings.reading ?? {}, useTable);
-  const optionsPanel = html("div", { class: "panel", hidden: true });
-  const results = html("div", { class: "stack roomy" });
-  const risks = createRisks((level) => change({ decide_by: "risk", level }));
-  const sheet = createSheet(context, risks.mark);
-  const fitAgain = button("Fit again", () => change({}));
-  const outdated = html(
-    "div",
-    { class: "callout row spread", hidden: true },
-    html("p", {}, OUTDATED),
-    fitAgain,
-  );
-  const outcome = html(
-    "div",
-    { class: "columns", hidden: true },
-    sheet.element,
-    html("div", { class: "stack roomy" }, risks.element, results),
-  );
-  const about = html(
-    "div",
-    {},
-    html("h2", {}, "Drop a CSV or a workbook here"),
-    hint(
-      settings.target && !settings.sample
-        ? "A link holds settings but no data. Open the file again to go on."
-        : "One row for each case, and a column with the yes-or-no outcome. It stays on this computer.",
-    ),
-  );
-  const samples = Object.entries(context.catalogue.tables).map(([name, title]) =>
-    button(title, () => loadSample(name), { class: "chip" }),
-  );
-  const dropZone = html(
-    "div",
-    { class: "drop-zone empty" },
-    about,
-    row(picker.button, hint("or try"), samples),
-  );
-  let sample;
-  let table;
-  let options;
-  let fits = 0;
-  let card;
+export const cardView = {
+  defaults: () => ({ ...FIT, ...NO_FILE, sample: null, cells: {}, typingIn: null, sliding: null }),
+  passing: PASSING,
+  unlinked: ["file", ...PASSING],
+  draw,
+};
 
-  async function loadSample(name) {
-    const file = await sendSample("card/sample", { name });
-    if (!file) return;
-    sample = { ...file, key: name };
-    picker.offer(file.name, file.content);
-  }
-
-  function useTable(file, outline) {
-    if (table && table.content !== file.content) settings.positive = null;
-    table = file;
-    const isSample = sample?.content === file.content;
-    const names = outline.columns.map((column) => column.name);
-    const used = [settings.target, ...settings.ignore, ...settings.categorical];
-    if (!used.every((name) => names.includes(name))) {
-      Object.assign(settings, structuredClone(OF_THE_TABLE), {
-        target: isSample ? sample.target : null,
-      });
-    }
-    const size = `${counted(outline.rows, "row")}, ${counted(names.length, "column")}.`;
-    fill(
-      about,
-      html("h2", {}, file.name),
-      hint([size, ...(isSample ? [sample.about] : []), ...outline.notes].join(" ")),
-    );
-    dropZone.classList.remove("empty");
-    options = createOptions(settings, outline.columns, context.catalogue.limits, change);
-    fill(optionsPanel, options.parts);
-    optionsPanel.hidden = false;
-    change({ sample: isSample ? sample.key : null, reading: file.reading });
-  }
-
-  async function change(changes) {
-    Object.assign(settings, changes);
-    options.showSettings();
-    const number = ++fits;
-    outdated.hidden = true;
-    outcome.ariaBusy = true;
-    if (!settings.target) sendFit.cancel();
-    const fitted = settings.target && (await sendFit("card", { ...settings, file: table }));
-    if (number !== fits) return;
-    outcome.ariaBusy = false;
-    outdated.hidden = !card || Boolean(fitted);
-    fitAgain.hidden = !settings.target;
-    if (!fitted) return;
-    card = fitted;
-    outcome.hidden = false;
-    options.showClasses(card.labels);
-    sheet.show(card);
-    risks.show(card);
-    fill(results, cardResults(card));
-  }
-
-  if (settings.sample) loadSample(settings.sample);
+function draw(store) {
+  const { state } = store;
+  const picker = tablePicker(store, "Choose a file", {
+    objection,
+    changes: () => ({ sample: null }),
+  });
+  const sample = store.ask("card/sample", state.sample && { name: state.sample }).current;
+  const source = state.sample ? sample : state.file;
+  const file = source && tableFile(source, state.reading);
+  const outline = store.ask("table", file);
+  // While other reading options are tried, the file's earlier columns keep the controls in place.
+  const table = file && outline.asked?.content === file.content ? outline.last : null;
+  const settings = table && applicable(state, table.columns, sample);
+  const fit = store.ask("card", outline.current && settings.target && { ...settings, file });
+  const card = (state.sample || state.file) && fit.last;
+  const scored = askCase(store, card);
+  const labels = settings && fit.asked?.target === settings.target && fit.last.labels;
   return {
-    settings: () => settings,
-    model: () => card?.model,
-    report: () => card?.report,
-    fileName: () => "card",
+    model: fit.current?.model,
+    report: fit.current?.report,
+    hasReport: true,
+    fileName: "card",
     take: picker.take,
     parts: [
       heading(
         "A card you can add up on paper",
         "One neuron with whole-number weights, learned from your table and tested on rows it never saw.",
       ),
-      html("div", { class: "toolbar" }, dropZone, picker.options),
-      optionsPanel,
-      outdated,
-      outcome,
+      el(
+        "div",
+        { class: "toolbar" },
+        dropZone(store, picker, file, table, sample),
+        file && readingFields(file, (reading) => store.edit({ reading })),
+        picker.refusal,
+      ),
+      table && cardOptions(store, settings, table.columns, labels),
+      card &&
+        el(
+          "div",
+          { class: ["columns", resultOf(fit)] },
+          cardSheet(store, card, scored),
+          el(
+            "div",
+            { class: "stack roomy" },
+            riskPanel(store, fit, scored.current?.total),
+            cardResults(card),
+          ),
+        ),
     ],
   };
+}
+
+function objection(name, { rows, columns }) {
+  const isData = ({ numeric, values }) => numeric || (values > 1 && values < rows);
+  return (
+    (columns.length < 2 || !columns.some(isData)) &&
+    `${name} does not look like a table of cases. A card needs an outcome and columns to learn from.`
+  );
+}
+
+/** A choice of a column that this table lacks is set aside, and is kept for one that has it. */
+function applicable(state, columns, sample) {
+  const has = (name) => columns.some((column) => column.name === name);
+  return {
+    ...Object.fromEntries(Object.keys(FIT).map((key) => [key, state[key]])),
+    target: [state.target, sample?.target].find(has) ?? null,
+    ignore: state.ignore.filter(has),
+    categorical: state.categorical.filter(has),
+  };
+}
+
+function dropZone(store, picker, file, table, sample) {
+  const { fileName, target, sample: chosen } = store.state;
+  const choose = (name) =>
+    name !== chosen && store.edit({ ...NO_FILE, sample: name, target: null, positive: null });
+  const samples = Object.entries(store.catalogue.tables).map(([name, title]) =>
+    button(title, () => choose(name), { class: "chip" }),
+  );
+  const invitation =
+    (fileName || target) && !chosen
+      ? `A link holds settings but no data. Open ${fileName ?? "the file"} again to go on.`
+      : "One row for each case, and a column with the yes-or-no outcome. It stays on this computer.";
+  const size =
+    table && `${counted(table.rows, "row")}, ${counted(table.columns.length, "column")}.`;
+  const facts = [size, sample?.about, ...(table?.notes ?? [])].filter(Boolean).join(" ");
+  return el(
+    "div",
+    { class: ["drop-zone", !file && !chosen && "empty"] },
+    el(
+      "div",
+      {},
+      el("h2", {}, file?.name ?? "Drop a CSV or a workbook here"),
+      hint(file ? facts : invitation),
+    ),
+    row(picker.button, hint("or try"), samples),
+  );
 }

@@ -1,127 +1,90 @@
 // A network with a hidden layer: each hidden unit draws a line, and the output blends them.
 
 import { button, numberField, select } from "../shared/controls.js";
-import { fill, hint, html, svg } from "../shared/dom.js";
-import { paint } from "../shared/plane.js";
-import { counted, signed } from "../shared/words.js";
-import { createHistory } from "./history.js";
+import { el, hint } from "../shared/dom.js";
+import { shading } from "../shared/plane.js";
+import { signed } from "../shared/words.js";
+import { curves } from "./board.js";
+import { history } from "./lesson.js";
 
 const TITLES = { relu: "ReLU", leaky_relu: "leaky ReLU", identity: "none (linear)" };
 
-export function createHiddenLayer(settings, { board, catalogue, retrain }) {
-  const status = html("div", { class: "status" });
-  const tiles = html("div", { class: "tiles" });
-  const note = html("p", {});
-  const history = createHistory("Loss against epochs");
-  const set = (name) => (value) => {
-    settings[name] = value;
-    retrain();
-  };
-  const { HIDDEN_UNITS, MLP_EPOCHS } = catalogue.limits;
-  const sizes = Array.from({ length: HIDDEN_UNITS }, (_, at) => [at + 1, at + 1]);
-  const activations = catalogue.activations.map((name) => [name, TITLES[name] ?? name]);
-  const controls = html(
-    "div",
-    { class: "fields" },
-    select("Hidden units", sizes, settings.units, set("units")),
-    select("Activation", activations, settings.activation, set("activation")),
-    numberField("Learning rate", settings.rate, set("rate"), { min: 0.00001, max: 10 }),
-    numberField("Epochs", settings.epochs, set("epochs"), { min: 1, max: MLP_EPOCHS, step: 1 }),
-  );
-  const ending = html(
-    "div",
-    { class: "row spread ending" },
-    note,
-    button("New weights", () => set("seed")(settings.seed + 1)),
-  );
+export const hiddenLayer = {
+  title: "Hidden layer",
+  lede: "Hidden units draw several lines, and together they can bend the boundary.",
+  defaults: { units: 4, activation: "tanh", rate: 0.03, epochs: 500, seed: 0 },
+  run: (settings, cloud) => ({ cloud, ...settings }),
+  questions: ["mlp", "mlp/epoch"],
 
-  async function train(cloud, send) {
-    const run = await send("mlp", { cloud, ...settings });
-    if (!run) return undefined;
+  reel(settings, { starts }, { cloud, epochs }) {
     // The chart runs on through each start, so that a restart shows as a jump in the loss.
-    const { epoch: epochs } = run.starts[0].at(-1);
-    const frames = run.starts.flatMap((reel, start) =>
-      reel.map((frame) => ({
-        ...frame,
-        title:
-          run.starts.length > 1
-            ? `Start ${start + 1}, epoch ${frame.epoch}`
-            : `Epoch ${frame.epoch}`,
-        elapsed: start * epochs + frame.epoch,
-        stuck: frame.epoch === epochs && start < run.starts.length - 1,
-      })),
+    const frames = starts.flatMap((reel, start) =>
+      reel.map(({ epoch, loss, model }) => {
+        const stuck = epoch === epochs && start < starts.length - 1;
+        const title = starts.length > 1 ? `Start ${start + 1}, epoch ${epoch}` : `Epoch ${epoch}`;
+        return {
+          body: { cloud, model },
+          pause: stuck ? 700 : 60,
+          title: stuck ? `${title}: stuck` : title,
+          elapsed: start * epochs + epoch,
+          loss,
+        };
+      }),
     );
-    note.textContent = run.note;
-    history.element.hidden = false;
-    return {
-      last: frames.length - 1,
-      pace: (position) => ({ pause: frames[position]?.stuck ? 700 : 60 }),
-      async frame(position, sendFrame) {
-        const picture = await sendFrame("mlp/epoch", { cloud, model: frames[position].model });
-        return picture && { ...frames[position], ...picture };
-      },
-      draw: (frame) => draw(cloud, frames, frame),
-    };
-  }
+    const values = frames.map(({ elapsed, loss }) => [elapsed, loss]);
+    return { last: frames.length - 1, at: (position) => ({ ...frames[position], values }) };
+  },
 
-  function draw(cloud, frames, frame) {
-    const { plane } = board;
-    const unitLines = frame.units.map((unit) => plane.trace(unit.line, "unit-line"));
-    const curves = frame.curves.map((curve) => plane.trace(curve, "boundary"));
-    board.draw({ shading: frame, lines: [unitLines, curves], wrong: frame.wrong });
-    const wrong = `${frame.wrong.length} of ${counted(cloud.points.length, "point")} wrong`;
-    fill(
-      status,
-      html("h2", {}, frame.title, frame.stuck && ": stuck"),
-      hint(`${wrong}, loss ${frame.loss.toFixed(3)}`),
+  show: ({ run, frame, cloud, moment, store }) => ({
+    title: moment.title,
+    remark: `, loss ≈ ${+moment.loss.toPrecision(3)}`,
+    layers: (plane) => ({ under: curves(plane, frame, store.state.lit) }),
+    parts: [
+      hint(
+        "Each hidden unit draws a line of its own. The output weighs them and adds them up, which bends the boundary.",
+      ),
+      el(
+        "div",
+        { class: "tiles" },
+        frame.units.map((unit) => tile(unit, cloud.box, store)),
+      ),
+      history("Loss against epochs", { values: moment.values, epoch: moment.elapsed }),
+      el("p", { class: "ending" }, run.note),
+    ],
+  }),
+
+  controls({ units, activation, rate, epochs, seed }, change, { catalogue }) {
+    const { HIDDEN_UNITS, MLP_EPOCHS } = catalogue.limits;
+    const sizes = Array.from({ length: HIDDEN_UNITS }, (_, at) => [at + 1, at + 1]);
+    const activations = catalogue.activations.map((name) => [name, TITLES[name] ?? name]);
+    const set = (name) => (value) => change({ [name]: value });
+    return el(
+      "div",
+      { class: "fields" },
+      select("Hidden units", sizes, units, set("units")),
+      select("Activation", activations, activation, set("activation")),
+      numberField("Learning rate", rate, set("rate"), { min: 0.00001, max: 10 }),
+      numberField("Epochs", epochs, set("epochs"), { min: 1, max: MLP_EPOCHS, whole: true }),
+      button("New weights", () => change({ seed: seed + 1 }, null)),
     );
-    fill(
-      tiles,
-      frame.units.map((unit, at) => tile(unit, cloud.box, unitLines[at])),
-    );
-    history.show({
-      values: frames.map(({ elapsed, loss }) => [elapsed, loss]),
-      epoch: frame.elapsed,
-    });
-  }
+  },
+};
 
-  function clear(message) {
-    fill(status, hint(message));
-    fill(tiles);
-    fill(note);
-    history.element.hidden = true;
-  }
-
-  const about = hint(
-    "Each hidden unit draws a line of its own. The output weighs them and adds them up, which bends the boundary.",
-  );
-  return { parts: [status, about, tiles, history.element, ending, controls], train, clear };
-}
-
-function tile({ name, line, shades, vote }, [left, right, bottom, top], lineOnBoard) {
-  const canvas = html("canvas", {});
-  paint(canvas, shades, 0.6);
+function tile({ name, line, shades, vote }, [left, right, bottom, top], store) {
   const points = line.map(([x, y]) => [
     (100 * (x - left)) / (right - left),
     (100 * (top - y)) / (top - bottom),
   ]);
-  const light = (on) => () => lineOnBoard.classList.toggle("lit", on);
-  return html(
+  const [light, darken] = [name, null].map((lit) => () => store.set({ lit }));
+  const outline = el(
+    "svg",
+    { viewBox: "0 0 100 100" },
+    el("polyline", { points: points.join(" ") }),
+  );
+  return el(
     "figure",
-    {
-      tabindex: 0,
-      "data-key": name,
-      onpointerenter: light(true),
-      onpointerleave: light(false),
-      onfocus: light(true),
-      onblur: light(false),
-    },
-    html(
-      "div",
-      {},
-      canvas,
-      svg("svg", { viewBox: "0 0 100 100" }, svg("polyline", { points: points.join(" ") })),
-    ),
-    html("figcaption", {}, html("b", {}, name), " ", html("span", {}, `× ${signed(vote)}`)),
+    { tabindex: 0, onpointerenter: light, onpointerleave: darken, onfocus: light, onblur: darken },
+    el("div", {}, shading(shades, 0.6), outline),
+    el("figcaption", {}, el("b", {}, name), " ", el("span", {}, `× ${signed(vote)}`)),
   );
 }

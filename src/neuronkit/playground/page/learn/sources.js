@@ -1,8 +1,11 @@
-// Where the points come from: a sample, the user's hand, or two columns of a file.
+// Where the points come from: a sample, two columns of a file, or else the user's hand.
+// A link holds a sample's name and the points placed by hand, but never the rows of a file.
 
 import { asOptions, button, choices, select } from "../shared/controls.js";
-import { fill, hint, html, row } from "../shared/dom.js";
-import { createTablePicker } from "../shared/table-picker.js";
+import { el, hint, row } from "../shared/dom.js";
+import { same } from "../shared/store.js";
+import { NO_FILE, readingFields, tableFile, tablePicker } from "../shared/table-picker.js";
+import { END } from "../shared/transport.js";
 
 const EMPTY = {
   points: [],
@@ -10,87 +13,107 @@ const EMPTY = {
   names: ["x1", "x2"],
   labels: ["0", "1"],
 };
+const REWOUND = { position: 0, playing: false };
 
-/** A link holds a sample's name or points placed by hand, but never the rows of a user's file. */
-export function createSources(context, settings, onCloud) {
-  const send = context.channel();
-  const columns = html("div", { class: "row" });
-  const titles = Object.entries(context.catalogue.samples);
-  const samples = choices("Samples", titles, settings.sample, (name) => loadSample(name, 0));
-  const picker = createTablePicker(
-    context,
-    "Open or drop a CSV",
-    settings.table?.reading ?? {},
-    useTable,
+/** `table` is the choice of a file's columns. `cloud`, the user's own points, outlasts both. */
+export const SOURCES = { sample: "clusters", table: null, cloud: null, ...NO_FILE };
+
+/** `cloud` is undefined until the points of the present settings are known. `shown` never is. */
+export function sources(store) {
+  const { sample, table, cloud: own, file, fileName } = store.state;
+  const picker = tablePicker(store, "Open or drop a CSV", {
+    objection: (name, { columns }) =>
+      suggestion(columns).axes.length < 2 &&
+      `${name} needs two columns of numbers and one of classes.`,
+    changes: ({ columns }) => ({ ...REWOUND, sample: null, table: applicable(table, columns) }),
+  });
+  const ofSample = store.ask("points/sample", sample && { name: sample });
+  const ofFile = !sample && table && file && fileSource(store);
+  const asked = ofFile?.points ?? (sample && ofSample);
+  const cloud = asked ? asked.current : (!table && own) || EMPTY;
+  const use = (changes) => store.edit({ ...NO_FILE, sample: null, table: null, ...changes });
+  const onPoints = (points) => use({ cloud: { ...cloud, points }, position: END, playing: false });
+
+  const titles = Object.entries(store.catalogue.samples);
+  const mine = own?.points.length > 0;
+  const chips = choices(
+    "Samples",
+    mine ? [...titles, ["", "My points"]] : titles,
+    sample ?? (table ? null : ""),
+    (name) => use({ ...REWOUND, sample: name || null }),
   );
-
-  function use(source, cloud, position) {
-    Object.assign(settings, { sample: null, cloud: null, table: null }, source);
-    samples.set(settings.sample);
-    if (!settings.table) {
-      fill(columns);
-      picker.options.hidden = true;
-    }
-    context.remember();
-    onCloud(cloud, position);
-  }
-
-  async function loadSample(name, position) {
-    const cloud = await send("points/sample", { name });
-    if (cloud) use({ sample: name }, cloud, position);
-  }
-
-  function useTable(file, outline) {
-    const names = outline.columns.map((column) => column.name);
-    const known = (table) =>
-      table && [table.target, ...table.axes].every((name) => names.includes(name));
-    const table = known(settings.table) ? settings.table : suggestion(outline.columns);
-    if (table.axes.length < 2)
-      context.notices.report(`${file.name} needs two columns of numbers and one of classes.`, send);
-    else loadTable(file, outline, { ...table, reading: file.reading });
-  }
-
-  async function loadTable(file, outline, table) {
-    const cloud = await send("points/table", { file, ...table });
-    const names = asOptions(outline.columns.map((column) => column.name));
-    const change = (changes) => loadTable(file, outline, { ...table, ...changes });
-    fill(
-      columns,
-      select("Across", names, table.axes[0], (name) => change({ axes: [name, table.axes[1]] })),
-      select("Up", names, table.axes[1], (name) => change({ axes: [table.axes[0], name] })),
-      select("Target", names, table.target, (target) => change({ target, positive: null })),
-      cloud &&
-        select("Fire for", asOptions(cloud.classes), cloud.labels[1], (positive) =>
-          change({ positive }),
-        ),
-      hint([...outline.notes, ...(cloud?.notes ?? [])].join(" ")),
-    );
-    if (cloud) use({ table }, cloud, 0);
-  }
-
-  const clear = () => use({ cloud: EMPTY }, EMPTY, 0);
+  const blank = button("Blank", () => use({ ...REWOUND, cloud: EMPTY }), { class: "chip" });
+  const reopen = `A link holds settings but no data. Open ${fileName ?? "the file"} again to go on.`;
   return {
-    element: html(
+    cloud,
+    shown: cloud || ((!ofFile || ofFile.sameFile) && asked.last) || EMPTY,
+    onPoints: !ofFile && ((points) => cloud && onPoints(points)),
+    byHand: !sample && !table,
+    take: picker.take,
+    part: el(
       "div",
       { class: "toolbar" },
-      row(samples, button("Blank", clear, { class: "chip" }), picker.button),
-      columns,
-      picker.options,
+      row(chips, blank, picker.button),
+      ofFile?.parts,
+      !sample && table && !file && hint(reopen),
+      picker.refusal,
     ),
-    take: picker.take,
-    start(position) {
-      if (settings.sample) return loadSample(settings.sample, position);
-      if (settings.table)
-        fill(columns, hint("A link holds settings but no data. Open the file again to go on."));
-      return onCloud(settings.cloud ?? EMPTY, position);
-    },
-    edited(cloud) {
-      if (settings.table) return;
-      Object.assign(settings, { sample: null, cloud });
-      samples.set(null);
-      context.remember();
-    },
   };
+}
+
+function fileSource(store) {
+  const file = tableFile(store.state.file, store.state.reading);
+  const outline = store.ask("table", file);
+  const columns = outline.asked?.content === file.content && outline.last.columns;
+  const table = columns && applicable(store.state.table, columns);
+  const points = store.ask("points/table", outline.current && { file, ...table });
+  const sameFile = same(points.asked?.file, file);
+  if (points.refused && sameFile) {
+    // Only a menu has changed since this file last gave points, so the menu goes back.
+    const { axes, target, positive } = points.asked;
+    store.wanted = null;
+    store.set({ table: { axes, target, positive } });
+    store.report(points.failure);
+  }
+  return {
+    points,
+    sameFile,
+    parts: [
+      columns && columnMenus(store, table, outline.last, sameFile && points),
+      readingFields(file, (reading) => store.edit({ reading })),
+    ],
+  };
+}
+
+function columnMenus(store, table, outline, points) {
+  const { axes, target, positive } = table;
+  const names = asOptions(outline.columns.map((column) => column.name));
+  const change = (changes) => store.edit({ ...REWOUND, table: { ...table, ...changes } });
+  const axisMenu = (label, axis) =>
+    select(label, names, axes[axis], (name) =>
+      change({ axes: name === axes[1 - axis] ? axes.toReversed() : axes.with(axis, name) }),
+    );
+  const cloud = points && points.asked.target === target && points.last;
+  return row(
+    axisMenu("Across", 0),
+    axisMenu("Up", 1),
+    select("Target", names, target, (name) => change({ target: name, positive: null })),
+    cloud &&
+      select(
+        "Fire for",
+        asOptions(cloud.classes),
+        cloud.classes.includes(positive) ? positive : cloud.labels[1],
+        (name) => change({ positive: name }),
+      ),
+    hint([...outline.notes, ...(cloud?.notes ?? [])].join(" ")),
+  );
+}
+
+/** The chosen columns if this table has them all, and otherwise a suggestion. */
+function applicable(table, columns) {
+  const has = (name) => columns.some((column) => column.name === name);
+  if (!table || ![table.target, ...table.axes].every(has)) return suggestion(columns);
+  return { axes: table.axes, target: table.target, positive: table.positive ?? null };
 }
 
 /** A target with few values, at either end of the table, against numbers with many. */
@@ -102,5 +125,5 @@ function suggestion(columns) {
     /(^|[ _])id$|I[Dd]$/.test(name) ? 0 : Math.min(values, 12);
   const numeric = columns.filter((column) => column.numeric && column.name !== target);
   const axes = numeric.toSorted((one, other) => variety(other) - variety(one)).slice(0, 2);
-  return { target, axes: axes.map((column) => column.name) };
+  return { axes: axes.map((column) => column.name), target, positive: null };
 }

@@ -1,120 +1,128 @@
-// The Learn view: watch a perceptron, or a network with a hidden layer, learn from points.
+// The Learn view: watch a neuron or a small network learn from points.
+//
+// A learner has a `title`, a `lede`, `defaults`, the `questions` for a run and for one frame of it,
+// and these functions:
+// - `run(settings, cloud)` gives the body that makes it learn;
+// - `reel(settings, run, asked)` lays the run out as positions from 0 to `last`, and its `at`
+//   gives a position's moment: the `body` for its frame, and the `pause` and `stride` for playing;
+// - `show({ run, frame, cloud, moment, store })` gives the frame's `title`, `layers` and other parts;
+// - `controls(settings, change, store)` gives its fields.
 
 import { choices } from "../shared/controls.js";
-import { fill, heading, html, panel } from "../shared/dom.js";
-import { createTransport } from "../shared/transport.js";
-import { createBoard } from "./board.js";
-import { createHiddenLayer } from "./hidden-layer.js";
-import { createPerceptron } from "./perceptron.js";
-import { createSources } from "./sources.js";
+import { el, heading, hint, panel, resultOf } from "../shared/dom.js";
+import { same } from "../shared/store.js";
+import { END, transport } from "../shared/transport.js";
+import { counted } from "../shared/words.js";
+import { board, BOARD } from "./board.js";
+import { backpropagation, deltaRule } from "./descent.js";
+import { hiddenLayer } from "./hidden-layer.js";
+import { perceptron } from "./perceptron.js";
+import { sources, SOURCES } from "./sources.js";
 
-const LEARNERS = [
-  ["perceptron", "One perceptron"],
-  ["mlp", "Hidden layer"],
-];
-const DEFAULTS = {
-  sample: "clusters",
-  learner: "perceptron",
-  position: 0,
-  perceptron: { rate: 0.1, epochs: 100, start: [-0.5, 0.4, -0.15], updatesOnly: true, speed: 1 },
-  mlp: { units: 4, activation: "tanh", rate: 0.03, epochs: 500, seed: 0 },
+const LEARNERS = { perceptron, delta: deltaRule, backpropagation, mlp: hiddenLayer };
+const MOMENTARY = ["offer", "playing", "tool", "cursor", "lit"];
+const eachLearner = (part) => Object.entries(LEARNERS).map(([name, one]) => [name, one[part]]);
+
+export const learnView = {
+  defaults: () => ({
+    ...SOURCES,
+    ...BOARD,
+    ...Object.fromEntries(eachLearner("defaults")),
+    learner: "perceptron",
+    position: 0,
+    playing: false,
+    lit: null,
+  }),
+  passing: ["position", ...MOMENTARY],
+  unlinked: ["file", ...MOMENTARY],
+  draw,
 };
 
-export function learnView(context) {
-  const settings = { ...structuredClone(DEFAULTS), ...context.saved };
-  const [sendRun, sendFrame] = [context.channel(), context.channel({ overlapping: true })];
-  let cloud;
-  let reel;
-  let model;
-  let attempts = 0;
+function draw(store) {
+  const { learner: name, [name]: settings, position } = store.state;
+  const learner = LEARNERS[name];
+  const source = sources(store);
+  const { cloud } = source;
+  const ready = cloud && new Set(cloud.points.map((point) => point[2])).size === 2;
 
-  const board = createBoard((edited) => {
-    sources.edited(edited);
-    setCloud(edited, Infinity);
+  const [runQuestion, frameQuestion] = learner.questions;
+  const run = store.ask(runQuestion, ready && learner.run(settings, cloud), { slot: name });
+  const reel = run.last && learner.reel(settings, run.last, run.asked);
+  const moment = reel?.at(Math.min(position, reel.last));
+  const frame = store.ask(frameQuestion, run.current && moment.body, {
+    slot: `${name} frame`,
+    overlap: true,
   });
-  const sources = createSources(context, settings, setCloud);
-  const transport = createTransport({
+
+  // A result is dimmed while its settings change, but is never laid over other data.
+  const belongs = ({ asked }) =>
+    asked && (same(asked.cloud, cloud) || (source.byHand && oneClickApart(asked.cloud, cloud)));
+  const shown = ready &&
+    belongs(run) &&
+    belongs(frame) && { run: run.last, frame: frame.last, cloud: frame.asked.cloud };
+  const lesson = shown
+    ? { ...shown, ...learner.show({ ...shown, moment, store }), look: resultOf(frame) }
+    : null;
+
+  function change(changes, gesture = `${name} ${Object.keys(changes)}`) {
+    const rewound = position === END ? END : 0;
+    store.edit({ [name]: { ...settings, ...changes }, position: rewound }, gesture);
+  }
+  const choose = (chosen) =>
+    store.edit({ learner: chosen, position: 0, playing: chosen === "mlp" });
+  const player = transport(store, {
+    name: "position",
     label: "Progress of learning",
-    show,
-    pace: (position) => reel?.pace(position) ?? {},
+    last: run.current && reel.last,
+    shown: Boolean(frame.current),
+    pause: moment?.pause,
+    stride: moment?.stride,
   });
-  const tools = {
-    board,
-    catalogue: context.catalogue,
-    retrain: () => train(transport.atEnd() ? Infinity : 0),
-    switchTo,
-  };
-  const learners = {
-    perceptron: createPerceptron(settings.perceptron, tools),
-    mlp: createHiddenLayer(settings.mlp, tools),
-  };
-  const learnerChoice = choices("Learner", LEARNERS, settings.learner, switchTo, "segments");
-  const lesson = html("div", { class: "stack" }, learners[settings.learner].parts);
-
-  function setCloud(newCloud, position) {
-    cloud = newCloud;
-    board.show(cloud);
-    train(position);
-  }
-
-  async function switchTo(name) {
-    settings.learner = name;
-    learnerChoice.set(name);
-    fill(lesson, learners[name].parts);
-    if ((await train(0)) && name === "mlp") transport.play();
-  }
-
-  /** A reel is one run of a learner: `last` is its last position, `frame` fetches one and `draw` shows it. */
-  async function train(position) {
-    const learner = learners[settings.learner];
-    const ready = cloud && new Set(cloud.points.map((point) => point[2])).size === 2;
-    reel = model = undefined;
-    transport.load(0, 0);
-    const attempt = ++attempts;
-    if (!ready) sendRun.cancel();
-    const made = ready && (await learner.train(cloud, sendRun));
-    if (attempt !== attempts) return false;
-    if (!made) {
-      board.clear();
-      learner.clear(
-        ready ? "Nothing was learned." : "Click the plane to place points of both classes.",
-      );
-      return false;
-    }
-    reel = made;
-    await transport.load(reel.last, position);
-    return true;
-  }
-
-  async function show(position) {
-    const own = reel;
-    if (!own) return;
-    settings.position = position;
-    const frame = await own.frame(position, sendFrame);
-    if (!frame || own !== reel) return;
-    model = frame.model;
-    own.draw(frame, position);
-  }
-
-  sources.start(settings.position);
   return {
-    settings: () => settings,
-    model: () => model,
-    fileName: () => settings.learner,
-    suits: (format) => format !== "verilog", // It needs whole numbers.
-    take: sources.take,
+    model: frame.current?.model,
+    fileName: name,
+    suits: (format) => !["verilog", "blif"].includes(format), // They need whole numbers.
+    take: source.take,
     parts: [
-      heading(
-        "Learning from mistakes",
-        "Each time it gets a point wrong, a perceptron nudges its line. Press play.",
-      ),
-      sources.element,
-      html(
+      heading("Learning from mistakes", learner.lede),
+      source.part,
+      el(
         "div",
         { class: "columns pinned-left" },
-        panel(null, board.element),
-        panel(null, learnerChoice, transport.element, lesson),
+        panel(null, board(store, source, lesson)),
+        panel(
+          null,
+          choices("Learner", eachLearner("title"), name, choose, "segments"),
+          player,
+          lessonParts(store, lesson, cloud && !ready),
+          el("div", { key: name, class: "stack" }, learner.controls(settings, change, store)),
+        ),
       ),
     ],
   };
+}
+
+const oneClickApart = (one, other) =>
+  same(one.box, other.box) && Math.abs(one.points.length - other.points.length) === 1;
+
+function lessonParts(store, lesson, needsPoints) {
+  function status() {
+    if (needsPoints) return hint("Click the plane to place points of both classes.");
+    if (!lesson) return hint(store.pending ? "Learning…" : "Nothing was learned.");
+    const wrong = `${lesson.frame.wrong.length} of ${counted(lesson.cloud.points.length, "point")} wrong`;
+    return [el("h2", {}, lesson.title), hint(wrong, lesson.remark)];
+  }
+  // Playing would give a screen reader more than it can say.
+  const live = {
+    class: "stack",
+    role: "status",
+    "aria-live": store.state.playing ? "off" : "polite",
+  };
+  return el(
+    "div",
+    { class: ["stack", lesson?.look] },
+    lesson?.verdict,
+    el("div", live, el("div", { class: "status" }, status()), lesson?.working),
+    lesson?.parts,
+  );
 }

@@ -1,104 +1,111 @@
 // A net in time: set the input spikes, and tick through what the neurons make of them.
 
 import { choices } from "../shared/controls.js";
-import { createDiagram } from "../shared/diagram.js";
-import { fill, hint, html, panel, paragraphs } from "../shared/dom.js";
-import { createTransport } from "../shared/transport.js";
-import { equation } from "../shared/words.js";
+import { networkDiagram } from "../shared/diagram.js";
+import { el, hint, panel, paragraphs, resultOf } from "../shared/dom.js";
+import { transport } from "../shared/transport.js";
+import { equation, signed } from "../shared/words.js";
 
-export function createTime({ catalogue, channel, remember }, settings) {
-  const send = channel();
-  const titles = Object.entries(catalogue.nets).map(([name, net]) => [name, net.title]);
-  const story = html("p", { class: "story" }, catalogue.nets[settings.net].story);
-  const clock = html("h2", { role: "status" });
-  const raster = html("div", { class: "raster" });
-  const timing = hint();
-  const words = html("div", { class: "equations" });
-  const diagram = createDiagram();
-  const transport = createTransport({ label: "Tick", show, pace: () => ({ pause: 700 }) });
-  let run;
-
-  function choose(net) {
-    Object.assign(settings, { net, spikes: structuredClone(catalogue.nets[net].spikes), tick: 0 });
-    story.textContent = catalogue.nets[net].story;
-    simulate();
-  }
-
-  async function simulate() {
-    const reply = await send("time", { net: settings.net, spikes: settings.spikes });
-    if (!reply) return;
-    run = reply;
-    fill(words, paragraphs(run.words.map(equation)));
-    const delays = run.diagram.links.map((link) => link.delay);
-    timing.hidden = !delays.some(Boolean);
-    timing.textContent = delays.every(Boolean)
-      ? "Every wire takes one tick to deliver a spike."
-      : "A wire marked t−1 takes one tick; the others are instant.";
-    transport.load(run.signals.length - 1, settings.tick);
-  }
-
-  function cell(node, signal, tick) {
-    const spike = run.signals[tick][signal] > 0;
-    const look = ["beat", tick === settings.tick && "now"];
-    const label = `${node.name} at tick ${tick}`;
-    if (node.threshold !== null) {
-      const shown = spike && tick <= settings.tick;
-      return html("span", {
-        class: [look, shown && "spike"],
-        ...(shown && { role: "img", "aria-label": label }),
-      });
-    }
-    function onclick() {
-      settings.spikes[signal][tick] = Number(!spike);
-      simulate();
-    }
-    return html("button", {
-      class: [look, spike && "spike"],
-      onclick,
-      "aria-pressed": spike,
-      "aria-label": label,
-      "data-key": label,
-    });
-  }
-
-  function show(now) {
-    if (!run) return;
-    settings.tick = now;
-    clock.textContent = `Tick ${now}`;
-    const { signals } = run;
-    raster.style.setProperty("--ticks", signals.length);
-    fill(
-      raster,
-      html("span", {}),
-      signals.map((_, tick) => html("small", { class: tick === now && "now" }, tick)),
-      run.diagram.nodes.map((node, signal) => [
-        html(node.outputs.length ? "b" : "span", { class: "name" }, node.name),
-        signals.map((_, tick) => cell(node, signal, tick)),
-      ]),
-    );
-    const arriving = (link) => signals[now - link.delay]?.[link.source] > 0;
-    diagram.show({ diagram: run.diagram, signals: signals[now], arriving });
-    remember();
-  }
-
-  if (settings.spikes) simulate();
-  else choose(settings.net);
+export function drawTime(store, catalogue) {
+  const { net, playing } = store.state;
+  const spikes = store.state.spikes ?? catalogue.nets[net].spikes;
+  const run = store.ask("time", { net, spikes }, { overlap: true });
+  const last = spikes[0].length - 1;
+  const now = Math.min(store.state.tick, last);
+  const shown = run.asked?.net === net && run.last.signals.length === last + 1 && run.last;
+  const titles = Object.entries(catalogue.nets).map(([name, lesson]) => [name, lesson.title]);
+  const choose = (name) => store.edit({ net: name, spikes: null, tick: 0, playing: false });
   return {
-    model: () => run?.model,
+    model: run.current?.model,
+    fileName: net,
+    suits: (format) => catalogue.exports[format].keepsTime,
     parts: [
-      html("div", { class: "toolbar" }, choices("Nets", titles, settings.net, choose), story),
-      html(
+      el(
+        "div",
+        { class: "toolbar" },
+        choices("Nets", titles, net, choose),
+        el("p", { class: "story" }, catalogue.nets[net].story),
+      ),
+      el(
         "div",
         { class: "columns wide-right" },
         panel(
           null,
-          clock,
+          el(
+            "div",
+            { class: "status", role: "status", "aria-live": playing ? "off" : "polite" },
+            el("h2", {}, `Tick ${now}`),
+            shown && el("p", { class: ["hint", resultOf(run)] }, happenings(shown, now)),
+          ),
           hint("Click an input’s boxes to give it spikes, then step through time."),
-          raster,
-          transport.element,
+          shown && raster(store, spikes, run, now),
+          transport(store, { name: "tick", label: "Tick", last, pause: 700 }),
         ),
-        panel("The net", diagram.element, timing, words),
+        el(
+          "div",
+          { class: ["panel", resultOf(run)] },
+          el("h2", {}, "The net"),
+          shown && theNet(shown, now),
+        ),
       ),
     ],
   };
+}
+
+function happenings({ diagram, signals, thresholds }, now) {
+  const neurons = diagram.nodes
+    .map((node, at) => ({ ...node, fires: signals[now][at] > 0, present: thresholds[now][at] }))
+    .filter((node) => node.threshold !== null);
+  const firing = neurons.filter((node) => node.fires).map((node) => node.name);
+  const tired = neurons
+    .filter((node) => node.present !== node.threshold)
+    .map((node) => ` Fatigue has raised the threshold of ${node.name} to ${signed(node.present)}.`);
+  return `${firing.length ? `Firing: ${firing.join(", ")}.` : "No neuron fires."}${tired.join("")}`;
+}
+
+/** The inputs' rows follow the settings at once, and the neurons' rows follow the run. */
+function raster(store, spikes, run, now) {
+  const { diagram, signals } = run.last;
+
+  function cell({ name, threshold }, signal, tick) {
+    const look = ["beat", tick === now && "now"];
+    const label = `${name} at tick ${tick}`;
+    if (threshold !== null) {
+      const seen = signals[tick][signal] > 0 && tick <= now;
+      const named = seen && { role: "img", "aria-label": label };
+      return el("span", { class: [look, seen && "spike", resultOf(run)], ...named });
+    }
+    const spike = spikes[signal][tick] > 0;
+    const flipped = () => spikes.with(signal, spikes[signal].with(tick, Number(!spike)));
+    return el("button", {
+      class: [look, spike && "spike"],
+      onclick: () => store.edit({ spikes: flipped() }),
+      "aria-pressed": spike,
+      "aria-label": label,
+    });
+  }
+
+  return el(
+    "div",
+    { class: "raster", style: { "--ticks": signals.length } },
+    el("span", {}),
+    signals.map((_, tick) => el("small", { class: tick === now && "now" }, tick)),
+    diagram.nodes.map((node, signal) => [
+      el(node.outputs.length ? "b" : "span", { class: "name" }, node.name),
+      signals.map((_, tick) => cell(node, signal, tick)),
+    ]),
+  );
+}
+
+function theNet({ diagram, signals, thresholds, words }, now) {
+  const arriving = (link) => signals[now - link.delay]?.[link.source] > 0;
+  const delays = diagram.links.map((link) => link.delay);
+  const timing = delays.every(Boolean)
+    ? "Every wire takes one tick to deliver a spike."
+    : "A wire marked t−1 takes one tick; the others are instant.";
+  return [
+    networkDiagram({ diagram, signals: signals[now], thresholds: thresholds[now], arriving }),
+    delays.some(Boolean) && hint(timing),
+    el("div", { class: "equations" }, paragraphs(words.map(equation))),
+  ];
 }

@@ -1,11 +1,11 @@
 // From an expression or a clicked truth table to the smallest neuron or network.
+// A table's `cells` has a list for each output, with null where either answer will do.
 
-import { checkbox, choices, field, stepper } from "../shared/controls.js";
-import { createDiagram } from "../shared/diagram.js";
-import { disclosure, fill, hint, html, panel, paragraphs, stack } from "../shared/dom.js";
+import { button, checkbox, choices, field, stepper } from "../shared/controls.js";
+import { networkDiagram } from "../shared/diagram.js";
+import { disclosure, el, hint, panel, paragraphs, resultOf } from "../shared/dom.js";
 import { proofText } from "../shared/proof.js";
 import { counted, equation } from "../shared/words.js";
-import { truthTable, withCellChanged, withInputs } from "./truth-table.js";
 
 const EXAMPLES = [
   ["a and b", "AND"],
@@ -17,108 +17,139 @@ const EXAMPLES = [
   ["a xor b xor c xor d", "Parity"],
 ];
 
-export function createTruth({ catalogue, channel, notices, remember }, settings) {
-  const problem = html("p", { class: "problem", role: "status" });
-  // A half-typed expression is no cause for alarm, so its message goes under the field.
-  const send = channel({
-    notices: { ...notices, report: (message) => (problem.textContent = message) },
-  });
-  const examples = choices("Examples", EXAMPLES, null, setSource);
-  const expression = html("input", {
+export function drawTruth(store, catalogue) {
+  const { source, dontCares } = store.state;
+  const typed = typeof source === "string";
+  // An expression's table comes at once, so that it can be clicked while the search goes on.
+  const parsed = store.ask("logic/table", typed && source.trim() && { source }, { inline: true });
+  const table = typed ? parsed.current : source;
+  const solved = store.ask("logic", table && { source: table });
+  const shown = table ?? solved.asked?.source ?? parsed.last;
+  const expression = el("input", {
     type: "text",
     class: "expression",
-    spellcheck: "false",
+    value: typed ? source : "",
+    oninput: ({ target }) => store.edit({ source: target.value }, "typing"),
+    spellcheck: false,
     autocapitalize: "off",
     placeholder: "a and not b",
+    "aria-invalid": parsed.refused,
   });
-  const tableHost = html("div", { class: "scrolls truth" });
-  const size = html("div", { class: "row" });
-  const verdict = html("div", { role: "status" });
-  const words = html("div", { class: "equations" });
-  const proof = html("div", {});
-  const diagram = createDiagram();
-  let dontCares = false;
-  let solved;
-  let table;
-  expression.addEventListener(
-    "input",
-    () => expression.value.trim() && setSource(expression.value),
-  );
-
-  async function setSource(source) {
-    settings.source = source;
-    examples.set(source);
-    const typed = typeof source === "string";
-    if (expression.value !== source) expression.value = typed ? source : "";
-    if (!typed) table = source;
-    const reply = await send("logic", { source });
-    if (!reply) return;
-    [solved, table] = [reply, reply.table];
-    problem.textContent = "";
-    const title =
-      solved.neurons === 1 && !solved.proof
-        ? "One neuron can do this"
-        : `A network of ${counted(solved.neurons, "neuron")}`;
-    fill(verdict, html("h2", {}, title), hint(solved.remark));
-    fill(words, paragraphs(solved.words.map(equation)));
-    fill(
-      proof,
-      solved.proof &&
-        disclosure(
-          `Why one neuron cannot compute ${solved.proof.target}`,
-          html("div", { class: "callout" }, proofText(solved.proof, "Between the rows marked ◆")),
-        ),
-    );
-    const counts = { min: 1, max: catalogue.limits.LOGIC_INPUTS };
-    fill(
-      size,
-      "Inputs",
-      stepper("inputs", table.inputs.length, counts, (count) =>
-        setSource(withInputs(table, count)),
-      ),
-    );
-    showRow(Math.min(settings.row, solved.rows.length - 1));
-  }
-
-  function showRow(row) {
-    settings.row = row;
-    const signals = solved.signals[row];
-    const onCell = (output, at) => {
-      settings.row = at;
-      setSource(withCellChanged(table, output, at, dontCares));
-    };
-    fill(tableHost, truthTable(solved, row, { onRow: showRow, onCell }));
-    diagram.show({
-      diagram: solved.diagram,
-      signals,
-      arriving: (link) => signals[link.source] > 0,
-    });
-    remember();
-  }
-
-  setSource(settings.source);
+  // A half-typed expression is no cause for alarm, so its message goes under the field.
+  const problem = el("p", { class: "problem", role: "status" }, parsed.refused && parsed.failure);
+  const counts = { min: 1, max: catalogue.limits.LOGIC_INPUTS };
+  const resize = (count) => store.edit({ source: withInputs(shown, count) });
   return {
-    model: () => solved?.model,
+    model: solved.current?.model,
+    fileName: "logic",
+    suits: () => true,
     parts: [
-      examples,
-      html(
+      choices("Examples", EXAMPLES, source, (example) => store.edit({ source: example })),
+      el(
         "div",
         { class: "columns wide-right" },
         panel(
           null,
-          html("div", {}, field("Type an expression", expression), problem),
-          html("div", { class: "row spread" }, hint("Or click the outputs."), size),
-          tableHost,
-          checkbox("Allow “don’t care” (–)", false, (allowed) => (dontCares = allowed)),
+          el("div", {}, field("Type an expression", expression), problem),
+          shown && [
+            el(
+              "div",
+              { class: "row spread" },
+              hint("Or click the outputs."),
+              el(
+                "div",
+                { class: "row" },
+                "Inputs",
+                stepper("inputs", shown.inputs.length, counts, resize),
+              ),
+            ),
+            el(
+              "div",
+              { class: ["scrolls truth", resultOf({ current: table })] },
+              truthTable(store, shown, solved.current?.proof),
+            ),
+          ],
+          checkbox("Allow “don’t care” (–)", dontCares, (on) => store.edit({ dontCares: on })),
         ),
-        panel(
-          null,
-          verdict,
-          diagram.element,
-          hint("A neuron shows its threshold, and a wire its weight. Choose a row to see it run."),
-          stack(words, proof),
+        el(
+          "div",
+          { class: ["panel", resultOf(solved)] },
+          solved.last && solution(store, solved.last),
         ),
       ),
     ],
   };
+}
+
+/** One input more, which changes nothing yet, or one fewer. */
+function withInputs(table, count) {
+  const grows = count > table.inputs.length;
+  const taken = [...table.inputs, ...table.outputs];
+  const name = [..."abcdefghijklmnopq"].find((letter) => !taken.includes(letter));
+  return {
+    outputs: table.outputs,
+    inputs: [...table.inputs, name].slice(0, count),
+    cells: table.cells.map((column) =>
+      column.flatMap((value, row) => (grows ? [value, value] : row % 2 ? [] : [value])),
+    ),
+  };
+}
+
+function truthTable(store, table, proof) {
+  const { inputs, outputs, cells } = table;
+  const { dontCares, proofOpen } = store.state;
+  const chosen = Math.min(store.state.row, cells[0].length - 1);
+
+  function line(_, row) {
+    const bits = [...row.toString(2).padStart(inputs.length, "0")];
+    const values = inputs.map((name, at) => `${name} = ${bits[at]}`).join(", ");
+    const radio = {
+      type: "radio",
+      name: "row",
+      checked: row === chosen,
+      "aria-label": `Run ${values}`,
+    };
+    function output(name, at) {
+      const value = cells[at][row];
+      const next = value === 0 ? 1 : value === 1 && dontCares ? null : 0;
+      const flipped = () => ({ ...table, cells: cells.with(at, cells[at].with(row, next)) });
+      return button(value ?? "–", () => store.edit({ source: flipped() }), {
+        class: ["bit", ["quiet", "firing"][value]],
+        "aria-label": `${name} for ${values}: ${value ?? "don’t care"}`,
+      });
+    }
+    return el(
+      "tr",
+      { class: row === chosen && "chosen", onclick: () => store.set({ row }) },
+      el("td", {}, el("input", radio)),
+      bits.map((bit) => el("td", {}, bit)),
+      outputs.map((name, at) => el("td", {}, output(name, at))),
+      el("td", { class: "mark" }, proofOpen && proof?.rows.includes(row) && "◆"),
+    );
+  }
+
+  const names = [...inputs, ...outputs].map((name) => el("th", { scope: "col" }, name));
+  const head = el("thead", {}, el("tr", {}, el("td", {}), names, el("td", {})));
+  return el("table", {}, head, el("tbody", {}, cells[0].map(line)));
+}
+
+function solution(store, { neurons, proof, remark, diagram, words, signals: rows }) {
+  const signals = rows[Math.min(store.state.row, rows.length - 1)];
+  const title =
+    neurons === 1 && !proof
+      ? "One neuron can do this"
+      : `A network of ${counted(neurons, "neuron")}`;
+  const ontoggle = ({ target }) => store.set({ proofOpen: target.open });
+  return [
+    el("div", { role: "status" }, el("h2", {}, title), hint(remark)),
+    networkDiagram({ diagram, signals, arriving: (link) => signals[link.source] > 0 }),
+    hint("A neuron shows its threshold, and a wire its weight. Choose a row to see it run."),
+    el("div", { class: "equations" }, paragraphs(words.map(equation))),
+    proof &&
+      disclosure(
+        `Why one neuron cannot compute ${proof.target}`,
+        { open: store.state.proofOpen, ontoggle },
+        el("div", { class: "callout" }, proofText(proof, "Between the rows marked ◆")),
+      ),
+  ];
 }

@@ -1,49 +1,48 @@
 // The Logic view: a truth table's smallest network, or a net that runs in time.
 
 import { choices } from "../shared/controls.js";
-import { fill, heading, html } from "../shared/dom.js";
-import { createTime } from "./time.js";
-import { createTruth } from "./truth.js";
+import { el, heading } from "../shared/dom.js";
+import { drawTime } from "./time.js";
+import { drawTruth } from "./truth.js";
 
-const MODES = [
+const MODES = { truth: drawTruth, time: drawTime };
+const TITLES = [
   ["truth", "Truth tables"],
   ["time", "Nets in time"],
 ];
 
-export function logicView(context) {
-  const settings = {
+export const logicView = {
+  defaults: () => ({
     mode: "truth",
-    source: "a xor b",
+    source: "a xor b", // An expression, or a table that was clicked.
+    dontCares: false,
     row: 1,
+    proofOpen: false,
     net: "heat-illusion",
+    spikes: null, // Those of the net's own lesson.
     tick: 0,
-    ...context.saved,
-  };
-  const modes = { truth: createTruth(context, settings), time: createTime(context, settings) };
-  const body = html("div", { class: "stack roomy" }, modes[settings.mode].parts);
-
-  function choose(mode) {
-    settings.mode = mode;
-    fill(body, modes[mode].parts);
-    context.remember();
-  }
-
-  return {
-    settings: () => settings,
-    model: () => modes[settings.mode].model(),
-    fileName: () => (settings.mode === "time" ? settings.net : "logic"),
-    suits: (format) => settings.mode !== "time" || context.catalogue.exports[format].keepsTime,
-    parts: [
-      html(
-        "div",
-        { class: "row spread" },
-        heading(
-          "Neurons as logic",
-          "Say what you want computed, and see how few neurons it takes.",
+    playing: false,
+  }),
+  passing: ["row", "proofOpen", "tick", "playing"],
+  unlinked: ["playing"],
+  draw(store, catalogue) {
+    const { mode } = store.state;
+    const { parts, ...offered } = MODES[mode](store, catalogue);
+    const choose = (chosen) => store.edit({ mode: chosen, playing: false });
+    return {
+      ...offered,
+      parts: [
+        el(
+          "div",
+          { class: "row spread" },
+          heading(
+            "Neurons as logic",
+            "Say what you want computed, and see how few neurons it takes.",
+          ),
+          choices("Kind of logic", TITLES, mode, choose, "segments"),
         ),
-        choices("Kind of logic", MODES, settings.mode, choose, "segments"),
-      ),
-      body,
-    ],
-  };
-}
+        el("div", { key: mode, class: "stack roomy" }, parts),
+      ],
+    };
+  },
+};

@@ -1,187 +1,135 @@
 // The Neuron view: set weights and a threshold by hand.
 
 import { asOptions, button, choices, select, slider } from "../shared/controls.js";
-import { fill, heading, hint, html, panel, row } from "../shared/dom.js";
+import { el, heading, hint, panel, resultOf, row } from "../shared/dom.js";
 import { key } from "../shared/plane.js";
-import { ask } from "../shared/requests.js";
 import { side, signed } from "../shared/words.js";
-import { createAnatomy } from "./anatomy.js";
-import { createLinePlane } from "./line-plane.js";
+import { anatomy } from "./anatomy.js";
+import { linePlane, moved } from "./line-plane.js";
 
 const OWN_STORY = "A neuron of your own. Click an input’s name to change it.";
 const WEIGHTS = { min: -4, max: 4, step: 0.1 };
 const THRESHOLDS = { min: -8, max: 8, step: 0.1 };
 
-export function neuronView({ saved, catalogue, channel }) {
-  const preset = (name) => {
-    const { inputs, threshold } = structuredClone(catalogue.neurons[name]);
-    return { preset: name, inputs, threshold, axes: [0, 1] };
-  };
-  const settings = { ...preset("Bouncer"), ...saved };
-  const send = channel({ overlapping: true });
-  const neuron = () => ({
-    inputs: settings.inputs,
-    threshold: settings.threshold,
-    axes: settings.axes,
-  });
+function preset(catalogue, name) {
+  const { inputs, threshold } = catalogue.neurons[name];
+  return { preset: name, inputs, threshold, axes: [0, 1] };
+}
 
-  const presets = choices(
-    "Presets",
-    asOptions(Object.keys(catalogue.neurons)),
-    settings.preset,
-    (name) => {
-      Object.assign(settings, preset(name));
-      rebuild();
-    },
-  );
-  const story = html("p", { class: "story" });
-  const anatomy = createAnatomy({
-    onValue: (at, value) => setValues({ [at]: value }),
-    onName: rename,
-  });
-  const plane = createLinePlane({ onDrag: drag, onPoint: setValues });
-  const working = html("div", { class: "working", role: "status" });
-  const controls = html("div", { class: "sliders" });
-  const slice = html("div", { class: "slice" });
-  let sliders = [];
+export const neuronView = { defaults: (catalogue) => preset(catalogue, "Bouncer"), draw };
 
-  function setValues(values) {
-    settings.inputs.forEach((input, at) => (input.value = values[at] ?? input.value));
-    update();
-  }
-
-  function rename(at, name) {
-    settings.inputs[at].name = name;
-    buildSliders();
-    update();
-  }
-
-  /** The neuron is now the user's own. */
-  function depart() {
-    settings.preset = null;
-    presets.set(null);
-    story.textContent = OWN_STORY;
-  }
-
-  function resize(inputs) {
-    Object.assign(settings, { inputs, axes: [0, 1] });
-    depart();
-    rebuild();
-  }
+function draw(store, catalogue) {
+  const { inputs, threshold, axes, preset: chosen } = store.state;
+  const picture = store.ask("neuron", { inputs, threshold, axes }, { overlap: true });
+  const withInput = (at, changes) => inputs.with(at, { ...inputs[at], ...changes });
+  const onInput = (at, changes, gesture) => store.edit({ inputs: withInput(at, changes) }, gesture);
+  // The neuron is now the user's own.
+  const depart = (changes, gesture) => store.edit({ ...changes, preset: null }, gesture);
+  const onPoint = (values) =>
+    store.edit({ inputs: inputs.map((input, at) => ({ ...input, value: values[at] ?? 0 })) });
 
   function addInput() {
-    const names = settings.inputs.map((input) => input.name);
-    let number = names.length + 1;
-    while (names.includes(`x${number}`)) number++;
-    resize([...settings.inputs, { name: `x${number}`, weight: 1, value: 0, most: 1 }]);
+    let number = inputs.length + 1;
+    while (inputs.some((input) => input.name === `x${number}`)) number++;
+    depart({ inputs: [...inputs, { name: `x${number}`, weight: 1, value: 0, most: 1 }] });
   }
 
-  async function drag(start, move) {
-    const { inputs } = settings;
-    const picture = await send("neuron", { ...start, drag: move });
-    if (!picture || inputs !== settings.inputs) return;
-    inputs.forEach((input, at) => (input.weight = picture.weights[at]));
-    settings.threshold = picture.threshold;
-    [...picture.weights, picture.threshold].forEach((value, at) => sliders[at].set(value));
-    depart();
-    draw(structuredClone(neuron()), picture);
-  }
-
-  function rebuild() {
-    story.textContent = catalogue.neurons[settings.preset]?.story ?? OWN_STORY;
-    anatomy.setInputs(settings.inputs);
-    buildSliders();
-    update();
-  }
-
-  function buildSliders() {
-    const { inputs } = settings;
-    const setter = (owner, name) => (value) => {
-      owner[name] = value;
-      depart();
-      update();
-    };
-    sliders = [
-      ...inputs.map((input) =>
-        slider(`Weight of ${input.name}`, input.weight, WEIGHTS, setter(input, "weight")),
+  const sliders = el(
+    "div",
+    { class: "sliders" },
+    inputs.map(({ name, weight }, at) =>
+      slider(`Weight of ${name}`, weight, WEIGHTS, (value) =>
+        depart({ inputs: withInput(at, { weight: value }) }, `weight ${at}`),
       ),
-      slider("Threshold", settings.threshold, THRESHOLDS, setter(settings, "threshold")),
-    ];
-    const full = inputs.length >= catalogue.limits.NEURON_INPUTS;
-    fill(
-      controls,
-      sliders,
-      row(
-        button("Add an input", addInput, { disabled: full, "data-key": "add" }),
-        button("Remove one", () => resize(inputs.slice(0, -1)), {
-          disabled: inputs.length < 2,
-          "data-key": "remove",
-        }),
-      ),
-    );
-  }
-
-  async function update() {
-    const asked = structuredClone(neuron());
-    const picture = await send("neuron", asked);
-    if (picture) draw(asked, picture);
-  }
-
-  function axisChoice(label, axis) {
-    const options = settings.inputs.map((input, at) => [at, input.name]);
-    return select(label, options, settings.axes[axis], (at) => {
-      if (settings.axes.includes(at)) settings.axes.reverse();
-      settings.axes[axis] = at;
-      update();
-    });
-  }
-
-  function draw(asked, picture) {
-    const [sum, verdict] = signed(picture.working).split("\n");
-    fill(working, html("p", {}, sum), html("p", { class: side(picture.fires) }, verdict));
-    anatomy.show({ ...asked, ...picture });
-    plane.show(asked, picture);
-    const held = asked.inputs.filter((_, at) => !asked.axes.includes(at));
-    const values = held.map((input) => `${input.name} = ${input.value}`).join(", ");
-    fill(
-      slice,
-      held.length > 0 && [
-        axisChoice("Across", 0),
-        axisChoice("Up", 1),
-        hint(`A slice at ${values}`),
-      ],
-    );
-  }
-
-  rebuild();
+    ),
+    slider("Threshold", threshold, THRESHOLDS, (value) =>
+      depart({ threshold: value }, "threshold"),
+    ),
+    row(
+      button("Add an input", addInput, { off: inputs.length >= catalogue.limits.NEURON_INPUTS }),
+      button("Remove one", () => depart({ inputs: inputs.slice(0, -1), axes: [0, 1] }), {
+        off: inputs.length < 2,
+      }),
+    ),
+  );
+  const presets = choices("Presets", asOptions(Object.keys(catalogue.neurons)), chosen, (name) =>
+    store.edit(preset(catalogue, name)),
+  );
+  const story = el("p", { class: "story" }, catalogue.neurons[chosen]?.story ?? OWN_STORY);
+  const legend = [key("firing", "fires"), key("quiet", "stays quiet"), "each with its sum"];
   return {
-    settings: () => settings,
-    model: () => ask("neuron/model", neuron()),
-    fileName: () => "neuron",
+    model: picture.current?.model,
+    fileName: "neuron",
     parts: [
       heading(
         "One neuron",
         "It weighs its inputs, adds them up, and fires if the sum reaches its threshold.",
       ),
-      html("div", { class: "toolbar" }, presets, story),
-      html(
+      el("div", { class: "toolbar" }, presets, story),
+      el(
         "div",
         { class: "columns wide-left" },
-        panel(null, anatomy.element, working, controls),
+        panel(null, anatomy(inputs, picture, onInput), working(picture), sliders),
         panel(
           "A neuron is a line",
-          hint("Drag the line to move it, or a handle to turn it."),
-          plane.element,
-          html(
-            "div",
-            { class: "legend" },
-            key("firing", "fires"),
-            key("quiet", "stays quiet"),
-            "each with its sum",
-          ),
-          slice,
+          lineHint(picture, depart),
+          picture.last && linePlane(picture, { onDrag: depart, onPoint }),
+          el("div", { class: "legend" }, legend),
+          inputs.length > 2 && slice(store),
         ),
       ),
     ],
   };
+}
+
+/** Every number is in full: the weights as typed, and their sum as it would be on paper. */
+function working(picture) {
+  const look = { class: ["working", resultOf(picture)], role: "status" };
+  if (!picture.last) return el("div", look);
+  const { sum, fires } = picture.last;
+  const { inputs, threshold } = picture.asked;
+  const products = inputs.map(
+    ({ weight, value }) => `${weight < 0 ? `(${weight})` : weight} × ${value}`,
+  );
+  const verdict = `${sum} is ${fires ? "at least" : "below"} the threshold ${threshold}`;
+  return el(
+    "div",
+    look,
+    el("p", {}, signed(`sum = ${products.join(" + ")} = ${sum}`)),
+    el("p", { class: side(fires) }, signed(`${verdict}, so output = ${Number(fires)}`)),
+  );
+}
+
+function lineHint({ asked, last }, depart) {
+  const say = (text, action) => el("div", { class: "line-hint" }, hint(text), action);
+  if (!last || last.boundary.line.length) {
+    return say("Drag the line to move it, or a handle to turn it.");
+  }
+  if (!asked.axes.some((axis) => asked.inputs[axis]?.weight)) {
+    return say("With no weight on either axis, there is no line.");
+  }
+  const [left, right, bottom, top] = last.box;
+  const centred = moved(asked, { to: [(left + right) / 2, (bottom + top) / 2] });
+  return say(
+    "The line is off the plane.",
+    button("Bring it back", () => depart(centred)),
+  );
+}
+
+function slice(store) {
+  const { inputs, axes } = store.state;
+  const options = inputs.map((input, at) => [at, input.name]);
+  const choice = (label, axis) =>
+    select(label, options, axes[axis], (at) =>
+      store.edit({ axes: at === axes[1 - axis] ? axes.toReversed() : axes.with(axis, at) }),
+    );
+  const held = inputs.filter((_, at) => !axes.includes(at));
+  const values = held.map((input) => `${input.name} = ${input.value}`).join(", ");
+  return el(
+    "div",
+    { class: "slice" },
+    choice("Across", 0),
+    choice("Up", 1),
+    hint(`A slice at ${values}`),
+  );
 }

@@ -1,19 +1,16 @@
 // A network of step neurons, from Python's layout, lit up by one row of its signals.
 
-import { fitted, hint, html, svg } from "./dom.js";
+import { el, fitted, hint } from "./dom.js";
 import { drawWires } from "./wires.js";
 import { clipped, signed } from "./words.js";
 
 const [ROW, RADIUS, LEAST_COLUMN, MOST_COLUMN, MARGIN] = [96, 23, 108, 230, 44];
 const LEAST_ZOOM = 0.72;
 
-/** `show({ diagram, signals, arriving })`: `arriving(link)` tells whether it carries a spike. */
-export function createDiagram() {
-  const element = html("div", { class: "diagram" });
-  return { element, show: fitted(element, draw) };
-}
+/** `arriving(link)` tells whether it carries a spike. `thresholds` replace those at rest. */
+export const networkDiagram = (shown) => fitted("diagram", (room) => draw(shown, room));
 
-function draw({ diagram, signals, arriving }, room) {
+function draw({ diagram, signals, thresholds, arriving }, room) {
   if (!diagram) return hint("This network is too large to draw.");
   const { nodes, links } = diagram;
   const places = [...nodes.map((node) => node.place), ...links.flatMap((link) => link.via)];
@@ -31,7 +28,14 @@ function draw({ diagram, signals, arriving }, room) {
     ...link.via.map(at),
     centres[link.target],
   ]);
-  return svg(
+  const labels = nodes.map(({ name, outputs }) => [...new Set([name, ...outputs])].join(" = "));
+  const captions = clipped(labels, 12);
+  const drawn = (node, signal) => {
+    const threshold = thresholds?.[signal] ?? node.threshold;
+    const texts = { label: labels[signal], caption: captions[signal] };
+    return drawNode({ ...node, ...texts, threshold }, centres[signal], signals[signal]);
+  };
+  return el(
     "svg",
     {
       viewBox: `0 ${top} ${width} ${height}`,
@@ -40,21 +44,20 @@ function draw({ diagram, signals, arriving }, room) {
       "aria-label": "The network",
     },
     drawWires(links, routes, centres, arriving),
-    nodes.map((node, signal) => drawNode(node, centres[signal], signals[signal])),
+    nodes.map(drawn),
   );
 }
 
-function drawNode({ name, threshold, outputs }, [x, y], value) {
+function drawNode({ label, caption, threshold, outputs }, [x, y], value) {
   const isInput = threshold === null;
-  const label = [...new Set([name, ...outputs])].join(" = ");
-  return svg(
+  return el(
     "g",
     { class: ["node", value > 0 && "on", outputs.length > 0 && "output"] },
-    svg("title", {}, label),
+    el("title", {}, label),
     isInput
-      ? svg("rect", { x: x - 16, y: y - 16, width: 32, height: 32, rx: 8 })
-      : svg("circle", { cx: x, cy: y, r: RADIUS }),
-    svg("text", { x, y }, isInput ? value : `≥ ${signed(threshold)}`),
-    svg("text", { x, y: y + (isInput ? 28 : 35), class: "name" }, clipped(label, 12)),
+      ? el("rect", { x: x - 16, y: y - 16, width: 32, height: 32, rx: 8 })
+      : el("circle", { cx: x, cy: y, r: RADIUS }),
+    el("text", { x, y }, isInput ? value : `≥ ${signed(threshold)}`),
+    el("text", { x, y: y + (isInput ? 28 : 35), class: "name" }, caption),
   );
 }

@@ -1,56 +1,46 @@
-// Building elements. A string always becomes a text node, so no name or value can become markup.
+// Describing elements for Preact, which changes only what differs, so focus and typing survive.
+// A string always becomes a text node, so no name or value can become markup.
 
-export const html = (tag, attributes, ...children) =>
-  build(document.createElement(tag), attributes, children);
+import { Component, h } from "../vendor/preact.js";
 
-export const svg = (tag, attributes, ...children) =>
-  build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-
-function build(element, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (name === "class") element.setAttribute(name, present([value]).join(" "));
-    else if (name.startsWith("aria-") || isPresent(value)) element.setAttribute(name, value);
-  }
-  element.append(...present(children));
-  return element;
+/** An HTML or SVG element. `class` may be a list, in which false entries are left out. */
+export function el(tag, attributes, ...children) {
+  const classes = [attributes.class].flat(Infinity).filter(Boolean).join(" ");
+  return h(tag, { ...attributes, class: classes || null }, ...children);
 }
 
-const isPresent = (value) => value !== false && value !== null && value !== undefined;
-const present = (values) => values.flat(Infinity).filter(isPresent);
+/** `draw(width)` runs at the element's own width, so that text keeps its size. */
+export const fitted = (look, draw) => h(Fitted, { look, draw });
 
-/** Replace the children. The keyboard stays on whichever has the same `data-key` as before. */
-export function fill(parent, ...children) {
-  const key = parent.contains(document.activeElement) && document.activeElement.dataset.key;
-  parent.replaceChildren(...present(children));
-  if (key) parent.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
-}
+class Fitted extends Component {
+  observer = new ResizeObserver(([{ target }]) =>
+    requestAnimationFrame(() => this.setState({ width: target.clientWidth })),
+  );
 
-/** Returns `show(data)`. It draws at the host's own width, so that text keeps its size. */
-export function fitted(host, draw) {
-  let shown;
-  let width = 0;
-  const show = (data) => {
-    shown = data;
-    width = host.clientWidth;
-    if (width && data) fill(host, draw(data, width));
+  watch = (host) => {
+    if (!host) return this.observer.disconnect();
+    this.observer.observe(host);
+    return this.setState({ width: host.clientWidth });
   };
-  const redraw = () => host.clientWidth !== width && show(shown);
-  new ResizeObserver(() => requestAnimationFrame(redraw)).observe(host);
-  return show;
+
+  render({ look, draw }, { width }) {
+    return el("div", { class: look, ref: this.watch }, width > 0 && draw(width));
+  }
 }
+
+/** The class of whatever shows an answer of `store.ask`: dimmed unless the answer is current. */
+export const resultOf = (answer) => ["result", answer.current === undefined && "stale"];
 
 export const panel = (title, ...children) =>
-  html("div", { class: "panel" }, title && html("h2", {}, title), children);
+  el("div", { class: "panel" }, title && el("h2", {}, title), children);
 
-export const row = (...children) => html("div", { class: "row" }, children);
-export const stack = (...children) => html("div", { class: "stack" }, children);
-export const hint = (...children) => html("p", { class: "hint" }, children);
+export const row = (...children) => el("div", { class: "row" }, children);
+export const hint = (...children) => el("p", { class: "hint" }, children);
 
-export const paragraphs = (lines) => lines.map((line) => html("p", {}, line));
+export const paragraphs = (lines) => lines.map((line) => el("p", {}, line));
 
 export const heading = (title, lede) =>
-  html("div", { class: "heading" }, html("h1", {}, title), html("p", {}, lede));
+  el("div", { class: "heading" }, el("h1", {}, title), el("p", {}, lede));
 
-export const disclosure = (summary, ...children) =>
-  html("details", {}, html("summary", {}, summary), children);
+export const disclosure = (summary, attributes, ...children) =>
+  el("details", attributes, el("summary", {}, summary), children);

@@ -1,7 +1,8 @@
-// The menu that takes the present view's model out.
+// The menu that takes the present view's model out. It gives the model of the settings on show,
+// waiting for it if need be, and never an earlier one.
 
 import { button } from "./controls.js";
-import { fill, hint, html } from "./dom.js";
+import { el, hint } from "./dom.js";
 import { ask } from "./requests.js";
 
 const TITLES = {
@@ -11,42 +12,56 @@ const TITLES = {
   c: "C",
   onnx: "ONNX",
   verilog: "Verilog",
+  blif: "BLIF",
   dot: "Graphviz diagram",
 };
 
-function save(content, name) {
-  const href = URL.createObjectURL(new Blob([content]));
-  html("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+/** A view's `suits(format)` picks its exports. Only a truth table's network has a BLIF form. */
+export function downloadMenu(store) {
+  const { suits = (format) => format !== "blif", hasReport } = store.drawn;
+  const formats = Object.keys(store.catalogue.exports).filter(suits);
+  function item(title, format) {
+    function onclick() {
+      store.wanted = format;
+      store.edit(store.state.playing ? { playing: false } : {});
+    }
+    return button(title, onclick, { popovertarget: "downloads" });
+  }
+  return [
+    button("Download", null, { popovertarget: "downloads" }),
+    el(
+      "div",
+      { id: "downloads", popover: "auto" },
+      item("Model file", "model"),
+      hasReport && item("Report", "report"),
+      hint("Export to"),
+      formats.map((format) => item(TITLES[format] ?? format, format)),
+    ),
+  ];
 }
 
-export function offerDownloads(menu, exports, currentView) {
-  async function download(format) {
-    const view = currentView();
-    try {
-      const model = await view.model();
-      if (!model) throw new Error("There is no model to download yet.");
-      const file = format && (await ask("export", { model, to: format }));
-      const bytes = file ? Uint8Array.from(atob(file.content), (one) => one.charCodeAt(0)) : model;
-      save(bytes, view.fileName() + (file?.suffix ?? ".json"));
-      view.notices.idle(menu);
-    } catch (error) {
-      view.notices.report(error.message, menu);
-    }
+/** Call it after each drawing. It saves the download that is wanted, once no reply is awaited. */
+export async function deliver(store) {
+  const format = store.wanted;
+  if (!format || store.pending) return;
+  store.wanted = null;
+  const { model, report, fileName } = store.drawn;
+  const unusable = document.querySelector(".unusable:not(.refusal *)");
+  try {
+    if (unusable) throw new Error(`“${unusable.ariaLabel}” needs correcting first.`);
+    if (!model) throw new Error("The settings on show have no model.");
+    if (format === "model") return save(model, `${fileName}.json`);
+    if (format === "report") return save(report, `${fileName}.html`);
+    const { content, suffix } = await ask("export", { model, to: format });
+    const bytes = Uint8Array.from(atob(content), (one) => one.charCodeAt(0));
+    save(bytes, fileName + suffix);
+  } catch (error) {
+    store.report(`Nothing was downloaded. ${error.message}`);
   }
+}
 
-  const item = (title, onclick) => button(title, onclick, { popovertarget: menu.id });
-  menu.addEventListener("beforetoggle", ({ newState }) => {
-    if (newState !== "open") return;
-    const view = currentView();
-    const report = view.report?.();
-    const formats = Object.keys(exports).filter((name) => view.suits?.(name) ?? true);
-    fill(
-      menu,
-      item("Model file", () => download()),
-      report && item("Report", () => save(report, `${view.fileName()}.html`)),
-      hint("Export to"),
-      formats.map((format) => item(TITLES[format] ?? format, () => download(format))),
-    );
-  });
+function save(content, download) {
+  const href = URL.createObjectURL(new Blob([content]));
+  Object.assign(document.createElement("a"), { href, download }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

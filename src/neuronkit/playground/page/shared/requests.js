@@ -1,10 +1,13 @@
 // Asking Python. A reply is lines of JSON: any progress, and then a result or an error.
 
+/** Python's own "no": unlike a lost reply, asking again would not help. */
+export class Refusal extends Error {}
+
 export async function ask(question, body, { signal, onProgress } = {}) {
   const request = { method: "POST", body: JSON.stringify(body), signal };
   const response = await fetch(`api/${question}`, request).catch(cutOff);
   const reply = await lastLine(response, onProgress).catch(cutOff);
-  if (reply.error) throw new Error(reply.error);
+  if (reply.error) throw new Refusal(reply.error);
   return reply.result;
 }
 
@@ -23,38 +26,4 @@ async function lastLine(response, onProgress) {
     if (lines.length) onProgress?.(JSON.parse(lines.at(-1)));
   }
   return JSON.parse(last);
-}
-
-/**
- * Returns `send(question, body)`, which gives undefined for a failed, cancelled or stale request.
- *
- * A new request ends the one before it. With `overlapping`, for dragging, both run, and a reply
- * is stale only if a newer one has come.
- */
-export function createChannel({ notices, onSend, overlapping = false }) {
-  let sent = 0;
-  let newest = 0;
-  let controller;
-
-  function cancel() {
-    controller?.abort();
-    notices.idle(send);
-  }
-
-  async function send(question, body) {
-    onSend();
-    if (!overlapping) controller?.abort();
-    controller = new AbortController();
-    const { signal } = controller;
-    const number = ++sent;
-    const onProgress = (progress) => notices.busy(send, progress, cancel);
-    const [reply] = await Promise.allSettled([ask(question, body, { signal, onProgress })]);
-    if (signal.aborted || number < newest) return undefined;
-    newest = number;
-    notices.idle(send);
-    if (reply.status === "rejected") notices.report(reply.reason.message, send);
-    return reply.value;
-  }
-
-  return Object.assign(send, { cancel });
 }

@@ -1,21 +1,35 @@
 // Choosing a file, and the ways to read it that the reader's messages can ask for.
+//
+// A new file is only an `offer` until it has been read and found fit, so a bad one changes nothing.
 
-import { field } from "./controls.js";
-import { disclosure, fill, html } from "./dom.js";
+import { button, entry, field } from "./controls.js";
+import { disclosure, el } from "./dom.js";
+
+/** What the picker keeps in a view's state. `reading` belongs to the file called `fileName`. */
+export const NO_FILE = { file: null, fileName: null, reading: {}, offer: null };
+
+/** A file as Python takes it. */
+export const tableFile = ({ name, content }, reading) => ({ name, content, reading });
 
 const list = (text) =>
   text
     .split(";")
     .map((item) => item.trim())
     .filter(Boolean);
+
+function rowNumber(text) {
+  if (!/^\d{1,9}$/.test(text.trim())) throw new Error(`"${text}" is not a row number.`);
+  return Number(text);
+}
+
 const READING = [
   ["sheet", "Sheet", String],
-  ["header_row", "Header row", Number, "automatic", "[0-9]+"],
+  ["header_row", "Header row", rowNumber],
   ["delimiter", "Delimiter", String],
   ["decimal", "Decimal mark", String],
   ["encoding", "Encoding", String],
   ["missing", "Missing values", list, "e.g. 999; -1"],
-  ["skip_rows", "Skip rows", (text) => list(text).map(Number), "e.g. 2; 15", "[0-9; ]+"],
+  ["skip_rows", "Skip rows", (text) => list(text).map(rowNumber), "e.g. 2; 15"],
 ];
 
 const asBase64 = (file) =>
@@ -26,57 +40,90 @@ const asBase64 = (file) =>
     reader.readAsDataURL(file);
   });
 
-/** `onTable(file, outline)` hears only of files that could be read. */
-export function createTablePicker({ catalogue, channel, notices }, label, reading, onTable) {
-  const send = channel();
-  const fields = html("div", { class: "fields" });
-  const options = disclosure("", fields);
-  const input = html("input", { type: "file", class: "unseen" });
-  let offered;
-  options.hidden = true;
-
-  async function read() {
-    const file = { ...offered, reading: { ...reading } };
-    const outline = await send("table", file);
-    if (outline) onTable(file, outline);
-    else options.open = true;
-  }
-
-  function offer(name, content) {
-    // One file's spelling of a blank could be another's real value.
-    if (offered && offered.name !== name) reading = {};
-    offered = { name, content };
-    options.hidden = options.open = false;
-    fill(options.firstChild, `How to read ${name}`);
-    fill(fields, READING.map(readingField));
-    return read();
-  }
-
-  function readingField([name, title, parse, placeholder = "automatic", pattern]) {
-    function onchange({ target }) {
-      if (!target.reportValidity()) return;
-      reading[name] = target.value ? parse(target.value) : undefined;
-      read();
-    }
-    const value = [reading[name] ?? []].flat().join("; ");
-    return field(title, html("input", { type: "text", value, placeholder, pattern, onchange }));
+/**
+ * `objection(name, outline)` says why the view cannot use a readable table, if it cannot.
+ * `changes(outline)` gives the view's other settings for a table that it takes.
+ */
+export function tablePicker(store, label, { objection, changes }) {
+  const { offer } = store.state;
+  const outline = store.ask("table", offer && tableFile(offer, offer.reading), {
+    slot: "offer",
+    inline: true,
+  });
+  const problem = outline.refused
+    ? outline.failure
+    : outline.current && objection(offer.name, outline.current);
+  if (outline.current && !problem) {
+    const { name, content, reading } = offer;
+    const file = { name, content };
+    store.edit({ file, fileName: name, reading, offer: null, ...changes(outline.current) });
   }
 
   async function take(file) {
-    const { FILE_MEGABYTES, MEGABYTE } = catalogue.limits;
+    const { FILE_MEGABYTES, MEGABYTE } = store.catalogue.limits;
     try {
       if (file.size > FILE_MEGABYTES * MEGABYTE) {
         throw new Error(`the playground's limit is ${FILE_MEGABYTES} MB. Use \`neuronkit fit\`.`);
       }
-      offer(file.name, await asBase64(file));
+      const content = await asBase64(file);
+      // One file's spelling of a blank could be another's real value.
+      const reading = file.name === store.state.fileName ? store.state.reading : {};
+      store.edit({ offer: { name: file.name, content, reading } });
     } catch (error) {
-      notices.report(`${file.name} cannot be opened: ${error.message}`, send);
+      store.report(`${file.name} cannot be opened: ${error.message}`);
     }
   }
 
-  input.addEventListener("change", () => {
-    take(input.files[0]);
-    input.value = "";
-  });
-  return { button: html("label", { class: "file button" }, input, label), options, take, offer };
+  function onchange({ target }) {
+    take(target.files[0]);
+    target.value = "";
+  }
+
+  const input = el("input", { type: "file", class: "unseen", onchange });
+  return {
+    take,
+    button: el("label", { class: "file button" }, input, label),
+    // It stays while other reading options are tried, so that their fields keep the focus.
+    refusal: (problem || outline.failure || offer?.retried) && refusal(store, offer, problem),
+  };
+}
+
+function refusal(store, offer, problem) {
+  const onChange = (reading) => store.set({ offer: { ...offer, reading, retried: true } });
+  return el(
+    "div",
+    { class: "callout refusal" },
+    el(
+      "div",
+      { class: "row spread" },
+      el("h2", {}, `${offer.name} was not opened`),
+      button("Leave it", () => store.set({ offer: null })),
+    ),
+    el("p", { class: "problem", role: "alert" }, problem),
+    readingFields(offer, onChange),
+  );
+}
+
+/** They start open if any is set, so that none applies unseen. */
+export function readingFields({ name: fileName, reading }, onChange) {
+  function control([name, title, read, placeholder = "automatic"]) {
+    function change(value) {
+      const entries = Object.entries({ ...reading, [name]: value });
+      onChange(Object.fromEntries(entries.filter(([, own]) => own !== null)));
+    }
+    const options = {
+      parse: (text) => (text ? read(text) : null),
+      format: (value) => [value ?? []].flat().join("; "),
+      lazy: true,
+      attributes: { placeholder },
+    };
+    return field(title, entry(title, reading[name], change, options));
+  }
+  const ref = (details) => {
+    if (details && Object.keys(reading).length && details.shownFor !== reading) {
+      Object.assign(details, { open: true, shownFor: reading });
+    }
+  };
+  const fields = el("div", { class: "fields" }, READING.map(control));
+  return disclosure(`How to read ${fileName}`, { key: fileName, ref }, fields);
 }

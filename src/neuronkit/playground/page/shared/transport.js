@@ -1,6 +1,11 @@
 // Play, pause, step and rewind, through positions from 0 to a last one.
 
-import { fill, html, svg } from "./dom.js";
+import { Component, h } from "../vendor/preact.js";
+import { button } from "./controls.js";
+import { el } from "./dom.js";
+
+/** A position that stays at the end, however long the next run is. */
+export const END = 1e9;
 
 const ICONS = {
   Rewind: "M4 4h2v12H4zM16 4v12l-9-6z",
@@ -11,69 +16,71 @@ const ICONS = {
   Finish: "M14 4h2v12h-2zM4 4v12l9-6z",
 };
 
-const icon = (name) => svg("svg", { viewBox: "0 0 20 20" }, svg("path", { d: ICONS[name] }));
+/**
+ * It moves the state's position `name`, and sets its `playing`. `last` is undefined while there is no run.
+ * Playing waits `pause` ms at each position, and until that position is `shown`.
+ */
+export const transport = (store, options) => h(Transport, { store, ...options });
 
-/** `show(position)` may be async. `pace(position)` gives the pause there, in ms, and the stride. */
-export function createTransport({ label, show, pace }) {
-  let position = 0;
-  let last = 0;
-  let playing = null;
-
-  const control = (name, onclick) =>
-    html("button", { onclick, title: name, "aria-label": name }, icon(name));
-  const toggle = control("Play", () => (playing ? setPlaying(null) : play()));
-  const scrubber = html("input", { type: "range", min: 0, max: 0, "aria-label": label });
-  scrubber.addEventListener("input", () => jump(scrubber.valueAsNumber));
-  toggle.classList.add("primary");
-
-  function setPlaying(token) {
-    playing = token;
-    toggle.title = toggle.ariaLabel = token ? "Pause" : "Play";
-    fill(toggle, icon(toggle.title));
+class Transport extends Component {
+  componentDidMount() {
+    this.componentDidUpdate();
   }
 
-  function seek(to) {
-    scrubber.value = position = Math.max(0, Math.min(to, last));
-    return show(position);
-  }
-
-  function jump(to) {
-    setPlaying(null);
-    return seek(to);
-  }
-
-  async function play() {
-    const token = Symbol();
-    setPlaying(token);
-    let next = position === last ? 0 : position + 1;
-    while (playing === token) {
-      const { pause, stride = 1 } = pace(next);
-      const waiting = new Promise((resolve) => setTimeout(resolve, pause));
-      await seek(next);
-      if (playing === token && (position === last || !element.offsetParent)) setPlaying(null);
-      await waiting;
-      next = position + stride;
+  componentDidUpdate() {
+    const { store, name, last, shown = true, pause, stride = 1 } = this.props;
+    const position = store.state[name];
+    if (!store.state.playing || last === undefined) return this.stopClock();
+    if (position >= last) return store.set({ playing: false, [name]: END });
+    if (this.clock?.position !== position) {
+      this.stopClock();
+      const ring = () => {
+        this.clock.due = true;
+        this.componentDidUpdate();
+      };
+      this.clock = { position, timer: setTimeout(ring, pause) };
     }
+    return this.clock.due && shown && store.set({ [name]: position + stride });
   }
 
-  const element = html(
-    "div",
-    { class: "transport" },
-    control("Rewind", () => jump(0)),
-    control("Back", () => jump(position - 1)),
-    toggle,
-    control("Step", () => jump(position + 1)),
-    control("Finish", () => jump(last)),
-    scrubber,
-  );
-  return {
-    element,
-    play,
-    jump,
-    atEnd: () => last > 0 && position === last,
-    load(newLast, at) {
-      scrubber.max = last = newLast;
-      return jump(at);
-    },
-  };
+  componentWillUnmount() {
+    this.stopClock();
+  }
+
+  stopClock() {
+    clearTimeout(this.clock?.timer);
+    this.clock = null;
+  }
+
+  render({ store, name, label, last }) {
+    const position = Math.min(store.state[name], last ?? 0);
+    const jump = (to) => store.set({ playing: false, [name]: to >= last ? END : Math.max(0, to) });
+    const play = () => store.set({ playing: true, [name]: position === last ? 0 : position + 1 });
+    const control = (title, onclick, look) =>
+      button(el("svg", { viewBox: "0 0 20 20" }, el("path", { d: ICONS[title] })), onclick, {
+        off: last === undefined && title !== "Pause",
+        class: look,
+        title,
+        "aria-label": title,
+      });
+    return el(
+      "div",
+      { class: "transport" },
+      control("Rewind", () => jump(0)),
+      control("Back", () => jump(position - 1)),
+      store.state.playing
+        ? control("Pause", () => store.set({ playing: false }), "primary")
+        : control("Play", play, "primary"),
+      control("Step", () => jump(position + 1)),
+      control("Finish", () => jump(END)),
+      el("input", {
+        type: "range",
+        min: 0,
+        max: last ?? 0,
+        value: position,
+        "aria-label": label,
+        oninput: ({ target }) => jump(target.valueAsNumber),
+      }),
+    );
+  }
 }

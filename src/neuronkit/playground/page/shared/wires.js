@@ -1,6 +1,6 @@
 // The wires of a diagram, each with its weight wherever there is most room for it.
 
-import { svg } from "./dom.js";
+import { el } from "./dom.js";
 import { signed } from "./words.js";
 
 const SPOTS = [0.5, 0.42, 0.58, 0.34, 0.66, 0.26, 0.74, 0.18, 0.1];
@@ -9,8 +9,8 @@ const MOST_LABELLED = 70;
 /** A label on a wire. */
 export function tag([x, y], text, look) {
   const width = 13 + 7.2 * text.length;
-  const box = svg("rect", { x: x - width / 2, y: y - 10, width, height: 20, rx: 10 });
-  return svg("g", { class: ["tag", look] }, box, svg("text", { x, y }, text));
+  const box = el("rect", { x: x - width / 2, y: y - 10, width, height: 20, rx: 10 });
+  return el("g", { class: ["tag", look] }, box, el("text", { x, y }, text));
 }
 
 /** Each route runs from a link's source to its target. `nodes` are places to keep clear of. */
@@ -37,7 +37,7 @@ export function drawWires(links, routes, nodes, arriving) {
   const outline = (pieces) =>
     `M${pieces[0][0]} ${pieces.map((piece) => `C${piece.slice(1).join(" ")}`).join(" ")}`;
   return [
-    curves.map((pieces, at) => svg("path", { d: outline(pieces), class: ["wire", looks[at]] })),
+    curves.map((pieces, at) => el("path", { d: outline(pieces), class: ["wire", looks[at]] })),
     curves.map((pieces, at) => arrowhead(pieces.at(-1), looks[at])),
     links.length <= MOST_LABELLED && links.map(label),
   ];
@@ -73,7 +73,7 @@ function arrowhead(piece, look) {
     [x, y] = pointOn(piece, (along -= 0.005));
   const degrees = (Math.atan2(endY - y, endX - x) * 180) / Math.PI;
   const transform = `translate(${x} ${y}) rotate(${degrees})`;
-  return svg("path", { d: "M5,0 -4,-4.5 -4,4.5z", transform, class: ["arrowhead", look] });
+  return el("path", { d: "M5,0 -4,-4.5 -4,4.5z", transform, class: ["arrowhead", look] });
 }
 
 /** 1 for a spot with nothing within this far across and up, and less the nearer anything is. */
