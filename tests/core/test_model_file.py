@@ -51,7 +51,7 @@ def test_editing_points_withholds_risks_but_a_new_threshold_keeps_them(card):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "Upgrade neuronkit"),
+        ('"version": 1', '"version": 3', "Upgrade neuronkit"),
         ('"version": 1,', '"version": 1', "line 4, column 3"),
         ('"threshold": 3', '"threshold": "3"', r"layers\[0\].units\[0\].threshold"),
         ('"threshold": 3', '"treshold": 3', "unknown field `treshold`"),

@@ -16,9 +16,10 @@ from neuronkit.core.readout import Label
 from neuronkit.data.dataset import Dataset
 from neuronkit.data.targets import ClassTarget
 from neuronkit.kernels.cuts import round_cut
-from neuronkit.learn.cards.binning import candidate_cuts, numbered_order, range_order
+from neuronkit.learn.cards.binning import candidate_cuts
 from neuronkit.learn.cards.calibration import calibrate, fit_risks
 from neuronkit.learn.cards.controls import Controls, DecisionRule
+from neuronkit.tables.meanings import numbered_order, range_order
 
 finite = st.floats(allow_nan=False, allow_infinity=False)
 tallies = st.lists(st.tuples(st.integers(0, 5000), st.integers(0, 5000)), min_size=1, max_size=30)

@@ -6,6 +6,7 @@ import pytest
 from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import log_loss, roc_auc_score
 
+from neuronkit import fit_table
 from neuronkit.core.card import check_card
 from neuronkit.core.columns import Categories
 from neuronkit.core.errors import NeuronkitError
@@ -242,8 +243,8 @@ def test_categories_that_are_ranges_are_banded_in_order():
     names = ["<10", *(f"{low}-{low + 9}" for low in range(10, 110, 10)), "110+"]
     groups = random.integers(0, 12, 300)
     answers = (groups / 4 - 1.5 + random.logistic(size=300) > 0).astype(int)
-    network = learn(
-        Dataset({"size": text(np.array(names)[groups])}, answers, ClassTarget((0, 1)))
+    network = fit_table(
+        {"size": np.array(names)[groups], "y": answers}, "y", validate=False
     ).network
     assert [name for group, _ in lines(network, "size") for name in group.categories] == names
 

@@ -11,6 +11,7 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.tables import delimited, reading
 from neuronkit.tables.cells import read_numbers
 from neuronkit.tables.inference import infer_columns
+from neuronkit.tables.meanings import Declared
 from neuronkit.tables.reading import ReadOptions, Upload, read_batches, read_table
 from neuronkit.tables.survey import Survey
 
@@ -154,9 +155,9 @@ def test_parts_are_matched_by_name_and_keep_their_own_places(tmp_path, monkeypat
         read_table(pattern)
 
 
-def surveyed(found, plain, **choices):
+def surveyed(found, plain, exclude=(), categorical=()):
     """Each column's typed cells, and the reasons for those left out."""
-    survey = Survey(**choices)
+    survey = Survey(exclude, Declared(categorical))
     parts = [survey.add(batch) for batch in found]
     verdict = survey.finish()
     typed = [survey.typed(part) for part in parts if part]

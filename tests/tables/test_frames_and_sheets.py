@@ -130,7 +130,7 @@ def test_decimals_and_lists(read, typed):
 @pytest.mark.parametrize(
     ("frame", "message"),
     [
-        (pd.DataFrame({"x": [1, np.inf]}), r'row 1 \(counting from 0\), column "x": "inf"'),
+        (pd.DataFrame({"x": ["1", "4O", "2"]}), r'row 1 \(counting from 0\), column "x": "4O"'),
         (pd.DataFrame([[1, 2], [3, 4]], columns=["x", "x"]), 'both named "x"'),
         ({"x": [1, 2], "y": [1]}, 'Column "y" must be a flat list of 2 values'),
         (pl.LazyFrame({"x": [1]}), "collect a lazy one first"),

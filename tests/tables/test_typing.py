@@ -45,7 +45,8 @@ def test_numbers_as_people_write_them(cells, expected, column, typed):
 
 
 @pytest.mark.parametrize(
-    "text", ["1_000", "1,23,4", "10-14", "3-", "1.2.3", "0x1F", "1e999", "10²", "$", "(5", "inf"]
+    "text",
+    ["1_000", "1,23,4", "10-14", "3-", "1.2.3", "0x1F", "1e999", "10²", "$", "(5", "inf", "--5"],
 )
 def test_what_is_no_number(text, column):
     assert not number_readings(text)
@@ -70,8 +71,7 @@ def test_a_comma_before_three_digits_needs_evidence(column, read, typed):
     [
         ([*MEASUREMENTS, "4O"], 'row 22, column "x": "4O" is not a number'),
         (["1", "2", "two", "3"], '"two" is not a number'),
-        (["<5"] * 30 + MEASUREMENTS, '"<5" is not a number.\nReplace it'),
-        (["1", "-inf", "3"], '"-inf" is not a finite number'),
+        (["<50", *MEASUREMENTS], 'the limit "<50" lies among the column\'s measured values'),
         (["1.5", "2.5", "3,5"], '"3,5" has a decimal comma'),
         (["45%", "50"], "50 has no percent sign"),
     ],

@@ -1,5 +1,6 @@
 """`neuronkit fit`."""
 
+import csv
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -46,6 +47,13 @@ def fit(
     regress: Annotated[bool, Option("--regress", help="Predict a number, with an MLP.")] = False,
     ignore: Annotated[list[str] | None, _columns("Leave a column out.")] = None,
     categorical: Annotated[list[str] | None, _columns("Its numbers are codes.")] = None,
+    special: Annotated[
+        list[str] | None,
+        _columns("These numbers are codes, with their own points.", "COLUMN=-7,-9"),
+    ] = None,
+    order: Annotated[
+        list[str] | None, _columns("Its categories have an order.", "COLUMN[=low,mid,high]")
+    ] = None,
     group: Group = None,
     row_weight: RowWeight = None,
     weighting: WeightingOption = None,
@@ -106,7 +114,7 @@ def fit(
         "required": require,
         "forbidden": forbid,
         "directions": direction and parse_pairs(direction, "--direction", "COLUMN=up"),
-        "cuts": cuts and _parse_cuts(cuts),
+        "cuts": cuts and _parse_numbers(cuts, "--cuts"),
         "false_negative_cost": false_negative_cost,
         "false_positive_cost": false_positive_cost,
         "min_sensitivity": min_sensitivity,
@@ -132,6 +140,8 @@ def fit(
             regress=regress,
             ignore=ignore or (),
             categorical=categorical or (),
+            special=_parse_numbers(special or [], "--special"),
+            order=_parse_orders(order or []),
             group=group,
             row_weight=row_weight,
             weighting=weighting,
@@ -158,9 +168,15 @@ def fit(
         note(f"Wrote the report to {report}.")
 
 
-def _parse_cuts(texts: list[str]) -> dict[str, list[float]]:
-    pairs = parse_pairs(texts, "--cuts", "COLUMN=50,65").items()
-    return {name: [parse_number(cut, "--cuts") for cut in cuts.split(",")] for name, cuts in pairs}
+def _parse_numbers(texts: list[str], option: str) -> dict[str, list[float]]:
+    pairs = parse_pairs(texts, option, "COLUMN=50,65").items()
+    return {name: [parse_number(one, option) for one in own.split(",")] for name, own in pairs}
+
+
+def _parse_orders(texts: list[str]) -> dict[str, list[str]]:
+    """A level may itself hold an equals sign, as ">=65" does, or a quoted comma."""
+    parts = (text.partition("=") for text in texts)
+    return {name.strip(): next(csv.reader([levels])) for name, _, levels in parts}
 
 
 def _parse_sizes(text: str) -> tuple[int, ...]:

@@ -64,7 +64,9 @@ _READING = {
     "header_row": (int | None, Option("--header-row", help="Counted from 1; 0 for no header.")),
     "missing": (
         list[str] | None,
-        Option("--missing", metavar="TEXT", help="Another spelling of a blank. Repeatable."),
+        Option(
+            "--missing", metavar="[COLUMN=]TEXT", help="Another spelling of a blank. Repeatable."
+        ),
     ),
     "skip_rows": (
         list[int] | None,
@@ -114,7 +116,7 @@ def reads_table(command: Callable[..., None]) -> Callable[..., None]:
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path] = ()) -> None:
     """Before any work, refuse an output that is an input or another output, or has no folder."""
     paths = [path for path in outputs if path is not None]
-    if len({path.resolve() for path in paths}) < len(paths):
+    if len({os.path.realpath(path) for path in paths}) < len(paths):
         raise NeuronkitError("Two outputs have the same name. Give each its own file.")
     for path in paths:
         if str(path) == "-":

@@ -57,9 +57,9 @@ def predict(
 
     def scored() -> Iterator[Any]:
         batches = read_ahead(table, replace(reading, keep_blank_rows=True))
-        for batch in counting_rows(batches, shown=output is not None):
+        for batch, added in scorer.scored(counting_rows(batches, shown=output is not None)):
             notes.extend(batch.notes)
-            yield batch, scorer(batch)
+            yield batch, added
 
     with one_blas_thread():  # Idle BLAS threads spin, on the cores that the parser needs.
         written = write_batches(scored(), output, raw=raw)

@@ -13,6 +13,9 @@ BoolArray: TypeAlias = NDArray[np.bool_]
 # A two-dimensional NumPy array or a SciPy CSR matrix, which has no type information.
 Matrix: TypeAlias = Any
 
+_VALUES_IN_CACHE = 1 << 13
+_POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(50)])
+
 
 def is_sparse(data: object) -> bool:
     """Recognise a SciPy sparse matrix without importing SciPy."""
@@ -35,3 +38,25 @@ def require_finite(matrix: Matrix, *, allow_nan: bool = False) -> None:
             f"X[{row}, {column}] is NaN. Fill it in, or pass a data frame, where it is a blank."
         )
     raise NeuronkitError(f"X[{row}, {column}] is infinity. Every value must be a finite number.")
+
+
+def as_decimals(values: NDArray[Any]) -> FloatArray:
+    """Doubles in which a float32 is the decimal that it prints as: 1.02, not 1.0199999809."""
+    if values.dtype != np.float32:
+        return np.asarray(values, np.float64)
+    doubles = np.array(values, np.float64, order="C")
+    flat = doubles.reshape(-1)
+    with np.errstate(all="ignore"):
+        for start in range(0, len(flat), _VALUES_IN_CACHE):
+            _shorten(flat[start : start + _VALUES_IN_CACHE])
+    return doubles
+
+
+def _shorten(values: FloatArray) -> None:
+    """Give each value the fewest digits that are still the same float32. Six always survive."""
+    singles, exact = values.astype(np.float32), values.copy()
+    places = np.nan_to_num(5 - np.floor(np.log10(abs(values)))).clip(-40, 45).astype(np.intp)
+    for shift in (places + extra for extra in (3, 2, 1, 0)):
+        up, down = _POWERS_OF_TEN[np.maximum(shift, 0)], _POWERS_OF_TEN[np.maximum(-shift, 0)]
+        rounded = np.rint(exact * up / down) * down / up
+        np.copyto(values, rounded, where=rounded.astype(np.float32) == singles)

@@ -1,6 +1,6 @@
 """A scorecard or a checklist as a person reads it: items, their lines, and a table of totals."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from neuronkit.core.arrays import FloatArray, IntArray
-from neuronkit.core.columns import Categories, Column, Columns, ColumnSpec, TextColumn
+from neuronkit.core.columns import Categories, Column, Columns, ColumnSpec, NumberColumn, TextColumn
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.features import Band, Blank, Feature, Number, OneOf
 from neuronkit.core.inputs import Inputs
@@ -61,7 +61,7 @@ class Item:
     @cached_property
     def lines(self) -> tuple[Line, ...]:
         return tuple(
-            Line(self.name, condition(feature), points, at)
+            Line(self.name, condition(feature, self.spec), points, at)
             for feature, points, at in zip(
                 self.features, self.weights.tolist(), self.inputs, strict=True
             )
@@ -78,7 +78,9 @@ class Item:
     @cached_property
     def cuts(self) -> list[tuple[float, str]]:
         """Where each stretch of numbers but the last ends, rising: (60, "<") or (60, "<=")."""
-        bounds = (bound for one in self.features if isinstance(one, Band) for bound in one.bounds)
+        bands = [one for one in self.features if isinstance(one, Band)]
+        bounds = [bound for band in bands for bound in band.bounds]
+        bounds += [(sign, code) for band in bands for code in band.other_than for sign in "<>"]
         return sorted({(cut, "<" if sign in (">=", "<") else "<=") for sign, cut in bounds})
 
     @cached_property
@@ -265,7 +267,7 @@ def check_card(network: "Network") -> None:
                 )
 
 
-def condition(feature: Feature) -> str:
+def condition(feature: Feature, spec: ColumnSpec | None = None) -> str:
     """All that makes the input 1: "50 to under 60, or blank"."""
     match feature:
         case Number():
@@ -273,16 +275,25 @@ def condition(feature: Feature) -> str:
         case Blank():
             return "blank"
         case Band():
-            parts = [_band(feature)]
+            parts = [_band(feature, spec.shown if isinstance(spec, NumberColumn) else number_text)]
         case OneOf():
-            parts = [", ".join(feature.categories)] if feature.categories else []
+            parts = [_categories(feature.categories, spec)] if feature.categories else []
             parts += ["anything else"] * feature.unseen
     *others, last = parts + ["blank"] * feature.blank or ["nothing"]
     return f"{', '.join(others)}, or {last}" if others else last
 
 
-def _band(band: Band) -> str:
-    cuts = {sign: number_text(cut) for sign, cut in band.bounds}
+def _categories(names: tuple[str, ...], spec: ColumnSpec | None) -> str:
+    """Three or more neighbouring levels of an ordered column are a run: "A1 to B3"."""
+    if isinstance(spec, TextColumn) and spec.ordered and names[2:] and names[0] in spec.categories:
+        start = spec.categories.index(names[0])
+        if spec.categories[start : start + len(names)] == names:
+            return f"{names[0]} to {names[-1]}"
+    return ", ".join(names)
+
+
+def _band(band: Band, shown: Callable[[float], str]) -> str:
+    cuts = {sign: shown(cut) for sign, cut in band.bounds}
     if len(cuts) == 2:
         (low_sign, low), (high_sign, high) = cuts.items()
         if low == high:

@@ -1,14 +1,15 @@
 """Whatever a caller passes as rows, in one of the two forms that evaluation takes."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from neuronkit.core.arrays import FloatArray, Matrix, is_sparse, require_finite
+from neuronkit.core.arrays import FloatArray, Matrix, as_decimals, is_sparse, require_finite
 from neuronkit.core.columns import Columns, TextColumn
 from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.features import Bound
 from neuronkit.core.inputs import Inputs, numbered
 from neuronkit.core.naming import counted, text_key
 
@@ -25,9 +26,7 @@ class Cases:
         """A dense matrix of the inputs, for uses in which every row must have an answer."""
         if self.columns is None:
             require_finite(self.matrix)
-            return np.asarray(
-                self.matrix.toarray() if is_sparse(self.matrix) else self.matrix, float
-            )
+            return as_decimals(self.matrix.toarray() if is_sparse(self.matrix) else self.matrix)
         answered = inputs.answerable(self.columns)
         if not answered.all():
             raise NeuronkitError(f"Case {answered.argmin() + 1} has blanks, so it has no answer.")
@@ -87,7 +86,7 @@ def _as_array(data: Any) -> Matrix:
 
 
 def _matrix_columns(matrix: Matrix, inputs: Inputs, nan_is_blank: bool) -> Columns:
-    wanted = inputs.specs or inputs.order[:1]
+    wanted = {spec.header for spec in inputs.columns} or inputs.order[:1]
     places = {name: at for at, name in enumerate(inputs.order) if name in wanted}
     numeric = matrix.dtype.kind in "biuf"
     if numeric:
@@ -96,17 +95,29 @@ def _matrix_columns(matrix: Matrix, inputs: Inputs, nan_is_blank: bool) -> Colum
         name: matrix[:, [at]].toarray()[:, 0] if is_sparse(matrix) else matrix[:, at]
         for name, at in places.items()
     }
-    if numeric and not any(isinstance(c, TextColumn) or c.missing for c in inputs.columns):
-        return {name: values.astype(np.float64) for name, values in cells.items()}
+    if numeric and not any(
+        isinstance(c, TextColumn) or c.missing or c.unit == "%" for c in inputs.columns
+    ):
+        return {name: _doubles(values, inputs.cuts.get(name)) for name, values in cells.items()}
     return _frame_columns(cells, inputs)
 
 
+def _doubles(values: Matrix, cuts: Sequence[Bound] | None) -> FloatArray:
+    """`as_decimals`, but only where it can matter: for a float32 that lands on a cut."""
+    if values.dtype != np.float32 or not cuts:
+        return as_decimals(values)
+    doubles: FloatArray = values.astype(np.float64)
+    with np.errstate(over="ignore"):
+        for cut in np.unique(np.array([cut for _, cut in cuts], np.float32)):
+            doubles[values == cut] = float(str(cut))
+    return doubles
+
+
 def _frame_columns(frame: Any, inputs: Inputs) -> Columns:
-    from neuronkit.tables.cells import model_columns
+    from neuronkit.tables.cells import input_columns
     from neuronkit.tables.frames import frame_table
 
-    table = frame_table(frame, "X")
-    return model_columns(table, inputs.columns) if inputs.columns else {"": np.zeros(table.n_rows)}
+    return input_columns(frame_table(frame, "X"), inputs)
 
 
 def _by_position(names: Collection[object], inputs: Inputs) -> bool:

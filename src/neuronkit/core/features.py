@@ -14,7 +14,9 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import category_key, number_text
 
 _BOUNDS = {"above": ">", "at_least": ">=", "below": "<", "at_most": "<="}
-_COMPARE = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+COMPARE = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+# A comparison that a value must pass, such as (">=", 60).
+Bound: TypeAlias = tuple[str, float]
 
 
 def _store_as_float(feature: "Number | Band", field: str) -> None:
@@ -27,10 +29,14 @@ def _store_as_float(feature: "Number | Band", field: str) -> None:
 
 
 class Number(Record, frozen=True, tag="number"):
-    """The column's own value. A blank counts as `blank`; if None, its row gets no prediction."""
+    """The column's own value. A blank counts as `blank`; if None, its row gets no prediction.
+
+    A special code in `other_than` is no quantity, so it counts as a blank does.
+    """
 
     column: str
     blank: float | None = None
+    other_than: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         _store_as_float(self, "blank")
@@ -39,11 +45,14 @@ class Number(Record, frozen=True, tag="number"):
         return self.column
 
     def encode(self, values: FloatArray) -> FloatArray:
-        return np.where(np.isnan(values), self.blank or 0.0, values)
+        unknown = np.isnan(values)
+        for code in self.other_than:
+            unknown |= values == code
+        return np.where(unknown, self.blank or 0.0, values)
 
 
 class Band(Record, frozen=True, tag="band"):
-    """1 for a number within the bounds, and for a blank if `blank`."""
+    """1 for a number within the bounds and not in `other_than`, and for a blank if `blank`."""
 
     column: str
     above: float | None = None
@@ -51,6 +60,7 @@ class Band(Record, frozen=True, tag="band"):
     below: float | None = None
     at_most: float | None = None
     blank: bool = False
+    other_than: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         for field in _BOUNDS:
@@ -60,13 +70,15 @@ class Band(Record, frozen=True, tag="band"):
             raise NeuronkitError(f'A band of "{self.column}" has two bounds on the same side.')
 
     @property
-    def bounds(self) -> list[tuple[str, float]]:
+    def bounds(self) -> list[Bound]:
         """Each comparison that a value must pass, the lower first: [(">=", 60), ("<", 75)]."""
         cuts = ((sign, getattr(self, field)) for field, sign in _BOUNDS.items())
         return [(sign, cut) for sign, cut in cuts if cut is not None]
 
     @property
     def condition(self) -> str:
+        if self.at_least is not None and self.at_least == self.at_most:
+            return f"is {number_text(self.at_least)}"
         return " and ".join(f"{sign} {number_text(cut)}" for sign, cut in self.bounds) or "is given"
 
     def __str__(self) -> str:
@@ -76,7 +88,9 @@ class Band(Record, frozen=True, tag="band"):
         blank = np.isnan(values)
         holds = ~blank
         for sign, cut in self.bounds:
-            holds &= _COMPARE[sign](values, cut)
+            holds &= COMPARE[sign](values, cut)
+        for code in self.other_than:
+            holds &= values != code
         return holds | blank if self.blank else holds
 
 

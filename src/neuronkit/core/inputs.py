@@ -7,6 +7,8 @@ import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
 from neuronkit.core.columns import (
+    BEYOND,
+    POOLED,
     Categories,
     Column,
     Columns,
@@ -16,8 +18,8 @@ from neuronkit.core.columns import (
     blanks,
     spec_of,
 )
-from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.features import Band, Blank, Feature, Number, OneOf, category_keys
+from neuronkit.core.errors import NeuronkitError, setting
+from neuronkit.core.features import Band, Blank, Bound, Feature, Number, OneOf, category_keys
 from neuronkit.core.naming import category_key, listed, made_unique
 
 _UNSEEN, _BLANK = -2, -1
@@ -69,15 +71,18 @@ class Inputs:
         order: Iterable[str] | None = None,
     ) -> None:
         offered = tuple(columns)
-        self.features = tuple(features)
+        self.features = _as_meant(tuple(features), offered)
         read = {feature.column for feature in self.features}
         self.columns = tuple(column for column in offered if column.name in read)
-        self.order = tuple(column.name for column in offered) if order is None else tuple(order)
+        headers = (column.header for column in offered)
+        self.order = tuple(dict.fromkeys(headers) if order is None else order)
         self._check()
         self._count, self.width = len(self.features), len(self.order)
         # The inputs are a bare matrix's own columns, so it needs no encoding.
         self.plain = self._count == self.width and all(
-            isinstance(feature, Number) and feature.column == name and not self.specs[name].missing
+            isinstance(feature, Number)
+            and feature.column == name
+            and not (self.specs[name].missing or feature.other_than)
             for feature, name in zip(self.features, self.order, strict=True)
         )
 
@@ -99,11 +104,9 @@ class Inputs:
         A blank counts as the column's mean or commonest category, and raises a flag of its
         own if training had any.
         """
-        return Inputs(
-            specs or map(spec_of, columns, columns.values()),
-            [feature for name, column in columns.items() for feature in _cover(name, column)],
-            order,
-        )
+        specs = list(specs or map(spec_of, columns, columns.values()))
+        features = [feature for spec in specs for feature in _cover(spec, columns[spec.name])]
+        return Inputs(specs, features, order)
 
     def __len__(self) -> int:
         return self._count
@@ -158,8 +161,11 @@ class Inputs:
         return encoded.T
 
     def answerable(self, columns: Columns) -> BoolArray:
-        """False where every used column is blank, or one is that has no rule for a blank."""
-        any_given: BoolArray = np.full(row_count(columns), not self.columns)
+        """False where every used column is blank, unless a blank in one of them is an answer.
+
+        Also where a column is blank that has no rule for it.
+        """
+        any_given: BoolArray = np.full(row_count(columns), self.answers_blank_rows)
         needed_given = np.ones_like(any_given)
         for name in self.specs:
             given = ~blanks(columns[name])
@@ -167,6 +173,27 @@ class Inputs:
             if name in self.needed:
                 needed_given &= given
         return any_given & needed_given
+
+    @property
+    def answers_blank_rows(self) -> bool:
+        """Whether a row that is blank in every used column still gets a prediction."""
+        return not self.columns or any(spec.blank_is_answer for spec in self.columns)
+
+    @cached_property
+    def has_history(self) -> bool:
+        """Whether any column records what training saw, so that new rows can be held against it."""
+        return any(isinstance(spec, TextColumn) or spec.usual for spec in self.columns)
+
+    @cached_property
+    def cuts(self) -> dict[str, tuple[Bound, ...]]:
+        """For each number column that is only ever compared, those comparisons."""
+        features = self.numeric.values()
+        summed = {feature.column for feature in features if isinstance(feature, Number)}
+        bounds: dict[str, list[Bound]] = {f.column: [] for f in features}
+        for band in features:
+            if isinstance(band, Band):
+                bounds[band.column] += band.bounds
+        return {name: tuple(own) for name, own in bounds.items() if name not in summed}
 
     @cached_property
     def needed(self) -> set[str]:
@@ -178,7 +205,7 @@ class Inputs:
     def _check(self) -> None:
         if len(self.specs) < len(self.columns) or len(set(self.order)) < len(self.order):
             raise NeuronkitError("Two columns have the same name.")
-        if absent := self.specs.keys() - set(self.order):
+        if absent := {spec.header for spec in self.columns} - set(self.order):
             raise NeuronkitError(f"The order of the columns leaves out {listed(sorted(absent))}.")
         for feature in self.features:
             spec = self.specs.get(feature.column)
@@ -187,6 +214,10 @@ class Inputs:
             if isinstance(spec, NumberColumn):
                 if isinstance(feature, OneOf):
                     raise NeuronkitError(f'Input "{feature}" needs a column of text.')
+            elif (spec.tick and len(spec.categories) != 2) or (spec.listed_in and not spec.tick):
+                raise NeuronkitError(
+                    f'Column "{spec.name}" needs "tick": true and two categories, unticked first.'
+                )
             elif isinstance(feature, Number | Band):
                 raise NeuronkitError(f'Input "{feature}" needs a column of numbers.')
             elif isinstance(feature, OneOf):
@@ -200,7 +231,7 @@ class _NumberedInputs(Inputs):
 
     def __init__(self, count: int) -> None:
         self._count = self.width = count
-        self.plain = True
+        self.plain, self.has_history = True, False
 
     def __getattr__(self, name: str) -> object:
         if name not in ("order", "columns", "features"):
@@ -220,21 +251,74 @@ def row_count(columns: Columns) -> int:
     return len(next(iter(columns.values())))
 
 
-def _cover(name: str, column: Column) -> list[Feature]:
-    blank = blanks(column)
+def _as_meant(features: tuple[Feature, ...], specs: Sequence[ColumnSpec]) -> tuple[Feature, ...]:
+    """Put what columns mean into the features' own rules, which are all that an export reads.
+
+    An unticked box may be blank, a new category is a rare one, and a special code is in no band
+    but its own.
+    """
+    unticked = {s.name: s.categories[0] for s in specs if isinstance(s, TextColumn) and s.tick}
+    special = {s.name: s.special for s in specs if isinstance(s, NumberColumn) and s.special}
+    pooled = {f.column for f in features if isinstance(f, OneOf) and POOLED in f.categories}
+    if not (unticked or special or pooled):
+        return features
+
+    def meant(feature: Feature) -> Feature:
+        name = feature.column
+        if isinstance(feature, OneOf) and name in unticked:
+            return feature.but(blank=unticked[name] in feature.categories)
+        if isinstance(feature, OneOf) and name in pooled:
+            named = tuple(one for one in feature.categories if one != POOLED)
+            return feature.but(categories=named, unseen=POOLED in feature.categories)
+        if isinstance(feature, Number) and name in special:
+            return feature.but(other_than=special[name])
+        if isinstance(feature, Band) and name in special:
+            codes = np.array(special[name], np.float64)
+            is_own_line = feature.at_least is not None and feature.at_least == feature.at_most
+            inside = codes[feature.but(other_than=()).encode(codes)].tolist()
+            return feature.but(other_than=() if is_own_line else tuple(inside))
+        return feature
+
+    return tuple(map(meant, features))
+
+
+def _cover(spec: ColumnSpec, column: Column) -> list[Feature]:
+    name, blank = spec.name, blanks(column)
     if blank.all():
         return []
     flag: list[Feature] = [Blank(name)] if blank.any() else []
-    if not isinstance(column, Categories):
-        return [Number(name, blank=float(f"{column[~blank].mean():.12g}")), *flag]
+    if isinstance(column, Categories):
+        return [*_cover_categories(name, column), *flag]
+    if np.fmax.reduce(abs(column)) >= BEYOND:
+        raise NeuronkitError(
+            f'"{name}" holds infinity, which only a card can use.\nReplace it with a number, or '
+            f"make it a blank with {setting('missing', {name: ['inf']})}."
+        )
+    codes = spec.special if isinstance(spec, NumberColumn) else ()
+    ordinary = column[~(blank | np.isin(column, codes) if codes else blank)]
+    mean = float(f"{ordinary.mean():.12g}") if len(ordinary) else 0.0
+    own_lines = [Band(name, at_least=code, at_most=code) for code in codes]
+    return [Number(name, blank=mean), *own_lines, *flag]
+
+
+def _cover_categories(name: str, column: Categories) -> list[Feature]:
     counts = column.counts()
     by_frequency = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     commonest, rare = by_frequency[0], by_frequency[MAX_CATEGORY_INPUTS:]
-    own = sorted(by_frequency[:MAX_CATEGORY_INPUTS])
+    own = np.sort(by_frequency[:MAX_CATEGORY_INPUTS])
+    members = {at: [at] for at in own.tolist()}
+    if column.ordered:  # A level that training never met counts as the nearest that it did.
+        for at in np.flatnonzero(counts == 0).tolist():
+            members[int(own[abs(own - at).argmin()])].append(at)
     features: list[Feature] = [
-        OneOf(name, (column.names[at],), at == commonest, at == commonest and not len(rare))
-        for at in (own[1:] if len(own) == 2 else own)
+        OneOf(
+            name,
+            tuple(column.names[member] for member in sorted(members[at])),
+            blank=at == commonest,
+            unseen=at == commonest and not len(rare),
+        )
+        for at in (own[1:] if len(own) == 2 else own).tolist()
     ]
     if len(rare):
         features.append(OneOf(name, tuple(column.names[at] for at in sorted(rare)), unseen=True))
-    return features + flag
+    return features

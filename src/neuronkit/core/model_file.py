@@ -3,6 +3,8 @@
 import json
 import os
 from collections.abc import Iterator
+from functools import cache
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +12,73 @@ import msgspec
 import numpy as np
 
 from neuronkit.core.card import check_card
-from neuronkit.core.columns import ColumnSpec, Record
+from neuronkit.core.columns import Categories, Column, ColumnSpec, Record, TextColumn
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.features import Feature
+from neuronkit.core.features import Blank, Feature, OneOf
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Activation, Fatigue, Layer
+from neuronkit.core.naming import UNTICKED, category_key, tick_categories
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Bits, Label, Quantity
 from neuronkit.core.wiring import Delayed, Neuron, bits_of, layer_of, signal_numbers
 
 FORMAT = "neuronkit"
-VERSION = 1
+VERSION = 2
+# A model that needs no more than these keys and types is saved as format 1.
+_FORMAT_1_WORDS = frozenset(
+    [
+        "above",
+        "activation",
+        "at_least",
+        "at_most",
+        "band",
+        "below",
+        "bits",
+        "blank",
+        "categories",
+        "column",
+        "columns",
+        "delay",
+        "delayed",
+        "fatigue",
+        "fitted_to",
+        "format",
+        "high",
+        "inputs",
+        "kind",
+        "label",
+        "labels",
+        "layers",
+        "low",
+        "matrix_columns",
+        "missing",
+        "name",
+        "number",
+        "one_of",
+        "outputs",
+        "readout",
+        "recovery",
+        "remark",
+        "rise",
+        "risks",
+        "shares",
+        "source",
+        "target",
+        "text",
+        "threshold",
+        "tolerance",
+        "totals",
+        "units",
+        "unseen",
+        "version",
+        "veto",
+        "weight",
+        "weights",
+    ]
+)
+
+
+_fields = cache(msgspec.structs.fields)
 
 
 class _Unit(Record, frozen=True):
@@ -61,7 +119,7 @@ def load(path: str | os.PathLike[str]) -> Network:
 
 def dumps(network: Network) -> str:
     inputs, names, readout = network.inputs, network.signal_names, network.readout
-    used = tuple(inputs.specs)
+    used = tuple(dict.fromkeys(spec.header for spec in inputs.columns))
     document = _File(
         format=FORMAT,
         version=VERSION,
@@ -83,6 +141,8 @@ def dumps(network: Network) -> str:
         if isinstance(readout, Bits)
         else readout,
     )
+    if _fits_format_1(document) and _from_format_1(document) == document:
+        document = document.but(version=1)
     return _layout(msgspec.to_builtins(document)) + "\n"
 
 
@@ -90,7 +150,8 @@ def loads(content: str | bytes, name: str = "The model") -> Network:
     try:
         document = json.loads(content, object_pairs_hook=_without_repeats, parse_constant=_refuse)
         _check_version(document)
-        return _network(msgspec.convert(document, _File))
+        parsed = msgspec.convert(document, _File)
+        return _network(_from_format_1(parsed) if parsed.version == 1 else parsed)
     except json.JSONDecodeError as error:
         raise NeuronkitError(
             f"{name}, line {error.lineno}, column {error.colno}: {error.msg.removesuffix(' at')}.\n"
@@ -106,10 +167,89 @@ def _check_version(document: object) -> None:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise NeuronkitError(f'This is not a model file: it lacks "format": "{FORMAT}".')
     version = document.get("version")
-    if version != VERSION:
+    if version not in (1, VERSION):
         newer = isinstance(version, int) and version > VERSION
         fix = "Upgrade neuronkit to open it." if newer else "It is damaged."
-        raise NeuronkitError(f'The file has "version": {version}; this reads {VERSION}. {fix}')
+        raise NeuronkitError(
+            f'The file has "version": {version}; this reads up to {VERSION}. {fix}'
+        )
+
+
+def _fits_format_1(value: object) -> bool:
+    if isinstance(value, dict | tuple):
+        parts = list(value.values() if isinstance(value, dict) else value)
+        return not parts or not isinstance(parts[0], Record) or all(map(_fits_format_1, parts))
+    if not isinstance(value, Record):
+        return True
+    used = {
+        field.name: getattr(value, field.name)
+        for field in _fields(type(value))
+        if getattr(value, field.name) != field.default
+    }
+    tag = value.__struct_config__.tag
+    known = used.keys() <= _FORMAT_1_WORDS and (tag is None or tag in _FORMAT_1_WORDS)
+    return known and all(map(_fits_format_1, used.values()))
+
+
+def _from_format_1(document: _File) -> _File:
+    """Keep every answer, except those that came of not knowing what a column means."""
+    features, specs = dict(document.inputs), list(document.columns)
+    keys_of: dict[str, list[str]] = {spec.name: [] for spec in specs}
+    for key, feature in features.items():
+        keys_of.get(feature.column, []).append(key)
+    with_blank_line = {f.column for f in features.values() if isinstance(f, Blank)}
+    for at, spec in enumerate(specs):
+        own = {key: features[key] for key in keys_of[spec.name]}
+        if isinstance(spec, TextColumn):
+            spec, own = _without_respellings(spec, own)
+        if ticked := _only_value(spec):
+            spec, own = _as_tick(spec, ticked, own)
+        elif len(with_blank_line) == len(specs):
+            spec = spec.but(blank_is_answer=True)
+        specs[at] = spec
+        features |= own
+    return document.but(columns=tuple(specs), inputs=features)
+
+
+def _without_respellings(
+    spec: TextColumn, features: dict[str, Feature]
+) -> tuple[TextColumn, dict[str, Feature]]:
+    """Format 1 told "male." from "male". The plainest spelling keeps its place."""
+    plainest = sorted(spec.categories, key=lambda name: (name.isascii(), -len(name)))
+    kept = set({category_key(name): name for name in plainest}.values())
+    dropped = set(spec.categories) - kept
+
+    def without(record: Any) -> Any:
+        names = tuple(name for name in record.categories if name not in dropped)
+        return record.but(categories=names)
+
+    return without(spec), {
+        k: without(f) if isinstance(f, OneOf) else f for k, f in features.items()
+    }
+
+
+def _only_value(spec: ColumnSpec) -> str:
+    """The mark of a column that training saw either ticked or blank."""
+    if isinstance(spec, TextColumn):
+        only = spec.categories[0] if len(spec.categories) == 1 else ""
+        return "" if category_key(only) in UNTICKED else only
+    return "1" if spec.low == spec.high == 1 else ""
+
+
+def _as_tick(
+    spec: ColumnSpec, ticked: str, features: dict[str, Feature]
+) -> tuple[TextColumn, dict[str, Feature]]:
+    """Each input keeps its values for a tick and for a blank, and "no" takes the blank's."""
+    names = tick_categories(ticked)
+    column: Column = np.array([np.nan, 1.0])
+    if isinstance(spec, TextColumn):
+        column = Categories(np.array([-1, 0]), (ticked,))
+    values = Inputs([spec], features.values()).encode({spec.name: column})
+    tick = TextColumn(spec.name, names, spec.missing, tick=True, blank_is_answer=True)
+    return tick, {
+        key: OneOf(spec.name, tuple(compress(names, held)), unseen=getattr(old, "unseen", held[1]))
+        for (key, old), held in zip(features.items(), values.T.tolist(), strict=True)
+    }
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -8,9 +8,18 @@ from neuronkit.core.errors import NeuronkitError
 
 # The text_key of each usual way to write "no value".
 MISSING = frozenset(
-    {"", "?", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n"}
+    {"", "?", "-", "--", "–", "—", ".", "na", "n/a", "n.a", "#n/a", "<na>", "nan", "null", "\\n"}
     | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
+# Each of these stands for any other of its kind, in a column that holds only yes and no.
+YES, NO = ("1", "true", "t", "yes", "y"), ("0", "false", "f", "no", "n")
+# A tick box also takes these.
+TICKED = (*YES, "x", "✓", "✔", "☑", "☒", "√", "checked", "ticked", "selected")
+UNTICKED = (*NO, "☐", "unchecked", "unticked", "not selected")
+# Between the answers of a cell that lists several.
+ANSWER_SEPARATORS = ",;|"
+# Full-width letters, digits and signs, with the plain ones that they stand for.
+FULL_WIDTH = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 _PADDED_DECIMAL = re.compile(r"(-?[0-9]+)(?:\.0+|(\.[0-9]*[1-9])0+)")
 
 
@@ -20,8 +29,13 @@ def text_key(text: str) -> str:
 
 
 def category_key(text: str) -> str:
-    """The form in which categories are compared: nor do a decimal's trailing zeros."""
-    key = text_key(text)
+    """The form in which categories are compared.
+
+    Nor do full-width letters count, or a decimal's trailing zeros, or a full stop after a word.
+    """
+    key = text_key(text if text.isascii() else text.translate(FULL_WIDTH))
+    if key[-1:] == "." and key[-2:-1].isalpha():
+        return key[:-1]
     padded = _PADDED_DECIMAL.fullmatch(key)
     return padded[1] + (padded[2] or "") if padded else key
 
@@ -66,3 +80,14 @@ def made_unique(names: Iterable[str]) -> tuple[str, ...]:
             candidate = f"{name} ({repeat})"
         unique[candidate] = None
     return tuple(unique)
+
+
+def tick_categories(ticked: str) -> tuple[str, str]:
+    """The names of an unticked box and of a ticked one, given the mark that ticks it."""
+    return {"1": "0", "true": "false"}.get(category_key(ticked), "no"), ticked
+
+
+def listed_answers(cell: str) -> dict[str, str]:
+    """The answers in a cell such as "Cough, Fever", each under its key."""
+    answers = (answer.strip() for answer in re.split(f"[{ANSWER_SEPARATORS}]", cell))
+    return {category_key(answer): answer for answer in answers if answer}

@@ -15,6 +15,7 @@ from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.atomic import write_whole
 from neuronkit.core.card import Card, card_for_reasons
 from neuronkit.core.cases import Cases, as_cases
+from neuronkit.core.drift import check_rows
 from neuronkit.core.errors import NeuronkitError, NeuronkitWarning
 from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted
@@ -112,7 +113,7 @@ class Network(Structure):
 
     def run(self, rows: Any) -> Outcome:
         """The raw outcome, from which `answers`, `classes` and `chances` read."""
-        return self._run(self._cases(rows))
+        return self._run(self._cases(rows, stop_on_drift=False))
 
     def answers(self, outcome: Outcome) -> NDArray[Any]:
         """Each row's prediction."""
@@ -178,8 +179,10 @@ class Network(Structure):
                 assert self.table is not None
                 return self.table.at(output, outcome.sums[:, 0])
 
-    def _cases(self, rows: Any) -> Cases:
-        return as_cases(rows, self.inputs, nan_is_blank=self.is_card)
+    def _cases(self, rows: Any, *, stop_on_drift: bool = True) -> Cases:
+        cases = as_cases(rows, self.inputs, nan_is_blank=self.is_card)
+        check_rows(self.inputs, cases.columns, cases.matrix, stop=stop_on_drift)
+        return cases
 
     def _run(self, cases: Cases) -> Outcome:
         if cases.columns is None:

@@ -5,12 +5,27 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
-import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neuronkit.core.arrays import FloatArray, IntArray, Matrix, is_sparse, require_finite
-from neuronkit.core.columns import Categories, Column, Columns, ColumnSpec, spec_of
+from neuronkit.core.arrays import (
+    BoolArray,
+    FloatArray,
+    IntArray,
+    Matrix,
+    as_decimals,
+    is_sparse,
+    require_finite,
+)
+from neuronkit.core.columns import (
+    Categories,
+    Column,
+    Columns,
+    ColumnSpec,
+    blank_is_answer,
+    blanks,
+    spec_of,
+)
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.inputs import Inputs, numbered
 from neuronkit.core.naming import listed
@@ -75,15 +90,17 @@ class Dataset:
         if isinstance(self.data, Mapping):
             return self.data
         require_finite(self.data, allow_nan=nan_is_blank)
-        matrix = np.asarray(self.data.toarray() if is_sparse(self.data) else self.data, np.float64)
+        matrix = as_decimals(self.data.toarray() if is_sparse(self.data) else self.data)
         return dict(zip(numbered(matrix.shape[1]), matrix.T, strict=True))
 
     def spec(self, name: str, column: Column) -> ColumnSpec:
         """What a model remembers of a column: its meaning, and what these rows hold in it."""
-        seen = spec_of(name, column)
-        if name not in self.meanings:
-            return seen
-        return msgspec.structs.replace(seen, missing=self.meanings[name].missing)
+        return spec_of(name, column, self.meanings.get(name), self.cases)
+
+    def unanswered(self, name: str) -> BoolArray:
+        """Where a column is blank, unless it is so often enough for a blank to be an answer."""
+        column = self.columns()[name]
+        return blanks(column) & (not blank_is_answer(column, self.cases))
 
     def covering_inputs(self) -> Inputs:
         """Inputs that carry every column, for a model that weighs them all."""
@@ -112,6 +129,11 @@ class Dataset:
     @cached_property
     def row_weights(self) -> FloatArray:
         return np.ones(len(self)) if self.weights is None else self.weights
+
+    @property
+    def cases(self) -> FloatArray | None:
+        """How many cases each row is, if not one."""
+        return self.weights if self.weighting == "counts" else None
 
     @cached_property
     def observations(self) -> FloatArray | None:

@@ -1,29 +1,35 @@
 """From a raw table to a Dataset: which column is the answer, and which rows and columns count."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from hashlib import blake2b
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
-from neuronkit.core.columns import Categories, Columns, ColumnSpec, spec_of
 from neuronkit.core.errors import NeuronkitError, setting
-from neuronkit.core.naming import MISSING, category_key, counted, listed, text_key
+from neuronkit.core.naming import counted, listed, text_key
 from neuronkit.core.readout import LabelValue
 from neuronkit.core.structure import Structure
 from neuronkit.data.dataset import Dataset, Weighting
+from neuronkit.data.people import find_people, group_numbers
 from neuronkit.data.targets import NumberTarget, Target, class_target, column_labels, refuse_slips
-from neuronkit.tables.blanks import SOMETIMES_BLANK
-from neuronkit.tables.cells import model_columns, read_categories, read_numbers
-from neuronkit.tables.inference import TypedColumns, infer_columns
-from neuronkit.tables.screening import IDENTIFIER
+from neuronkit.tables.cells import input_columns, read_categories, read_numbers
+from neuronkit.tables.inference import (
+    TypedColumns,
+    declared_for,
+    type_columns,
+    unmatched_blanks,
+)
+from neuronkit.tables.meanings import Declared, Typed
+from neuronkit.tables.screening import (
+    IDENTIFIER,
+    UNREPEATED,
+    named_as_identifier,
+    reason_to_leave_out,
+)
 from neuronkit.tables.table import Table
-
-# A group's number is below this, so it fits a float exactly.
-GROUP_NUMBERS = 1 << 53
 
 
 @dataclass(frozen=True)
@@ -38,11 +44,16 @@ class Roles:
     group: str | None = None
     row_weight: str | None = None
     weighting: Weighting | None = None
+    order: Mapping[str, Sequence[object] | None] = field(default_factory=dict)
+    special: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for field in ("ignore", "categorical"):
-            if isinstance(names := getattr(self, field), str):
-                object.__setattr__(self, field, [names])
+        for role in ("ignore", "categorical"):
+            if isinstance(names := getattr(self, role), str):
+                object.__setattr__(self, role, [names])
+        if not isinstance(self.order, Mapping):  # Names alone ask for the order that they show.
+            names = [self.order] if isinstance(self.order, str) else self.order
+            object.__setattr__(self, "order", dict.fromkeys(names))
         if self.regress and self.positive is not None:
             raise NeuronkitError(
                 f"{setting('regress', True)} predicts a number, so there is no "
@@ -62,6 +73,10 @@ class Roles:
     def not_inputs(self) -> list[str]:
         return [self.target, *self.ignore, *filter(None, [self.group, self.row_weight])]
 
+    @property
+    def declared(self) -> Declared:
+        return Declared(self.categorical, self.order, self.special)
+
     def ignored(self, table: Table) -> dict[str, str]:
         return dict.fromkeys(map(table.find, self.ignore), "ignored")
 
@@ -77,9 +92,16 @@ class Roles:
             np.bincount(column.codes + 1, counts, len(column.names) + 1)[1:].tolist()
             for counts in (rows, rows if weights is None else weights)
         )
-        if not self._has_target(self.categorical):
+        as_given = self._has_target(self.categorical)
+        if not as_given:
             refuse_slips(table, name, column, n_rows)
-        labels = column_labels(name, column.names, n_rows)
+        if len(column.names) < 2 and (blank := table.blanks_of(name)):
+            example = setting("missing", {"COLUMN": list(blank[:1])})
+            raise NeuronkitError(
+                f'With {listed(blank)} read as blank, "{name}" has under two classes.\n'
+                f"To blank a value in one column alone, name it: {example}."
+            )
+        labels = column_labels(name, column.names, n_rows, as_given)
         if len(labels) > 2 and self.positive is not None:
             raise NeuronkitError(
                 f'A positive class needs a target with two classes, and "{name}" has '
@@ -120,23 +142,26 @@ def prepare(table: Table, roles: Roles) -> Prepared:
     target = roles.choose_target(table, weights=weights)
     labelled, dataset, n_unanswered = labelled_rows(table, target, roles.row_weight)
     require_usable_rows(table.name, target.name, len(dataset))
-    typed = infer_columns(labelled, roles.not_inputs, roles.categorical)
-    dataset = with_inputs(dataset, labelled, typed, roles.ignored(table))
-    dataset = dataset.weighted(dataset.weights, roles.weighting)
-    group = table.find(roles.group) if roles.group else _repeated_identifier(labelled, typed)
+    dataset, markers = with_inputs(
+        dataset, labelled, roles.not_inputs, roles.declared, roles.weighting
+    )
+    dataset = replace(dataset, left_out={**roles.ignored(table), **dataset.left_out})
+    group = table.find(roles.group) if roles.group else _repeated_person(labelled, dataset, markers)
     if group:
         dataset = replace(dataset, groups=group_numbers(labelled, group))
     rows = dataset if dataset.weighting == "counts" else replace(dataset, weights=None)
     facts = Facts(
         table.name,
         int(rows.row_weights.sum()),
-        len(typed.columns),
+        len(dataset.columns()),
         tuple(map(int, rows.class_weights())),
         dict(dataset.left_out),
         group,
         dataset.weighting if roles.row_weight else None,
     )
-    return Prepared(dataset, facts, (*table.notes, *unanswered_notes(target.name, n_unanswered)))
+    notes = [*table.notes, *unanswered_notes(target.name, n_unanswered)]
+    notes += unmatched_notes(table, unmatched_blanks(table, table.missing))
+    return Prepared(dataset, facts, tuple(notes))
 
 
 def prepare_for(
@@ -155,12 +180,9 @@ def prepare_for(
         cases = {name: read_categories(labelled, name) for name in others if not weighting}
         dataset = replace(dataset, data=cases).weighted(dataset.weights, weighting)
     groups = group_numbers(labelled, roles.group) if roles.group else None
-    return replace(dataset, data=input_columns(network, labelled), groups=groups), n_unanswered
-
-
-def input_columns(network: Structure, table: Table) -> Columns:
-    """The columns that a model reads. One that reads none still learns the number of rows."""
-    return model_columns(table, network.inputs.columns) or {"": np.zeros(table.n_rows)}
+    return replace(
+        dataset, data=input_columns(labelled, network.inputs), groups=groups
+    ), n_unanswered
 
 
 # The steps of `prepare`. A streamed table takes them batch by batch.
@@ -191,27 +213,43 @@ def usable_rows(
 
 
 def with_inputs(
-    dataset: Dataset, table: Table, typed: TypedColumns, ignored: Mapping[str, str]
-) -> Dataset:
-    require_inputs(table.name, len(typed.columns), typed.left_out)
-    meanings = {name: _meaning(table, name, column) for name, column in typed.columns.items()}
+    dataset: Dataset,
+    table: Table,
+    exclude: Sequence[str] = (),
+    declared: Declared | None = None,
+    weighting: Weighting | None = None,
+) -> tuple[Dataset, list[str]]:
+    """The dataset with the table's usable columns, and those of them that mark out a person."""
+    declared = declared_for(table, declared or Declared())
+    found = type_columns(table, exclude, declared)
+    usable = {name: one.column for name, one in found.items() if isinstance(one, Typed)}
+    people = find_people(table, dataset.answers, undeclared(usable, declared))
+    found |= dict.fromkeys(people.identifiers, IDENTIFIER)
+    dataset = replace(dataset, data=usable).weighted(dataset.weights, weighting)
+    typed = TypedColumns()
+    for name, one in found.items():
+        typed.add(name, one, declared, dataset.cases)
+    return with_typed(dataset, table.name, typed), people.markers
+
+
+def with_typed(dataset: Dataset, source: str, typed: TypedColumns) -> Dataset:
+    require_inputs(source, len(typed.columns), typed.left_out)
+    headers = tuple(dict.fromkeys(meaning.header for meaning in typed.meanings.values()))
     return replace(
-        dataset, data=typed.columns, meanings=meanings, left_out={**ignored, **typed.left_out}
+        dataset, data=typed.columns, meanings=typed.meanings, order=headers, left_out=typed.left_out
     )
 
 
-def group_numbers(table: Table, name: str) -> IntArray:
-    """A hash of each row's group, the same in any batch. A row that names none is its own group.
+def undeclared(names: Iterable[str], declared: Declared) -> list[str]:
+    known = {*declared.categorical, *declared.order, *declared.special}
+    return [name for name in names if name not in known]
 
-    Names compare as categories do. `NA` and `-` may be real names, so they count as such.
-    """
-    cells = table.cells(name).distinct()
-    keys = [text if text.isdigit() else category_key(text) for text in cells.texts]
-    blank = (MISSING - set(SOMETIMES_BLANK)) | set(map(category_key, table.missing))
-    lone = np.array([key in blank for key in keys], bool)[cells.codes]
-    numbers = _hashes(keys)[cells.codes]
-    numbers[lone] = _hashes([f"\0{table.name}\0{row}" for row in table.row_numbers[lone].tolist()])
-    return numbers
+
+def unmatched_notes(table: Table, entries: Sequence[str]) -> list[str]:
+    for entry in entries:
+        if "=" in entry[1:]:
+            table.find(entry.rpartition("=")[0])  # A misspelt column is a mistake.
+    return [f"{setting('missing', [entry])} matches no cell." for entry in entries]
 
 
 def require_rows(source: str, n_rows: int) -> None:
@@ -234,23 +272,25 @@ def unanswered_notes(target: str, n_rows: int) -> list[str]:
     return [f'Left out {counted(n_rows, "row")} with no "{target}".'] if n_rows else []
 
 
-def _meaning(table: Table, name: str, column: FloatArray | Categories) -> ColumnSpec:
-    return msgspec.structs.replace(spec_of(name, column[:1]), missing=tuple(table.missing))
-
-
-def _hashes(keys: Sequence[str]) -> IntArray:
-    digests = b"".join(
-        blake2b(key.encode(errors="replace"), digest_size=8).digest() for key in keys
-    )
-    return np.frombuffer(digests, np.int64) % GROUP_NUMBERS
-
-
-def _repeated_identifier(table: Table, typed: TypedColumns) -> str | None:
+def _repeated_person(table: Table, dataset: Dataset, markers: Sequence[str]) -> str | None:
     """An identifier with repeats: validating without it would test on patients already seen."""
-    sizes = {
-        name: len(np.unique(group_numbers(table, name)))
-        for name, reason in typed.left_out.items()
-        if reason == IDENTIFIER
-    }
-    repeated = [name for name, size in sizes.items() if size < table.n_rows]
-    return min(repeated, key=sizes.__getitem__, default=None)
+    unused = [name for name, why in dataset.left_out.items() if why in ("ignored", UNREPEATED)]
+    unused = [name for name in unused if table.has(name)]
+    identifiers = [name for name, why in dataset.left_out.items() if why == IDENTIFIER]
+    identifiers += unused_identifiers(table, dataset.answers, unused)
+    for names in (identifiers, markers):
+        sizes = {name: len(np.unique(group_numbers(table, name))) for name in names}
+        if repeated := [name for name, size in sizes.items() if size < table.n_rows]:
+            return min(repeated, key=sizes.__getitem__)
+    return None
+
+
+def unused_identifiers(table: Table, answers: NDArray[Any], names: Sequence[str]) -> list[str]:
+    """Which of these columns, which nothing learns from, would be left out as identifiers."""
+    named = [
+        name
+        for name in filter(named_as_identifier, names)
+        if reason_to_leave_out(name, read_categories(table, name)) == IDENTIFIER
+    ]
+    people = find_people(table, answers, names, alone=True)
+    return [*named, *people.identifiers, *people.markers]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
-from neuronkit.core.columns import Categories
+from neuronkit.core.columns import Categories, TextColumn
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.naming import category_key, counted, find_name, listed, number_text
 from neuronkit.core.readout import Bits, Label, LabelValue, Quantity
@@ -80,7 +80,7 @@ class ClassTarget(Target):
 
     def read(self, table: Table) -> tuple[IntArray, BoolArray]:
         known = [label_text(label) for label in self.labels]
-        column = read_categories(table, self.name, known)
+        column = read_categories(table, self.name, TextColumn(self.name, tuple(known)))
         places = {category_key(name): at for at, name in enumerate(known)}
         new = [at for at, key in enumerate(column.keys) if key not in places]
         if new and not self.one_vs_rest:
@@ -146,19 +146,25 @@ def model_target(network: Structure, name: str | None = None, output: int = 0) -
     return NumberTarget(name)
 
 
-def column_labels(name: str, names: Sequence[str], counts: Sequence[float]) -> Sequence[LabelValue]:
-    """The classes of a column, as numbers if they all are. `counts` has each one's rows."""
+def column_labels(
+    name: str, names: Sequence[str], counts: Sequence[float], as_given: bool
+) -> Sequence[LabelValue]:
+    """The classes of a column, as numbers if they all are. `counts` has each one's rows.
+
+    Dozens of numbers are a measurement, unless the user says to take them `as_given`.
+    """
     if len(names) < 2:
         held = f"only {listed(names)}" if names else "no values"
         raise NeuronkitError(f'"{name}" has {held}. Learning needs two or more classes.')
     numbers = _as_numbers(names)
     many = len(names) > _MOST_NUMBERED_CLASSES
-    measured = numbers is not None and (isinstance(numbers[0], float) or np.median(counts) < 5)
+    measured = numbers is not None and not as_given
     if len(names) > MAX_CLASSES or (many and (measured or len(names) > sum(counts) / 2)):
         raise NeuronkitError(
             f'"{name}" has {counted(len(names), "different value")}, too many to be classes '
             f"(the limit is {MAX_CLASSES:,}, with several rows of each).\n"
-            f"To predict a number, add {setting('regress', True)}. Otherwise choose another target."
+            f"To predict a number, add {setting('regress', True)}. "
+            f"If they are codes for classes, pass {setting('categorical', [name])}."
         )
     return numbers or names
 

@@ -1,7 +1,7 @@
 """What the scikit-learn classes share: X and y in, predictions from `network_` out."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Self
@@ -15,7 +15,7 @@ from sklearn.utils import check_array, check_random_state, column_or_1d
 
 from neuronkit.core.arrays import FloatArray, IntArray, Matrix
 from neuronkit.core.cases import as_cases, is_frame
-from neuronkit.core.columns import Columns
+from neuronkit.core.columns import Columns, NumberColumn
 from neuronkit.core.errors import NeuronkitError, NeuronkitWarning
 from neuronkit.core.features import Number
 from neuronkit.core.inputs import row_count
@@ -34,7 +34,8 @@ from neuronkit.data.targets import (
     vector_numbers,
 )
 from neuronkit.tables.frames import frame_table
-from neuronkit.tables.inference import infer_columns
+from neuronkit.tables.meanings import Declared
+from neuronkit.tables.table import Table
 
 
 class NetworkEstimator(BaseEstimator):
@@ -42,7 +43,10 @@ class NetworkEstimator(BaseEstimator):
 
     network_: Network
     n_features_in_: int
-    weighting: Weighting | None = "sampling"  # A parameter of the cards only.
+    # These three are parameters of the cards only.
+    weighting: Weighting | None = "sampling"
+    order: Mapping[str, Sequence[object] | None] | None = None
+    special: Mapping[str, Sequence[float]] | None = None
     _takes_sparse = False
     _note_category: type[Warning] = NeuronkitWarning
 
@@ -74,12 +78,15 @@ class NetworkEstimator(BaseEstimator):
         return tags
 
     def _unlabelled(self, X: Any, y: Any, reset: bool) -> Dataset:
-        """X typed as `prepare` types a table, with `y` as it was given.
+        """X with `y` as it was given. A frame to learn from stays a table, for `_completed`.
 
         With `reset` off, X is read as the fitted network reads it.
         """
         if reset and _has_names(X):
-            return self._from_frame(X, y)
+            table = frame_table(X, "X")
+            if not table.n_rows:
+                raise NeuronkitError("X has no rows.")
+            return _with_answers(table, table.n_rows, y)
         data: Any
         if reset:
             data = self._matrix(X)
@@ -92,11 +99,16 @@ class NetworkEstimator(BaseEstimator):
             data = cases.matrix if cases.columns is None else cases.columns
         return _with_answers(data, row_count(data) if isinstance(data, dict) else data.shape[0], y)
 
-    def _from_frame(self, frame: Any, y: Any) -> Dataset:
-        table = frame_table(frame, "X")
-        if not table.n_rows:
-            raise NeuronkitError("X has no rows.")
-        dataset = with_inputs(_with_answers({}, table.n_rows, y), table, infer_columns(table), {})
+    def _completed(self, dataset: Dataset, weights: FloatArray | None) -> Dataset:
+        """Once the answers are coded: the weights, and a table typed as `prepare` types it."""
+        if not isinstance(table := dataset.data, Table):
+            codes = {name: tuple(map(float, own)) for name, own in (self.special or {}).items()}
+            meanings = {name: NumberColumn(name, special=own) for name, own in codes.items()}
+            return replace(dataset, meanings=meanings).weighted(weights, self.weighting)
+        declared = Declared(order=self.order or {}, special=self.special or {})
+        dataset, _ = with_inputs(
+            replace(dataset, weights=weights), table, (), declared, self.weighting
+        )
         if reasons := [f'"{name}" ({reason})' for name, reason in dataset.left_out.items()]:
             self._warn([f"Left out: {', '.join(reasons)}."])
         self.left_out_ = dict(dataset.left_out)
@@ -203,7 +215,7 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
             target = class_target(dataset.target.name, labels, counts, self.positive)
         if target.labels[0] != labels[0]:
             answers = 1 - answers
-        return replace(dataset, answers=answers, target=target).weighted(weights, self.weighting)
+        return self._completed(replace(dataset, answers=answers, target=target), weights)
 
     def predict(self, X: Any) -> NDArray[Any]:
         chosen = self._chosen(self._outcome(X))
@@ -247,7 +259,7 @@ class NetworkRegressor(RegressorMixin, NetworkEstimator):
     def _dataset(self, X: Any, y: Any, sample_weight: Any = None, *, reset: bool = True) -> Dataset:
         dataset = self._unlabelled(X, y, reset)
         dataset = replace(dataset, answers=vector_numbers(dataset.answers))
-        return dataset.weighted(checked_weights(sample_weight, len(dataset)), self.weighting)
+        return self._completed(dataset, checked_weights(sample_weight, len(dataset)))
 
     def predict(self, X: Any) -> FloatArray:
         outcome = self._outcome(X)

@@ -1,5 +1,7 @@
 """Target leakage: finding a column that all but gives the answer away."""
 
+import re
+
 import numpy as np
 
 from neuronkit.core.arrays import FloatArray, IntArray
@@ -7,19 +9,52 @@ from neuronkit.core.columns import Categories, Column
 from neuronkit.core.errors import setting
 from neuronkit.data.dataset import Dataset
 from neuronkit.explain.text import percent
+from neuronkit.tables.screening import header_words
 
 # A rule on one column is suspect when, averaged over the classes, it is right this often.
 SUSPECT = 0.97
 _FEWEST_ROWS, _MOST_ROWS, _ROWS_PER_CATEGORY = 20, 20_000, 5
+_FOLLOW_UP = r"follow ?up|\bfu\b|futime|surv|\b(os|pfs|dfs|rfs|tte)\b|(time|days|months|years) to\b"
+_BARE_TIME = re.compile(r"(time|days?|weeks?|months?|years|duration|t|stop)( (days|months|years))?")
+_FOLLOW_UP_NAME = re.compile(_FOLLOW_UP)
+_TIME_NAME = re.compile(rf"{_FOLLOW_UP}|time\b|^({_BARE_TIME.pattern})$")
+_EVENT_NAME = re.compile(r"event|status|dea(d|th)|died|mortal|cens|relapse|recur|fustat")
+# The rank correlation with the outcome from which a time is worth a warning.
+_LINKED = 0.15
 
 
 def leakage_warnings(dataset: Dataset) -> tuple[str, ...]:
     measure = "gets {} of the rows right" if dataset.labels else "explains {} of the variance"
-    return tuple(
-        f'"{name}" all but gives the answer away: alone, it {measure.format(percent(share))}. '
-        f"If it is not known before the outcome, leave it out with {setting('ignore', [name])}."
+    warnings = {
+        name: f'"{name}" all but gives the answer away: alone, it '
+        f"{measure.format(percent(share))}. If it is not known before the outcome, leave it out"
         for name, share in leaking_columns(dataset).items()
-    )
+    }
+    for name in follow_up_times(dataset):
+        warnings[name] = (
+            f'"{name}" looks like the follow-up time, which is known only afterwards and is cut '
+            "short by the event. If so, leave it out"
+        )
+    return tuple(f"{text} with {setting('ignore', [name])}." for name, text in warnings.items())
+
+
+def follow_up_times(dataset: Dataset) -> list[str]:
+    """Columns named for follow-up, or named for time and shorter where an event happened."""
+    if dataset.target.kind != "binary":
+        return []
+    is_event = bool(_EVENT_NAME.search(header_words(dataset.target.name)))
+    found = []
+    for name, column in dataset.columns().items():
+        words = header_words(name)
+        if isinstance(column, Categories) or not _TIME_NAME.search(words):
+            continue
+        given = ~np.isnan(column)
+        with np.errstate(all="ignore"):
+            link = np.corrcoef(column[given].argsort().argsort(), dataset.answers[given])[0, 1]
+        shorter = link < -_LINKED or (is_event and link > _LINKED)
+        if _FOLLOW_UP_NAME.search(words) or (shorter and (is_event or _BARE_TIME.fullmatch(words))):
+            found.append(name)
+    return found
 
 
 def leaking_columns(dataset: Dataset) -> dict[str, float]:

@@ -28,7 +28,7 @@ TEXT_BLANKS = tuple(sorted(MISSING))
 @lru_cache(maxsize=8)  # Each of a column's inputs asks, and there may be thousands.
 def category_codes(spec: TextColumn) -> Mapping[str, int]:
     """Each key that names a category, with its position."""
-    codes = codes_by_key(spec.categories)
+    codes = codes_by_key(spec)
     # Some systems store an accent apart from its letter.
     return codes | {unicodedata.normalize("NFD", key): code for key, code in codes.items()}
 

@@ -181,7 +181,9 @@ def unanswerable(inputs: Inputs, syntax: Syntax) -> str | None:
     """The condition under which a row gets no prediction, as in `Inputs.answerable`."""
     if needed := [spec for spec in inputs.columns if spec.name in inputs.needed]:
         return syntax.any_of(list(map(syntax.is_blank, needed)))
-    return syntax.all_of(list(map(syntax.is_blank, inputs.columns))) if inputs.columns else None
+    if inputs.answers_blank_rows:
+        return None
+    return syntax.all_of(list(map(syntax.is_blank, inputs.columns)))
 
 
 def input_values(inputs: Inputs, syntax: Syntax) -> list[str]:
@@ -219,7 +221,9 @@ def _number_input(spec: ColumnSpec, feature: Feature, syntax: Syntax) -> str:
         return item_points(Item(spec, [feature], np.ones(1)), syntax)
     if feature.blank is None:
         return syntax.cell(spec)
-    return syntax.choose([(syntax.is_blank(spec), syntax.number(feature.blank))], syntax.cell(spec))
+    cell, fill = syntax.cell(spec), syntax.number(feature.blank)
+    codes = (f"{cell} {syntax.EQUAL} {syntax.number(code)}" for code in feature.other_than)
+    return syntax.choose([(test, fill) for test in (syntax.is_blank(spec), *codes)], cell)
 
 
 def _by_category(spec: TextColumn, scores: FloatArray, syntax: Syntax) -> str:

@@ -17,7 +17,7 @@ from neuronkit.core.layers import MAX_DELAY, Fatigue
 from neuronkit.core.network import Network
 from neuronkit.core.wiring import Delayed, Neuron, wire
 from neuronkit.logic.circuits import checked_width
-from neuronkit.tables.cells import model_columns
+from neuronkit.tables.cells import input_columns
 from neuronkit.tables.table import Table
 
 __all__ = [
@@ -232,7 +232,7 @@ def simulate_table(
     while end and not any(table.text(end - 1, at).strip() for at in range(len(table.names))):
         end -= 1
     table = table if end == table.n_rows else table.take(np.arange(end))
-    columns = model_columns(table, network.inputs.columns) or {"": np.zeros(end)}
+    columns = input_columns(table, network.inputs)
     answerable = network.inputs.answerable(columns)
     if not answerable.all():
         row = int(answerable.argmin())

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from neuronkit.core.arrays import IntArray, is_sparse, require_finite
 from neuronkit.core.cases import is_frame
-from neuronkit.core.columns import NumberColumn, blanks
+from neuronkit.core.columns import FEWEST_CASES, NumberColumn, blanks
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.features import OneOf
 from neuronkit.core.inputs import Inputs, numbered
@@ -18,7 +18,7 @@ from neuronkit.core.naming import counted, listed
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Label, LabelValue
 from neuronkit.data.dataset import Dataset
-from neuronkit.data.preparing import labelled_rows, unanswered_notes, with_inputs
+from neuronkit.data.preparing import labelled_rows, unanswered_notes, with_typed
 from neuronkit.data.targets import (
     ClassTarget,
     answer_vector,
@@ -32,7 +32,8 @@ from neuronkit.logic.proof import Proof, Verdict
 from neuronkit.logic.separating_plane import plane_or_proof
 from neuronkit.tables.cells import read_categories, read_numbers
 from neuronkit.tables.frames import frame_table
-from neuronkit.tables.inference import infer_columns
+from neuronkit.tables.inference import TypedColumns, declared_for, type_columns
+from neuronkit.tables.meanings import Declared
 from neuronkit.tables.storage import NumberCells
 from neuronkit.tables.table import Table
 
@@ -200,17 +201,19 @@ def _table_points(
     table: Table, dataset: Dataset, exclude: Sequence[str], categorical: Sequence[str] = ()
 ) -> _Points:
     """The table typed as `fit` types it, less the rows in which every input is blank."""
-    typed = infer_columns(table, exclude, categorical)
-    if table.is_frame:
-        # The caller chose a frame's columns of numbers, whatever their names.
-        chosen = [name for name in typed.left_out if table.cells(name).kind == "number"]
-        columns = typed.columns | {name: read_numbers(table, name) for name in chosen}
-        typed = replace(
-            typed,
-            columns={name: columns[name] for name in table.names if name in columns},
-            left_out={name: why for name, why in typed.left_out.items() if name not in chosen},
-        )
-    dataset = with_inputs(dataset, table, typed, {})
+    declared = declared_for(table, Declared(categorical))
+    typed = TypedColumns()
+    for name, found in type_columns(table, exclude, declared).items():
+        if isinstance(found, str) and table.is_frame and table.cells(name).kind == "number":
+            # The caller chose a frame's columns of numbers, whatever their names.
+            typed.columns[name], typed.meanings[name] = (
+                read_numbers(table, name),
+                NumberColumn(name),
+            )
+        else:
+            # A proof is about these very rows, so even a rare category keeps its own input.
+            typed.add(name, found, declared, np.full(table.n_rows, float(FEWEST_CASES)))
+    dataset = with_typed(dataset, table.name, typed)
     notes = [f'Left out the column "{name}": {why}.' for name, why in dataset.left_out.items()]
     given = np.flatnonzero(~np.all(list(map(blanks, dataset.columns().values())), axis=0))
     if not len(given):

@@ -36,7 +36,7 @@ from neuronkit.plot.style import (
     round_ticks,
 )
 from neuronkit.plot.subjects import class_names, network_of, read_rows
-from neuronkit.tables.cells import model_columns
+from neuronkit.tables.cells import input_columns
 from neuronkit.tables.reading import ReadOptions, read_table
 from neuronkit.tables.table import Table
 
@@ -176,7 +176,7 @@ def raster(model: Any, X: Any = None, *, ax: Axes | None = None) -> Axes:
         X = read_table(X, ReadOptions(keep_blank_rows=True))
     if isinstance(X, Table):
         table, _ = simulate_table(network, X)
-        columns = model_columns(table, network.inputs.columns) or {"": np.zeros(table.n_rows)}
+        columns = input_columns(table, network.inputs)
         run = simulate(network, network.inputs.encode(columns))
     else:
         run = network.simulate(X)

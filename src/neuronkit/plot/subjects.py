@@ -15,7 +15,7 @@ from neuronkit.core.inputs import row_count
 from neuronkit.core.naming import counted
 from neuronkit.core.network import CARDS, Network
 from neuronkit.data.targets import model_target
-from neuronkit.tables.cells import model_columns
+from neuronkit.tables.cells import input_columns
 from neuronkit.tables.frames import frame_table
 from neuronkit.tables.reading import read_table
 from neuronkit.tables.table import Table
@@ -64,7 +64,7 @@ def read_rows(network: Network, X: Any, y: Any, output: int = 0) -> Rows:
     """`y` is the true answers or their column's name. A table may hold them under the target's."""
     table = read_table(X) if isinstance(X, str | os.PathLike) else X
     if isinstance(table, Table):
-        columns: Columns = model_columns(table, network.inputs.columns)
+        columns: Columns = input_columns(table, network.inputs)
     else:
         columns = _columns(network, X)
         named = is_frame(X) or (isinstance(X, dict) and np.ndim(next(iter(X.values()))))

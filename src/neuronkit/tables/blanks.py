@@ -6,7 +6,7 @@ from neuronkit.core.naming import MISSING, category_key
 
 # Among words these are answers in their own right; among numbers they stand for no number.
 _BLANKS_AMONG_NUMBERS = MISSING | {
-    *("none", "unknown", "unk", "missing", "n.a", "n/d", "n.d.", "nd", "tbd", "(blank)", "#nv"),
+    *("none", "unknown", "unk", "missing", "n/d", "n.d", "nd", "tbd", "(blank)", "#nv"),
     *("not available", "not applicable", "not recorded", "not measured", "not known", "no data"),
     *("..", "...", "---", "??"),
 }

@@ -2,67 +2,109 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import replace
 
 import numpy as np
 
 from neuronkit.core.arrays import FloatArray, IntArray
-from neuronkit.core.columns import Categories, Column, ColumnSpec, NumberColumn
+from neuronkit.core.columns import BEYOND, Categories, Column, ColumnSpec, NumberColumn, TextColumn
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.naming import category_key, listed, number_text, text_key
+from neuronkit.core.features import COMPARE, Bound
+from neuronkit.core.inputs import Inputs
+from neuronkit.core.naming import (
+    NO,
+    TICKED,
+    UNTICKED,
+    YES,
+    category_key,
+    listed,
+    number_text,
+    text_key,
+)
 from neuronkit.tables.blanks import blanks_among_categories
-from neuronkit.tables.numerals import Scan, certain_numbers, number_readings, scan_numbers
-from neuronkit.tables.table import Table
+from neuronkit.tables.meanings import listed_ticks
+from neuronkit.tables.numerals import (
+    SECONDS_IN,
+    Scan,
+    certain_numbers,
+    is_number,
+    limit_error,
+    number_readings,
+    scan_column,
+    with_limits,
+)
+from neuronkit.tables.table import Table, unguarded
 
 # These stand for one another.
-TRUTH = {
-    **dict.fromkeys(("1", "true", "t", "yes", "y"), 1.0),
-    **dict.fromkeys(("0", "false", "f", "no", "n"), 0.0),
-}
+TRUTH = dict.fromkeys(YES, 1.0) | dict.fromkeys(NO, 0.0)
 # Of two values, one of these is the one that counts as 1.
-YES_WORDS = frozenset(key for key, truth in TRUTH.items() if truth) | {
-    *("on", "positive", "pos", "+", "present", "abnormal")
-}
+YES_WORDS = frozenset({*TICKED, "on", "positive", "pos", "+", "+ve", "present", "abnormal"})
 
 
-def model_columns(table: Table, specs: Sequence[ColumnSpec]) -> dict[str, Column]:
-    """The columns that a model uses, under the model's names and with the model's types."""
-    if absent := [spec.name for spec in specs if not table.has(spec.name)]:
+def model_columns(
+    table: Table, specs: Sequence[ColumnSpec], cuts: Mapping[str, Sequence[Bound]] | None = None
+) -> dict[str, Column]:
+    """The columns that a model uses, under the model's names and read by their meanings.
+
+    `cuts` are the model's `Inputs.cuts`, which say whether a limit such as "<5" has one answer.
+    """
+    headers = list(dict.fromkeys(spec.header for spec in specs))
+    if absent := [header for header in headers if not table.has(header)]:
         raise NeuronkitError(
             f"{table.name} has no column {listed(absent)}, which the model needs.\n"
-            + table.suggest(absent[0], taken=[spec.name for spec in specs])
+            + table.suggest(absent[0], taken=headers)
         )
+    lists = {
+        header: read_categories(table, header)
+        for header in {spec.header for spec in specs if spec.header != spec.name}
+    }
     columns: dict[str, Column] = {}
     for spec in specs:
-        own = table.only(spec.name, spec.missing) if spec.missing else table
         if isinstance(spec, NumberColumn):
-            columns[spec.name] = _model_numbers(own, spec)
+            columns[spec.name] = _model_numbers(table, spec, (cuts or {}).get(spec.name))
+        elif spec.listed_in:
+            columns[spec.name] = listed_ticks(lists[spec.listed_in], spec.answer)
         else:
-            columns[spec.name] = read_categories(own, spec.name, spec.categories)
+            columns[spec.name] = read_categories(table, spec.name, spec)
     return columns
 
 
+def input_columns(table: Table, inputs: Inputs) -> dict[str, Column]:
+    """A model's columns. A model that reads none still learns the number of rows."""
+    return model_columns(table, inputs.columns, inputs.cuts) or {"": np.zeros(table.n_rows)}
+
+
 def read_numbers(table: Table, name: str) -> FloatArray:
-    """A column of numbers, NaN where blank. True and false, or yes and no, are 1 and 0."""
-    return _model_numbers(table, NumberColumn(name))
+    """A column of exact numbers, NaN where blank. True and false, or yes and no, are 1 and 0."""
+    name = table.find(name)
+    scan = scan_column(table, name)
+    return certain_numbers(table, name, _with_truths(scan))
 
 
-def read_categories(table: Table, name: str, known: Sequence[str] = ()) -> Categories:
+def read_categories(table: Table, name: str, spec: TextColumn | None = None) -> Categories:
     """A column of categories: numbers in order, then words, each in its commonest spelling.
 
-    A category in `known` takes that spelling, and is never taken for a blank.
+    A category that `spec` knows takes that spelling, and is never taken for a blank.
     """
     cells = table.cells(name).distinct()
     comma = table.marks == {","} and cells.kind != "number"
     spellings = [_tidy(text, comma) for text in cells.texts]
     keys = list(map(category_key, spellings))
-    known_codes = codes_by_key(known)
-    names = {key: known[known_codes[key]] for key in keys if key in known_codes}
-    blank = blanks_among_categories(set(keys), table.missing)
+    missing = table.blanks_of(name) + (spec.missing if spec else ())
+    blank = blanks_among_categories(set(keys), missing)
+    names: dict[str, str] = {}
+    if spec:
+        known = codes_by_key(spec, set(keys) - blank)
+        names = {key: spec.categories[known[key]] for key in keys if key in known}
+        if spec.tick:
+            names = dict.fromkeys(blank, spec.categories[0]) | names
     for key, spelling in _commonest_first(keys, spellings, cells.codes):
         if key not in blank and key not in names:
-            names[key] = spelling if spelling.lower() == key else key  # 1.0 is called 1
-    if not known:
+            names[key] = (
+                key if key[-1:].isdigit() and is_number(key) else spelling
+            )  # 1.0 is called 1
+    if not spec:
         names = _one_yes_and_one_no(names)
     ordered = in_order(set(names.values()))
     code_of = {name: code for code, name in enumerate(ordered)}
@@ -70,13 +112,25 @@ def read_categories(table: Table, name: str, known: Sequence[str] = ()) -> Categ
     return Categories(codes[cells.codes], ordered)
 
 
-def codes_by_key(categories: Iterable[str]) -> dict[str, int]:
-    """Each key that names a category, with its position. Any way to say yes matches any other."""
-    codes = {category_key(name): code for code, name in enumerate(categories)}
-    if len(codes) == 2 and {TRUTH.get(key) for key in codes} == {0, 1}:
+def codes_by_key(spec: TextColumn, present: Set[str] = frozenset()) -> dict[str, int]:
+    """Each key that names a category, with its position. Any way to say yes matches any other.
+
+    Beside other `present` digits or letters, 1 and Y are codes of some other kind.
+    """
+    codes = {category_key(name): code for code, name in enumerate(spec.categories)}
+    if spec.tick:
+        others = dict.fromkeys(UNTICKED, 0) | dict.fromkeys(TICKED, 1)
+    elif len(codes) == 2 and {TRUTH.get(key) for key in codes} == {0, 1}:
         by_truth = {TRUTH[key]: code for key, code in codes.items()}
-        codes |= {key: by_truth[truth] for key, truth in TRUTH.items()}
-    return codes
+        others = {key: by_truth[truth] for key, truth in TRUTH.items()}
+    else:
+        return codes
+    strangers = present - codes.keys() - others.keys()
+    if any(map(is_number, strangers)):
+        others = {key: code for key, code in others.items() if not key.isdigit()}
+    if any(len(key) == 1 and key.isalpha() for key in strangers):
+        others = {key: code for key, code in others.items() if len(key) > 1 or not key.isalpha()}
+    return others | codes
 
 
 def in_order(names: set[str]) -> tuple[str, ...]:
@@ -116,34 +170,65 @@ def _tidy(text: str, decimal_comma: bool) -> str:
         text = unicodedata.normalize("NFC", text).replace("\u200b", "").replace("\ufeff", "")
     if decimal_comma and "," in text and "," in (readings := number_readings(text)):
         return number_text(readings[","])
-    return " ".join(text.rstrip("\0").split())
+    return " ".join(unguarded(text).rstrip("\0").split())
 
 
-def _model_numbers(table: Table, spec: NumberColumn) -> FloatArray:
+def _model_numbers(table: Table, spec: NumberColumn, cuts: Sequence[Bound] | None) -> FloatArray:
     name = table.find(spec.name)
-    scan = scan_numbers(table, table.cells(name))
-    if len(scan.stray_rows) and {spec.low, spec.high} <= {None, 0, 1}:
-        truths = _as_truths(scan)
-        if truths is not None:
-            return truths
+    cells = table.cells(name)
+    scan = scan_column(table, name, spec)
+    if {spec.low, spec.high} <= {None, 0, 1}:
+        scan = _with_truths(scan)
+    scan, limits = with_limits(scan, infinite=cuts is not None)
     values = certain_numbers(table, name, scan)
-    if len(scan.percent_rows) and spec.high is not None:
-        # Learned from 45 and given "45%", the model would see 0.45.
-        fractions = values[scan.percent_rows]
-        if spec.high > 5 * max(1.0, float(np.abs(fractions).max())):
+    for rows, end in ((limits.below, -np.inf), (limits.above, np.inf)):
+        for sign, cut in cuts if cuts and len(rows) else ():
+            if cut in spec.special:
+                continue
+            if (apart := COMPARE[sign](values[rows], cut) != COMPARE[sign](end, cut)).any():
+                problem = f"could be on either side of the model's cut at {spec.shown(cut)}"
+                raise limit_error(table, name, int(rows[apart.argmax()]), problem)
+    if cells.kind == "duration":
+        if spec.unit not in SECONDS_IN:
+            raise NeuronkitError(
+                f'"{name}" holds durations, but the model learned from plain numbers.\n'
+                "Convert it to numbers in the same unit."
+            )
+        return values / SECONDS_IN[spec.unit]
+    _require_same_scale(table, name, spec, scan)
+    return values
+
+
+def _require_same_scale(table: Table, name: str, spec: NumberColumn, scan: Scan) -> None:
+    """45% is 0.45, so a model that learned from either of 45% and 45 would misread the other."""
+    if spec.high is None:
+        return
+    if spec.unit == "%":
+        bare = np.abs(scan.values) > min(1.5 * abs(spec.high), max(1, spec.high))
+        bare[scan.percent_rows] = False
+        bare &= (np.abs(scan.values) < BEYOND) & ~np.isin(scan.values, spec.special)
+        if bare.any():
+            row = int(bare.argmax())
+            value = number_text(float(scan.values[row]))
+            raise NeuronkitError(
+                f"{table.place(row, name)}: {value} has no percent sign, but the model learned "
+                f"from percentages.\nWrite it as {value}%, or as a fraction: 45% is 0.45."
+            )
+    elif len(scan.percent_rows):
+        largest = float(np.abs(scan.values[scan.percent_rows]).max())
+        if spec.high > 5 * max(1.0, largest):
             raise NeuronkitError(
                 f"{table.place(int(scan.percent_rows[0]), name)}: a percentage is read as a "
                 f"fraction, but the model learned from numbers up to {number_text(spec.high)}.\n"
                 "Remove the percent signs."
             )
-    return values
 
 
-def _as_truths(scan: Scan) -> FloatArray | None:
+def _with_truths(scan: Scan) -> Scan:
     """The column as 0 and 1, if all its cells are ways to say no and yes."""
     truths = [TRUTH.get(text_key(text)) for text in scan.strays.texts]
-    if None in truths or not np.isin(scan.values[~np.isnan(scan.values)], (0, 1)).all():
-        return None
-    values = scan.values.copy()
+    if not truths or None in truths or not np.isin(np.nan_to_num(scan.values), (0, 1)).all():
+        return scan
+    values, none = scan.values.copy(), scan.stray_rows[:0]
     values[scan.stray_rows] = np.array(truths)[scan.strays.codes]
-    return values
+    return replace(scan, values=values, stray_rows=none, strays=scan.strays.take(none))

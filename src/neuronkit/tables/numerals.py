@@ -3,15 +3,17 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
+from neuronkit.core.columns import BEYOND, NumberColumn
 from neuronkit.core.errors import NeuronkitError, setting
-from neuronkit.core.naming import category_key, number_text
+from neuronkit.core.naming import FULL_WIDTH, category_key, number_text
 from neuronkit.tables.blanks import blanks_among_numbers
 from neuronkit.tables.storage import Cells, TextCells
 from neuronkit.tables.table import Table, shortened
@@ -27,10 +29,16 @@ _DIGITS = {
     ",": re.compile(r"(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d+)?"),
 }
 _TO_PLAIN = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
-_LOOKALIKES = str.maketrans("−–’\u00a0\u202f\u2009", "--'   ", "\u200b\u200e\u200f\ufeff") | {
-    wide: wide - 0xFEE0
-    for wide in range(0xFF01, 0xFF1A)  # full-width digits and signs
-}
+_LOOKALIKES = (
+    str.maketrans("−–’\u00a0\u202f\u2009", "--'   ", "\u200b\u200e\u200f\ufeff") | FULL_WIDTH
+)
+# Those who put these before an amount write a decimal point: $20,162 is no fraction.
+_POINT_CURRENCY = re.compile(r"[-+( ]*((US|[AC])?\$|[£¥₹₩€]|USD|GBP)")
+_LIMIT = re.compile(r"\s*([<>]=?|[≤≥])(.+)")
+_INFINITY = re.compile(r"\s*([-−+]?)(inf|infinity|∞)\s*", re.IGNORECASE)
+# Under a limit, measured values cannot be told apart. A limit may hide up to this share of them.
+_MOST_HIDDEN = 0.25
+SECONDS_IN = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
 _NO_ROWS = np.empty(0, np.int64)
 _NO_CELLS = TextCells(_NO_ROWS, ())
 _MARK_NAMES = {".": "point", ",": "comma"}
@@ -47,6 +55,8 @@ def number_readings(text: str) -> Readings:
     if parts is None:
         return {}
     digits = parts["digits"]
+    if sum(bool(parts[sign]) for sign in ("open", "sign", "inner_sign", "late_sign")) > 1:
+        return {}
     if parts["late_sign"] and digits.isdigit():
         return {}  # "3-" is a grade or an open range; only amounts such as "3.00-" end in a minus
     negative = parts["open"] or parts["inner_sign"] or parts["late_sign"] or parts["sign"] == "-"
@@ -76,23 +86,115 @@ class Scan:
     stray_rows: IntArray  # the cells that are neither blank nor a certain number
     strays: TextCells
     percent_rows: IntArray
+    marks: frozenset[str] = frozenset()  # the decimal marks that text was read with
+    is_styled: bool = False  # whether some number is more than digits and a decimal mark
 
 
-def scan_numbers(table: Table, cells: Cells) -> Scan:
+def scan_numbers(
+    table: Table, cells: Cells, missing: Collection[str] = (), usual_mark: str = "."
+) -> Scan:
+    """`missing` are the user's spellings of a blank. `usual_mark` settles any doubt."""
     marks = table.marks
-    if len(marks) == 2 and cells.kind != "number":
+    if len(marks) != 1 and usual_mark == ",":
+        marks = frozenset(".,")
+    is_text = cells.kind not in ("number", "duration")
+    if len(marks) == 2 and is_text:
         top = cells.take(np.arange(min(len(cells), 100))).distinct()
         marks = frozenset(marks_shown(map(number_readings, top.texts))) or marks
     scan = None
-    if cells.kind == "number" or len(marks) < 2:
-        scan = _scan_plain(table, cells, "," if "," in marks else ".")
+    if not is_text or len(marks) < 2:
+        scan = _scan_plain(cells, marks if is_text else frozenset(), missing)
     if scan is None:
-        scan = _scan_styled(table, cells.distinct())
-    if not table.missing:
+        scan = _scan_styled(table, cells.distinct(), missing, usual_mark)
+    if not missing:
         return scan
-    codes = [value for text in table.missing for value in number_readings(text).values()]
-    values = np.where(np.isin(scan.values, codes), np.nan, scan.values)
-    return Scan(values, scan.stray_rows, scan.strays, scan.percent_rows)
+    codes = [value for text in missing for value in number_readings(text).values()]
+    return replace(scan, values=np.where(np.isin(scan.values, codes), np.nan, scan.values))
+
+
+def scan_column(table: Table, name: str, spec: NumberColumn | None = None) -> Scan:
+    """One column, with its own spellings of a blank and decimal mark, and those of a model."""
+    own = table.only(name)
+    if spec is None:
+        return scan_numbers(own, own.columns[0], own.missing)
+    return scan_numbers(own, own.columns[0], own.missing + spec.missing, spec.decimal)
+
+
+def unit_of(cells: Cells, scan: Scan) -> str:
+    """Percent, a currency, or for durations the longest unit in which they are not fractions."""
+    if cells.kind == "duration":
+        typical = np.nanmedian(abs(scan.values)) if not np.isnan(scan.values).all() else 0
+        return next((unit for unit, size in SECONDS_IN.items() if typical >= 2 * size), "seconds")
+    if len(scan.percent_rows):
+        return "%"
+    if not scan.is_styled:
+        return ""
+    found = {sign for text in cells.distinct().texts for sign in re.findall(_CURRENCY, text)}
+    return found.pop() if len(found) == 1 else ""
+
+
+class Limits(NamedTuple):
+    """The rows that give only a bound: "<0.27" is `below`, and ">4" is `above`."""
+
+    below: IntArray
+    above: IntArray
+
+
+def with_limits(scan: Scan, *, infinite: bool) -> tuple[Scan, Limits]:
+    """Read limits of detection as the nearest value that they allow, and perhaps infinity."""
+    if not len(scan.stray_rows):
+        return scan, Limits(_NO_ROWS, _NO_ROWS)
+    read = np.array([_limit(text, scan.marks, infinite) for text in scan.strays.texts])
+    bounds, sides = read[scan.strays.codes].T
+    values, left = scan.values.copy(), np.flatnonzero(np.isnan(bounds))
+    values[scan.stray_rows] = bounds
+    is_percent = np.array(["%" in text for text in scan.strays.texts])[scan.strays.codes]
+    resolved = replace(
+        scan,
+        values=values,
+        stray_rows=scan.stray_rows[left],
+        strays=scan.strays.take(left),
+        percent_rows=np.union1d(scan.percent_rows, scan.stray_rows[is_percent]),
+    )
+    return resolved, Limits(scan.stray_rows[sides < 0], scan.stray_rows[sides > 0])
+
+
+def training_numbers(table: Table, name: str, scan: Scan, other_fix: str) -> FloatArray:
+    """Numbers to learn from. Values past a limit join it, so that no cut can fall beyond it."""
+    scan, limits = with_limits(scan, infinite=True)
+    values = certain_numbers(table, name, scan, other_fix)
+    for rows, side in ((limits.below, -1), (limits.above, 1)):
+        if not len(rows):
+            continue
+        row = int(rows[(side * values[rows]).argmin()])
+        # ">4" joins 4 itself, since no round cut lies between the two.
+        bound = values[row] if side < 0 else float(f"{values[row]:.15g}")
+        hidden = side * values > side * bound
+        values = np.where(hidden, bound, values)
+        hidden[rows] = False
+        if hidden.sum() > _MOST_HIDDEN * np.count_nonzero(~np.isnan(values)):
+            raise limit_error(table, name, row, "lies among the column's measured values")
+    return values
+
+
+def limit_error(table: Table, name: str, row: int, problem: str) -> NeuronkitError:
+    text = shortened(table.text(row, table.position(name)))
+    return NeuronkitError(
+        f'{table.place(row, name)}: the limit "{text}" {problem}.\n'
+        "Replace it with the number that should stand for it, or leave it empty."
+    )
+
+
+def _limit(text: str, marks: frozenset[str], infinite: bool) -> tuple[float, int]:
+    """A cell's nearest value, or NaN, and on which side of that the true one lies."""
+    if infinite and (parts := _INFINITY.fullmatch(text)):
+        return -BEYOND if parts[1] in ("-", "−") else BEYOND, 0
+    if not (parts := _LIMIT.fullmatch(text)):
+        return np.nan, 0
+    readings = number_readings(parts[2])
+    bound = _value(text, readings, marks if len(readings) > 1 else frozenset(readings))
+    side = -1 if parts[1][0] in "<≤" else 1
+    return math.nextafter(bound, side * math.inf) if parts[1] in "<>" else bound, side
 
 
 def certain_numbers(table: Table, name: str, scan: Scan, other_fix: str = "") -> FloatArray:
@@ -100,7 +202,7 @@ def certain_numbers(table: Table, name: str, scan: Scan, other_fix: str = "") ->
     if len(scan.stray_rows):
         raise _stray_error(table, name, scan, other_fix)
     if len(scan.percent_rows):
-        bare = np.abs(scan.values) > 1
+        bare = (np.abs(scan.values) > 1) & (np.abs(scan.values) < BEYOND)
         bare[scan.percent_rows] = False
         if bare.any():
             row = int(bare.argmax())
@@ -112,37 +214,40 @@ def certain_numbers(table: Table, name: str, scan: Scan, other_fix: str = "") ->
     return scan.values
 
 
-def _scan_plain(table: Table, cells: Cells, mark: str) -> Scan | None:
+def _scan_plain(cells: Cells, marks: frozenset[str], missing: Collection[str]) -> Scan | None:
     """The quick way, for bare numbers, blanks and words. None if some number is dressed up."""
-    values = cells.plain_numbers(mark)
-    odd = np.isinf(values) if cells.kind == "number" else ~np.isfinite(values)
+    values = cells.plain_numbers("," if "," in marks else ".")
+    odd = np.isinf(values) if cells.kind in ("number", "duration") else ~np.isfinite(values)
     if not odd.any():
-        return Scan(values, _NO_ROWS, _NO_CELLS, _NO_ROWS)
+        return Scan(values, _NO_ROWS, _NO_CELLS, _NO_ROWS, marks)
     rows = np.flatnonzero(odd)
     others = (cells if len(rows) == len(values) else cells.take(rows)).distinct()
     if any(map(number_readings, others.texts)):
         return None
-    strays = np.flatnonzero(~_are_blank(table, others.texts)[others.codes])
-    return Scan(np.where(odd, np.nan, values), rows[strays], others.take(strays), _NO_ROWS)
+    strays = np.flatnonzero(~_are_blank(missing, others.texts)[others.codes])
+    return Scan(np.where(odd, np.nan, values), rows[strays], others.take(strays), _NO_ROWS, marks)
 
 
-def _scan_styled(table: Table, cells: TextCells) -> Scan:
+def _scan_styled(table: Table, cells: TextCells, missing: Collection[str], usual_mark: str) -> Scan:
     readings = [number_readings(text) for text in cells.texts]
     shown = Counter(marks_shown(readings))
     marks = table.marks
     if shown and not table.decimal:
         marks = frozenset(max(".,", key=shown.__getitem__))
+    elif len(marks) != 1 and usual_mark == ",":
+        marks = frozenset(usual_mark)
+    elif not marks and any(map(_POINT_CURRENCY.match, cells.texts)):
+        marks = frozenset(".")
     distinct = np.array(
         [_value(text, found, marks) for text, found in zip(cells.texts, readings, strict=True)],
         np.float64,
     )
     unread = np.isnan(distinct)
-    unread[unread] = ~_are_blank(table, compress(cells.texts, unread.tolist()))
+    unread[unread] = ~_are_blank(missing, compress(cells.texts, unread.tolist()))
     strays = np.flatnonzero(unread[cells.codes])
     percent = np.array(["%" in text for text in cells.texts], bool)
-    return Scan(
-        distinct[cells.codes], strays, cells.take(strays), np.flatnonzero(percent[cells.codes])
-    )
+    percent_rows = np.flatnonzero(percent[cells.codes])
+    return Scan(distinct[cells.codes], strays, cells.take(strays), percent_rows, marks, True)
 
 
 def _value(text: str, readings: Readings, marks: frozenset[str]) -> float:
@@ -152,8 +257,8 @@ def _value(text: str, readings: Readings, marks: frozenset[str]) -> float:
     return values.pop() if len(values) == 1 else np.nan
 
 
-def _are_blank(table: Table, texts: Iterable[str]) -> BoolArray:
-    blanks = blanks_among_numbers(table.missing)
+def _are_blank(missing: Collection[str], texts: Iterable[str]) -> BoolArray:
+    blanks = blanks_among_numbers(missing)
     return np.array([category_key(text) in blanks for text in texts], bool)
 
 
@@ -177,7 +282,7 @@ def _stray_error(table: Table, name: str, scan: Scan, other_fix: str) -> Neuronk
             fix = "Convert the column to numbers first."
     elif readings:
         problem = f"has a decimal {_MARK_NAMES[next(iter(readings))]}, unlike the rest"
-    elif text.lower().lstrip("+-") in {"inf", "infinity", "∞"}:
+    elif _INFINITY.fullmatch(text):
         problem = "is not a finite number"
     else:
         problem = "is not a number"

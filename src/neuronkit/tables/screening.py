@@ -17,20 +17,38 @@ EMPTY = "empty"
 
 # With fewer values than this, it says little that none repeats.
 _ENOUGH_VALUES = 20
+# With more than this, a column named for people holds people, and not kinds of them.
+_ENOUGH_PEOPLE = 7
 _ENTITY = (
     "(account|applicant|application|case|client|customer|employee|encounter|invoice|loan|member"
     "|order|participant|passenger|patient|person|phone|policy|record|respondent|row|sample"
     "|serial|student|subject|transaction|user)"
 )
 _ID_NAME = re.compile(
-    rf"(.* )?(id|uid|uuid|guid|mrn|ssn|identifier)|id .*|unnamed \d+|index level \d+"
+    rf"(.* )?(id|uid|uuid|guid|identifier)|id .*|unnamed \d+|index level \d+"
     rf"|(.* )?{_ENTITY} ?(id|no|nr|nbr|num|number|code|key|code number)"
+)
+_PERSON = (
+    "(account|applicant|borrower|case|client|customer|employee|household|member|participant"
+    "|patient|person|pupil|respondent|student|subject|user)"
+)
+# These can only be people, so a few different values are enough.
+_PERSON_NAME = re.compile(
+    rf"{_PERSON}( ?(id|no|nr|num|number|code|name))?|id|name|(first|last|full|family|given) ?name"
+    r"|surname|(.* )?(e ?mail|(tele)?phone|mobile|mrn|ssn)( address| number| no)?"
+    r"|u?subj ?(id)?|seqn|row ?names|[pe]id|ptid|patid"
+)
+_QUANTITY_NAME = re.compile(
+    r"[xnt]\d*|(.* )?(age|amount|balance|cost|count|day|distance|dose|height|hour|income|length"
+    r"|level|minute|month|population|price|rank|revenue|salary|sale|score|second|size|time|total"
+    r"|value|week|weight|year)s?( .*)?"
 )
 _COUNTER_NAME = re.compile(
     rf"|(.* )?(index|idx|no|nr|num|number|obs|rownames|key|{_ENTITY})|.*id|s n|(sl|sr|s)no"
 )
-_PERSON_NAME = re.compile(r"(.* )?(name|surname|firstname|lastname|fullname|email|e mail)")
-_DATE_NAME = re.compile(r"(.* )?(date|dob|timestamp|datetime)( .*)?")
+_OTHER_NAME = re.compile(r".* name")
+# "Paid to date" is an amount.
+_DATE_NAME = re.compile(r"(.* )?((?<!to )date|dob|timestamp|datetime)( .*)?")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"[012]?\d:[0-5]\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[-+]\d\d(:?\d\d)?)?"
 _DAY = (
@@ -39,18 +57,23 @@ _DAY = (
 )
 _DATE = re.compile(rf"({_DAY})(,?[ t]{_TIME})?|{_TIME}")
 _CODE = re.compile(r"\S*\d\S*")
-_MEASURE = re.compile(r"-?[\d.,]+ ?[^\d\s.,]{1,8}")
+_MEASURE = re.compile(r"-?[\d.,]+ ?(?!x+$|\*+$)[^\d\s.,]{1,8}")
 
 
 def reason_to_leave_out(header: str, column: Column) -> str | None:
     """Why a column is of no use whatever the other rows hold; see also `lack_of_variety`."""
     if isinstance(column, Categories):
-        return _text_reason(_words(header), column)
-    return _number_reason(_words(header), column)
+        return _text_reason(header_words(header), column)
+    return _number_reason(header_words(header), column)
 
 
 def named_as_identifier(header: str) -> bool:
-    return bool(_ID_NAME.fullmatch(_words(header)))
+    words = header_words(header)
+    return bool(_ID_NAME.fullmatch(words) or _PERSON_NAME.fullmatch(words))
+
+
+def named_as_quantity(header: str) -> bool:
+    return bool(_QUANTITY_NAME.fullmatch(header_words(header)))
 
 
 def lack_of_variety(column: Column) -> str | None:
@@ -64,25 +87,33 @@ def lack_of_variety(column: Column) -> str | None:
     return CONSTANT if not blank.any() and (values == values[0]).all() else None
 
 
-def _words(header: str) -> str:
+def header_words(header: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", header))).lower()
 
 
 def _number_reason(words: str, column: FloatArray) -> str | None:
     """Distinct values alone never make an identifier: the name has to agree."""
     named_id, named_date = _ID_NAME.fullmatch(words), _DATE_NAME.fullmatch(words)
-    if not (named_id or named_date or _COUNTER_NAME.fullmatch(words)):
+    named_person = _PERSON_NAME.fullmatch(words)
+    if not (named_id or named_person or named_date or _COUNTER_NAME.fullmatch(words)):
         return None
     values = column[~np.isnan(column)]
     if len(values) < 3 or (values % 1).any():
         return None
-    if named_date:  # 20240131, a Unix time or a spreadsheet's day number
-        return DATE if values.min() > 20_000 else None
+    if named_date:
+        return DATE if _are_day_numbers(values) else None
     n_distinct = len(np.unique(values))
-    if named_id:
-        return IDENTIFIER if n_distinct > min(_ENOUGH_VALUES, len(values) - 1) else None
+    if named_id or named_person:
+        enough = _ENOUGH_PEOPLE if named_person else _ENOUGH_VALUES
+        return IDENTIFIER if n_distinct > min(enough, len(values) - 1) else None
     counts_rows = not words or (np.ptp(values) < 1.2 * len(values) and len(values) > 4)
     return IDENTIFIER if n_distinct == len(values) and counts_rows else None
+
+
+def _are_day_numbers(values: FloatArray) -> bool:
+    """Days as a spreadsheet counts them, 20240131, or a Unix time."""
+    low, high = values.min(), values.max()
+    return bool(20_000 < low <= high < 60_000 or low >= 19_000_101)
 
 
 def _text_reason(words: str, column: Categories) -> str | None:
@@ -95,8 +126,10 @@ def _text_reason(words: str, column: Categories) -> str | None:
     all_distinct, many = n_distinct == n_values, n_distinct > _ENOUGH_VALUES
     if _ID_NAME.fullmatch(words) and (all_distinct or many):
         return IDENTIFIER
+    if _PERSON_NAME.fullmatch(words) and (all_distinct or n_distinct > _ENOUGH_PEOPLE):
+        return IDENTIFIER
     numbered = _COUNTER_NAME.fullmatch(words) and (not words or _mostly(_CODE, sample))
-    if all_distinct and (numbered or _PERSON_NAME.fullmatch(words)):
+    if all_distinct and (numbered or _OTHER_NAME.fullmatch(words)):
         return IDENTIFIER
     wordy = sum(name.count(" ") + 1 for name in sample) >= 5 * len(sample)
     if wordy and (all_distinct or (many and n_distinct > n_values / 5)):

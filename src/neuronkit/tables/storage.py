@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
+from neuronkit.core.arrays import BoolArray, FloatArray, IntArray, as_decimals
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import number_text
 
@@ -112,7 +112,7 @@ class NumberCells:
     def plain_numbers(self, mark: str) -> FloatArray:
         if self.kind == "date":
             return np.full(len(self), np.nan)
-        return self.values.astype(np.float64, copy=False)
+        return as_decimals(self.values)
 
     def equal_to(self, text: str) -> BoolArray:
         return self.distinct().equal_to(text)

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -27,7 +27,8 @@ class ReadOptions:
     """The fixes that messages name. Whatever is None is worked out from the file.
 
     Rows count from 1, as in a spreadsheet; `header_row=0` says that the file has no header.
-    `missing` adds to the usual spellings of a blank. `keep_blank_rows` keeps a row such as
+    `missing` adds to the usual spellings of a blank; one such as `glucose=0` holds in that column
+    alone. `keep_blank_rows` keeps a row such as
     `,,,`, so that predictions line up with the rows of the file.
     """
 
@@ -62,6 +63,13 @@ class ReadOptions:
             object.__setattr__(self, "decimal", decimal)
         if self.header_row is not None and self.header_row < 0:
             raise NeuronkitError("The header row counts from 1. Give 0 for a file with no header.")
+
+    def with_missing(self, missing: Iterable[object] | Mapping[str, Any]) -> "ReadOptions":
+        """With more spellings of a blank, for every column or by column."""
+        if isinstance(missing, Mapping):
+            missing = [f"{name}={one}" for name, own in missing.items() for one in np.ravel(own)]
+        more = [missing] if isinstance(missing, str) else map(str, missing)
+        return replace(self, missing=(*self.missing, *more))
 
 
 class CellsByPosition(Protocol):
@@ -134,6 +142,16 @@ class Table:
             return f'Did you mean "{by_key[close[0]]}"?'
         return f"Its columns are {listed(map(shortened, self.names), most=20)}."
 
+    def blank_entry(self, entry: str) -> tuple[str | None, str]:
+        """One of `missing` as its column, if it is of the form COLUMN=VALUE, and its text."""
+        column, _, text = entry.rpartition("=")
+        return (self.find(column), text) if column and self.has(column) else (None, entry)
+
+    def blanks_of(self, name: str) -> tuple[str, ...]:
+        """The user's own spellings of a blank in this column."""
+        entries = map(self.blank_entry, self.missing)
+        return tuple(text for column, text in entries if column in (None, self.find(name)))
+
     def cells(self, name: str) -> Cells:
         return self.columns[self.position(name)]
 
@@ -167,11 +185,11 @@ class Table:
             parts=self.parts and (self.parts[0], self.parts[1][indices]),
         )
 
-    def only(self, name: str, missing: tuple[str, ...] = ()) -> "Table":
-        """One column as a table, with more spellings of a blank."""
+    def only(self, name: str) -> "Table":
+        """One column as a table."""
         position = self.position(name)
         headers, columns = (self.names[position],), [self.columns[position]]
-        decimal, missing = self.column_marks.get(headers[0], self.decimal), self.missing + missing
+        decimal, missing = self.column_marks.get(headers[0], self.decimal), self.blanks_of(name)
         return replace(self, headers=headers, columns=columns, missing=missing, decimal=decimal)
 
     def _positions(self, name: str) -> list[int]:

@@ -1,7 +1,7 @@
 """The main job: a raw table in, a validated model out."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -43,6 +43,9 @@ def fit_table(
     regress: bool = False,
     ignore: Sequence[str] = (),
     categorical: Sequence[str] = (),
+    missing: Sequence[object] | Mapping[str, Any] = (),
+    special: Mapping[str, Sequence[float]] | None = None,
+    order: Mapping[str, Sequence[object] | None] | None = None,
     group: str | None = None,
     row_weight: str | None = None,
     weighting: Weighting | None = None,
@@ -72,6 +75,12 @@ def fit_table(
         Whether the target is a number to estimate.
     ignore, categorical : list of str
         Columns to leave out, and columns whose numbers are codes.
+    missing : list, or dict of lists by column
+        Other spellings of a blank, in every column or in the named ones.
+    special : dict of lists by column, optional
+        Numbers that are codes and no quantities. Each gets its own points.
+    order : dict of lists by column, optional
+        Categories from low to high. None stands for the order that their names show.
     group : str, optional
         A column, such as the patient, whose rows stay together in validation.
     row_weight : str, optional
@@ -107,13 +116,24 @@ def fit_table(
     >>> fit_table(table, "y").network.predict({"a": 1, "b": 1})
     1
     """
-    roles = Roles(target, positive, regress, ignore, categorical, group, row_weight, weighting)
+    roles = Roles(
+        target,
+        positive,
+        regress,
+        ignore,
+        categorical,
+        group,
+        row_weight,
+        weighting,
+        order or {},
+        special or {},
+    )
     if sizes and not validate:
         raise NeuronkitError(
             f"{setting('sizes')} compares held-out results, so leave out "
             f"{setting('validate', False)}."
         )
-    reading = reading or ReadOptions()
+    reading = (reading or ReadOptions()).with_missing(missing)
     # A named model's options are checked before the long read.
     learner = find_learner(model).configured(options, seed) if model else None
     streaming = streaming_learner(table, roles, learner, stream, reading, options, seed)

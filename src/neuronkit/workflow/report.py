@@ -1,6 +1,5 @@
 """A fit as one offline HTML page. It is made of counts and rates, never of the table's rows."""
 
-import math
 import re
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
@@ -9,6 +8,7 @@ import numpy as np
 
 from neuronkit.core.card import Card, Item
 from neuronkit.core.columns import TextColumn
+from neuronkit.core.drift import plausible_range
 from neuronkit.evaluation import sections
 from neuronkit.evaluation.folds import FOLDS
 from neuronkit.evaluation.results import ClassResults
@@ -16,7 +16,6 @@ from neuronkit.explain.html import ModelView, render
 from neuronkit.explain.words import table_rows
 from neuronkit.tables.blanks import blanks_among_numbers
 from neuronkit.tables.numerals import number_readings
-from neuronkit.workflow.scoring import FAR
 
 if TYPE_CHECKING:
     from neuronkit.workflow.fit_result import FitResult
@@ -98,15 +97,5 @@ def _field(item: Item) -> dict[str, Any]:
         "blankWords": sorted(blanks_among_numbers(spec.missing)),
         "blankNumbers": [n for text in spec.missing for n in number_readings(text).values()],
         "signed": spec.low is None or spec.low < 0,
-        "plausible": None if spec.low is None or spec.high is None else _far(spec.low, spec.high),
+        "plausible": plausible_range(spec),
     }
-
-
-def _far(low: float, high: float) -> list[float]:
-    """Where `predict` starts to doubt a value, blurred: the extremes are two rows' own values."""
-    spread = high - low or abs(high) or 1
-    step = 10.0 ** math.floor(math.log10(spread / 2))
-    return [
-        math.floor((low - FAR * spread) / step) * step,
-        math.ceil((high + FAR * spread) / step) * step,
-    ]

@@ -1,6 +1,7 @@
 """Predictions for a table, with a note on each row that the model had to guess about."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,22 +9,20 @@ import numpy as np
 
 from neuronkit.core.arrays import BoolArray
 from neuronkit.core.card import card_for_reasons, items_of
-from neuronkit.core.columns import Categories, Column, Columns, ColumnSpec, TextColumn, blanks
+from neuronkit.core.columns import Categories, Column, Columns
+from neuronkit.core.drift import BLANK, OUTSIDE, UNSEEN, UNUSUAL, Drift
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.features import category_keys
 from neuronkit.core.forward import run_columns
 from neuronkit.core.naming import counted, listed
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Outcome, Output
-from neuronkit.data.preparing import input_columns
 from neuronkit.data.targets import label_text
 from neuronkit.explain.words import why_no_table
+from neuronkit.tables.cells import input_columns
 from neuronkit.tables.table import Table
 
-# A value is far outside the training range if it is past an end by this share of the range.
-FAR = 0.5
-BLANK, UNSEEN, OUTSIDE = "blank", "a new category", "far outside the training range"
 NO_PREDICTION = "no prediction"
+_MOST_WAITING_BATCHES = 2
 
 
 @dataclass
@@ -37,6 +36,7 @@ class Scorer:
     unanswered: int = 0
 
     def __post_init__(self) -> None:
+        self._drift = Drift(self.network.inputs)
         if self.points and self.network.n_neurons != 1:
             raise NeuronkitError("Points per column are for a card or a single neuron.")
 
@@ -62,21 +62,28 @@ class Scorer:
                 added[f"{item.name} points"] = np.where(outcome.answered, points, np.nan)
         return added | {"note": self.note(columns, outcome.answered)}
 
+    def scored(self, batches: Iterable[Table]) -> Iterator[tuple[Table, dict[str, Any]]]:
+        """Each batch with its new columns. Rows wait while a column has been wholly new so far."""
+        waiting = []
+        for batch in batches:
+            waiting.append((batch, self(batch)))
+            if len(waiting) > _MOST_WAITING_BATCHES or not self._drift.new_columns():
+                yield from waiting
+                waiting.clear()
+        self._drift.require_known_categories()
+
     def read(self, table: Table) -> Columns:
-        return input_columns(self.network, table)
+        return input_columns(table, self.network.inputs)
 
     def note(self, columns: Columns, answered: BoolArray) -> Categories:
         notes, codes = ["", NO_PREDICTION], (~answered).astype(np.intp)
         self.unanswered += int(codes.sum())
-        for spec in self.network.inputs.columns:
-            for doubt, rows in _doubts(spec, columns[spec.name]).items():
-                if count := int(np.count_nonzero(rows)):
-                    self.doubts[spec.name, doubt] += count
-                    earlier, places = np.unique(codes[rows], return_inverse=True)
-                    codes[rows] = len(notes) + places
-                    notes += [
-                        f"{notes[at]}; {spec.name} is {doubt}".removeprefix("; ") for at in earlier
-                    ]
+        for (name, doubt), rows in self._drift.add(columns).items():
+            if count := int(np.count_nonzero(rows)):
+                self.doubts[name, doubt] += count
+                earlier, places = np.unique(codes[rows], return_inverse=True)
+                codes[rows] = len(notes) + places
+                notes += [f"{notes[at]}; {name} is {doubt}".removeprefix("; ") for at in earlier]
         return Categories(codes - 1, tuple(notes[1:]))
 
     def cautions(self) -> list[str]:
@@ -88,9 +95,10 @@ class Scorer:
         return list(filter(None, lines))
 
     def counts(self) -> list[str]:
-        """What was noted so far, a line for each kind."""
-        lines = []
-        for doubt in (BLANK, UNSEEN, OUTSIDE):
+        """What was noted so far, a line for each kind. A wholly new column is an error."""
+        self._drift.require_known_categories()
+        lines = [f"WARNING: {message}" for message in self._drift.shifted_columns()]
+        for doubt in (BLANK, UNSEEN, OUTSIDE, UNUSUAL):
             where = [
                 f"{name} ({count:,})"
                 for (name, kind), count in self.doubts.items()
@@ -110,16 +118,3 @@ class Scorer:
         if output.is_chance or output.source == "sum":
             values = values.round(6 if output.is_chance else 9)
         return np.where(outcome.answered, values, np.nan)
-
-
-def _doubts(spec: ColumnSpec, column: Column) -> dict[str, BoolArray]:
-    doubts = {BLANK: blanks(column)}
-    if isinstance(spec, TextColumn):
-        assert isinstance(column, Categories)
-        seen = category_keys(spec.categories)
-        doubts[UNSEEN] = np.array([*(key not in seen for key in column.keys), False])[column.codes]
-    elif spec.low is not None and spec.high is not None:
-        assert not isinstance(column, Categories)
-        margin = FAR * (spec.high - spec.low)
-        doubts[OUTSIDE] = (column < spec.low - margin) | (column > spec.high + margin)
-    return doubts

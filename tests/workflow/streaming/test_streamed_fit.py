@@ -101,7 +101,9 @@ def test_a_group_is_never_on_both_sides(column, options, counted, animals, saved
     kinds = np.random.default_rng(0).choice(["fox", "hare"], 200)
     table = animals()[[]].assign(badge=[f"tag {at}x" for at in members], kind=kinds[members])
     monkeypatch.setattr(shards, "SHARD_CELLS", 100_000)
-    result = streamed(saved(table.assign(**{column: spellings})), epochs=5, **options)
+    result = streamed(
+        saved(table.assign(**{column: spellings})), epochs=5, categorical="badge", **options
+    )
     assert result.facts.group == column
     assert result.held_out.rows % 30 == 0
     assert result.training.accuracy.value > 0.95

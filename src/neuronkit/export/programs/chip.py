@@ -19,7 +19,6 @@ from neuronkit.core.forward import run_columns
 from neuronkit.core.naming import counted, number_text
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Outcome
-from neuronkit.data.preparing import input_columns
 from neuronkit.export.header import header_lines
 from neuronkit.export.programs.integers import (
     InexactError,
@@ -31,6 +30,7 @@ from neuronkit.export.programs.program import Program, program
 from neuronkit.export.programs.quantisation import QuantisedNetwork, quantise
 from neuronkit.export.steps import Step, input_values, unanswerable
 from neuronkit.export.syntax import Syntax
+from neuronkit.tables.cells import input_columns
 from neuronkit.tables.reading import read_table
 from neuronkit.tables.table import Table
 
@@ -203,7 +203,7 @@ def _answerable_rows(network: Network, rows: Any) -> Columns:
     if isinstance(rows, str | os.PathLike):
         rows = read_table(rows)
     if isinstance(rows, Table):
-        columns = input_columns(network, rows)
+        columns: Columns = input_columns(rows, network.inputs)
     else:
         columns = as_cases(rows, network.inputs, nan_is_blank=True).columns or {}
     kept = np.flatnonzero(network.inputs.answerable(columns))

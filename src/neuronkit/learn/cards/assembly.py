@@ -46,7 +46,7 @@ def assemble(dataset: Dataset, table: BinnedTable, points: Points) -> Assembly:
     specs = [dataset.spec(table.names[at], table.columns[table.names[at]]) for at in order]
     totals = reachable_totals(bins.tolist() for bins in points.values())
     inputs = Inputs(specs, features, dataset.order)
-    return Assembly(inputs, weights, totals, *_scored_rows(table, points))
+    return Assembly(inputs, weights, totals, *_scored_rows(table, points, inputs))
 
 
 def _lines(
@@ -54,44 +54,51 @@ def _lines(
 ) -> list[tuple[Feature, int]]:
     """A column's features and their points. `apart` is each bin's distance from the mean.
 
-    What training never met, a blank or a new category, joins the band nearest the mean.
+    What training never met, such as a blank or a new category, scores as the band nearest the mean.
     """
-    name, fixed = table.names[column], table.bins.fixed[column]
-    *given, blank = points
-    neutral = given[int(np.abs(apart[:-1] - 1e-9).argmin())]
-    if not table.bins.rows[column, len(given)]:
-        blank = neutral
-    values = table.columns[name]
-    if isinstance(values, Categories):
-        bins, present = table.category_bins[name].tolist(), np.flatnonzero(values.counts()).tolist()
-        ordered = table.bins.shapes[column] != UNORDERED
-        # Bins with equal points share a line, unless the user has fixed the groups.
-        line_of = list(range(len(given))) if fixed else given
-        groups: dict[int, list[str]] = {
-            line: [] for line in (line_of if ordered else sorted(line_of))
-        }
-        for code in sorted(present, key=bins.__getitem__) if ordered else present:
-            groups[line_of[bins[code]]].append(values.names[code])
-        worths = [given[line] if fixed else line for line in groups]
-        for_blank = worths.index(blank) if blank in given else None
-        lines: list[tuple[Feature, int]] = [
-            (OneOf(name, tuple(names), at == for_blank, at == worths.index(neutral)), worths[at])
-            for at, names in enumerate(groups.values())
+    name, bins = table.names[column], table.bins
+    special = table.special.get(name, ())
+    given = points[: -1 - len(special)]
+    neutral = given[int(np.abs(apart[: len(given)] - 1e-9).argmin())]
+    *of_codes, blank = (
+        points[at] if bins.rows[column, at] else neutral for at in range(len(given), len(points))
+    )
+    # Bins with equal points share a line, if they are neighbours or have no order.
+    line_of = np.cumsum([0, *(np.diff(given) != 0)]).tolist()
+    if bins.fixed[column]:
+        line_of = list(range(len(given)))
+    elif bins.shapes[column] == UNORDERED:
+        line_of = np.unique(given, return_inverse=True)[1].tolist()
+    starts = [line_of.index(line) for line in range(max(line_of) + 1)]
+    worths = [given[start] for start in starts]
+    for_blank = worths.index(blank) if blank in worths else None
+    features: list[Feature]
+    if isinstance(values := table.columns[name], Categories):
+        members: list[list[str]] = [[] for _ in starts]
+        for category, place in zip(values.names, table.category_bins[name].tolist(), strict=True):
+            if place >= 0:
+                members[line_of[place]].append(category)
+        features = [
+            OneOf(name, tuple(names), at == for_blank, at == worths.index(neutral))
+            for at, names in enumerate(members)
         ]
     else:
-        starts = [0, *(at for at in range(1, len(given)) if fixed or given[at] != given[at - 1])]
-        edges = [None, *(table.cuts[name][at - 1] for at in starts[1:]), None]
-        home = next((start for start in starts if given[start] == blank), None)
-        lines = [
-            (Band(name, at_least=low, below=high, blank=start == home), given[start])
-            for start, (low, high) in zip(starts, pairwise(edges), strict=True)
+        edges = [None, *(table.cuts[name][start - 1] for start in starts[1:]), None]
+        features = [
+            Band(name, at_least=low, below=high, blank=at == for_blank)
+            for at, (low, high) in enumerate(pairwise(edges))
         ]
-    return lines if blank in given else [*lines, (Blank(name), blank)]
+        features += [Band(name, at_least=code, at_most=code) for code in special]
+    lines = list(zip(features, worths + of_codes, strict=True))
+    return [*lines, (Blank(name), blank)] if for_blank is None else lines
 
 
-def _scored_rows(table: BinnedTable, points: Points) -> tuple[IntArray, BoolArray]:
+def _scored_rows(table: BinnedTable, points: Points, inputs: Inputs) -> tuple[IntArray, BoolArray]:
     bins = table.bins
-    scored, answered = np.zeros(len(table.weights), np.intp), np.zeros(len(table.weights), bool)
+    scored, answered = (
+        np.zeros(len(table.weights), np.intp),
+        np.full(len(table.weights), inputs.answers_blank_rows),
+    )
     for column, worth in points.items():
         scored += worth.take(bins.codes[column])
         answered |= bins.codes[column] != len(worth) - 1

@@ -1,20 +1,19 @@
 """Binning: a table's columns as small whole numbers, from which a card's bands are made."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neuronkit.core.arrays import FloatArray, IntArray
+from neuronkit.core.arrays import FloatArray, IntArray, as_decimals
 from neuronkit.core.columns import Categories, Column, Columns
 from neuronkit.core.inputs import row_count
 from neuronkit.core.naming import category_key
 from neuronkit.kernels.additive import DOWN, FREE, UNORDERED, UP, Bins, count_rows
 from neuronkit.kernels.cuts import assign_bins, quantile_cuts, rate_roughness
 from neuronkit.learn.cards.controls import Controls
+from neuronkit.tables.meanings import numbered_order
 
 # A column gets the square root of the rows as candidate cuts, within these bounds. More place a
 # true step more exactly, but the search takes time in their square.
@@ -24,21 +23,20 @@ MAX_CATEGORY_BINS = 100
 # Numbered categories may be grades, or codes in no order, so the data are left to decide.
 _NUMBERED_ORDERLY = 0.5
 _SHAPES = {None: FREE, "up": UP, "down": DOWN}
-# A dash straight after a number or its unit joins two numbers; elsewhere it is a minus.
-_NUMBER = re.compile(r"(?:(?<![\w.%])-)?\d+(?:,\d{3})*(?:\.\d+)?")
-_NUMBERED = re.compile(rf"(\D*?)({_NUMBER.pattern})(\D*)")
 
 
 @dataclass(frozen=True)
 class BinnedTable:
-    """`cuts` lie between a number column's bins; `category_bins` give each category's bin.
+    """`cuts` lie between a number column's bins, after which each `special` code has one.
 
+    `category_bins` give each category's bin.
     `orderly` is each column's prior probability that neighbouring bins have similar effects.
     """
 
     columns: Columns
     names: tuple[str, ...]
     cuts: Mapping[str, FloatArray]
+    special: Mapping[str, Sequence[float]]
     category_bins: Mapping[str, IntArray]
     orderly: FloatArray
     weights: FloatArray
@@ -48,7 +46,7 @@ class BinnedTable:
         """The bins of other rows of a column. A category that these rows lack gets -1."""
         known = self.columns[name]
         if not (isinstance(known, Categories) and isinstance(column, Categories)):
-            return number_bins(np.asarray(column), self.cuts[name])
+            return number_bins(np.asarray(column), self.cuts[name], self.special.get(name, ()))
         bins = dict(zip(known.keys, self.category_bins[name].tolist(), strict=True))
         blank = self.bins.counts[self.names.index(name)]
         return np.array([*(bins.get(key, -1) for key in column.keys), blank])[column.codes]
@@ -82,12 +80,19 @@ def bin_table(
                 if groups
                 else _bin_categories(column, weights, line)
             )
-            shape = FREE if curve_prior == 1 else UNORDERED
+            shape = _SHAPES[controls.directions.get(name)] if curve_prior == 1 else UNORDERED
         else:
-            values, own = np.array(column, np.float64), given.get(name)
-            cuts[name] = candidate_cuts(values, n_cuts, weights) if own is None else np.array(own)
-            assign_bins(values, cuts[name], line)
-            count, curve_prior = len(cuts[name]) + 1, 1.0
+            values, special = np.array(as_decimals(column)), controls.special.get(name, ())
+            ordinary = without_codes(values, special)
+            if name in controls.own_cuts:
+                cuts[name] = np.array(controls.own_cuts[name])
+            elif chosen and name in chosen:
+                own, low, high = chosen[name], np.fmin.reduce(ordinary), np.fmax.reduce(ordinary)
+                cuts[name] = own[(low < own) & (own <= high)]
+            else:
+                cuts[name] = candidate_cuts(ordinary, n_cuts, weights)
+            _assign(values, cuts[name], special, line)
+            count, curve_prior = len(cuts[name]) + 1 + len(special), 1.0
             shape = _SHAPES[controls.directions.get(name)]
         orderly.append(curve_prior)
         shapes.append(shape)
@@ -100,18 +105,43 @@ def bin_table(
         if name in cuts and name not in given:
             rate_roughness(cuts[name], of_cuts)
     fixed = np.array([name in controls.bands for name in columns])
-    specials, costs = np.zeros(len(counts), np.int64), np.zeros(len(counts))
+    specials = np.array([len(controls.special.get(name, ())) for name in columns], np.int64)
+    costs = np.zeros(len(counts))
     bins = Bins(codes, np.array(counts), specials, np.array(shapes), fixed, rows, roughness, costs)
     return BinnedTable(
-        columns, tuple(columns), cuts, category_bins, np.array(orderly), weights, bins
+        columns,
+        tuple(columns),
+        cuts,
+        controls.special,
+        category_bins,
+        np.array(orderly),
+        weights,
+        bins,
     )
 
 
-def number_bins(values: FloatArray, cuts: Collection[float] | FloatArray) -> IntArray:
-    """How many of the cuts each value reaches. A blank gets the bin after the last."""
+def number_bins(
+    values: FloatArray, cuts: Collection[float] | FloatArray, special: Sequence[float] = ()
+) -> IntArray:
+    """How many of the cuts each value reaches. The special codes follow, and then a blank."""
     bins = np.empty(len(values), np.uint8)
-    assign_bins(np.array(values, np.float64), np.array(sorted(cuts), np.float64), bins)
+    _assign(np.array(values, np.float64), np.array(sorted(cuts), np.float64), special, bins)
     return bins.astype(np.int64)
+
+
+def without_codes(values: FloatArray, special: Sequence[float]) -> FloatArray:
+    """With blanks in place of the special codes."""
+    return np.where(np.isin(values, special), np.nan, values) if special else values
+
+
+def _assign(
+    values: FloatArray, cuts: FloatArray, special: Sequence[float], bins: NDArray[np.uint8]
+) -> None:
+    assign_bins(values, cuts, bins)
+    if special:
+        bins[np.isnan(values)] += len(special)
+    for at, code in enumerate(special, len(cuts) + 1):
+        bins[values == code] = at
 
 
 def _bin_groups(
@@ -132,6 +162,8 @@ def _bin_categories(
     """Fill `codes`. Return each category's bin, the number of bins, and how `orderly` they are."""
     shifted = np.add(column.codes, 1, dtype=np.intp)
     rows = np.bincount(shifted, weights, len(column.names) + 1)[1:]
+    if column.ordered and rows.any():
+        return _bin_levels(column, rows, codes)
     present = (-rows).argsort(kind="stable")[: np.count_nonzero(rows)]
     count = max(1, min(len(present), MAX_CATEGORY_BINS))
     ranked, orderly = _ranked(column, present) if count == len(present) else (present[:count], 0.0)
@@ -142,10 +174,20 @@ def _bin_categories(
     return np.where(rows > 0, bins[1:].astype(np.intp), -1), count, orderly
 
 
+def _bin_levels(
+    column: Categories, rows: IntArray, codes: NDArray[np.uint8]
+) -> tuple[IntArray, int, float]:
+    """Ordered categories keep their order. One that these rows lack joins the nearest."""
+    present = np.flatnonzero(rows)
+    count = min(len(present), MAX_CATEGORY_BINS)
+    nearest = ((present[1:] + present[:-1]) / 2).searchsorted(np.arange(len(rows)))
+    bins = nearest * count // len(present)
+    codes[:] = np.append(bins, count)[column.codes]
+    return bins, count, 1.0
+
+
 def _ranked(column: Categories, present: IntArray) -> tuple[IntArray, float]:
     names = [column.names[at] for at in present]
-    if order := range_order(names):
-        return present[order], 1.0
     if order := numbered_order(names):
         return present[order], _NUMBERED_ORDERLY
     return present, 0.0
@@ -178,30 +220,3 @@ def categories_by_rate(
     present = np.flatnonzero(rows)
     rates = (positives + 2 * cells[1::2].sum() / cells.sum()) / (rows + 2)
     return present[np.argsort(rates[present], kind="stable")]
-
-
-def range_order(names: Sequence[str]) -> list[int] | None:
-    """The positions of names like "under 40", "40-49" and "50+" from low to high, or None."""
-    spans = []
-    for name in names:
-        numbers = [float(number.replace(",", "")) for number in _NUMBER.findall(name)]
-        if len(numbers) not in (1, 2) or numbers[0] > numbers[-1]:
-            return None
-        spans.append((numbers[0], numbers[-1]))
-    order = sorted(range(len(spans)), key=spans.__getitem__)
-    apart = all(spans[low][1] <= spans[high][0] for low, high in pairwise(order))
-    # Lone numbers could be codes, so about half of the names must be true ranges.
-    closed = sum(low < high for low, high in spans)
-    return order if apart and closed >= max(1, (len(spans) - 1) // 2) else None
-
-
-def numbered_order(names: Sequence[str]) -> list[int] | None:
-    """The same for three or more names that differ only in a number, like "grade 1"."""
-    numbers, wordings = [], set()
-    for name in names:
-        if not (match := _NUMBERED.fullmatch(name)):
-            return None
-        numbers.append(float(match[2].replace(",", "")))
-        wordings.add((match[1], match[3]))
-    alike = len(numbers) > 2 and len(wordings) == 1
-    return sorted(range(len(numbers)), key=numbers.__getitem__) if alike else None

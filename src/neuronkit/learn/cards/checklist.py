@@ -4,14 +4,14 @@ The problem is that of predictive checklists (Zhang and others, 2021).
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Self
 
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
-from neuronkit.core.columns import Columns, blanks
+from neuronkit.core.columns import Columns
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.forward import run_columns
 from neuronkit.core.inputs import Inputs
@@ -114,10 +114,11 @@ def learn_checklist(
 ) -> ChecklistFit:
     dataset = dataset.of_two_classes("a checklist")
     columns = dataset.columns()
+    dataset = replace(dataset, data=columns)
     controls = settings.controls.resolved(dataset, settings.max_items)
     dataset = _answerable(dataset, controls.allowed(columns))
     columns, positive, weights = dataset.columns(), dataset.answers == 1, dataset.row_weights
-    candidates = candidate_items(columns, positive, dataset.weights, controls)
+    candidates = candidate_items(dataset, controls)
 
     prices = _prices(settings.decision)
     objective = _objective(settings.decision, prices, positive, weights)
@@ -139,7 +140,7 @@ def learn_checklist(
         proven = search.lower_bound - settings.decision.has_minimum * weights.min() / 2
         if not (np.outer(prices, weights) % 1).any():
             proven = float(np.ceil(proven - 1e-6))
-        groups = item_groups(columns, candidates.items)
+        groups = item_groups(columns, candidates.items, controls)
         lower_bound = max(proven, _unavoidable_cost(groups, positive, weights, prices))
     optimal = lower_bound >= cost * (1 - 1e-9)
     notes = [] if optimal else [_NOT_PROVEN]
@@ -169,8 +170,8 @@ def _reference_scores(dataset: Dataset, controls: Controls, columns: Columns) ->
 def _answerable(dataset: Dataset, columns: Columns) -> Dataset:
     """Without rows that are blank throughout, which no list could get right."""
     given = np.zeros(len(dataset), bool)
-    for column in columns.values():
-        given |= ~blanks(column)
+    for name in columns:
+        given |= ~dataset.unanswered(name)
         if given.all():
             return dataset
     if len(np.unique(dataset.answers[given])) < 2:

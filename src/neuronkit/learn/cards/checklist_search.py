@@ -11,10 +11,15 @@ from neuronkit.core.columns import Categories, Column, Columns, blanks
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import Band, Blank, OneOf
 from neuronkit.core.inputs import row_count
-from neuronkit.data.dataset import lookalike_groups
+from neuronkit.data.dataset import Dataset, lookalike_groups
 from neuronkit.kernels.bits import Words, pack_rows
 from neuronkit.kernels.checklist import Objective, PackedItems, Stack, descend
-from neuronkit.learn.cards.binning import candidate_cuts, categories_by_rate, number_bins
+from neuronkit.learn.cards.binning import (
+    candidate_cuts,
+    categories_by_rate,
+    number_bins,
+    without_codes,
+)
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.registry import Progress
 
@@ -44,11 +49,10 @@ class Candidates:
     packed: PackedItems
 
 
-def candidate_items(
-    columns: Columns, positive: BoolArray, weights: FloatArray | None, controls: Controls
-) -> Candidates:
+def candidate_items(dataset: Dataset, controls: Controls) -> Candidates:
     """Each allowed column's items, without those that hold always, never or just as another."""
-    row_weights = np.ones(len(positive)) if weights is None else weights
+    columns, positive = dataset.columns(), dataset.answers == 1
+    weights, row_weights = dataset.weights, dataset.row_weights
     layout = _Layout(positive, row_weights)
     items: list[Item] = []
     harms: list[Words] = []
@@ -64,7 +68,7 @@ def candidate_items(
             items += distinct
             harms += distinct.values()
             counts.append(len(distinct))
-            gaps.append(layout.blank_rows(columns[name]))
+            gaps.append(layout.rows_where(dataset.unanswered(name)))
     if not items:
         raise NeuronkitError("No allowed column has a cut or a category that splits the rows.")
     laid_out = np.where(layout.order >= 0, row_weights[layout.order], 0.0).reshape(-1, 64)
@@ -81,16 +85,17 @@ def candidate_items(
     return Candidates(items, packed)
 
 
-def item_groups(columns: Columns, items: Sequence[Item]) -> IntArray:
+def item_groups(columns: Columns, items: Sequence[Item], controls: Controls) -> IntArray:
     """A number for each row, the same only for rows that no item can tell apart."""
     cuts: dict[str, set[float]] = {item.column: set() for item in items}
     for item in items:
         if isinstance(item, Band):
             cuts[item.column].update(cut for _, cut in item.bounds)
+
     codes = (
         column.codes + 1
         if isinstance(column := columns[name], Categories)
-        else number_bins(column, at)
+        else number_bins(column, at, controls.special.get(name, ()))
         for name, at in cuts.items()
     )
     return lookalike_groups(codes, row_count(columns))
@@ -119,8 +124,8 @@ class _Layout:
                 distinct[item] = holds ^ self._positive
         return distinct
 
-    def blank_rows(self, column: Column) -> Words:
-        return pack_rows(blanks(column)[self.order]) & self._present
+    def rows_where(self, holds: BoolArray) -> Words:
+        return pack_rows(holds[self.order]) & self._present
 
 
 def _holds(item: Item, values: Column) -> BoolArray:
@@ -139,19 +144,36 @@ def _column_items(
 ) -> list[Item]:
     blank_share = np.average(blanks(column), weights=weights)
     with_blank = (False, True) if blank_share >= COMMON_BLANKS else (False,)
-    if isinstance(column, Categories):
-        groups = _category_groups(column, positive, weights)
-        chosen = [OneOf(name, group, blank) for blank in with_blank for group in groups]
-        return [*chosen, Blank(name)]
-    cuts = controls.cuts.get(name) or _cuts(column, positive, weights)
     direction = controls.directions.get(name)
-    items: list[Item] = []
+    if isinstance(column, Categories):
+        groups = (
+            _runs(column, weights, direction)
+            if column.ordered
+            else _category_groups(column, positive, weights)
+        )
+        chosen = [OneOf(name, group, blank) for blank in with_blank for group in groups]
+        return [*chosen] if direction else [*chosen, Blank(name)]
+    special = controls.special.get(name, ())
+    cuts = controls.cuts.get(name) or _cuts(without_codes(column, special), positive, weights)
+    bands: list[Band] = []
     for blank in with_blank:
-        items += [Band(name, at_least=cut, blank=blank) for cut in cuts if direction != "down"]
-        items += [Band(name, below=cut, blank=blank) for cut in cuts if direction != "up"]
-    if direction is None and name not in controls.cuts:
-        items += [Blank(name), Band(name)]
-    return items
+        bands += [Band(name, at_least=cut, blank=blank) for cut in cuts if direction != "down"]
+        bands += [Band(name, below=cut, blank=blank) for cut in cuts if direction != "up"]
+    is_free = direction is None and name not in controls.cuts
+    bands += [Band(name)] if is_free else []
+    items: list[Item] = [band.but(other_than=tuple(special)) for band in bands]
+    items += [Band(name, at_least=code, at_most=code) for code in special]
+    return [*items, Blank(name)] if is_free else items
+
+
+def _runs(
+    column: Categories, weights: FloatArray | None, direction: str | None
+) -> list[tuple[str, ...]]:
+    """The ordered categories from some level up, and those under it."""
+    ranks = np.where(column.codes < 0, np.nan, column.codes)
+    starts = np.ceil(candidate_cuts(ranks, 2 * EVEN_CUTS, weights)).astype(int).tolist()
+    higher = [column.names[start:] for start in starts if direction != "down"]
+    return higher + [column.names[:start] for start in starts if direction != "up"]
 
 
 def _cuts(values: FloatArray, positive: BoolArray, weights: FloatArray | None) -> list[float]:

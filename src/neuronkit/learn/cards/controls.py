@@ -8,8 +8,8 @@ from typing import ClassVar, Literal, TypeAlias
 import numpy as np
 
 from neuronkit.core.arrays import FloatArray
-from neuronkit.core.columns import Categories, Columns
-from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.columns import Categories, Columns, NumberColumn
+from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.naming import counted, find_name, listed
 from neuronkit.data.dataset import Dataset
 from neuronkit.learn.registry import is_size, require_settings
@@ -22,12 +22,16 @@ MAX_OWN_CUTS = 200
 
 @dataclass(frozen=True)
 class Controls:
-    """A column in `cuts` is split only at those numbers, as `value >= cut`, if it is used."""
+    """A column in `cuts` is split only at those numbers, as `value >= cut`, if it is used.
+
+    `special` has each column's special codes, which `resolved` takes from the dataset.
+    """
 
     required: Sequence[str] = ()
     forbidden: Sequence[str] = ()
     directions: Mapping[str, Direction] = field(default_factory=dict)
     cuts: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    special: Mapping[str, Sequence[float]] = field(default_factory=dict)
     bands: ClassVar[Mapping[str, Sequence[float]]] = {}
 
     @property
@@ -53,16 +57,19 @@ class Controls:
     def resolved(self, dataset: Dataset, most_columns: int | None = None) -> "Controls":
         """The same controls in the table's own spelling, checked for clashes."""
         columns = dataset.columns()
-        known = [*columns, *dataset.left_out]
+        meanings = dataset.meanings.values()
+        known = [*columns, *dataset.left_out, *(spec.header for spec in meanings)]
 
         def spelled(name: str) -> str:
             return find_name(str(name), known, "column")
 
+        forbidden = [*map(spelled, self.forbidden)]
         controls = Controls(
             [*map(spelled, self.required)],
-            [*map(spelled, self.forbidden)],
+            [*forbidden, *(spec.name for spec in meanings if spec.header in forbidden)],
             {spelled(name): direction for name, direction in self.directions.items()},
             {spelled(name): cuts for name, cuts in self.cuts.items()},
+            {one.name: one.special for one in meanings if isinstance(one, NumberColumn)},
         )
         for name in (*controls.required, *controls.directions, *controls.cuts):
             # A column may lack variety in one fold only, where a direction does no harm.
@@ -86,11 +93,20 @@ class Controls:
             )
         if not self.allowed(columns):
             raise NeuronkitError("Every usable column is forbidden. Allow at least one.")
-        for what, names in (("a direction", self.directions), ("cuts", self.cuts)):
-            if text := [name for name in names if isinstance(columns.get(name), Categories)]:
-                raise NeuronkitError(
-                    f"{listed(text)} holds categories, not numbers, so it cannot have {what}."
-                )
+        if lists := [name for name in self.required if name not in columns]:
+            raise NeuronkitError(
+                f"{listed(lists)} lists several answers. Require one of them: {listed(columns)}."
+            )
+        text = {name: one for name, one in columns.items() if isinstance(one, Categories)}
+        if named := [name for name in self.cuts if name in text]:
+            raise NeuronkitError(
+                f"{listed(named)} holds categories, not numbers, so it cannot have cuts."
+            )
+        if named := [name for name in self.directions if name in text and not text[name].ordered]:
+            raise NeuronkitError(
+                f"{listed(named)} holds categories, not numbers, so it cannot have a direction "
+                f"until {setting('order')} says how they rank."
+            )
 
 
 def _names(names: Iterable[str]) -> tuple[str, ...]:

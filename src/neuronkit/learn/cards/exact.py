@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from neuronkit.core.arrays import BoolArray, FloatArray
+from neuronkit.core.arrays import BoolArray, FloatArray, as_decimals
 from neuronkit.kernels.additive import DOWN, UNORDERED, UP, count_rows
 from neuronkit.kernels.cuts import cut_between
 from neuronkit.kernels.losses import LogLoss, probabilities
@@ -39,7 +39,7 @@ def exact_card(
 ) -> tuple[BinnedTable, Points] | None:
     """The card of fewest cuts found to get every row right, unless chance could explain it."""
     edges = {
-        name: _with_class_edges(np.asarray(table.columns[name], np.float64), answers > 0, cuts)
+        name: _with_class_edges(as_decimals(np.asarray(table.columns[name])), answers > 0, cuts)
         for name, cuts in table.cuts.items()
         if name not in controls.own_cuts
     }

@@ -166,7 +166,10 @@ def column_features(lines: Sequence[Line]) -> tuple[ColumnSpec, Scored]:
     blank = (Blank(name), special.get(Special.BLANK, rest))
     if any(isinstance(claim, Span) for claim, _ in claims):
         spans = [(_span(c, line), line) for c, line in claims if not isinstance(c, Special)]
-        return NumberColumn(name), [*_bands(name, spans, otherwise), blank]
+        return NumberColumn(name, blank_is_answer=Special.BLANK in special), [
+            *_bands(name, spans, otherwise),
+            blank,
+        ]
 
     groups: dict[Line, list[str]] = {}
     for claim, line in claims:
@@ -178,7 +181,8 @@ def column_features(lines: Sequence[Line]) -> tuple[ColumnSpec, Scored]:
     others = (opposite,) if opposite else ()
     scored: Scored = [(OneOf(name, tuple(group)), line.points) for line, group in groups.items()]
     scored.append((OneOf(name, others, blank=blank[1] == rest, unseen=True), rest))
-    return TextColumn(name, (*named, *others)), scored if blank[1] == rest else [*scored, blank]
+    spec = TextColumn(name, (*named, *others), blank_is_answer=Special.BLANK in special)
+    return spec, scored if blank[1] == rest else [*scored, blank]
 
 
 def _alternatives(line: Line) -> list[Alternative]:

@@ -7,23 +7,26 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
+from neuronkit.core.columns import TextColumn
 from neuronkit.data.dataset import Dataset
+from neuronkit.data.people import GROUP_NUMBERS, find_people, group_numbers
 from neuronkit.data.preparing import (
-    GROUP_NUMBERS,
     Roles,
-    group_numbers,
-    require_inputs,
     require_rows,
     require_usable_rows,
     unanswered_notes,
+    undeclared,
+    unmatched_notes,
+    unused_identifiers,
     usable_rows,
-    with_inputs,
+    with_typed,
 )
 from neuronkit.data.targets import MAX_CLASSES, NumberTarget, Target
 from neuronkit.evaluation.folds import FOLDS
 from neuronkit.learn.registry import Status, stage
 from neuronkit.tables.blanks import SOMETIMES_BLANK
 from neuronkit.tables.cells import read_categories
+from neuronkit.tables.inference import declared_for, unmatched_blanks, wanted_columns
 from neuronkit.tables.scratch import Pile
 from neuronkit.tables.screening import IDENTIFIER
 from neuronkit.tables.survey import CellCounts, Compact, Survey
@@ -90,12 +93,14 @@ class FirstPass:
     ) -> None:
         self.source, self._roles, self._pile = source, roles, pile
         self.notes: list[str] = []
-        self._survey = Survey(roles.not_inputs, roles.categorical)
+        self._survey = Survey(roles.not_inputs, roles.declared)
         self._censuses: defaultdict[str, Census] = defaultdict(Census)
         self._classes = CellCounts(roles.target)
         # The usable rows, and their weight, with each different cell of the target.
         self._usable: FloatArray = np.zeros((2, 0))
         self._n_read = self._n_answered = self.n_rows = 0
+        self._people: list[str] = []
+        self._marking: list[str] = []
         self._look_again_at = 2 * MAX_CLASSES
         for batch in batches:
             self._add(batch)
@@ -108,10 +113,13 @@ class FirstPass:
         self.notes += unanswered_notes(self.target.name, self._n_read - self._n_answered)
         require_usable_rows(source, self.target.name, self.n_rows)
         typed = self._survey.finish()
-        require_inputs(source, len(typed.columns), typed.left_out)
+        for name in self._people:
+            typed.leave_out(name, IDENTIFIER)
+        self.notes += unmatched_notes(self._top, self._unmatched)
         empty = Dataset({}, np.zeros(0), self.target, weighting=roles.weighting or "sampling")
         # Of its columns, only the types and the names of categories mean anything.
-        self.template = with_inputs(empty, self._top, typed, roles.ignored(self._top))
+        self.template = with_typed(empty, source, typed)
+        typed.left_out.update(roles.ignored(self._top))
         self.group = self._choose_group()
         self.census = self._censuses[self.group] if self.group else None
 
@@ -138,26 +146,41 @@ class FirstPass:
     def _add(self, batch: Table) -> None:
         roles = self._roles
         if not self._n_read:
-            self._top = batch.take(np.arange(0))
+            self._top, self._unmatched = batch.take(np.arange(0)), list(batch.missing)
             self._target_name = batch.find(roles.target)
             self._named_group = roles.group and batch.find(roles.group)
         self.notes += batch.notes
         self._n_read += batch.n_rows
+        self._unmatched = unmatched_blanks(batch, self._unmatched)
         answers: Compact
         if roles.regress:
             answers, known = NumberTarget(self._target_name).read(batch)
         else:
             answers = self._count_classes(batch)
-            known = read_categories(batch, self._target_name, SOMETIMES_BLANK).codes >= 0
+            known = (
+                read_categories(batch, self._target_name, TextColumn("", SOMETIMES_BLANK)).codes
+                >= 0
+            )
         batch, rows, weights = usable_rows(batch, known, roles.row_weight)
         answers = answers[rows]
         self._n_answered += int(known.sum())
+        if batch.n_rows and not self.n_rows:
+            self._find_people(batch, answers)
         self.n_rows += batch.n_rows
         if not roles.regress:
             self._usable += [np.bincount(answers, by, len(self._classes)) for by in (None, weights)]
         columns = self._survey.add(batch)
         if batch.n_rows:
             self._pile.push(_Kept(columns, answers, weights, self._count_groups(batch)))
+
+    def _find_people(self, batch: Table, answers: Compact) -> None:
+        """Their groups must be counted from the start, so the first rows have to tell."""
+        roles = self._roles
+        inputs = wanted_columns(batch, roles.not_inputs)
+        inputs = undeclared(inputs, declared_for(batch, roles.declared))
+        self._people, markers = find_people(batch, answers, inputs)
+        unused = unused_identifiers(batch, answers, list(roles.ignored(batch)))
+        self._marking = [*unused, *self._people, *markers]
 
     def _count_classes(self, batch: Table) -> IntArray:
         codes = self._classes.add(batch)
@@ -169,7 +192,8 @@ class FirstPass:
         return codes
 
     def _count_groups(self, batch: Table) -> dict[str, IntArray]:
-        names = [self._named_group] if self._named_group else self._survey.possible_identifiers
+        possible = dict.fromkeys([*self._survey.possible_identifiers, *self._marking])
+        names = [self._named_group] if self._named_group else possible
         groups = {name: group_numbers(batch, name) for name in names}
         for name, numbers in groups.items():
             self._censuses[name].add(numbers)
@@ -194,6 +218,7 @@ class FirstPass:
         repeated = {
             name: census.n_groups
             for name, census in self._censuses.items()
-            if self.template.left_out.get(name) == IDENTIFIER and census.has_repeats
+            if census.has_repeats
+            and (name in self._marking or self.template.left_out.get(name) == IDENTIFIER)
         }
         return self._named_group or min(repeated, key=repeated.__getitem__, default=None)

@@ -1,24 +1,26 @@
 """What the inputs of a model need to know of typed columns that go by in batches."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from neuronkit.core.arrays import IntArray
-from neuronkit.core.columns import Categories, Column, Columns
+from neuronkit.core.arrays import FloatArray, IntArray
+from neuronkit.core.columns import FEWEST_CASES, Categories, Column, Columns
 from neuronkit.core.features import Number
 from neuronkit.core.inputs import MAX_CATEGORY_INPUTS, Inputs
 from neuronkit.data.dataset import Dataset
 from neuronkit.tables.screening import lack_of_variety
+
+_SAMPLED_VALUES = 20_000
 
 
 class Summaries:
     def __init__(self, template: Dataset) -> None:
         self._template, columns = template, template.columns()
         self._summaries = {
-            name: _CategorySummary(column.names, np.zeros(len(column.names), np.int64))
+            name: _CategorySummary(column, np.zeros(len(column.names), np.int64))
             if isinstance(column, Categories)
-            else _NumberSummary()
+            else _NumberSummary(getattr(template.meanings[name], "special", ()))
             for name, column in columns.items()
         }
 
@@ -53,45 +55,58 @@ def most_inputs(columns: Columns) -> int:
 
 @dataclass
 class _NumberSummary:
-    low: float = np.nan
-    high: float = np.nan
+    """`kept` has the two extremes and the least whole value, which an even `sample` may miss."""
+
+    special: tuple[float, ...]
+    kept: list[float] = field(default_factory=list)
+    sample: FloatArray = field(default_factory=lambda: np.zeros(0))
+    stride: int = 1
     total: float = 0.0
     count: int = 0
-    has_blanks: bool = False
+    n_blanks: int = 0
 
     def add(self, column: Column) -> None:
         assert not isinstance(column, Categories)
-        self.low = float(np.fmin.reduce(column, initial=self.low))
-        self.high = float(np.fmax.reduce(column, initial=self.high))
         blank = np.isnan(column)
-        given = column[~blank] if blank.any() else column
+        self.n_blanks += int(blank.sum())
+        unusual = blank | np.isin(column, self.special) if self.special else blank
+        given = column[~unusual] if unusual.any() else column
+        if not len(given):
+            return
         self.total += float(given.sum())
         self.count += len(given)
-        self.has_blanks |= len(given) < len(column)
+        fraction = given[abs(given - np.rint(given)).argmax()]
+        seen = [*self.kept, given.min(), given.max(), fraction]
+        self.kept = [min(seen), max(seen), max(seen, key=lambda value: value % 1)]
+        self.sample = np.append(self.sample, given[:: self.stride])
+        while len(self.sample) > _SAMPLED_VALUES:
+            self.sample, self.stride = self.sample[::2], 2 * self.stride
 
     @property
     def mean(self) -> float:
-        return float(f"{self.total / self.count:.12g}")
+        return float(f"{self.total / max(self.count, 1):.12g}")
 
     def stand_in(self) -> Column:
-        return np.array([self.low, self.high, *[np.nan] * self.has_blanks])
+        blanks = np.full(min(self.n_blanks, FEWEST_CASES), np.nan)
+        return np.concatenate([self.kept, self.sample, blanks])
 
 
 @dataclass
 class _CategorySummary:
-    names: tuple[str, ...]
+    like: Categories
     counts: IntArray
-    has_blanks: bool = False
+    n_blanks: int = 0
 
     def add(self, column: Column) -> None:
         assert isinstance(column, Categories)
         counts = column.counts()
         self.counts += counts
-        self.has_blanks |= bool(counts.sum() < len(column))
+        self.n_blanks += len(column) - int(counts.sum())
 
     def stand_in(self) -> Column:
         """A short column whose commonest categories come in the same order."""
         ranks = np.argsort(np.argsort(-self.counts, kind="stable"))
         repeats = (MAX_CATEGORY_INPUTS + 1 - ranks).clip(1) * (self.counts > 0)
-        codes = np.append(np.arange(len(repeats)).repeat(repeats), [-1] * self.has_blanks)
-        return Categories(codes.astype(np.int32), self.names)
+        blanks = [-1] * min(self.n_blanks, FEWEST_CASES)
+        codes = np.append(np.arange(len(repeats)).repeat(repeats), blanks)
+        return replace(self.like, codes=codes.astype(np.int32))
