@@ -96,7 +96,7 @@ def unscaled(found, scales):
 
 
 def assert_exact(network, rows, found):
-    """A card's table is given to four decimals. All else is the model's own answer."""
+    """A card's table is given to about five digits. All else is the model's own answer."""
     columns = {name: [row[name] for row in rows] for name in rows[0]}
     if network.runs_in_time:
         outputs = network.simulate(columns).outputs
@@ -107,7 +107,7 @@ def assert_exact(network, rows, found):
     answers = np.array([row for row in found if row])
     for output, values in zip(network.outputs, answers.T, strict=True):
         wanted = network.output_values(output, outcome)[outcome.answered]
-        slack = 1.01e-4 if output.source == "table" else 1e-9
+        slack = 1.01e-4 * max(1, *map(abs, output.values)) if output.values else 1e-9
         assert values == pytest.approx(wanted, rel=1e-14, abs=slack), output.name
 
 

@@ -4,7 +4,9 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
+from core.test_card import Grades
 from export.chips import (
     AVR,
     PRINTING,
@@ -20,8 +22,9 @@ from export.chips import (
 )
 from export.models import AT_ONCE, IN_TIME, probes, single, ticks_for
 
-from neuronkit import MCPNeuron, gates
-from neuronkit.core.columns import NumberColumn, TextColumn
+from neuronkit import MCPNeuron, fit_table, gates
+from neuronkit.core.cases import as_cases
+from neuronkit.core.columns import Categories, NumberColumn, TextColumn
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import Band, Blank, Number, OneOf
 from neuronkit.core.inputs import Inputs
@@ -78,6 +81,12 @@ def sparse_card():
     return card.with_risks([0.5, 3.3, 20], [0.9, 0.7, 0.01])
 
 
+def graded_card():
+    """A readout with three labels, and a table of something other than risks."""
+    card = sparse_card()
+    return replace(card, readout=Grades(replace(card, readout=Grades("")).fingerprint()))
+
+
 def extreme_rows(network, count=40):
     """Numbers at the ends of their type, and on and beside every cut, however finely."""
     random, columns = (
@@ -100,6 +109,7 @@ def extreme_rows(network, count=40):
 
 MODELS = {name: AT_ONCE[name] for name in CARDS + NEURONS} | IN_TIME
 MODELS |= {"sparse_card": sparse_card(), "huge": MCPNeuron([5e9, -5e9 + 1, 0.5], 1.25)}
+MODELS["graded_card"] = graded_card()
 MODELS["tiny_cut"] = single(
     [NumberColumn("moles", 0, 1e308)], [(Band("moles", at_least=2.5e-9), 1)], 1, kind="checklist"
 )
@@ -136,7 +146,9 @@ def test_a_16_bit_int_gives_the_same(program, jobs, on_host, tmp_path, part):
     assert found == {name: on_host[name] for name in names}
 
 
-@pytest.mark.parametrize("name", ["sparse_card", *(f"random{seed}" for seed in range(24))])
+@pytest.mark.parametrize(
+    "name", ["sparse_card", "graded_card", *(f"random{seed}" for seed in range(24))]
+)
 def test_verilog_gives_the_same(program, on_host, tmp_path, name):
     source = MODELS[name].export("verilog", name="xor")
     found, _ = run_verilog(program, tmp_path, MODELS[name], source, ROWS[name], "#(16, 1)")
@@ -158,6 +170,47 @@ def test_rows_show_the_decimals_of_a_neuron_set_by_hand(program, tmp_path):
     assert "on 297 of 297 rows" in said[0]
     found = run_c(program, tmp_path, {"model": (source, c_rows(neuron, source, rows))})["model"]
     assert_exact(neuron, rows, unscaled(found, c_fields(source).values()))
+
+
+@pytest.mark.parametrize("model", ["scorecard", "checklist", "perceptron", "mlp"])
+def test_column_meanings_reach_the_chip(program, tmp_path, model):
+    """Invented people, with special codes, tick boxes, several answers and rare categories."""
+    random = np.random.default_rng(0)
+    ratio, code = random.uniform(0.05, 9, 900).round(2), random.choice([1, 1, 1, 0, -7.5], 900)
+    ticked, aches = random.random(900) < 0.3, random.random((900, 3)) < 0.4
+    risk = np.select([code == 0, code < 0], [4, -4], ratio - 4.5) + 3 * ticked + 3 * aches[:, 0]
+    table = pd.DataFrame(
+        {
+            "ratio": np.where(code == 1, ratio, code),
+            "smoker": np.where(ticked, "Checked", None),
+            "aches": [";".join(np.array(["back", "head", "knee"])[row]) or None for row in aches],
+            "ill": risk + random.logistic(size=900) > 2,
+        }
+    )
+    special = {"ratio": [0, -7.5]}
+    network = fit_table(table, "ill", model=model, special=special, validate=False).network
+    specs = network.inputs.specs
+    assert specs["ratio"].special
+    assert model == "checklist" or any(getattr(spec, "listed_in", "") for spec in specs.values())
+
+    table.loc[0] = [None, None, None, True]
+    typed = as_cases(table, network.inputs, nan_is_blank=True).columns
+    cells = {
+        name: [column.names[at] if at >= 0 else None for at in column.codes]
+        if isinstance(column, Categories)
+        else [None if np.isnan(value) else value for value in column.tolist()]
+        for name, column in typed.items()
+    }
+    rows = [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
+    options = {} if network.card else {"rows": table}
+    source = network.export("c", integer=True, **options)
+    found = run_c(program, tmp_path, {"model": (source, c_rows(network, source, rows))})["model"]
+    labels = [row and network.readout.labels[row[0]] for row in found]
+    assert (network.predict(table) == labels).mean() >= (1 if network.card else 0.995)
+    if network.card:
+        assert [row[1] for row in found[1:]] == network.weighted_sum(table[1:]).tolist()
+    module = network.export("verilog", name="xor", **options)
+    assert run_verilog(program, tmp_path, network, module, rows[:100])[0] == found[:100]
 
 
 def test_a_tiny_cut_keeps_its_digits(jobs):

@@ -1,6 +1,7 @@
 """A row in whole numbers, and networks that make the very same decisions from it."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -27,6 +28,8 @@ MOST_DECIMALS = 6
 # Decimals that no cut needs are kept while a column stays below this, well within 32 bits.
 _ROOMY = 2**27
 _LARGEST = 2**52
+# Decimals that keep a quantity such as 0.3 from being rounded to a special code such as 0.
+_BESIDE_A_CODE = 3
 # A value that is only compared with cuts can be clamped, so one this large widens no type.
 _FAR_PAST_ANY_CUT = 1e12
 # A chance is given in steps of 0.01%, and a card's other outputs to five digits.
@@ -230,7 +233,7 @@ def _whole_table(network: Network, output: Output, decimals: int) -> tuple[int, 
     digits = _TABLE_DECIMALS
     if not output.is_chance:
         size = max(map(abs, output.values)) or 1
-        digits = max(min(_decimals(output.values), digits - math.floor(math.log10(size))), 0)
+        digits = max(digits - math.floor(math.log10(size)), 0)
     entries = [scaled(total, decimals) for total in network.table.totals]
     totals = sorted({*map(math.floor, entries), *map(math.ceil, entries)})
     values = network.table.at(output, np.array(totals) / 10**decimals) * 10**digits
@@ -250,26 +253,30 @@ def column_formats(inputs: Inputs, columns: Columns, *, exact: bool) -> dict[str
 
 
 def known_values(spec: NumberColumn, columns: Columns) -> FloatArray:
-    """The column's values in the given rows, and the ends of its range in training."""
+    """The column's quantities in the given rows, and the ends of its range in training."""
     given = columns.get(spec.name, np.empty(0))
     assert not isinstance(given, Categories)
-    values = np.append(given, [end for end in (spec.low, spec.high) if end is not None])
-    return np.asarray(values[~np.isnan(values)])
+    ends = [end for end in (spec.low, spec.high) if end is not None]
+    quantities = given[~(np.isnan(given) | np.isin(given, spec.special))]
+    return np.append(quantities, np.rint(ends) if spec.whole else ends)
 
 
 def _column_format(
     spec: NumberColumn, features: list[Feature], known: FloatArray, *, exact: bool
 ) -> FixedPoint:
-    bounds = [bound for band in features if isinstance(band, Band) for bound in band.bounds]
+    bands = (one for one in features if isinstance(one, Band))
+    bounds = [(sign, cut) for band in bands for sign, cut in band.bounds]
     numbers = [feature for feature in features if isinstance(feature, Number)]
     fills = [number.blank for number in numbers if number.blank is not None]
-    cuts, codes = [cut for _, cut in bounds], cells.blank_numbers(spec)
+    cuts, codes = [*(cut for _, cut in bounds), *spec.special], cells.blank_numbers(spec)
     if not numbers:
         known = known[abs(known) < _FAR_PAST_ANY_CUT]
     largest = float(abs(np.concatenate([known, cuts, codes, fills])).max(initial=0))
     # Six decimals can always be had, and more where the numbers are tiny.
     most = max(MOST_DECIMALS, _roomy_decimals(max(map(abs, cuts), default=0) or largest))
     for_cuts, wanted = min(_decimals(cuts), most), _decimals_seen(known)
+    if spec.special and not spec.whole:
+        wanted = max(wanted, _BESIDE_A_CODE)
     if exact and numbers:
         if _decimals(fills) > most:
             raise InexactError(f'a blank in "{spec.name}" counts as {fills[0]}')
@@ -282,7 +289,8 @@ def _column_format(
     decimals = min(wanted, _roomy_decimals(largest))
     if cuts or not numbers:
         decimals = max(decimals, for_cuts)
-    signs = {sign for sign, _ in bounds}
+    own_lines = [(sign, code) for code in spec.special for sign in (">=", "<=")]
+    signs = {sign for sign, _ in (Counter(bounds) - Counter(own_lines))}
     rounding: Rounding = "nearest"
     if signs and not numbers and _decimals(cuts) <= decimals:
         rounding = "down" if signs <= {">=", "<"} else "up" if signs <= {">", "<="} else rounding
@@ -321,20 +329,27 @@ def whole_inputs(
 ) -> Inputs:
     """The inputs with cuts in their columns' formats. `blank` replaces what a blank counts as."""
 
-    def whole(feature: Feature) -> Feature:
-        if isinstance(feature, Number) and feature.blank is not None:
-            fill = blank or float(scaled(feature.blank, formats[feature.column].decimals))
-            return msgspec.structs.replace(feature, blank=fill)
-        if not isinstance(feature, Band):
-            return feature
-        bounds = {
-            side: rounded(scaled(getattr(feature, side), formats[feature.column].decimals))
-            for side, rounded in _CUT_ROUNDING.items()
-            if getattr(feature, side) is not None
-        }
-        return msgspec.structs.replace(feature, **bounds)
+    def codes(column: str, own: tuple[float, ...]) -> tuple[float, ...]:
+        return tuple(float(round(scaled(code, formats[column].decimals))) for code in own)
 
-    return Inputs(inputs.columns, map(whole, inputs.features), inputs.order)
+    def whole(feature: Feature) -> Feature:
+        if not isinstance(feature, Number | Band):
+            return feature
+        decimals = formats[feature.column].decimals
+        changes: dict[str, object] = {"other_than": codes(feature.column, feature.other_than)}
+        if isinstance(feature, Band):
+            for side, rounded in _CUT_ROUNDING.items():
+                if (cut := getattr(feature, side)) is not None:
+                    changes[side] = rounded(scaled(cut, decimals))
+        elif feature.blank is not None:
+            changes["blank"] = blank or float(scaled(feature.blank, decimals))
+        return feature.but(**changes)
+
+    specs = [
+        spec.but(special=codes(spec.name, spec.special)) if isinstance(spec, NumberColumn) else spec
+        for spec in inputs.columns
+    ]
+    return Inputs(specs, map(whole, inputs.features), inputs.order)
 
 
 def whole_columns(columns: Columns, formats: Mapping[str, FixedPoint]) -> Columns:
