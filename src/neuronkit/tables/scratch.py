@@ -106,6 +106,6 @@ def needing_room() -> Iterator[None]:
     except OSError as error:
         raise NeuronkitError(
             f"Cannot write a temporary file in {tempfile.tempdir or 'any folder'}: "
-            f"{error.strerror or error}.\nIt needs about 8 bytes for each cell of the table. "
+            f"{error.strerror}.\nIt needs about 8 bytes for each cell of the table. "
             "Free some space, or set TMPDIR to a folder on a larger disk."
         ) from None

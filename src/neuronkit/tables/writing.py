@@ -157,7 +157,7 @@ def _as_os_error(wrapper: type[Exception]) -> Iterator[None]:
     try:
         yield
     except wrapper as error:
-        raise OSError(str(error)) from error
+        raise OSError(None, str(error).rpartition("IO error: ")[2]) from error
 
 
 def _sheet_rows(batches: Iterable[Rows], marks: frozenset[str]) -> Iterator[StoredRow]:
