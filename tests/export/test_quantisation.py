@@ -251,6 +251,14 @@ def test_builds_for_other_avrs(program, digits, tmp_path, flags):
     succeed(tmp_path, program("avr-gcc"), *flags.split(), "-std=c99", *STRICT, "bare.c")
 
 
+def test_an_avr_is_told_when_the_weights_are_too_many(program, tmp_path):
+    network = layered(Inputs.numbers(200), [90, 3], ["relu", "softmax"], THREE)
+    rows = np.random.default_rng(0).normal(size=(50, 200))
+    network.export("c", tmp_path / "model.c", integer=True, rows=rows)
+    with pytest.raises(AssertionError, match="32 KB of weights for a layer"):
+        succeed(tmp_path, program("avr-gcc"), *AVR, "-std=c99", "-c", "model.c")
+
+
 def test_the_sketch_in_the_manual_runs_on_an_uno(neuronkit, program, tmp_path):
     core = Path("/usr/share/arduino/hardware/arduino/avr")
     if not core.exists() and not os.environ.get("CI"):
@@ -325,6 +333,13 @@ def test_refuses_to_lose_a_rare_label():
     rows = np.concatenate([np.linspace(-300, 0, 1995), np.full(5, 0.50001)])[:, None]
     with pytest.raises(NeuronkitError, match=r'1,995 of 2,000.*0 of the 5 that it calls "high"'):
         network.export("c", integer=True, rows=rows, bits=8)
+
+
+def test_refuses_a_code_beyond_32_bits():
+    inputs = Inputs([NumberColumn("a", special=(9999999999.0,))], [Number("a", 1.0)])
+    network = layered(inputs, [1], ["tanh"], Quantity("y"))
+    with pytest.raises(NeuronkitError, match='codes of "a" need more'):
+        network.export("c", integer=True, rows={"a": np.arange(300)})
 
 
 def test_few_rows_get_16_bits_and_a_caution():

@@ -259,7 +259,14 @@ def _quantised(network: Network, columns: Columns, bits: int | None) -> Chip:
     report = f"Quantised to {width} bits, the export {agreement.words}."
     if few:
         report += f" Fewer than {_ENOUGH_ROWS} rows say little about other cases."
-    return Chip(network, quantised, report)
+    chip = Chip(network, quantised, report)
+    if chip.value_bits > 32:
+        name, _ = max(quantised.formats.items(), key=lambda item: item[1].largest * item[1].scale)
+        raise NeuronkitError(
+            f'A quantised model takes 32-bit inputs, and the values and codes of "{name}" need '
+            "more. Give that column in larger units, or its codes with fewer digits."
+        )
+    return chip
 
 
 def _answers(network: Network, outcome: Outcome) -> IntArray | FloatArray:

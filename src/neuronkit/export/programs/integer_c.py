@@ -21,6 +21,9 @@ from neuronkit.export.syntax import Identifiers, Syntax
 
 # Units that are summed together, by the width of a weight. More would not fit an AVR's registers.
 _LARGEST_GROUP = {8: 4, 16: 2}
+# In bytes: an AVR's largest array, what its 16-bit addresses leave for all of a model's tables,
+# and the most that a signal's bias, ends and shift take.
+_AVR_ARRAY, _AVR_TABLES, _PER_SIGNAL = 2**15 - 1, 60_000, 13
 
 
 @dataclass(frozen=True)
@@ -137,6 +140,7 @@ def _loops(quantised: QuantisedNetwork, code: Program, syntax: _IntegerC) -> dic
         layer.weights.reshape(-1, group, layer.weights.shape[1]).transpose(0, 2, 1).ravel().tolist()
         for layer, group in zip(quantised.layers, groups, strict=True)
     ]
+    sizes = [len(own) * quantised.bits // 8 for own in weights]
     signals = len(inputs) + sum(len(layer.biases) for layer in quantised.layers)
     return {
         "bare": bare,
@@ -147,7 +151,7 @@ def _loops(quantised: QuantisedNetwork, code: Program, syntax: _IntegerC) -> dic
         "widest": max(layer.weights.shape[1] for layer in quantised.layers),
         "weights": weights,
         "leak_shifts": LEAK_SHIFTS,
-        "table_bytes": sum(map(len, weights)) * quantised.bits // 8 + 13 * signals,
+        "fits_avr": max(sizes) <= _AVR_ARRAY and sum(sizes) + _PER_SIGNAL * signals <= _AVR_TABLES,
     }
 
 
