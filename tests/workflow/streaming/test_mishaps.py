@@ -75,7 +75,7 @@ def test_a_full_disk(command, output, folder, neuronkit, small_parts):
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert "File too large" in shown.err
-    assert (f"{output}: " if output.startswith("out.") else "set TMPDIR") in shown.err
+    assert ("set TMPDIR" if command == FIT else f"{output}: ") in shown.err
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere an output in the making has a name")
