@@ -29,6 +29,7 @@ from timing import duration, print_table, side_by_side
 
 from neuronkit import ScorecardClassifier
 
+FIVE_COLUMNS = {"max_columns": 5}
 FIVE_ITEMS = {"max_columns": None, "max_items": 5}
 
 
@@ -52,19 +53,22 @@ def quality(tables):
         for train, test in folds(answers):
             model = ScorecardClassifier(**settings).fit(frame.iloc[train], answers[train])
             risks = model.predict_proba(frame.iloc[test])[:, 1]
-            yield roc_auc_score(answers[test], risks), len(model.network_.inputs)
+            yield roc_auc_score(answers[test], risks), np.count_nonzero(model.coef_)
 
     def rows():
         figures = []
         for name, frame, answers, peers in tables:
-            auc, bands = np.mean(list(validate(frame, answers)), axis=0)
-            small_auc, _ = np.mean(list(validate(frame, answers, **FIVE_ITEMS)), axis=0)
-            figures.append([auc, peers["optbinning_auc"], small_auc, peers["imodels_auc"], bands])
-            yield name, *(f"{figure:.4f}" for figure in figures[-1][:4]), f"{bands:.1f}"
+            (auc, lines), (five, _), (small, _) = (
+                np.mean(list(validate(frame, answers, **settings)), axis=0)
+                for settings in ({}, FIVE_COLUMNS, FIVE_ITEMS)
+            )
+            figures.append([auc, five, peers["optbinning_auc"], small, peers["imodels_auc"], lines])
+            yield name, *(f"{figure:.4f}" for figure in figures[-1][:5]), f"{lines:.1f}"
         means = np.mean(figures, axis=0)
-        yield "mean", *(f"{figure:.4f}" for figure in means[:4]), f"{means[4]:.1f}"
+        yield "mean", *(f"{figure:.4f}" for figure in means[:5]), f"{means[5]:.1f}"
 
-    print_table(["Test AUC", "Default", "optbinning", "5 items", "imodels", "Bands"], rows())
+    header = ["Default", "5 columns", "optbinning", "5 items", "imodels", "Scoring lines"]
+    print_table(["Test AUC", *header], rows())
 
 
 def fit_optbinning(frame, answers):
@@ -87,9 +91,9 @@ def other_folds(tables):
                 areas.append(roc_auc_score(answers[test], risks[:, 1]))
         return f"{np.mean(areas):.4f}"
 
-    fits = (ScorecardClassifier().fit, fit_optbinning)
+    fits = (ScorecardClassifier().fit, ScorecardClassifier(**FIVE_COLUMNS).fit, fit_optbinning)
     rows = ([seed, *(mean_auc(fit, seed) for fit in fits)] for seed in range(6))
-    print_table(["Seed of the folds", "Default", "optbinning"], rows)
+    print_table(["Seed of the folds", "Default", "5 columns", "optbinning"], rows)
 
 
 def fit_imodels(frame, answers):

@@ -18,7 +18,8 @@ from neuronkit.data.targets import ClassTarget
 from neuronkit.kernels.cuts import round_cut
 from neuronkit.learn.cards.binning import candidate_cuts
 from neuronkit.learn.cards.calibration import calibrate, fit_risks
-from neuronkit.learn.cards.controls import Controls, DecisionRule
+from neuronkit.learn.cards.controls import Controls
+from neuronkit.learn.cards.decision import DecisionRule
 from neuronkit.tables.meanings import numbered_order, range_order
 
 finite = st.floats(allow_nan=False, allow_infinity=False)

@@ -11,7 +11,8 @@ from neuronkit.data.dataset import Dataset
 from neuronkit.data.targets import ClassTarget
 from neuronkit.learn.cards import checklist_search
 from neuronkit.learn.cards.checklist import ChecklistSettings, learn_checklist
-from neuronkit.learn.cards.controls import Controls, DecisionRule
+from neuronkit.learn.cards.controls import Controls
+from neuronkit.learn.cards.decision import DecisionRule
 
 
 def learn(columns, answers, weights=None, progress=None, **settings):
@@ -80,7 +81,9 @@ def test_the_search_equals_brute_force(seed):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_a_minimum_is_met_with_the_fewest_errors_of_the_other_kind(seed):
+def test_a_minimum_is_met_with_the_fewest_errors_of_the_other_kind(seed, monkeypatch):
+    monkeypatch.setattr("neuronkit.learn.cards.decision.MARGIN", 0)
+    monkeypatch.setattr("neuronkit.learn.cards.checklist.OPTIMISM", 0)
     _, answers, weights = problem = random_problem(seed)
     kept, free = (1, 0) if seed % 2 else (0, 1)
     decision = DecisionRule(**{("min_specificity", "min_sensitivity")[kept]: 0.8})

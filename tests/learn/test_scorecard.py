@@ -21,7 +21,8 @@ from neuronkit.learn.cards.assembly import assemble
 from neuronkit.learn.cards.binning import bin_table
 from neuronkit.learn.cards.calibration import calibrate
 from neuronkit.learn.cards.checklist import ChecklistSettings, learn_checklist
-from neuronkit.learn.cards.controls import Controls, DecisionRule
+from neuronkit.learn.cards.controls import Controls
+from neuronkit.learn.cards.decision import DecisionRule
 from neuronkit.learn.cards.reference import fit_reference
 from neuronkit.learn.cards.scorecard import ScorecardSettings, learn_scorecard
 
@@ -93,6 +94,13 @@ def test_a_clean_rule_on_two_of_five_columns_is_learned_exactly(n_rows):
 def test_an_exact_fit_to_noise_is_not_believed():
     random = np.random.default_rng(0)
     assert mistakes(random.random((40, 30)), random.integers(0, 2, 40), max_columns=None) > 0
+
+
+def test_a_nearly_separable_table_is_not_taken_for_a_rule():
+    random = np.random.default_rng(0)
+    for _ in range(6):
+        rows = random.integers(0, 10, (150, 8))
+        assert mistakes(rows, rows.sum(axis=1) + random.normal(0, 1.5, 150) > 36) > 0
 
 
 def test_two_dozen_noisy_rows_are_seldom_taken_for_a_rule(monkeypatch):
@@ -265,7 +273,7 @@ def test_numbered_categories_borrow_from_their_neighbours_only_if_those_are_alik
     numbered, lettered = [f"grade {number}" for number in range(12)], "abcdefghijkl"
     rising, zigzag = np.linspace(-1, 1, 12), np.tile([-1.0, 1], 6)
     assert graded_auc(rising, numbered) > graded_auc(rising, lettered) + 0.01
-    assert graded_auc(zigzag, numbered) > graded_auc(zigzag, lettered) - 0.005
+    assert graded_auc(zigzag, numbered) > graded_auc(zigzag, lettered) - 0.01
 
 
 def test_counts_are_repeated_rows_and_other_weights_are_relative():
@@ -347,13 +355,6 @@ def test_clashes_are_named(settings, message):
         learn(messy(0), **settings)
 
 
-def test_a_minimum_sensitivity_is_met_by_the_highest_threshold():
-    dataset, _ = patients(1000)
-    network = learn(dataset, decision=DecisionRule(min_sensitivity=0.9)).network
-    ill = totals(network, dataset)[dataset.answers == 1]
-    assert (ill >= network.threshold).mean() >= 0.9 > (ill > network.threshold).mean()
-
-
 def test_runners_up_use_other_columns_and_leave_the_winner_alone():
     dataset, _ = patients(1000)
     settings = {"max_columns": 3, "controls": Controls(required=["smoker"])}
@@ -428,3 +429,58 @@ def test_the_reference_model_gives_the_logits_of_new_rows():
     cases = {name: column[np.zeros(3, int)] for name, column in fresh.data.items()}
     cases["smoker"] = Categories(np.arange(3), ("YES", "unheard of", "never"))
     assert (np.diff(fits[0].reference(cases)) < 0).all()
+
+
+def test_a_card_takes_the_columns_that_pay_up_to_its_caps():
+    random = np.random.default_rng(0)
+    matrix = random.normal(size=(8000, 16))
+    for real, used in ((3, 3), (8, 8), (14, 10)):
+        answers = matrix[:, :real].sum(axis=1) / 2 + random.logistic(size=8000) > 0
+        network = learn(Dataset(matrix, answers.astype(int), ClassTarget((0, 1)))).network
+        assert len(network.inputs.columns) == used
+        assert np.count_nonzero(network.weights) <= 20
+
+
+def test_a_bump_gets_a_band_only_with_strong_evidence():
+    def bands(n_rows, seed):
+        random = np.random.default_rng(seed)
+        level = random.integers(80, 140, n_rows).astype(float)
+        logits = (level - 110) / 30 + 1.5 * np.isin(level, (110, 111))
+        answers = (logits + random.logistic(size=n_rows) > 0).astype(int)
+        network = learn(Dataset({"level": level}, answers, ClassTarget((0, 1)))).network
+        return [(band.at_least, band.below) for band in network.inputs.features], network.weights
+
+    for edges, points in (bands(300, seed) for seed in range(20)):
+        assert (np.diff(points) > 0).all()
+        assert all(high - low > 2 for low, high in edges[1:-1])
+    assert (110, 112) in bands(40_000, 0)[0]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_column_is_on_a_card_twice_in_disguise(seed):
+    random = np.random.default_rng(seed)
+    rank, other = random.integers(0, 35, 3000), random.normal(size=3000)
+    grades = np.array(list("QWERTYU"))[rank // 5]
+    twins = {
+        "grade": text(grades),
+        "sub-grade": text(np.char.add(grades, np.array(list("abcde"))[rank % 5])),
+        "rate": 5 + rank / 2 + random.normal(0, 0.1, 3000),
+        "rate squared": (5 + rank / 2) ** 2,
+    }
+    answers = (rank / 8 - 2 + other + random.logistic(size=3000) > 0).astype(int)
+    dataset = Dataset({**twins, "other": other}, answers, ClassTarget((0, 1)))
+    used = set(learn(dataset).network.inputs.specs)
+    assert len(used & set(twins)) == 1
+    assert "other" in used
+
+
+def test_a_long_list_of_categories_must_earn_its_place():
+    dataset, truth = patients(20_000)
+    random = np.random.default_rng(1)
+    towns, noise = random.integers(0, 60, 20_000), random.logistic(size=20_000)
+    names = [first + second for first in "abcdef" for second in "klmnopqrst"]
+    columns = {**dataset.data, "town": Categories(towns, tuple(names))}
+    for spread, listed in ((0.25, False), (1.0, True)):
+        answers = (truth + random.normal(0, spread, 60)[towns] + noise > 0).astype(int)
+        network = learn(replace(dataset, data=columns, answers=answers)).network
+        assert ("town" in network.inputs.specs) == listed

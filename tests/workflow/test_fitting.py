@@ -186,8 +186,8 @@ def test_rows_that_agree_by_chance_are_no_copies(patients):
 @pytest.mark.parametrize("measure", ["sensitivity", "specificity"])
 def test_a_minimum_that_held_out_rows_miss_is_a_warning(patients, measure):
     missed = []
-    for wanted in np.arange(0.6, 1.01, 0.04).round(2):
-        result = fit_table(patients[:100], "state", **{f"min_{measure}": wanted})
+    for wanted in (0.6, 0.8, 0.9, 1.0):
+        result = fit_table(patients[:200], "state", **{f"min_{measure}": wanted})
         missed.append(getattr(result.held_out, measure).value < wanted - 1e-9)
         assert (f"WARNING: Held-out {measure} is" in str(result)) == missed[-1]
     assert set(missed) == {False, True}

@@ -147,8 +147,8 @@ class Dataset:
         """A tally has one row for each kind of case and answer, and most cases have several."""
         if is_sparse(self.data) or not len(self):
             return False
-        kinds = lookalike_groups(map(_codes, self.columns().values()), len(self))
-        cells = lookalike_groups([kinds, _codes(self.answers)], len(self))
+        kinds = lookalike_groups(map(value_codes, self.columns().values()), len(self))
+        cells = lookalike_groups([kinds, value_codes(self.answers)], len(self))
         varied = np.bincount(kinds)[kinds] > 1
         return bool(cells.max() == len(self) - 1 and 2 * weights[varied].sum() > weights.sum())
 
@@ -211,7 +211,7 @@ def lookalike_groups(columns: Iterable[IntArray], n_rows: int) -> IntArray:
     return np.unique(groups, return_inverse=True)[1]
 
 
-def _codes(column: Column) -> IntArray:
+def value_codes(column: Column) -> IntArray:
     if isinstance(column, Categories):
         return column.codes + 1
     return np.unique(column, return_inverse=True)[1]

@@ -7,9 +7,10 @@ from neuronkit.core.arrays import FloatArray
 from neuronkit.core.readout import LabelValue
 from neuronkit.data.dataset import Dataset, Weighting
 from neuronkit.estimators.base import NetworkClassifier
-from neuronkit.learn.cards.checklist import WORK_LIMIT, ChecklistSettings, learn_checklist
-from neuronkit.learn.cards.controls import Controls, DecisionRule, Direction
-from neuronkit.learn.cards.scorecard import ScorecardSettings, learn_scorecard
+from neuronkit.learn.cards.checklist import WORK_LIMIT, ChecklistLearner, ChecklistSettings
+from neuronkit.learn.cards.controls import Controls, Direction
+from neuronkit.learn.cards.decision import DecisionRule
+from neuronkit.learn.cards.scorecard import MAX_COLUMNS, ScorecardLearner, ScorecardSettings
 
 
 class CardClassifier(NetworkClassifier):
@@ -19,10 +20,11 @@ class CardClassifier(NetworkClassifier):
     forbidden: Sequence[str] | None
     directions: Mapping[str, Direction] | None
     cuts: Mapping[str, Sequence[float]] | None
-    false_positive_cost: float
-    false_negative_cost: float
+    false_positive_cost: float | None
+    false_negative_cost: float | None
     min_sensitivity: float | None
     min_specificity: float | None
+    prevalence: float | None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -59,6 +61,7 @@ class CardClassifier(NetworkClassifier):
             self.false_negative_cost,
             self.min_sensitivity,
             self.min_specificity,
+            self.prevalence,
         )
 
 
@@ -77,18 +80,21 @@ class ScorecardClassifier(CardClassifier):
     def __init__(
         self,
         *,
-        max_columns: int | None = 5,
+        max_columns: int | None = MAX_COLUMNS,
         max_items: int | None = None,
         max_points: int = 9,
         required: Sequence[str] | None = None,
         forbidden: Sequence[str] | None = None,
         directions: Mapping[str, Direction] | None = None,
         cuts: Mapping[str, Sequence[float]] | None = None,
+        order: Mapping[str, Sequence[object] | None] | None = None,
+        special: Mapping[str, Sequence[float]] | None = None,
         positive: LabelValue | None = None,
-        false_positive_cost: float = 1.0,
-        false_negative_cost: float = 1.0,
+        false_positive_cost: float | None = None,
+        false_negative_cost: float | None = None,
         min_sensitivity: float | None = None,
         min_specificity: float | None = None,
+        prevalence: float | None = None,
         runners_up: int = 0,
         weighting: Weighting | None = None,
     ) -> None:
@@ -99,12 +105,15 @@ class ScorecardClassifier(CardClassifier):
         self.forbidden = forbidden
         self.directions = directions
         self.cuts = cuts
+        self.order = order
+        self.special = special
         self.positive = positive
         self.weighting = weighting
         self.false_positive_cost = false_positive_cost
         self.false_negative_cost = false_negative_cost
         self.min_sensitivity = min_sensitivity
         self.min_specificity = min_specificity
+        self.prevalence = prevalence
         self.runners_up = runners_up
 
     def _learn(self, dataset: Dataset) -> tuple[str, ...]:
@@ -116,10 +125,11 @@ class ScorecardClassifier(CardClassifier):
             self._decision(),
             self.runners_up,
         )
-        fit = learn_scorecard(dataset, settings)
+        learner = ScorecardLearner(settings)
+        fit = learner.learn(dataset)
         self.network_, self.runners_up_ = fit.network, list(fit.runners_up)
         self.history_, self.log_loss_ = list(fit.history), fit.log_loss
-        return fit.notes
+        return (*fit.notes, *learner.cautions(dataset, fit.network))
 
 
 class ChecklistClassifier(CardClassifier):
@@ -141,11 +151,14 @@ class ChecklistClassifier(CardClassifier):
         forbidden: Sequence[str] | None = None,
         directions: Mapping[str, Direction] | None = None,
         cuts: Mapping[str, Sequence[float]] | None = None,
+        order: Mapping[str, Sequence[object] | None] | None = None,
+        special: Mapping[str, Sequence[float]] | None = None,
         positive: LabelValue | None = None,
-        false_positive_cost: float = 1.0,
-        false_negative_cost: float = 1.0,
+        false_positive_cost: float | None = None,
+        false_negative_cost: float | None = None,
         min_sensitivity: float | None = None,
         min_specificity: float | None = None,
+        prevalence: float | None = None,
         work_limit: float = WORK_LIMIT,
         weighting: Weighting | None = None,
     ) -> None:
@@ -154,20 +167,24 @@ class ChecklistClassifier(CardClassifier):
         self.forbidden = forbidden
         self.directions = directions
         self.cuts = cuts
+        self.order = order
+        self.special = special
         self.positive = positive
         self.weighting = weighting
         self.false_positive_cost = false_positive_cost
         self.false_negative_cost = false_negative_cost
         self.min_sensitivity = min_sensitivity
         self.min_specificity = min_specificity
+        self.prevalence = prevalence
         self.work_limit = work_limit
 
     def _learn(self, dataset: Dataset) -> tuple[str, ...]:
         settings = ChecklistSettings(
             self.max_items, self._controls(), self._decision(), self.work_limit
         )
-        fit = learn_checklist(dataset, settings)
+        learner = ChecklistLearner(settings)
+        fit = learner.learn(dataset)
         self.network_, self.history_ = fit.network, list(fit.history)
         self.optimal_, self.gap_, self.cost_ = fit.optimal, fit.gap, fit.cost
         self.candidates_, self.summary_ = fit.candidates, fit.summary
-        return fit.notes
+        return (*fit.notes, *learner.cautions(dataset, fit.network))

@@ -78,11 +78,11 @@ def cross_validate(
 
 
 def shortfall_warnings(learner: Learner[Any], held_out: Results | None) -> tuple[str, ...]:
-    """A minimum is met on the training rows, which is no promise for others."""
+    """A card leaves a margin above a minimum, which is enough for at least four fits of five."""
     return tuple(
         f"Held-out {measure} is {percent(found.value)}, under the {wanted * 100:g}% that "
-        "you asked for. The minimum is met on the training rows only. For a margin on new "
-        f"rows, raise {setting(f'min_{measure}')}."
+        "you asked for. A card's margin falls short in up to one fit of five. For a wider "
+        f"one, raise {setting(f'min_{measure}')}."
         for measure, wanted in learner.minimums.items()
         if (found := getattr(held_out, measure, None)) and found.value < wanted - 1e-12
     )

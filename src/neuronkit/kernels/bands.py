@@ -14,14 +14,16 @@ from neuronkit.kernels.losses import Loss
 
 _MOMENT, _WEIGHT, _ROWS, _ROUGHNESS = 0, 1, 2, 3
 _TINY = 1e-12
-# Points that rise and then fall, or fall and then rise, cost this many cuts.
-_TURN_COST = 10
+# With fewer degrees of freedom, two columns can agree by chance.
+_LEAST_FREEDOM = 20
 
 
 class Limits(NamedTuple):
     """A cut must lower the summed loss by `cut_cost`, and a band must hold `min_rows`.
 
     With a `point` above 0, a column's effects differ by up to `max_points` whole multiples of it.
+    Effects that change direction must also save `turn_cost` times the square of their turns.
+    A band between two others, with under `sliver_rows`, must save `sliver_cost`.
     """
 
     max_cuts: int
@@ -29,6 +31,9 @@ class Limits(NamedTuple):
     min_rows: float
     max_points: int
     point: float
+    turn_cost: float = 0.0
+    sliver_rows: float = 1.0
+    sliver_cost: float = 0.0
 
 
 class Draft(NamedTuple):
@@ -78,11 +83,12 @@ def propose_bands(
             size = 1 if fixed else cuts + alone + min(specials, 1)
             if not 0 < size <= most:
                 continue
-            end = n_blocks
+            end, slivers = n_blocks, 0.0
             for band in range(cuts, -1, -1):
                 start = band if fixed else starts[band, end]
                 bands[band, 0] = sums[end, _MOMENT] - sums[start, _MOMENT] + _TINY * level
                 bands[band, 1] = sums[end, _WEIGHT] - sums[start, _WEIGHT] + _TINY
+                slivers += _sliver_cost(sums, start, end, n_blocks, limits)
                 for block in range(start, end):
                     band_of[block] = band
                 end = start
@@ -104,7 +110,7 @@ def propose_bands(
             if turns == np.inf:
                 continue
             if not fixed:
-                gain -= _TURN_COST * limits.cut_cost * turns
+                gain -= limits.turn_cost * turns**2 + slivers
             if gain > gains[size]:
                 gains[size] = gain
                 for code in range(ordinary):
@@ -174,6 +180,7 @@ def _split(sums: FloatArray, n_blocks: int, limits: Limits, starts: IntArray) ->
             moment = sums[end, _MOMENT] - sums[start, _MOMENT]
             scores[start] = moment * moment / (sums[end, _WEIGHT] - sums[start, _WEIGHT] + _TINY)
             scores[start] -= 2 * limits.cut_cost * sums[start, _ROUGHNESS]
+            scores[start] -= 2 * _sliver_cost(sums, start, end, n_blocks, limits)
         best[0, end], starts[0, end] = scores[0] if usable else -np.inf, 0
         for cuts in range(1, len(starts)):
             top, chosen = -np.inf, 0
@@ -185,6 +192,15 @@ def _split(sums: FloatArray, n_blocks: int, limits: Limits, starts: IntArray) ->
             if chosen and end == n_blocks:
                 deepest = cuts
     return deepest
+
+
+@kernel(inline=True)
+def _sliver_cost(sums: FloatArray, start: int, end: int, n_blocks: int, limits: Limits) -> float:
+    """The first and the last band are exempt: a rare extreme is often what matters."""
+    narrow = (
+        start > 0 and end < n_blocks and sums[end, _ROWS] - sums[start, _ROWS] < limits.sliver_rows
+    )
+    return limits.sliver_cost if narrow else 0.0
 
 
 @kernel(inline=True)
@@ -324,3 +340,36 @@ def best_newcomer(gains: FloatArray, columns: IntArray, worth: FloatArray, least
             if gains[column, count] + worth[-1 - count] > top + 1e-9:
                 top, best = gains[column, count] + worth[-1 - count], column
     return best
+
+
+@kernel()
+def redundancy(bins: Bins, weights: FloatArray, first: int, second: int) -> float:
+    """The share of the second column's variation that the first explains, adjusted for chance.
+
+    It is the correlation ratio of the second's bin numbers or, if those have no order, Goodman
+    and Kruskal's (1954) tau. Rows that are blank in either column are left out.
+    """
+    n_first, n_second = bins.counts[first], bins.counts[second]
+    cells = np.zeros((n_first + 1, n_second + 1))
+    for row in range(len(weights)):
+        cells[bins.codes[first, row], bins.codes[second, row]] += weights[row]
+    # The last line of cells, the first column's blanks, is reused for the second's margin.
+    for code in range(n_second):
+        cells[n_first, code] = 0.0
+    within = freedom = 0.0
+    for group in range(n_first + 1):
+        rows = squares = mean = second_moment = 0.0
+        for code in range(n_second):
+            cell = cells[group, code]
+            rows, squares = rows + cell, squares + cell * cell
+            mean, second_moment = mean + cell * code, second_moment + cell * code * code
+            cells[n_first, code] += cell * (group < n_first)
+        if rows <= 1:
+            continue
+        unordered = bins.shapes[second] == UNORDERED
+        variation = rows - squares / rows if unordered else second_moment - mean * mean / rows
+        if group < n_first:
+            within, freedom = within + variation, freedom + rows - 1
+        elif variation > 1e-9 and freedom >= _LEAST_FREEDOM:
+            return 1 - (within / freedom) / (variation / (rows - 1))
+    return 0.0

@@ -111,6 +111,10 @@ class Learner(ABC, Generic[Settings]):
         """The least held-out results that the user asked for, by the name of the measure."""
         return {}
 
+    def cautions(self, dataset: Dataset, network: Network) -> tuple[str, ...]:
+        """Warnings about the final model that would take too long to work out in each fold."""
+        return ()
+
     def for_folds(self) -> Self:
         """The same procedure, without work that validation has no use for."""
         return self

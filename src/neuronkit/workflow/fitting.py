@@ -253,6 +253,7 @@ def _fit(learner: Learner[Any], rows: TrainingRows, job: Job) -> FitResult:
         totals=by_total(network, training),
         warnings=(
             *leakage_warnings(rows.sample),
+            *learner.cautions(rows.sample, network),
             *shortfall_warnings(learner, validation.held_out),
         ),
         notes=(*rows.notes, *fit.notes),

@@ -3,7 +3,9 @@
 The problem is that of predictive checklists (Zhang and others, 2021).
 """
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Self
@@ -25,23 +27,32 @@ from neuronkit.kernels.losses import LogLoss
 from neuronkit.learn.cards.binning import bin_table
 from neuronkit.learn.cards.calibration import answered_counts, with_fitted_risks
 from neuronkit.learn.cards.checklist_search import (
+    Candidates,
     ChecklistSearch,
     Item,
     candidate_items,
     item_groups,
 )
-from neuronkit.learn.cards.controls import Controls, DecisionRule
+from neuronkit.learn.cards.controls import Controls
+from neuronkit.learn.cards.decision import CardLearner, DecisionRule
 from neuronkit.learn.cards.reference import fit_reference
-from neuronkit.learn.registry import Fit, Learner, Progress, is_count, is_size, require_settings
+from neuronkit.learn.registry import Fit, Progress, is_count, is_size, require_settings
 
 MAX_ITEMS = 30
 WORK_LIMIT = 3e9
 # A search finds its list early and spends the rest on a proof, which no fold needs.
 _FOLD_WORK_SHARE, _LEAST_FOLD_WORK = 1 / 30, 1e8
+# The best of many lists dodges some mistakes by luck: about this many times the log of their
+# number. A minimum's margin allows for them. See benchmarks/minimums.py.
+OPTIMISM = 0.5
 _NOT_PROVEN = (
     "The search reached its work limit, so a better checklist may exist. For a proof, allow fewer "
     "items or columns, or raise the limit."
 )
+
+
+class _UnmetError(NeuronkitError):
+    """No list meets the minimums."""
 
 
 @dataclass(frozen=True)
@@ -88,16 +99,11 @@ class ChecklistFit(Fit):
         return 0.0 if self.optimal else 1 - self.lower_bound / max(self.cost, 1e-300)
 
 
-class ChecklistLearner(Learner[ChecklistSettings]):
-    name, targets, settings_type = "checklist", ("binary",), ChecklistSettings
-    selects_columns = True
+class ChecklistLearner(CardLearner[ChecklistSettings]):
+    name, settings_type = "checklist", ChecklistSettings
 
     def learn(self, dataset: Dataset, progress: Progress | None = None) -> ChecklistFit:
         return learn_checklist(dataset, self.settings, progress)
-
-    @property
-    def minimums(self) -> dict[str, float]:
-        return self.settings.decision.minimums
 
     def for_folds(self) -> Self:
         limit = self.settings.work_limit
@@ -117,10 +123,66 @@ def learn_checklist(
     dataset = replace(dataset, data=columns)
     controls = settings.controls.resolved(dataset, settings.max_items)
     dataset = _answerable(dataset, controls.allowed(columns))
-    columns, positive, weights = dataset.columns(), dataset.answers == 1, dataset.row_weights
-    candidates = candidate_items(dataset, controls)
+    candidates, settings = candidate_items(dataset, controls), replace(settings, controls=controls)
+    decision, reference = settings.decision, partial(_reference_scores, dataset, controls)
 
-    prices = _prices(settings.decision)
+    def best(
+        rule: DecisionRule, notes: Sequence[str], size: int = settings.max_items
+    ) -> ChecklistFit:
+        fit = _best_list(
+            dataset, candidates, replace(settings, decision=rule, max_items=size), progress
+        )
+        return replace(fit, notes=(*notes, *fit.notes), reference=reference)
+
+    if decision.minimums:
+        return _meeting_minimums(dataset, candidates, settings, best)
+    fit = best(decision, [])
+    caught = run_columns(fit.network, dataset.columns()).fired()
+    sensitivity = float(np.average(caught, weights=dataset.row_weights * dataset.answers))
+    rare = decision.for_rare_outcome(dataset, sensitivity)
+    return best(rare[0], [rare[1]]) if rare else fit
+
+
+def _meeting_minimums(
+    dataset: Dataset,
+    candidates: Candidates,
+    settings: ChecklistSettings,
+    best: Callable[[DecisionRule, Sequence[str], int], ChecklistFit],
+) -> ChecklistFit:
+    """The best list with a margin. A table too small for a long list gets a shorter one."""
+    decision = settings.decision
+
+    def optimism(size: int) -> float:
+        return OPTIMISM * math.log(math.comb(len(candidates.items), size))
+
+    longest = size = min(settings.max_items, len(candidates.packed.blanks))
+    while size > max(1, candidates.packed.required_columns) and not decision.unprovable(dataset):
+        if max(decision.raised(dataset, optimism(size)).values()) <= 1:
+            break
+        size -= 1
+    if size < longest:
+        # A rule without exception is no luck, so it is kept whole.
+        with suppress(_UnmetError):
+            return best(replace(decision, min_sensitivity=1, min_specificity=1), [], longest)
+        shortened = (
+            f"The list was limited to {counted(size, 'item')}: with so few rows, a longer one "
+            "would meet the minimum by luck, and miss it on new rows."
+        )
+        with suppress(_UnmetError):
+            return best(next(decision.with_margins(dataset, optimism(size)))[0], [shortened], size)
+    *stricter, plain = decision.with_margins(dataset, optimism(longest))
+    for rule, notes in stricter:
+        with suppress(_UnmetError):
+            return best(rule, notes, settings.max_items)
+    return best(*plain, settings.max_items)
+
+
+def _best_list(
+    dataset: Dataset, candidates: Candidates, settings: ChecklistSettings, progress: Progress | None
+) -> ChecklistFit:
+    """The list that is best on the training rows, under the decision rule just as it stands."""
+    columns, positive, weights = dataset.columns(), dataset.answers == 1, dataset.row_weights
+    prices = _prices(settings.decision, dataset)
     objective = _objective(settings.decision, prices, positive, weights)
     search = ChecklistSearch(
         candidates.packed, objective, int(settings.max_items), int(settings.work_limit), progress
@@ -140,15 +202,19 @@ def learn_checklist(
         proven = search.lower_bound - settings.decision.has_minimum * weights.min() / 2
         if not (np.outer(prices, weights) % 1).any():
             proven = float(np.ceil(proven - 1e-6))
-        groups = item_groups(columns, candidates.items, controls)
+        groups = item_groups(columns, candidates.items, settings.controls)
         lower_bound = max(proven, _unavoidable_cost(groups, positive, weights, prices))
     optimal = lower_bound >= cost * (1 - 1e-9)
     notes = [] if optimal else [_NOT_PROVEN]
     notes += _doubts(dataset, settings.decision, cost, outcome.answered)
-    reference = partial(_reference_scores, dataset, controls)
     counts = answered_counts(outcome.answered, dataset.answers, dataset.observations)
+    table = with_fitted_risks(network, outcome.sums[:, 0], dataset.answers, counts).risks
+    assert table is not None
+    risks = settings.decision.corrected(np.array(table.risks), dataset)
     return ChecklistFit(
-        with_fitted_risks(network, outcome.sums[:, 0], dataset.answers, counts),
+        replace(network, readout=settings.decision.readout(dataset)).with_risks(
+            table.totals, risks
+        ),
         cost,
         min(lower_bound, cost),
         optimal,
@@ -156,7 +222,6 @@ def learn_checklist(
         tuple(candidates.items),
         tuple(search.history),
         notes=tuple(notes),
-        reference=reference,
     )
 
 
@@ -185,7 +250,7 @@ def _answerable(dataset: Dataset, columns: Columns) -> Dataset:
 def _doubts(
     dataset: Dataset, decision: DecisionRule, cost: float, answered: BoolArray
 ) -> Iterator[str]:
-    constant_costs = _prices(decision) * dataset.class_weights()
+    constant_costs = _prices(decision, dataset) * dataset.class_weights()
     if not decision.has_minimum and cost >= constant_costs.min():
         yield (
             f'This checklist does no better than always answering "'
@@ -199,13 +264,13 @@ def _doubts(
         )
 
 
-def _prices(decision: DecisionRule) -> FloatArray:
+def _prices(decision: DecisionRule, dataset: Dataset) -> FloatArray:
     """Of a false positive and a false negative. A minimum leaves the other measure to improve."""
     if decision.min_sensitivity is not None:
         return np.array([1.0, 0.0])
     if decision.min_specificity is not None:
         return np.array([0.0, 1.0])
-    return np.array([decision.false_positive_cost, decision.false_negative_cost], np.float64)
+    return np.array(decision.costs) * np.array([1, decision.odds_factor(dataset)])
 
 
 def _objective(
@@ -269,7 +334,7 @@ def _summary(search: ChecklistSearch, cost: float, lower_bound: float, optimal: 
 def _unmet(settings: ChecklistSettings, error_rates: FloatArray, proven: bool) -> NeuronkitError:
     wanted = " and ".join(f"{name} {least:g}" for name, least in settings.decision.minimums.items())
     specificity, sensitivity = 1 - error_rates
-    return NeuronkitError(
+    return _UnmetError(
         f"No checklist of up to {counted(settings.max_items, 'item')} "
         f"{'has' if proven else 'found within the work limit has'} {wanted}: the nearest has "
         f"sensitivity {sensitivity:.3f} and specificity {specificity:.3f}. Lower a minimum, or "

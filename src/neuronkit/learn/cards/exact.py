@@ -8,6 +8,7 @@ import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray, as_decimals
 from neuronkit.kernels.additive import DOWN, UNORDERED, UP, count_rows
+from neuronkit.kernels.bands import Limits
 from neuronkit.kernels.cuts import cut_between
 from neuronkit.kernels.losses import LogLoss, probabilities
 from neuronkit.learn.cards.binning import BinnedTable, bin_table
@@ -48,7 +49,7 @@ def exact_card(
     small = len(answers) <= _FEW_ROWS and len(table.names) <= _FEW_COLUMNS
 
     def attempt(max_cuts: int) -> Points | None:
-        limits = search.limits._replace(max_cuts=max_cuts, cut_cost=0.01, min_rows=1e-9)
+        limits = Limits(max_cuts, 0.01, 1e-9, search.limits.max_points, 0.0, turn_cost=0.1)
         weights = table.weights
         for _ in range(_TRIES if small else 1):
             bins = table.bins._replace(rows=np.zeros_like(table.bins.rows))
@@ -97,21 +98,29 @@ def _spare_evidence(table: BinnedTable, answers: FloatArray, cuts: int) -> float
     candidates = int(np.count_nonzero(bins.rows)) - len(bins.rows)
     rows = bins.rows[0].sum()
     labellings = _log_choose(rows, float((table.weights * answers).sum()))
-    lenient = rows <= _EXAMPLE_ROWS or candidates <= math.log2(2 * rows)
-    luck = _LENIENT_LUCK if lenient else _LUCK
+    luck = _LENIENT_LUCK if _is_example(table) else _LUCK
     allowed = min(math.log(luck) + labellings, math.log(_FEW_CARDS) + labellings / _ROOT)
     return allowed - _log_choose(candidates, min(cuts, candidates // 2))
 
 
+def _is_example(table: BinnedTable) -> bool:
+    """Whether the table is a worked example, or as full as a truth table."""
+    rows = table.bins.rows
+    candidates = np.count_nonzero(rows) - len(rows)
+    return bool(rows[0].sum() <= _EXAMPLE_ROWS or candidates <= math.log2(2 * rows[0].sum()))
+
+
 def _credible(table: BinnedTable, answers: FloatArray, points: Points) -> bool:
-    """Categories may be grouped in any way, so a column of many can fit almost anything."""
-    cuts, groupings = 0, 0.0
+    """Count the ways to choose the points and to group the categories, beside the cuts."""
+    cuts, choices = 0, 0.0
     for column, worth in points.items():
         if table.bins.shapes[column] == UNORDERED:
             groups = len(set(worth[:-1].tolist()))
-            groupings += (len(worth) - 1 - groups) * math.log(groups)
+            choices += (len(worth) - 1 - groups) * math.log(groups)
         cuts += len(set(worth[table.bins.rows[column, : len(worth)] > 0].tolist())) - 1
-    return groupings <= _spare_evidence(table, answers, cuts)
+    if not _is_example(table):
+        choices += cuts * math.log(max(worth.max() for worth in points.values()))
+    return choices <= _spare_evidence(table, answers, cuts)
 
 
 def _log_choose(total: float, chosen: float) -> float:

@@ -20,13 +20,17 @@ from neuronkit.learn.cards.binning import BinnedTable
 
 # The step of each backfitting sweep. Short steps keep the first column from taking the credit for
 # those that resemble it, but leave strong effects too small.
-LEARNING_RATES = (0.25, 0.35, 0.5, 0.7)
+LEARNING_RATES = (0.3, 0.4, 0.5, 0.7, 0.9)
 # A Dirichlet prior over the `VARIANCES`, in columns. More makes a column's shrinkage depend less
 # on what the other columns show.
 PRIOR_COUNTS = np.array([1, 2, 2, 1, 0.25, 0.05]) / 3
 # A cut and a column must save these shares of the loss that all the columns explain. Higher costs
 # give a shorter card that ranks less well.
-CUT_COST, COLUMN_COST = 0.001, 0.003
+CUT_COST, COLUMN_COST = 0.001, 0.0015
+# What a column must save, in the same share, for each category that it would list beyond a few.
+CATEGORY_COST, FREE_CATEGORIES = 0.002, 6
+# The log likelihood that the best of a few useless columns gains by chance, beyond a cut's cost.
+CHANCE_GAIN = 3.0
 # The outcomes' share of a very large table's targets. More frees the card from the reference
 # model's bias, and exposes it to their noise.
 MOST_TRUST = 0.8
@@ -115,9 +119,10 @@ def distil(table: BinnedTable, reference: Reference) -> Distillation:
     soft = reference.loss.distilled(predictions, 0.0)
     null = null_predictions(soft, len(predictions))
     explained = max(1.0, soft.value(null) - soft.value(predictions))
-    groupings = np.where(bins.shapes == UNORDERED, bins.counts / 2, 0)
+    categories = np.where(bins.shapes == UNORDERED, bins.counts, 0)
+    shares = COLUMN_COST + CATEGORY_COST * np.maximum(categories - FREE_CATEGORIES, 0)
     return Distillation(
         reference.loss.distilled(predictions, trust),
         cut_cost=max(CUT_COST * explained, trust**2),
-        entry_costs=COLUMN_COST * explained + trust**2 * groupings,
+        entry_costs=shares * explained + trust**2 * (CHANCE_GAIN + categories / 2),
     )

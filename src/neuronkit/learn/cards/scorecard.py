@@ -20,17 +20,22 @@ from neuronkit.kernels.losses import LogLoss, probabilities
 from neuronkit.learn.cards.assembly import Assembly, assemble
 from neuronkit.learn.cards.binning import BinnedTable, bin_table
 from neuronkit.learn.cards.calibration import answered_counts, fit_risks, rows_by_total
-from neuronkit.learn.cards.controls import Controls, DecisionRule
+from neuronkit.learn.cards.controls import Controls
+from neuronkit.learn.cards.decision import CardLearner, DecisionRule
 from neuronkit.learn.cards.exact import exact_card, looks_clean
 from neuronkit.learn.cards.reference import Reference, distil, fit_reference
-from neuronkit.learn.cards.search import MAX_COLUMN_CUTS, Candidate, CardSearch, Points
-from neuronkit.learn.registry import Fit, Learner, Progress, is_count, require_settings
+from neuronkit.learn.cards.search import MAX_COLUMN_CUTS, Candidate, CardSearch, Points, twin_test
+from neuronkit.learn.registry import Fit, Progress, is_count, require_settings
 
 MAX_POINTS = 100
-# With no cap on items, a card gets this many cuts for each column it may have: 20 bands for 5.
-CUTS_PER_COLUMN = 3
+MAX_COLUMNS = 10
+# With no cap on items, a card gets 3 cuts a column up to 20, or 2 a column if that is more.
+CUTS_PER_COLUMN, MOST_CUTS = (3, 2), 20
 # A band holds this many rows, or a tenth of a small table.
 MIN_BAND_ROWS = 10
+# The evidence, as a log likelihood, that points need to change direction, and that an inner band
+# needs to hold under SLIVER_SHARE of the rows. More gives a plainer card, which misses real bumps.
+TURN_COST, SLIVER_COST, SLIVER_SHARE = 1.0, 2.0, 0.06
 # The most columns that are compared by size, unless the card may have more.
 MOST_SIZES = 8
 _STEPS = 100
@@ -40,7 +45,7 @@ _STEPS = 100
 class ScorecardSettings:
     """`max_items` caps the cuts on the whole card; a column of n bands has n - 1."""
 
-    max_columns: int | None = 5
+    max_columns: int | None = MAX_COLUMNS
     max_items: int | None = None
     max_points: int = 9
     controls: Controls = field(default_factory=Controls)
@@ -90,16 +95,11 @@ class ScorecardFit(Fit):
         return f"The card has {counted(columns, 'column')} in {counted(bands, 'band')}."
 
 
-class ScorecardLearner(Learner[ScorecardSettings]):
-    name, targets, settings_type = "scorecard", ("binary",), ScorecardSettings
-    selects_columns = True
+class ScorecardLearner(CardLearner[ScorecardSettings]):
+    name, settings_type = "scorecard", ScorecardSettings
 
     def learn(self, dataset: Dataset, progress: Progress | None = None) -> ScorecardFit:
         return learn_scorecard(dataset, self.settings, progress)
-
-    @property
-    def minimums(self) -> dict[str, float]:
-        return self.settings.decision.minimums
 
     def for_folds(self) -> Self:
         return self.with_settings(runners_up=0)
@@ -120,32 +120,27 @@ def learn_scorecard(
     columns: Columns = dataset.data
     controls = settings.controls.resolved(dataset, settings.most_columns)
     answers = dataset.answers.astype(np.float64)
-    table = bin_table(controls.allowed(columns), dataset.weights, controls)
+    table = bin_table(controls.allowed(columns), dataset.observations, controls)
     tick = _ticker(progress)
     reference = fit_reference(table, LogLoss(answers, table.weights), tick)
     search = card_search(table, reference, settings, controls, tick)
     expected = expected_answers(answers, reference)
 
-    def finish(points: Points) -> tuple[Network, float]:
-        return _with_risks(dataset, assemble(dataset, table, points), expected, settings.decision)
+    def finish(points: Points) -> ScorecardFit:
+        return _finished(dataset, assemble(dataset, table, points), expected, settings.decision)
 
     clean = looks_clean(table, answers, reference.predictions)
     exact = exact_card(table, answers, controls, search) if clean else None
     notes: list[str] = []
     if exact and all(table.names.index(name) in exact[1] for name in controls.required):
-        network, loss = _with_risks(dataset, assemble(dataset, *exact), answers, settings.decision)
+        fit = _finished(dataset, assemble(dataset, *exact), answers, settings.decision)
         best = search.best() if settings.runners_up else None
     else:
         best = search.best()
         points, notes = _completed(table, search, search.rounded(best))
-        network, loss = finish(points)
-    others = _runners_up(table, search, best, network, finish) if best else ()
+        fit = finish(points)
+    others = _runners_up(table, search, best, fit.network, finish) if best else ()
     runners_up = tuple(islice(others, settings.runners_up))
-    if network.weights.any() and network.risks and network.threshold > network.risks.totals[-1]:
-        notes.append(
-            f'No total is high enough for "{dataset.labels[1]}", so the card never predicts it. '
-            "Use its risks, or set a minimum sensitivity or the costs of mistakes."
-        )
     if progress:
         progress(_STEPS, _STEPS)
     rows = float(table.bins.rows[0].sum())
@@ -153,8 +148,12 @@ def learn_scorecard(
         Trial(tuple(table.names[at] for at in sorted(tried)), summed / rows)
         for tried, summed in search.tried.items()
     )
-    return ScorecardFit(
-        network, loss, history, runners_up=runners_up, notes=tuple(notes), reference=reference.model
+    return replace(
+        fit,
+        history=history,
+        runners_up=runners_up,
+        notes=(*notes, *fit.notes),
+        reference=reference.model,
     )
 
 
@@ -168,23 +167,32 @@ def expected_answers(answers: FloatArray, reference: Reference) -> FloatArray:
     return smooth + (1 + reference.largeness) / 2 * (answers - smooth)
 
 
-def _with_risks(
+def _finished(
     dataset: Dataset, card: Assembly, expected: FloatArray, decision: DecisionRule
-) -> tuple[Network, float]:
-    """The finished card, and the mean log loss of its risks in training."""
-    totals, counts = card.totals, answered_counts(card.answered, dataset.answers, dataset.weights)
+) -> ScorecardFit:
+    """The card with its risks, which are fitted to the `expected` answers, and its threshold."""
+    totals, counts = (
+        card.totals,
+        answered_counts(card.answered, dataset.answers, dataset.observations),
+    )
     risks = fit_risks(totals, *rows_by_total(totals, card.scored, expected, counts))
     positives, negatives = rows_by_total(totals, card.scored, dataset.answers, counts)
-    threshold = decision.threshold(totals, risks, positives, negatives)
     loss = -(positives @ np.log(risks) + negatives @ np.log1p(-risks)) / counts.sum()
+    risks = decision.corrected(risks, dataset)
+    threshold, notes = decision.choose(dataset, totals, risks, positives, negatives)
+    if any(card.weights) and threshold > totals[-1]:
+        notes.append(
+            f'No total is high enough for "{dataset.labels[1]}", so the card never predicts it. '
+            "Use its risks, or set a minimum sensitivity or a higher cost of a miss."
+        )
     sources = range(len(card.weights))
     layer = Layer([dataset.target.name], sources, [card.weights], [threshold], tolerance=0)
-    network = Network(card.inputs, (layer,), dataset.readout(), "scorecard")
-    return network.with_risks(totals, risks), float(loss)
+    network = Network(card.inputs, (layer,), decision.readout(dataset), "scorecard")
+    return ScorecardFit(network.with_risks(totals, risks), float(loss), (), notes=tuple(notes))
 
 
 def _checked(dataset: Dataset) -> Dataset:
-    """The dataset by column, weighted by the observations that each row is worth."""
+    """The dataset by column, without the rows of no weight."""
     dataset = dataset.of_two_classes("a scorecard")
     if isinstance(dataset.data, np.ndarray):
         # Binning widens one column at a time, so a float32 matrix is never copied whole.
@@ -193,8 +201,7 @@ def _checked(dataset: Dataset) -> Dataset:
     else:
         columns = dataset.columns()
     order = dataset.order or tuple(columns)
-    dataset = replace(dataset, data=columns, order=order)
-    return replace(dataset, weights=dataset.observations, weighting="counts")
+    return replace(dataset, data=columns, order=order)
 
 
 def _ticker(progress: Progress | None) -> Callable[[], None]:
@@ -219,17 +226,21 @@ def card_search(
     loss, cut_cost, entry_costs = distil(table, reference)
     bins = table.bins._replace(entry_costs=entry_costs)
     room = int(settings.most_columns or len(table.names))
+    few, many = CUTS_PER_COLUMN
+    cuts = settings.max_items or min(few * room, max(MOST_CUTS, many * room))
+    rows = float(bins.rows[0].sum())
     limits = Limits(
-        max_cuts=int(
-            min(settings.max_items or CUTS_PER_COLUMN * room, MAX_COLUMN_CUTS * len(table.names))
-        ),
+        max_cuts=int(min(cuts, MAX_COLUMN_CUTS * len(table.names))),
         cut_cost=cut_cost,
-        min_rows=float(min(MIN_BAND_ROWS, bins.rows[0].sum() / 10)),
+        min_rows=float(min(MIN_BAND_ROWS, rows / 10)),
         max_points=int(settings.max_points),
         point=0.0,
+        turn_cost=TURN_COST * max(1.0, 5 * cut_cost),
+        sliver_rows=SLIVER_SHARE * rows,
+        sliver_cost=SLIVER_COST * max(1.0, cut_cost),
     )
     required = np.array([name in controls.required for name in table.names])
-    return CardSearch(bins, loss, limits, room, required, tick)
+    return CardSearch(bins, loss, limits, room, required, twin_test(bins, table.weights), tick)
 
 
 def _completed(table: BinnedTable, search: CardSearch, card: Candidate) -> tuple[Points, list[str]]:
@@ -256,7 +267,7 @@ def _runners_up(
     search: CardSearch,
     best: Candidate,
     winner: Network,
-    finish: Callable[[Points], tuple[Network, float]],
+    finish: Callable[[Points], ScorecardFit],
 ) -> Iterator[Network]:
     """Cards of the best sets of columns met while swapping out one or two of the best's."""
     for column in best.columns:
@@ -274,6 +285,6 @@ def _runners_up(
             continue
         shown.add(names)
         try:
-            yield finish(points)[0]
+            yield finish(points).network
         except NeuronkitError:  # This card cannot meet both minimums of the decision rule.
             continue

@@ -6,13 +6,21 @@ on a grid of whole points.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import TypeAlias
 
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
 from neuronkit.kernels.additive import DOWN, UNORDERED, UP, Bins, newton_terms, null_predictions
-from neuronkit.kernels.bands import Draft, Limits, best_newcomer, refit_columns, share_cuts
+from neuronkit.kernels.bands import (
+    Draft,
+    Limits,
+    best_newcomer,
+    redundancy,
+    refit_columns,
+    share_cuts,
+)
 from neuronkit.kernels.losses import Loss
 from neuronkit.learn.cards.reference import CELLS_AT_ONCE
 
@@ -22,6 +30,9 @@ MAX_COLUMN_CUTS = 5
 POINT_SIZES = (0.9, 0.7, 0.5)
 # Backfitting passes after each move. More settle correlated columns better, and take longer.
 PASSES = 3
+# A column is another in disguise, as a sub-grade is a grade, if either explains this share of the
+# other. Lower shares keep merely related columns apart too, at a cost in AUC.
+TWIN_REDUNDANCY = 0.9
 
 # For each column on a card, the whole points of each of its bins, the blanks last.
 Points: TypeAlias = dict[int, IntArray]
@@ -41,6 +52,7 @@ class Candidate:
 class CardSearch:
     """Adds and swaps whole columns. After each move the cuts are shared out and placed again.
 
+    `are_twins` tells two columns that may not share a card, unless both are `required`.
     `tick` is called between kernels. `tried` keeps the unrounded loss of each set of columns.
     """
 
@@ -49,6 +61,7 @@ class CardSearch:
     limits: Limits
     max_columns: int
     required: BoolArray
+    are_twins: Callable[[int, int], bool]
     tick: Callable[[], None]
     tried: dict[frozenset[int], float] = field(default_factory=dict)
 
@@ -159,9 +172,13 @@ class CardSearch:
         worth = np.empty(limits.max_cuts + 1)
         chosen = np.array(card.columns, np.int64)
         share_cuts(draft.gains, chosen, self.required, draft.cuts.copy(), worth)
-        newcomer = best_newcomer(draft.gains, np.array(others, np.int64), worth, least)
-        if newcomer < 0:
-            return card
+        while True:
+            newcomer = best_newcomer(draft.gains, np.array(others, np.int64), worth, least)
+            if newcomer < 0:
+                return card
+            if not any(self.are_twins(newcomer, column) for column in card.columns):
+                break
+            others.remove(newcomer)
         larger = self._refitted(_copied(draft), (newcomer, *card.columns), card.point, PASSES)
         return larger if larger.loss < card.loss - limits.cut_cost / 100 else card
 
@@ -185,6 +202,16 @@ class CardSearch:
         if not point:
             self.tried[frozenset(kept)] = min(loss, self.tried.get(frozenset(kept), loss))
         return Candidate(draft, kept, loss, point)
+
+
+def twin_test(bins: Bins, weights: FloatArray) -> Callable[[int, int], bool]:
+    """Whether two columns say the same thing. Only pairs that the search meets are compared."""
+
+    @cache
+    def explains(first: int, second: int) -> bool:
+        return redundancy(bins, weights, first, second) >= TWIN_REDUNDANCY
+
+    return lambda first, second: explains(first, second) or explains(second, first)
 
 
 def _copied(draft: Draft) -> Draft:
