@@ -36,8 +36,7 @@ class FirefoxWindow:
     def __init__(self, socket):
         self.socket, self.numbers = socket, count()
         self.send("session.new", capabilities={})
-        self.context = self.send("browsingContext.create", type="tab")["context"]
-        self.send("browsingContext.setViewport", context=self.context, viewport=SIZE)
+        self.context = None
 
     def send(self, method, **params):
         self.socket.send(json.dumps({"id": next(self.numbers), "method": method, "params": params}))
@@ -46,6 +45,14 @@ class FirefoxWindow:
         return reply["result"]
 
     def go(self, url):
+        # In a used tab, the old page's change to its own address can pass for the end of loading.
+        used, self.context = (
+            self.context,
+            self.send("browsingContext.create", type="tab")["context"],
+        )
+        if used:
+            self.send("browsingContext.close", context=used)
+        self.send("browsingContext.setViewport", context=self.context, viewport=SIZE)
         self.send("browsingContext.navigate", context=self.context, url=url, wait="complete")
 
     def evaluate(self, expression):

@@ -182,15 +182,15 @@ def test_learn_placed_points_can_be_had_back(user):
         user.see("of 2 points wrong")
 
 
-@pytest.mark.parametrize("learner", ["Perceptron", "Delta rule", "Backpropagation", "Hidden layer"])
-def test_learn_one_class_against_the_rest_can_be_evaluated(user, neuronkit, tmp_path, learner):
+def test_learn_one_class_against_the_rest_can_be_evaluated(user, neuronkit, tmp_path):
     user.visit("#learn")
     user.drop("pets.csv", PETS)
     user.choose("Fire for", "dog")
-    user.click(learner)
-    (tmp_path / "dog.json").write_text(dumps(user.download()))
     (tmp_path / "pets.csv").write_text(PETS)
-    assert "on 6 rows" in neuronkit("evaluate", "dog.json", "pets.csv").out
+    for learner in ("Perceptron", "Delta rule", "Backpropagation", "Hidden layer"):
+        user.click(learner)
+        (tmp_path / "dog.json").write_text(dumps(user.download()))
+        assert "on 6 rows" in neuronkit("evaluate", "dog.json", "pets.csv").out
 
 
 def test_learn_ticks_and_class_names_stay_apart(user):

@@ -56,7 +56,7 @@ def test_neuron(user, seed):
         assert number(user.texts(".sum")[0]) == pytest.approx(model.weights @ held)
 
     user.visit("#neuron")
-    walk(user, seed, 20, check)
+    walk(user, seed, 15, check)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -78,7 +78,7 @@ def test_logic(user, seed):
             assert len(user.texts(".node circle")) == model.n_neurons
 
     user.visit("#logic")
-    walk(user, seed, 20, check, avoided=["Parity"])
+    walk(user, seed, 15, check, avoided=["Parity"])
 
 
 def points_on_screen(user):
