@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from neuronkit.logic.minimal import minimal_neuron
     from neuronkit.logic.separability import separable
     from neuronkit.logic.synthesis.search import synthesize
+    from neuronkit.workflow.evaluating import evaluate, recalibrate, stability
     from neuronkit.workflow.fitting import fit_table
 
 # Names load on first use, since scikit-learn and Numba take over a second to import.
@@ -46,18 +47,22 @@ _HOMES = {
     "ScorecardClassifier": "estimators.cards",
     "backpropagate": "learn.backpropagation",
     "card": "learn.cards.typed",
+    "evaluate": "workflow.evaluating",
     "fit_table": "workflow.fitting",
     "load": "core.model_file",
     "minimal_neuron": "logic.minimal",
+    "recalibrate": "workflow.evaluating",
     "separable": "logic.separability",
+    "stability": "workflow.evaluating",
     "synthesize": "logic.synthesis.search",
     "wire": "core.wiring",
 }
 __all__ = [
     "ChecklistClassifier", "Delayed", "Fatigue", "HebbClassifier", "MCPNeuron", "MLPClassifier",
     "MLPRegressor", "MPNeuronClassifier", "Network", "Neuron", "NeuronkitError", "NeuronkitWarning",
-    "Perceptron", "ScorecardClassifier", "backpropagate", "card", "circuits", "fit_table", "gates",
-    "load", "minimal_neuron", "nets_in_time", "plot", "separable", "synthesize", "wire",
+    "Perceptron", "ScorecardClassifier", "backpropagate", "card", "circuits", "evaluate",
+    "fit_table", "gates", "load", "minimal_neuron", "nets_in_time", "plot", "recalibrate",
+    "separable", "stability", "synthesize", "wire",
 ]  # fmt: skip
 
 

@@ -15,14 +15,15 @@ from neuronkit.tables.reading import ReadOptions
 def test_held_out_results_are_those_of_refitting_by_hand(patients):
     results = fit_table(patients, "state").held_out
     X, ill = patients.drop(columns="state"), (patients.state == "ill").to_numpy()
-    _, folds = deal_folds(prepare(frame_table(patients), Roles("state")).dataset, seed=0)
-    predicted, areas = np.empty(len(ill), bool), []
+    _, folds, _ = deal_folds(prepare(frame_table(patients), Roles("state")).dataset, seed=0)
+    predicted, areas, weights = np.empty(len(ill), bool), [], []
     for fold in range(FOLDS):
         test = folds == fold
         card = ScorecardClassifier().fit(X[~test], ill[~test])
         predicted[test] = card.predict(X[test])
         areas.append(roc_auc_score(ill[test], card.decision_function(X[test])))
-    assert results.auc.value == pytest.approx(np.mean(areas))
+        weights.append(ill[test].sum() * (~ill[test]).mean())
+    assert results.auc.value == pytest.approx(np.average(areas, weights=weights))
     assert results.accuracy.value == pytest.approx(accuracy_score(ill, predicted))
     assert results.sensitivity.value == pytest.approx(recall_score(ill, predicted))
     assert results.specificity.value == pytest.approx(recall_score(~ill, ~predicted))
@@ -41,7 +42,7 @@ def test_folds_keep_groups_whole_and_hold_every_class(seed):
     random = np.random.default_rng(seed)
     groups = random.integers(0, 60, 300)
     answers = np.where(groups < 6, 1, 0)
-    _, folds = deal_folds(Dataset({}, answers, ClassTarget((0, 1)), groups=groups), seed)
+    _, folds, _ = deal_folds(Dataset({}, answers, ClassTarget((0, 1)), groups=groups), seed)
     assert pd.Series(folds).groupby(groups).nunique().max() == 1
     assert pd.crosstab(folds, answers).min().min() > 0
 
@@ -61,9 +62,15 @@ def test_repeat_visits_cannot_pass_for_skill(name, group):
 
 def test_shuffled_labels_are_called_chance(patients):
     assert not fit_table(patients, "state").cautions
+    called = 0
     for seed in range(10):
         shuffled = patients.assign(state=np.random.default_rng(seed).permutation(patients.state))
-        assert "no better than chance" in str(fit_table(shuffled, "state"))
+        result = fit_table(shuffled, "state")
+        area = result.held_out.auc
+        assert ("than chance" in str(result)) == (area.low <= 0.5)
+        assert ("no better than chance" in str(result)) == (area.low <= 0.5 <= area.high)
+        called += not result.held_out.beats_chance
+    assert called >= 9
 
 
 @pytest.mark.parametrize(

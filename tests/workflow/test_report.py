@@ -1,15 +1,17 @@
 import re
 from html import unescape
+from io import BytesIO
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
+from pypdf import PdfReader
 
 from neuronkit import fit_table
 from neuronkit.core.features import Band
-from neuronkit.explain.text import percent
+from neuronkit.explain.text import chance_text
 from neuronkit.tables.reading import ReadOptions
 from neuronkit.workflow.report import report_html
 
@@ -47,7 +49,7 @@ def outcome(page):
 def networks_outcome(card, case):
     if card.predict(case) is None:
         return ["", "", ""]
-    risk = percent(card.predict_proba(case)[1], 0)
+    risk = chance_text(card.predict_proba(case)[1])
     return [card.predict(case), str(card.weighted_sum(case)), risk]
 
 
@@ -123,9 +125,22 @@ def test_an_empty_card_prints_as_a_form_on_the_first_page(opened, patients):
     page.emulate_media(media="print")
     expect(page.locator("input:visible, select:visible, button:visible")).to_have_count(0)
     assert page.locator("td.nk-score:visible").count() == page.locator("form label").count()
-    page.set_viewport_size({"width": 673, "height": 950})  # inside the margins of A4 and Letter
-    assert page.locator(".nk-model").evaluate("card => card.getBoundingClientRect().bottom") < 950
-    assert 2 <= len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 4
+
+
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_a_long_card_prints_on_one_page(opened, paper):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(50, 10, (6000, 10)).round()).add_prefix("measure ")
+    table["y"] = (table.sum(axis=1) - 500) / 10 > random.logistic(size=6000)
+    result = fit_table(table, "y", max_columns=10, max_items=20)
+    assert len(result.network.inputs) == 30
+    assert len(str(result).splitlines()) <= 48
+    first, second, *_ = (
+        page.extract_text() for page in PdfReader(BytesIO(opened(result).pdf(format=paper))).pages
+    )
+    assert all(name in first for name in table.columns[:-1])
+    assert chance_text(result.network.risks.risks[-1]) in first
+    assert second.startswith("Held-out results")
 
 
 @pytest.mark.parametrize("validate", [True, False])

@@ -1,11 +1,13 @@
 """`neuronkit evaluate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from neuronkit.cli.options import (
+    By,
+    Everything,
     Group,
     Json,
     ModelArgument,
@@ -19,6 +21,9 @@ from neuronkit.cli.terminal import counting_rows, note, save_model, say, say_jso
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.tables.reading import ReadOptions
 
+if TYPE_CHECKING:
+    from neuronkit.evaluation.population import Shift
+
 
 @reads_table
 def evaluate(
@@ -31,19 +36,28 @@ def evaluate(
     group: Group = None,
     row_weight: RowWeight = None,
     weighting: WeightingOption = None,
+    by: By = None,
+    against: Annotated[
+        Path | None, Option(metavar="MODEL", help="Compare with this model, by a paired test.")
+    ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a report to this HTML file.")
+    ] = None,
+    stability: Annotated[
+        bool, Option("--stability", help="Only a card's drift from training. It needs no answers.")
+    ] = False,
     recalibrate: Annotated[
         bool, Option("--recalibrate", help="Refit a card's risks to this table, and save a copy.")
     ] = False,
     output: Annotated[
         Path | None, Option("--output", "-o", help="The copy; MODEL.recalibrated.json by default.")
     ] = None,
+    everything: Everything = False,
     json: Json = False,
     *,
     reading: ReadOptions,
 ) -> None:
     """Judge a model on a table that has the true answers."""
-    import msgspec
-
     from neuronkit.core.model_file import load
     from neuronkit.tables.reading import read_ahead
     from neuronkit.workflow import evaluating
@@ -51,19 +65,40 @@ def evaluate(
     network = load(model)
     if output and not recalibrate:
         raise NeuronkitError("--output is for the card that --recalibrate makes.")
+    if stability and (by or against or report or recalibrate):
+        raise NeuronkitError(
+            "--stability reads no answers, which --by, --against, --report and --recalibrate need."
+        )
     if recalibrate:
         output = output or model.with_suffix(".recalibrated.json")
-    check_outputs([output], [model, table])
+    check_outputs([output, report], [model, table, *filter(None, [against])])
     batches = counting_rows(read_ahead(table, reading))
+    if stability:
+        _say_stability(evaluating.stability(network, batches, row_weight), everything, json)
+        return
+    arguments = network, batches, target, row_weight, group, weighting
     if recalibrate:
-        network, evaluation = evaluating.recalibrate(
-            network, batches, target, row_weight, group, weighting
-        )
+        network, evaluation = evaluating.recalibrate(*arguments, by=by or (), against=against)
     else:
-        evaluation = evaluating.evaluate(network, batches, target, row_weight, group, weighting)
+        evaluation = evaluating.evaluate(*arguments, by=by or (), against=against)
+    save_model(network, output)  # First, so that a closed pipe cannot lose the model.
+    if report is not None:
+        evaluation.report(report)
+        note(f"Wrote the report to {report}.")
     note(*evaluation.notes)
     if json:
-        say_json(msgspec.to_builtins(evaluation))
+        say_json(evaluation.as_json())
     else:
-        say(evaluation)
-    save_model(network, output)
+        say(evaluation.text(everything))
+
+
+def _say_stability(shifts: tuple["Shift", ...], everything: bool, json: bool) -> None:
+    import msgspec
+
+    from neuronkit.evaluation.population import shares_section, stability_section
+
+    if json:
+        say_json({"stability": msgspec.to_builtins(shifts)})
+    else:
+        shown = stability_section(shifts) + (shares_section(shifts) if everything else [])
+        say("\n\n".join(map(str, shown)))

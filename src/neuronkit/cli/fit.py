@@ -7,6 +7,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from neuronkit.cli.options import (
+    By,
+    Everything,
     Group,
     Json,
     RowWeight,
@@ -58,6 +60,12 @@ def fit(
     row_weight: RowWeight = None,
     weighting: WeightingOption = None,
     validate: Annotated[bool, Option(help="Measure the model on held-out rows.")] = True,
+    split_by: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="Validate on later dates, or on each site in turn."),
+    ] = None,
+    by: By = None,
+    everything: Everything = False,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="For the folds and any shuffling.")] = 0,
     stream: Annotated[
         bool | None, Option(help="Perceptron, MLP: learn from disk. By default, from 100 MB.")
@@ -146,6 +154,8 @@ def fit(
             row_weight=row_weight,
             weighting=weighting,
             validate=validate,
+            split_by=split_by,
+            by=by or (),
             sizes=sizes,
             seed=seed,
             stream=stream,
@@ -162,7 +172,8 @@ def fit(
         say_json(result.as_json())
     else:
         working = result.fit.working(trace)
-        say(result if working is None else f"{working}\n\n{result}")
+        text = result.text(everything)
+        say(text if working is None else f"{working}\n\n{text}")
     note(*result.notes, f"Saved {output}." if output else "Add -o model.json to keep this model.")
     if report is not None:
         note(f"Wrote the report to {report}.")

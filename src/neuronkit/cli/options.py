@@ -40,6 +40,10 @@ Group = Annotated[
         metavar="COLUMN", help="Rows that share this value, such as a patient, belong together."
     ),
 ]
+By = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="Give results for its subgroups. Repeatable.")
+]
+Everything = Annotated[bool, Option("--all", help="Print all the evidence.")]
 RowWeight = Annotated[str | None, Option(metavar="COLUMN", help="How much each row counts.")]
 
 WeightingOption = Annotated[

@@ -79,6 +79,31 @@ class TotalTable:
 TOTAL = Output("total", "the sum that is compared with the threshold", "sum")
 
 
+class TrainingShares(Record, frozen=True):
+    """How a card's training rows spread over its lines and totals, to measure drift against.
+
+    `rows` is their effective number. `lines` goes by the inputs' names. `fitted_to` is the
+    fingerprint of the card that scored `totals`.
+    """
+
+    rows: int
+    lines: dict[str, float]
+    totals: tuple[float, ...]
+    total_shares: tuple[float, ...]
+    fitted_to: str
+
+    def __post_init__(self) -> None:
+        rising = all(low < high for low, high in pairwise(self.totals))
+        if not rising or len(self.totals) != len(self.total_shares) or not any(self.total_shares):
+            raise NeuronkitError('"training" needs rising totals and one share for each.')
+        shares = (*self.lines.values(), *self.total_shares)
+        if self.rows < 1 or not all(0 <= share <= 1 for share in shares):
+            raise NeuronkitError('"training" needs at least 1 row, and shares from 0 to 1.')
+
+    def __hash__(self) -> int:
+        return hash((self.rows, self.fitted_to))
+
+
 class BaseReadout(Record, frozen=True):
     """What every readout can say. The defaults are those of one that gives no labels."""
 
@@ -112,6 +137,11 @@ class BaseReadout(Record, frozen=True):
     @property
     def table(self) -> TotalTable | None:
         """The table as it is stored. `Network.table` withholds one that an edit has outdated."""
+        return None
+
+    @property
+    def training(self) -> TrainingShares | None:
+        """A readout that suits a card has this as a field."""
         return None
 
     def ladder(self, threshold: float) -> tuple[tuple[float, ...], tuple[int, ...]]:
@@ -194,6 +224,7 @@ class Label(BaseReadout, frozen=True, tag="label"):
     risks: RiskTable | None = None
     higher_is_safer: bool = False
     one_vs_rest: bool = False
+    training: TrainingShares | None = None
 
     def __post_init__(self) -> None:
         if self.one_vs_rest and len(self.labels) != 2:

@@ -7,6 +7,7 @@ from neuronkit.core.arrays import FloatArray
 from neuronkit.core.readout import LabelValue
 from neuronkit.data.dataset import Dataset, Weighting
 from neuronkit.estimators.base import NetworkClassifier
+from neuronkit.evaluation.population import with_training_shares
 from neuronkit.learn.cards.checklist import WORK_LIMIT, ChecklistLearner, ChecklistSettings
 from neuronkit.learn.cards.controls import Controls, Direction
 from neuronkit.learn.cards.decision import DecisionRule
@@ -127,7 +128,8 @@ class ScorecardClassifier(CardClassifier):
         )
         learner = ScorecardLearner(settings)
         fit = learner.learn(dataset)
-        self.network_, self.runners_up_ = fit.network, list(fit.runners_up)
+        self.network_ = with_training_shares(fit.network, dataset)
+        self.runners_up_ = list(fit.runners_up)
         self.history_, self.log_loss_ = list(fit.history), fit.log_loss
         return (*fit.notes, *learner.cautions(dataset, fit.network))
 
@@ -184,7 +186,7 @@ class ChecklistClassifier(CardClassifier):
         )
         learner = ChecklistLearner(settings)
         fit = learner.learn(dataset)
-        self.network_, self.history_ = fit.network, list(fit.history)
+        self.network_, self.history_ = with_training_shares(fit.network, dataset), list(fit.history)
         self.optimal_, self.gap_, self.cost_ = fit.optimal, fit.gap, fit.cost
         self.candidates_, self.summary_ = fit.candidates, fit.summary
         return (*fit.notes, *learner.cautions(dataset, fit.network))

@@ -18,21 +18,23 @@ _LEAST_REPEATS, _PAIRS_BY_CHANCE = 0.01, 0.001
 _MOST_DEALT_CASES = 10_000_000
 
 
-def deal_folds(dataset: Dataset, seed: int) -> tuple[Dataset, IntArray]:
-    """The rows, and each one's fold. Strata are spread evenly, and a group is never split.
+def deal_folds(dataset: Dataset, seed: int) -> tuple[Dataset, IntArray, IntArray]:
+    """The rows, each one's fold, and its place in `dataset`.
 
-    A row of a tally stands for several cases, so it comes back once for each fold that gets some.
+    Strata are spread evenly, and a group is never split. A row of a tally stands for several
+    cases, so it comes back once for each fold that gets some.
     """
     random = np.random.default_rng(seed)
     strata = dataset.target.strata(dataset.answers)
     rarity = np.bincount(strata, _cases(dataset)).argsort(kind="stable").argsort()[strata]
     if dataset.groups is not None:
-        return dataset, _deal_groups(dataset.groups, rarity, _cases(dataset), random)
+        folds = _deal_groups(dataset.groups, rarity, _cases(dataset), random)
+        return dataset, folds, np.arange(len(dataset))
     rows = np.argsort(_row_hashes(dataset))
     if dataset.weighting == "sampling":
         folds = np.empty(len(rows), np.intp)
         folds[rows] = _deal(rarity[rows], random)
-        return dataset, folds
+        return dataset, folds, np.arange(len(dataset))
     cases = _cases(dataset)
     if cases.sum() > _MOST_DEALT_CASES:
         shares = random.multinomial(cases, [1 / FOLDS] * FOLDS).ravel()
@@ -40,7 +42,7 @@ def deal_folds(dataset: Dataset, seed: int) -> tuple[Dataset, IntArray]:
         rows = rows.repeat(cases[rows])
         shares = np.bincount(rows * FOLDS + _deal(rarity[rows], random))
     rows, folds = np.divmod(np.flatnonzero(shares), FOLDS)
-    return replace(dataset.take(rows), weights=shares[shares > 0].astype(np.float64)), folds
+    return replace(dataset.take(rows), weights=shares[shares > 0].astype(np.float64)), folds, rows
 
 
 def copied_rows(dataset: Dataset) -> IntArray | None:
@@ -60,6 +62,27 @@ def copied_rows(dataset: Dataset) -> IntArray | None:
         if pairs < _PAIRS_BY_CHANCE:
             return groups
     return None
+
+
+def distinct_rows(dataset: Dataset, most: int) -> Dataset:
+    """A tally of up to `most` kinds of row, shared among the strata and picked by content alone."""
+    _, firsts, kinds = np.unique(_row_hashes(dataset), return_index=True, return_inverse=True)
+    strata = dataset.target.strata(dataset.answers)[firsts]
+    present = np.unique(strata)
+    room = max(1, most // len(present))
+    picked = np.concatenate([np.flatnonzero(strata == one)[:room] for one in present])
+    cases = np.bincount(kinds, _cases(dataset)).astype(np.float64)[picked]
+    return replace(dataset.take(firsts[picked]), weights=cases, weighting="counts", groups=None)
+
+
+def is_truth_table(dataset: Dataset) -> bool:
+    """Whether the rows are every mix of some two-valued columns, once each."""
+    if dataset.weights is not None or len(dataset) != 2 ** len(dataset.columns()):
+        return False
+    codes = [np.unique(column, return_inverse=True)[1] for column in _cells(dataset)[:-1]]
+    if any(one.max() != 1 for one in codes):
+        return False
+    return len(np.unique(2 ** np.arange(len(codes)) @ codes)) == len(dataset)
 
 
 def why_not_validate(dataset: Dataset) -> str:

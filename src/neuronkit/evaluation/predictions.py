@@ -1,197 +1,206 @@
 """A model's answers beside the true ones, in a form that stays small for any number of rows."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
-from neuronkit.core.forward import run_columns
-from neuronkit.core.network import Network
-from neuronkit.core.readout import Outcome
-from neuronkit.data.dataset import Dataset
 from neuronkit.evaluation.metrics import Sample
 
-# Past this many different scores, condensing keeps 12 bits of each.
+# Past this many different scores, condensing pools neighbouring ones.
 MOST_EXACT_SCORES = 100_000
-
-
-@dataclass(frozen=True)
-class Classified:
-    """The rows that got an answer. With two classes, `scores` rise towards the positive one."""
-
-    truth: IntArray
-    predicted: IntArray
-    scores: FloatArray
-    risks: FloatArray | None
-    sample: Sample
-    rows: int
-    unanswered: int
-
-    @staticmethod
-    def of(network: Network, outcome: Outcome, truth: IntArray, sample: Sample) -> "Classified":
-        rows = outcome.answered & (sample.weights > 0)
-        two_classes = outcome.sums.shape[1] == 1
-        chances = network.chances(outcome) if two_classes else None
-        margins = outcome.sums[rows, 0] - network.layers[-1].thresholds[0]
-        return Classified(
-            truth[rows],
-            network.classes(outcome)[rows],
-            margins if two_classes else np.zeros_like(margins),
-            None if chances is None else chances[rows, 1],
-            sample[rows],
-            round(sample[rows].n_rows),
-            round(sample[~outcome.answered].n_rows),
-        )
-
-    @staticmethod
-    def joined(parts: Sequence["Classified"]) -> "Classified":
-        samples = [part.sample for part in parts]
-        counts = [np.ones(len(s.weights)) if s.counts is None else s.counts for s in samples]
-        return Classified(
-            np.concatenate([part.truth for part in parts]),
-            np.concatenate([part.predicted for part in parts]),
-            np.concatenate([part.scores for part in parts]),
-            _joined([part.risks for part in parts]),
-            Sample(
-                np.concatenate([sample.weights for sample in samples]),
-                _joined([sample.groups for sample in samples]),
-                np.concatenate(counts),
-            ),
-            sum(part.rows for part in parts),
-            sum(part.unanswered for part in parts),
-        )
-
-    def condensed(self) -> "Classified":
-        """One entry for all the independent rows that agree in class, prediction and score."""
-        scores, ranks = np.unique(self.scores, return_inverse=True)
-        if len(scores) > MOST_EXACT_SCORES:
-            coarse = (scores.view(np.int64) >> 40 << 40).view(np.float64)
-            scores, coarse_ranks = np.unique(coarse, return_inverse=True)
-            ranks = coarse_ranks[ranks]
-        n_classes = 1 + max(self.truth.max(initial=0), self.predicted.max(initial=0))
-        keys = (ranks * n_classes + self.truth) * n_classes + self.predicted
-        _, first, cells = np.unique(keys, return_index=True, return_inverse=True)
-        weights, counts = self.sample.weights, self.sample.counts
-        totals = np.bincount(cells, weights).astype(np.float64)
-        squares = np.bincount(cells, weights**2 / (1 if counts is None else counts))
-        return Classified(
-            self.truth[first],
-            self.predicted[first],
-            scores[ranks[first]],
-            None if self.risks is None else self.risks[first],
-            Sample(totals, counts=totals**2 / squares),
-            self.rows,
-            self.unanswered,
-        )
-
-
-@dataclass(frozen=True)
-class Errors:
-    """Weighted sums over the rows that got a number. Adding two gives those of both."""
-
-    rows: int = 0
-    unanswered: int = 0
-    weight: float = 0.0
-    absolute: float = 0.0
-    squared: float = 0.0
-    mean: float = 0.0
-    spread: float = 0.0
-
-    @staticmethod
-    def of(outcome: Outcome, truth: FloatArray, sample: Sample) -> "Errors":
-        rows = outcome.answered
-        truth, weights = truth[rows], sample.weights[rows]
-        errors, total = outcome.outputs[rows, 0] - truth, weights.sum()
-        mean = weights @ truth / (total or 1)
-        sums = (
-            total,
-            weights @ abs(errors),
-            weights @ errors**2,
-            mean,
-            weights @ (truth - mean) ** 2,
-        )
-        return Errors(round(sample[rows].n_rows), round(sample[~rows].n_rows), *map(float, sums))
-
-    def __add__(self, other: "Errors") -> "Errors":
-        weight, apart = self.weight + other.weight, other.mean - self.mean
-        share = other.weight / (weight or 1)
-        return Errors(
-            self.rows + other.rows,
-            self.unanswered + other.unanswered,
-            weight,
-            self.absolute + other.absolute,
-            self.squared + other.squared,
-            self.mean + apart * share,
-            self.spread + other.spread + apart**2 * self.weight * share,
-        )
-
-
-def _joined(arrays: Sequence[Any]) -> NDArray[Any] | None:
-    return None if any(array is None for array in arrays) else np.concatenate(arrays)
-
-
 _ROWS_BEFORE_CONDENSING = 400_000
 # Random sets of whole groups are as independent as the groups, so they give the same variance.
-_GROUP_SETS, _SCORES_PER_SET, _SCORE_BITS_DROPPED = 256, 1000, 47
+_GROUP_SETS, _SCORES_PER_SET = 256, 1000
+# A column with no more values than this, such as a card's total, is never pooled.
+_FEW_VALUES = 64
+# What tells entries apart. Those that agree in all of these can be merged.
+_KEYS = ("truth", "answered", "scores", "decided", "rival", "folds")
 
 
-Predictions: TypeAlias = Classified | Errors
+@dataclass(frozen=True)
+class Predictions:
+    """An entry for each row, or for several like rows. It serves every kind of target.
+
+    Attributes
+    ----------
+    truth : the answers, coded as the target says. An answer may be several numbers.
+    answered : False where the row was too blank to predict, and the rest means nothing.
+    sample : the entries' weights and groups.
+    scores : what ranks the rows, rising with the outcome. For a card, see `direction`.
+    decided : each predicted label's position, if the model predicts labels.
+    values : further figures, which merging averages. "expected" is the outcome that the model
+        foretells, such as a risk. Unlike a score, it means the same in every fold.
+    rival : another model's scores for the same rows.
+    folds : which fold's model made each prediction.
+    """
+
+    truth: NDArray[Any]
+    answered: BoolArray
+    sample: Sample
+    scores: NDArray[Any]
+    decided: IntArray | None = None
+    values: dict[str, FloatArray] = field(default_factory=dict)
+    rival: NDArray[Any] | None = None
+    folds: IntArray | None = None
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    def __getitem__(self, rows: BoolArray | IntArray) -> "Predictions":
+        return replace(
+            self,
+            sample=self.sample[rows],
+            values={name: column[rows] for name, column in self.values.items()},
+            **{name: column[rows] for name, column in self._keys().items()},
+        )
+
+    @property
+    def expected(self) -> FloatArray | None:
+        return self.values.get("expected")
+
+    def usable(self) -> "Predictions":
+        """The entries that got an answer and have some weight."""
+        rows = self.answered & (self.sample.weights > 0)
+        return self if rows.all() else self[rows]
+
+    @staticmethod
+    def joined(parts: Sequence["Predictions"]) -> "Predictions":
+        first, samples = parts[0], [part.sample for part in parts]
+        if len(parts) == 1:
+            return first
+        sample = replace(first.sample, weights=np.concatenate([one.weights for one in samples]))
+        if sample.groups is not None:
+            sample = replace(sample, groups=np.concatenate([one.groups for one in samples]))
+        if any(one.counts is not None for one in samples):
+            sample = replace(sample, counts=np.concatenate([one.cases for one in samples]))
+        if any(one.squares is not None for one in samples):
+            squares = np.concatenate([one.squared_weights for one in samples])
+            sample = replace(sample, squares=squares)
+        shared = [name for name in first.values if all(name in part.values for part in parts)]
+        return replace(
+            first,
+            sample=sample,
+            values={name: np.concatenate([part.values[name] for part in parts]) for name in shared},
+            **{
+                name: np.concatenate([getattr(part, name) for part in parts])
+                for name in first._keys()
+            },
+        )
+
+    def condensed(self, most_scores: int) -> "Predictions":
+        """One entry for all the rows that agree. Many groups, or many scores, are pooled first.
+
+        Where true numbers are pooled, the value "rounding" keeps the variance that they lose.
+        """
+        found = self if self.sample.weights.all() else self[self.sample.weights > 0]
+        if not len(found):
+            return found
+        sample, values, groups = found.sample, dict(found.values), found.sample.groups
+        keys = {name: own.reshape(len(found), -1).T.copy() for name, own in found._keys().items()}
+        columns = [column for own in keys.values() for column in own]
+        codes = list(map(_codes, columns))
+        fine = [
+            at
+            for at, column in enumerate(columns)
+            if column.dtype.kind == "f" and codes[at].max() >= _FEW_VALUES
+        ]
+        if groups is not None:
+            groups, most_scores = groups % _GROUP_SETS, min(most_scores, _SCORES_PER_SET)
+            codes.append(groups)
+        levels = max(_FEW_VALUES, int(most_scores ** (1 / max(1, len(fine)))))
+        for at in fine:
+            if codes[at].max() >= levels:
+                codes[at], columns[at][:] = _pooled(columns[at], codes[at], sample.weights, levels)
+        if "rounding" in values:
+            values["rounding"] = values["rounding"] + (keys["truth"][0] - found.truth) ** 2
+        cells = codes[0]
+        for own in codes[1:]:
+            cells = _codes(cells * (own.max() + 1) + own)
+        chosen = np.empty(cells.max() + 1, np.intp)
+        chosen[cells] = np.arange(len(cells))
+        weights, counts, squares = (
+            np.bincount(cells, one).astype(np.float64)
+            for one in (sample.weights, sample.cases, sample.squared_weights)
+        )
+        groups = None if groups is None else groups[chosen]
+
+        def mean(own: FloatArray) -> FloatArray:
+            """Exact where a cell's values are equal, so that tied risks stay tied."""
+            base = own[chosen]
+            return base + np.bincount(cells, sample.weights * (own - base[cells])) / weights
+
+        return replace(
+            found,
+            sample=Sample(weights, groups, counts, squares, sample.inflation),
+            values={name: mean(own) for name, own in values.items()},
+            **{
+                name: own.T[chosen].reshape(-1, *getattr(found, name).shape[1:])
+                for name, own in keys.items()
+            },
+        )
+
+    def compact(self) -> "Predictions":
+        """Condensed if there are so many entries that it saves time and loses next to nothing."""
+        return self.condensed(MOST_EXACT_SCORES) if len(self) > MOST_EXACT_SCORES // 5 else self
+
+    def _keys(self) -> dict[str, Any]:
+        return {name: own for name in _KEYS if (own := getattr(self, name)) is not None}
 
 
-def predictions_of(network: Network, dataset: Dataset) -> Predictions:
-    outcome = run_columns(network, dataset.columns())
-    counts = dataset.weights if dataset.weighting == "counts" else None
-    sample = Sample(dataset.row_weights, dataset.groups, counts)
-    if dataset.labels:
-        return Classified.of(network, outcome, dataset.answers, sample)
-    return Errors.of(outcome, dataset.answers, sample)
+class Tally:
+    """Batches of predictions, added up in memory that does not grow.
+
+    One of many tallies takes only a `share` of the usual room.
+    """
+
+    def __init__(self, share: float = 1.0) -> None:
+        self._share, self._waiting = share, 0
+        self._parts: list[Predictions] = []
+
+    def add(self, part: Predictions) -> None:
+        if self._waiting > self._share * _ROWS_BEFORE_CONDENSING:
+            most_scores = int(self._share * MOST_EXACT_SCORES)
+            self._parts, self._waiting = [Predictions.joined(self._parts).condensed(most_scores)], 0
+        self._parts.append(part)
+        self._waiting += len(part)
+
+    def total(self) -> Predictions:
+        found = Predictions.joined(self._parts)
+        if found.sample.squares is None or found.sample.groups is None:
+            return found
+        # The last batches' groups join the sets that their earlier rows are in.
+        return replace(
+            found, sample=replace(found.sample, groups=found.sample.groups % _GROUP_SETS)
+        )
 
 
 def tally(parts: Iterable[Predictions]) -> Predictions:
-    """Add up batches in memory that does not grow."""
-    kept: list[Classified] = []
-    errors, waiting, merged = Errors(), 0, False
+    found = Tally()
     for part in parts:
-        if isinstance(part, Errors):
-            errors += part
-            continue
-        if waiting > _ROWS_BEFORE_CONDENSING:
-            kept, waiting, merged = [_condensed(Classified.joined(kept))], 0, True
-        kept.append(part)
-        waiting += len(part.truth)
-    if not kept:
-        return errors
-    found = Classified.joined(kept)
-    return _condensed(found) if merged and found.sample.groups is not None else found
+        found.add(part)
+    return found.total()
 
 
-def _condensed(found: Classified) -> Classified:
-    if found.sample.groups is None:
-        return found.condensed()
-    if len(np.unique(found.scores)) > _SCORES_PER_SET:
-        coarse = found.scores.view(np.int64) >> _SCORE_BITS_DROPPED << _SCORE_BITS_DROPPED
-        found = replace(found, scores=coarse.view(np.float64))
-    sets = found.sample.groups % _GROUP_SETS  # type: ignore[operator]
-    parts = []
-    for number in np.unique(sets):
-        part = _only(found, sets == number).condensed()
-        parts.append(_in_groups(part, np.full(len(part.truth), number)))
-    return replace(Classified.joined(parts), rows=found.rows, unanswered=found.unanswered)
+def _codes(column: NDArray[Any]) -> IntArray:
+    """Each value's rank among the distinct ones. Small whole numbers are counted, not sorted."""
+    low = column.min()
+    if column.dtype.kind == "b" or (
+        float(column.max()) - float(low) <= len(column) and (column == np.rint(column)).all()
+    ):
+        whole = (column - low if low and column.dtype.kind != "b" else column).astype(np.intp)
+        return np.asarray((np.bincount(whole) > 0).cumsum() - 1)[whole]
+    return np.unique(column, return_inverse=True)[1]
 
 
-def _only(found: Classified, rows: BoolArray) -> Classified:
-    return replace(
-        found,
-        truth=found.truth[rows],
-        predicted=found.predicted[rows],
-        scores=found.scores[rows],
-        risks=None if found.risks is None else found.risks[rows],
-        sample=found.sample[rows],
-    )
-
-
-def _in_groups(found: Classified, groups: IntArray) -> Classified:
-    return replace(found, sample=replace(found.sample, groups=groups))
+def _pooled(
+    column: FloatArray, ranks: IntArray, weights: FloatArray, levels: int
+) -> tuple[IntArray, FloatArray]:
+    """Each value's pool of about equal weight, and that pool's mean."""
+    by_rank = np.bincount(ranks, weights)
+    pools = _codes(((by_rank.cumsum() - by_rank / 2) * (levels / by_rank.sum())).astype(np.intp))
+    pools = pools[ranks]
+    return pools, (np.bincount(pools, weights * column) / np.bincount(pools, weights))[pools]

@@ -1,177 +1,220 @@
-"""How well a model did. Results are plain data and hold no row of the table."""
+"""How well a model did, whatever it predicts. Results are plain data and hold no row.
+
+Each kind of target has one subclass of `Results`, named in `_KINDS`. Folds, subgroups, pairing,
+risk groups and every display work through its methods, and never ask which kind they hold.
+"""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from neuronkit.core.arrays import BoolArray, IntArray
+from neuronkit.core.arrays import FloatArray
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.network import CARDS, Network
-from neuronkit.core.readout import LabelValue
-from neuronkit.data.targets import Target
-from neuronkit.evaluation.metrics import Curve, Estimate, auc, rate, roc
-from neuronkit.evaluation.predictions import Classified, Errors, Predictions, tally
+from neuronkit.core.forward import run_columns
+from neuronkit.core.network import Network
+from neuronkit.core.readout import Outcome
+from neuronkit.data.dataset import Dataset
+from neuronkit.data.targets import Target, TargetKind
+from neuronkit.evaluation.metrics import Z_95, Estimate, Influenced, Sample, normal_interval
+from neuronkit.evaluation.predictions import Predictions
+from neuronkit.explain.text import Section
 
-_RISK_BINS = 10
-_ROWS_PER_BIN = 20
+_KINDS: dict[TargetKind, str] = {
+    "binary": "classes:TwoClassResults",
+    "multiclass": "classes:ClassResults",
+    "number": "quantities:NumberResults",
+}
+NO_BETTER_THAN_CHANCE = (
+    "This model is no better than chance: on held-out rows, guessing could have done as well. "
+    "Do not use it."
+)
+
+
+class Measure(NamedTuple):
+    """One figure in words.
+
+    A `brief` one is in the short output of `fit`. Those with the same `panel` make one table of
+    subgroups, and one with none is in no such table.
+    """
+
+    name: str
+    value: str
+    interval: str = ""
+    gloss: str = ""
+    brief: bool = True
+    panel: str = ""
 
 
 @dataclass(frozen=True)
-class Observed:
-    """The share of positives among the rows with one total, or with about one risk."""
+class Results(ABC):
+    """What every kind of results has.
 
-    rows: float
-    rate: Estimate
-    risk: float | None
-    total: float | None = None
-
-
-@dataclass(frozen=True)
-class ClassResults:
-    """`confusion[true][predicted]` is by weight. `baseline` is the commonest class's share.
-
-    The fields after `confusion` are for two classes, and None where no rows define them.
+    Attributes
+    ----------
+    rows, unanswered : the rows that were measured, and those too blank to predict.
+    headline : the name of the figure that two models are compared by.
+    foretold : the heading over a card's expected outcome.
+    charts : the template in the report whose `figures` macro draws these results.
+    methods : the measures and their sources, for the report.
     """
 
     rows: int
     unanswered: int
-    labels: tuple[LabelValue, ...]
-    accuracy: Estimate
-    baseline: float
-    confusion: tuple[tuple[float, ...], ...]
-    auc: Estimate | None = None
-    sensitivity: Estimate | None = None
-    specificity: Estimate | None = None
-    precision: Estimate | None = None
-    roc: Curve | None = None
-    calibration: tuple[Observed, ...] = ()
+    headline: ClassVar[str]
+    foretold: ClassVar[str] = "estimate"
+    charts: ClassVar[str] = ""
+    methods: ClassVar[str]
+
+    # Measuring. Except in `predict`, every entry has an answer and some weight.
+
+    @staticmethod
+    @abstractmethod
+    def predict(network: Network, outcome: Outcome, truth: NDArray[Any]) -> dict[str, Any]:
+        """The `scores` of `Predictions`, and any `decided` and `values`."""
+
+    @classmethod
+    @abstractmethod
+    def of(cls, found: Predictions, target: Target, unanswered: int) -> Self: ...
+
+    @staticmethod
+    def compared(found: Predictions) -> NDArray[Any]:
+        """The one number for each row that `headline_of` needs."""
+        return found.scores
+
+    @staticmethod
+    def compared_smooth(scores: FloatArray, truth: NDArray[Any]) -> NDArray[Any]:
+        """As `compared`, from the scores of a card's smooth model."""
+        return scores
+
+    @staticmethod
+    @abstractmethod
+    def headline_of(found: Predictions, compared: NDArray[Any]) -> Influenced | None:
+        """The `headline` figure, where more is better. None if these rows do not define it."""
+
+    @staticmethod
+    @abstractmethod
+    def observed(found: Predictions) -> Estimate:
+        """What happened to these rows, on the scale of their expected outcome."""
+
+    @staticmethod
+    def cutoffs(found: Predictions, direction: int) -> tuple[Any, ...]:
+        """What each total would do as a card's threshold. Each record has `cells()`."""
+        return ()
+
+    @staticmethod
+    def line_figures(lines: Sequence[Predictions]) -> Sequence[Mapping[str, Any]]:
+        """Further fields of `LineEvidence`, for lines that share out the rows."""
+        return [{}] * len(lines)
+
+    # Showing
+
+    @abstractmethod
+    def measures(self) -> list[Measure]: ...
+
+    def tables(self) -> list[Section]:
+        """Whatever else there is to see."""
+        return []
+
+    @staticmethod
+    def shown(outcome: float) -> str:
+        """An expected or observed outcome, as text."""
+        return f"{outcome:.4g}"
 
     @property
-    def beats_chance(self) -> bool:
-        """Held-out rows also train the other folds, which doubles the variance under chance."""
-        measure, chance = (self.auc, 0.5) if self.auc else (self.accuracy, self.baseline)
-        return measure.value == 1 or measure.value - chance > math.sqrt(2) * (
-            measure.value - measure.low
-        )
+    @abstractmethod
+    def beats_chance(self) -> bool: ...
+
+    def cautions(self) -> list[str]:
+        """What must be said if these are a model's held-out results."""
+        return [] if self.beats_chance else [NO_BETTER_THAN_CHANCE]
+
+    def exhaustive(self) -> Self:
+        """These results for a table of every possible case, which is no sample."""
+        return self
 
 
 @dataclass(frozen=True)
-class NumberResults:
-    """`baseline` is the root mean squared error of always predicting the mean."""
+class Comparison:
+    """Two models on the same rows.
 
+    Attributes
+    ----------
+    other : what the model is compared with.
+    measure : the figure's name, such as "AUC".
+    rows : the rows that both models answered.
+    value, other_value : the figure for each model.
+    difference : the first less the second, with a paired interval.
+    p_value : of the two-sided test that they are equal. For the AUC it is DeLong's.
+    """
+
+    other: str
+    measure: str
     rows: int
-    unanswered: int
-    root_mean_squared_error: float
-    mean_absolute_error: float
-    r_squared: float | None
-    baseline: float
-
-    @property
-    def beats_chance(self) -> bool:
-        return self.root_mean_squared_error < self.baseline
+    value: float
+    other_value: float
+    difference: Estimate
+    p_value: float
 
 
-Results = ClassResults | NumberResults
+def results_type(target: Target) -> type[Results]:
+    module, _, name = _KINDS[target.kind].partition(":")
+    found: type[Results] = getattr(import_module(f"neuronkit.evaluation.{module}"), name)
+    return found
 
 
-def results_of(found: Predictions, target: Target, folds: IntArray | None = None) -> Results:
-    if isinstance(found, Classified):
-        return class_results(found, target.labels, folds)
-    return number_results(found)
+def direction(network: Network) -> int:
+    """A card's scores are its totals times this, so that they rise with the outcome."""
+    return network.card.direction if network.card else 1
 
 
-def results_over_folds(parts: Sequence[Predictions], target: Target) -> Results:
-    classified = [part for part in parts if isinstance(part, Classified)]
-    if not classified:
-        return results_of(tally(parts), target)
-    folds = np.repeat(np.arange(len(parts)), [len(part.truth) for part in classified])
-    return results_of(Classified.joined(classified), target, folds)
+def predictions_of(network: Network, dataset: Dataset) -> Predictions:
+    outcome = run_columns(network, dataset.columns())
+    counts = dataset.weights if dataset.weighting == "counts" else None
+    made = results_type(dataset.target).predict(network, outcome, dataset.answers)
+    sample = Sample(dataset.row_weights, dataset.groups, counts)
+    found = Predictions(dataset.answers, outcome.answered, sample, **made)
+    if outcome.answered.all():
+        return found
+    values = {name: np.where(found.answered, own, 0) for name, own in found.values.items()}
+    return replace(found, scores=np.where(found.answered, found.scores, 0), values=values)
 
 
-def class_results(
-    found: Classified, labels: tuple[LabelValue, ...], folds: IntArray | None = None
-) -> ClassResults:
-    truth, sample, size = found.truth, found.sample, len(labels)
-    right = found.predicted == truth
-    accuracy = rate(right, sample)
-    if accuracy is None:
-        raise _nothing_to_judge()
-    confusion = np.bincount(truth * size + found.predicted, sample.weights, size**2).reshape(
-        size, -1
-    )
-    baseline = float(confusion.sum(axis=1).max() / confusion.sum())
-    shared = (
-        found.rows,
-        found.unanswered,
-        labels,
-        accuracy,
-        baseline,
-        tuple(map(tuple, confusion.tolist())),
-    )
-    if size > 2:
-        return ClassResults(*shared)
-    positive, flagged = truth == 1, found.predicted == 1
-    area = auc(found.scores, positive, sample, folds)
-    # Risks, unlike totals, mean the same in every fold.
-    ranking = found.scores if found.risks is None else found.risks
-    return ClassResults(
-        *shared,
-        auc=area,
-        sensitivity=rate(right[positive], sample[positive]),
-        specificity=rate(right[~positive], sample[~positive]),
-        precision=rate(right[flagged], sample[flagged]),
-        roc=roc(ranking, positive, sample.weights) if area else None,
-        calibration=_calibration(found),
-    )
+def results_of(found: Predictions, target: Target) -> Results:
+    usable = found.usable()
+    if not len(usable):
+        raise NeuronkitError(
+            "No row has both an answer and a prediction, so there is nothing to judge."
+        )
+    return results_type(target).of(usable, target, found.sample[~found.answered].n_rows)
 
 
-def number_results(errors: Errors) -> NumberResults:
-    if not errors.weight:
-        raise _nothing_to_judge()
-    return NumberResults(
-        errors.rows,
-        errors.unanswered,
-        math.sqrt(errors.squared / errors.weight),
-        errors.absolute / errors.weight,
-        1 - errors.squared / errors.spread if errors.spread else None,
-        math.sqrt(errors.spread / errors.weight),
-    )
+def paired(found: Predictions, own: NDArray[Any], rival: NDArray[Any]) -> Predictions:
+    """Only what `compare` needs, so that condensing can keep more of it."""
+    own, rival = (np.where(found.answered, one, 0) for one in (own, rival))
+    return replace(found, scores=own, rival=rival, decided=None, values={})
 
 
-def by_total(card: Network, found: Predictions) -> tuple[Observed, ...]:
-    """What was observed at each total that some row scored. Only a card has totals."""
-    if card.kind not in CARDS or not isinstance(found, Classified):
-        return ()
-    totals = np.round(found.scores + card.threshold, 9)
-    return tuple(_observed(found, totals == total, float(total)) for total in np.unique(totals))
-
-
-def _calibration(found: Classified) -> tuple[Observed, ...]:
-    if found.risks is None:
-        return ()
-    order = np.argsort(found.risks)
-    bins = max(1, min(_RISK_BINS, found.rows // _ROWS_PER_BIN))
-    running = found.sample.weights[order].cumsum()
-    edges = found.risks[order][np.searchsorted(running, running[-1] * np.arange(1, bins) / bins)]
-    places = np.searchsorted(edges, found.risks)
-    return tuple(_observed(found, places == place) for place in np.unique(places))
-
-
-def _observed(found: Classified, rows: BoolArray, total: float | None = None) -> Observed:
-    sample = found.sample[rows]
-    share = rate(found.truth[rows] == 1, sample)
-    assert share is not None
-    risk = (
-        None
-        if found.risks is None
-        else float(np.average(found.risks[rows], weights=sample.weights))
-    )
-    return Observed(sample.n_rows, share, risk, total)
-
-
-def _nothing_to_judge() -> NeuronkitError:
-    return NeuronkitError(
-        "No row has both an answer and a prediction, so there is nothing to judge."
-    )
+def compare(pairs: Predictions, target: Target, other: str) -> Comparison | None:
+    """The difference in the headline figure, whose influence values are the differences too."""
+    kind, found = results_type(target), pairs.usable()
+    if not len(found) or found.rival is None:
+        return None
+    own, rival = (kind.headline_of(found, one) for one in (found.scores, found.rival))
+    if own is None or rival is None:
+        return None
+    gap = Influenced(own.value - rival.value, own.influence - rival.influence)
+    # The variance that the folds' models add to one figure does not cancel in a difference.
+    plain = replace(found.sample, inflation=1.0)
+    added = (found.sample.inflation - 1) * plain.variance(own.influence)
+    inflation = 1 + min(1.0, added / (plain.variance(gap.influence) or 1))
+    difference = normal_interval(gap, replace(plain, inflation=inflation))
+    error = (difference.high - difference.value) / Z_95
+    p_value = math.erfc(abs(gap.value) / error / math.sqrt(2)) if error else float(not gap.value)
+    rows = found.sample.n_rows
+    return Comparison(other, kind.headline, rows, own.value, rival.value, difference, p_value)

@@ -1,72 +1,82 @@
-"""Results as tables of words and numbers, for the terminal, the report and the playground."""
+"""Results as tables of words and numbers, for the terminal, the report and the playground.
 
-from collections.abc import Sequence
+Those that may have nothing to show return a list of one section or none.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 
 from neuronkit.core.naming import counted
 from neuronkit.evaluation.metrics import Estimate
-from neuronkit.evaluation.results import ClassResults, NumberResults, Observed, Results
-from neuronkit.explain.text import Section, percent, short
-
-MOST_CONFUSION_CLASSES = 12
+from neuronkit.evaluation.results import Comparison, Results
+from neuronkit.explain.text import Section
 
 
-def measures(heading: str, results: Results) -> Section:
+def measures(heading: str, results: Results, everything: bool = True) -> Section:
     if results.unanswered:
         heading += f"; {counted(results.unanswered, 'row')} too blank to predict not included"
-    if isinstance(results, NumberResults):
-        return Section(heading, ["", "value", ""], _number_rows(results))
-    rates = [
-        ("sensitivity", results.sensitivity, "of the positive rows are caught"),
-        ("specificity", results.specificity, "of the negative rows are cleared"),
-        ("precision", results.precision, "of the positive predictions are right"),
-        ("accuracy", results.accuracy, f"majority baseline: {percent(results.baseline)}"),
-    ]
-    rows = [[name, percent(one.value), interval(one), gloss] for name, one, gloss in rates if one]
-    if area := results.auc:
-        rows.insert(
-            0, ["AUC", f"{area.value:.3f}", f"{area.low:.3f}-{area.high:.3f}", "chance: 0.5"]
-        )
+    shown = [one for one in results.measures() if everything or one.brief]
+    if not any(one.interval for one in shown):
+        return Section(heading, ["", "value", ""], [[m.name, m.value, m.gloss] for m in shown])
+    rows = [[one.name, one.value, one.interval, one.gloss] for one in shown]
     return Section(heading, ["", "value", "95% interval", ""], rows)
 
 
-def confusion(results: ClassResults) -> Section:
-    labels, counts = [str(label) for label in results.labels], results.confusion
-    if len(labels) <= MOST_CONFUSION_CLASSES:
-        rows = [[label, *map(_count, row)] for label, row in zip(labels, counts, strict=True)]
-        return Section("True class (down) against predicted (across)", ["", *labels], rows)
-    rows = [
-        [label, _count(sum(counts[at])), _count(counts[at][at])] for at, label in enumerate(labels)
+def records(heading: str, cells: Sequence[Mapping[str, str]]) -> list[Section]:
+    """A row for each mapping, and a column for each key that any of them has."""
+    header = list(dict.fromkeys(name for row in cells for name in row))
+    rows = [[row.get(name, "-") for name in header] for row in cells]
+    return [Section(heading, header, rows)] if rows else []
+
+
+def subgroups(column: str, by_name: Mapping[str, Results]) -> list[Section]:
+    """A table for each panel of measures, with a row for each subgroup."""
+    panels: dict[str, dict[str, dict[str, str]]] = {}
+    for name, results in by_name.items():
+        for one in filter(lambda one: one.panel, results.measures()):
+            row = panels.setdefault(one.panel, {}).setdefault(
+                name, {"": name, "rows": f"{results.rows:,}"}
+            )
+            row[one.name] = f"{one.value} ({one.interval})" if one.interval else one.value
+    return [
+        Section(section.heading, [column, *section.header[1:]], section.rows)
+        for panel, rows in panels.items()
+        for section in records(f"By {column}: {panel}", list(rows.values()))
     ]
-    return Section("By class", ["class", "rows", "right"], rows)
 
 
-def totals(heading: str, observed: Sequence[Observed]) -> Section:
+def comparison(found: Comparison) -> Section:
+    chance = "p < 0.001" if found.p_value < 0.001 else f"p = {found.p_value:.3f}"
     rows = [
-        [
-            short(line.total or 0),
-            _count(line.rows),
-            percent(line.rate.value, 0),
-            interval(line.rate, 0),
-            *([] if line.risk is None else [percent(line.risk, 0)]),
-        ]
-        for line in observed
+        ["this model", f"{found.value:.3f}", "", ""],
+        ["the other", f"{found.other_value:.3f}", "", ""],
+        ["difference", _signed(found.difference.value), _signed_interval(found), chance],
     ]
-    header = ["total", "rows", "observed", "95% interval", "card's risk"]
-    return Section(heading, header[: len(rows[0])], rows)
+    heading = f"Against {found.other}, on the {counted(found.rows, 'row')} that both answer"
+    return Section(heading, ["", found.measure, "95% interval", ""], rows)
 
 
-def interval(estimate: Estimate, decimals: int = 1) -> str:
-    return f"{estimate.low * 100:.{decimals}f}-{estimate.high:.{decimals}%}"
+def price_of_simplicity(found: Comparison) -> str:
+    return (
+        f"Price of simplicity: {found.other} has {found.measure} {found.other_value:.3f}; "
+        f"card {_signed(found.difference.value)} ({_signed_interval(found)})."
+    )
 
 
-def _number_rows(results: NumberResults) -> list[list[str]]:
-    baseline = f"always guessing the mean: {results.baseline:.4g}"
-    rows = [
-        ["root mean squared error", f"{results.root_mean_squared_error:.4g}", baseline],
-        ["mean absolute error", f"{results.mean_absolute_error:.4g}", ""],
-    ]
-    return rows if results.r_squared is None else [*rows, ["R²", f"{results.r_squared:.3f}", ""]]
+def interval_text(found: Estimate, shown: Callable[[float], str]) -> str:
+    """ "61-75%", "0.8-1.2" or "-0.3 to 0.1". Nothing where there is no doubt to show."""
+    if found.low == found.high:
+        return ""
+    low, high = shown(found.low).removesuffix("%"), shown(found.high)
+    return f"{low} to {high}" if low.startswith("-") else f"{low}-{high}"
 
 
-def _count(weight: float) -> str:
+def count_text(weight: float) -> str:
     return f"{weight:,.1f}".removesuffix(".0")
+
+
+def _signed(value: float) -> str:
+    return f"{value:+z.3f}"
+
+
+def _signed_interval(found: Comparison) -> str:
+    return f"{_signed(found.difference.low)} to {_signed(found.difference.high)}"

@@ -1,5 +1,6 @@
 """Numbers and tables as a reader wants to see them in plain text."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,6 +8,9 @@ from dataclasses import dataclass
 from rich.cells import cell_len
 
 from neuronkit.core.naming import number_text
+
+# A millionth is the least risk that a card gives.
+_MOST_DECIMALS = 4
 
 
 def rounded(value: float, digits: int = 6) -> float:
@@ -32,6 +36,15 @@ def percent(share: float, decimals: int = 1) -> str:
     if 100 - least < share * 100 < 100:
         return f">{100 - least:g}%"
     return f"{share:.{decimals}%}"
+
+
+def chance_text(share: float) -> str:
+    """A whole percentage, but a small chance keeps two digits and a near certainty one of doubt."""
+    if share in (0, 1) or 0.0995 <= share < 0.995:
+        return f"{share:.0%}"
+    digits = 2 if share < 0.5 else 1
+    zeros = -math.floor(math.log10(rounded(100 * min(share, 1 - share), digits)))
+    return percent(share, min(_MOST_DECIMALS, zeros + digits - 1))
 
 
 _NUMERIC = re.compile(r"[-+<>]?[\d.,]+(e?[-+]?[\d.]+)?%?|-|\.\.\.|")

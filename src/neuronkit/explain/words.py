@@ -12,7 +12,7 @@ from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Output
-from neuronkit.explain.text import percent, rounded, short, text_table
+from neuronkit.explain.text import chance_text, rounded, short, text_table
 
 MOST_LINES = 40
 _MOST_TOTALS = 100
@@ -20,10 +20,15 @@ _CONDITION_WIDTH = 56
 _TITLES = {"mp-neuron": "MP neuron", "mlp": "Multilayer perceptron", "logic": "Threshold network"}
 
 
-def describe(network: Network, most: int | None = MOST_LINES, *, risks: bool = True) -> str:
-    """The model's title, its parts and its rule. Long lists stop at `most` lines."""
+def describe(
+    network: Network, most: int | None = MOST_LINES, *, risks: bool = True, zeros: bool = True
+) -> str:
+    """The model's title, its parts and its rule. Long lists stop at `most` lines.
+
+    A card may go without its table of `risks`, and without its lines of no points, its `zeros`.
+    """
     if card := network.card:
-        paragraphs = [_card_table(card), rule(network), _totals_text(card) if risks else ""]
+        paragraphs = [_card_table(card, zeros), rule(network), _totals_text(card) if risks else ""]
     elif network.is_one_neuron:
         paragraphs = [_weight_table(network, most), rule(network)]
     elif len(network.layers) == 1 and network.readout.labels and network.chained:
@@ -126,7 +131,7 @@ def shown_totals(card: Card) -> FloatArray:
 
 def shown(output: Output, value: float) -> str:
     """An entry of a card's table."""
-    return percent(value, 0) if output.is_chance else short(rounded(value, 4))
+    return chance_text(value) if output.is_chance else short(rounded(value, 4))
 
 
 def why_no_table(card: Card) -> str:
@@ -134,16 +139,18 @@ def why_no_table(card: Card) -> str:
     return f"Risks {cause}. Fit them on a table with `evaluate --recalibrate`."
 
 
-def _card_table(card: Card) -> str:
+def _card_table(card: Card, zeros: bool) -> str:
     rows = []
     for item in card.items:
-        for line in item.lines:
+        lines = [line for line in item.lines if zeros or line.points]
+        for line in lines:
             first, *rest = textwrap.wrap(
                 line.condition, _CONDITION_WIDTH, subsequent_indent="  ", break_on_hyphens=False
             ) or [""]
-            rows.append([item.name if line is item.lines[0] else "", first, short(line.points)])
+            rows.append([item.name if line is lines[0] else "", first, short(line.points)])
             rows += [["", text, ""] for text in rest]
-    return "\n  ".join([text_table(["column", "answer", "points"], rows, "  "), *footnotes(card)])
+    answer = "answer" if zeros else "answer (any other scores 0)"
+    return "\n  ".join([text_table(["column", answer, "points"], rows, "  "), *footnotes(card)])
 
 
 def _totals_text(card: Card) -> str:

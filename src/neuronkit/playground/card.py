@@ -13,8 +13,7 @@ from neuronkit.core.forward import run_columns
 from neuronkit.core.model_file import dumps
 from neuronkit.core.naming import category_key, counted
 from neuronkit.core.network import Network
-from neuronkit.evaluation.results import ClassResults
-from neuronkit.evaluation.sections import confusion, measures
+from neuronkit.evaluation.sections import measures
 from neuronkit.explain.html import ModelView
 from neuronkit.explain.text import percent, short
 from neuronkit.learn.cards.checklist import ChecklistSettings
@@ -93,7 +92,7 @@ def fit(asked: CardAsked, status: Status) -> dict[str, Any]:
         status=status,
         **options,
     )
-    card, results = result.network, result.held_out
+    card = result.network
     assert card.card is not None
     view, measured = ModelView.of(card), _measures(result)
     details = [one for one in result.sections() if one.rows and one.rows != measured["rows"]]
@@ -107,7 +106,7 @@ def fit(asked: CardAsked, status: Status) -> dict[str, Any]:
         "totals": _totals(card),
         "source": f"{result.facts.source}: {result.data_section().heading}",
         "measures": measured,
-        "details": [confusion(results), *details] if isinstance(results, ClassResults) else details,
+        "details": details,
         "cautions": result.cautions,
         "notes": result.notes,
         "model": dumps(card),

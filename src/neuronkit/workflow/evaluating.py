@@ -1,78 +1,248 @@
 """Measuring a finished model on a table, and refitting a card's risks."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import msgspec
 import numpy as np
 
-from neuronkit.core.errors import NeuronkitError
-from neuronkit.core.naming import counted
+from neuronkit.core.atomic import write_whole
+from neuronkit.core.errors import NeuronkitError, setting
+from neuronkit.core.model_file import load
+from neuronkit.core.naming import counted, listed
 from neuronkit.core.network import Network
-from neuronkit.data.dataset import Weighting
-from neuronkit.data.preparing import Roles, prepare_for
-from neuronkit.data.targets import ClassTarget, Target, model_target
+from neuronkit.data.dataset import Dataset, Weighting
+from neuronkit.data.preparing import Roles, prepare_for, require_rows, usable_rows
+from neuronkit.data.targets import ClassTarget, NumberTarget, Target, model_target
 from neuronkit.evaluation import sections
-from neuronkit.evaluation.predictions import Classified, Predictions, predictions_of, tally
-from neuronkit.evaluation.results import ClassResults, Observed, Results, by_total, results_of
+from neuronkit.evaluation.evidence import Collector, Evidence, Subgroups, read_tags
+from neuronkit.evaluation.population import Census, Shift, shares_section, stability_section
+from neuronkit.evaluation.predictions import Predictions, Tally
+from neuronkit.evaluation.results import (
+    Comparison,
+    Results,
+    compare,
+    direction,
+    paired,
+    predictions_of,
+    results_of,
+    results_type,
+)
+from neuronkit.evaluation.totals import at_totals
+from neuronkit.explain.text import Section
 from neuronkit.explain.words import title
+from neuronkit.tables.frames import frame_table
+from neuronkit.tables.reading import ReadOptions, Upload, read_ahead
 from neuronkit.tables.table import Table
 from neuronkit.workflow.scoring import Scorer
 
+Model = Network | str | os.PathLike[str]
 
-@dataclass(frozen=True, repr=False)
-class Evaluation:
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Evaluation(Evidence):
+    """How a finished model did on a table. Print it, or see all of it with `text(True)`.
+
+    Attributes
+    ----------
+    network, model : the model, and its title.
+    source : the table's name.
+    results : the figures, each with its interval, as in `ClassResults` or `NumberResults`.
+    totals, risk_groups, cutoffs, lines, blanks, subgroups : see `Evidence`.
+    stability : the `Shift` from training of a card's total and of each of its columns.
+    comparison : the paired `Comparison` with the model named by `against`.
+    before : after `recalibrate`, the results with the card's earlier risks.
+    group, weighting : the column of groups, and how any row weights were read.
+    notes : what there is to say about the table's rows.
+    """
+
+    network: Network
     model: str
+    source: str
     results: Results
-    totals: tuple[Observed, ...]
-    notes: tuple[str, ...]
+    stability: tuple[Shift, ...] = ()
+    comparison: Comparison | None = None
+    before: Results | None = None
+    group: str | None = None
+    weighting: Weighting | None = None
+    notes: tuple[str, ...] = ()
+
+    def sections(self, everything: bool = True) -> list[Section]:
+        results = self.results
+        confusion, others = results.tables()[:1], results.tables()[1:]
+        shown = [
+            sections.measures(f"{self.model}, on {counted(results.rows, 'row')}", results),
+            *confusion,
+            *self.groups_section("Risk groups", results),
+            *self.subgroup_sections(),
+            *([sections.comparison(self.comparison)] if self.comparison else []),
+            *stability_section(self.stability),
+        ]
+        if everything:
+            shown += self.totals_section("Each total", results)
+            shown += self.cutoffs_section("Each total as the threshold")
+            shown += [*others, *self.lines_section("Each line", results)]
+            shown += [*shares_section(self.stability), *self.blanks_section()]
+        return shown
+
+    def text(self, everything: bool = False) -> str:
+        return "\n\n".join(map(str, self.sections(everything)))
 
     def __repr__(self) -> str:
-        heading = f"{self.model}, on {counted(self.results.rows, 'row')}"
-        shown = [sections.measures(heading, self.results)]
-        if isinstance(self.results, ClassResults):
-            shown.append(sections.confusion(self.results))
-        if self.totals:
-            shown.append(sections.totals("Each total", self.totals))
-        return "\n\n".join(map(str, shown))
+        return self.text()
+
+    def as_json(self) -> dict[str, Any]:
+        return self._builtins("model", "results", "stability", "comparison", "before", "notes")
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write one HTML file to send to a colleague. It holds no row of the table."""
+        from neuronkit.workflow.report import evaluation_html
+
+        write_whole(path, evaluation_html(self))
 
 
 def evaluate(
-    network: Network,
-    batches: Iterable[Table],
+    model: Model,
+    table: Any,
     target: str | None = None,
     row_weight: str | None = None,
     group: str | None = None,
     weighting: Weighting | None = None,
+    *,
+    by: str | Sequence[str] = (),
+    against: Model | None = None,
+    reading: ReadOptions | None = None,
 ) -> Evaluation:
-    """Memory does not grow with the batches."""
-    reading = _Pass(network, target, row_weight, group, weighting)
-    return reading.evaluation(network, tally(map(reading.predictions, batches)))
+    """Measure a model on a table that has the true answers, as `neuronkit evaluate` does.
+
+    A file is read in batches, in memory that does not grow.
+
+    Parameters
+    ----------
+    model : Network or path
+        A fitted, typed or edited model, or its file.
+    table : path, pattern of parts, or data frame
+        The rows, with text and blanks as they are.
+    target : str, optional
+        The column of true answers, if it is not under the model's name for it.
+    row_weight, group, weighting : optional
+        As in `fit_table`. The intervals allow for them.
+    by : str or list of str
+        Columns whose subgroups each get results of their own.
+    against : Network or path, optional
+        Another model of the same target, to compare on the same rows with a paired test.
+    reading : ReadOptions, optional
+        How to read a file that could be read in more than one way.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> from neuronkit import MCPNeuron
+    >>> table = {"dose": [1, 2, 3, 4], "ill": [0, 1, 0, 1]}
+    >>> evaluate(MCPNeuron({"dose": 1}, 2), table, "ill").results.auc.value
+    0.75
+    """
+    measuring = _Pass(model, target, row_weight, group, weighting, by, against)
+    measuring.read(_batches(table, reading))
+    return measuring.evaluation(measuring.network)
 
 
 def recalibrate(
-    card: Network,
-    batches: Iterable[Table],
+    model: Model,
+    table: Any,
     target: str | None = None,
     row_weight: str | None = None,
     group: str | None = None,
     weighting: Weighting | None = None,
+    *,
+    by: str | Sequence[str] = (),
+    against: Model | None = None,
+    reading: ReadOptions | None = None,
 ) -> tuple[Network, Evaluation]:
-    """The same points and threshold, with risks and base rate fitted to these rows."""
+    """Fit a card's risks to a table, keeping its points and its threshold.
+
+    The parameters are those of `evaluate`.
+
+    Returns
+    -------
+    Network, Evaluation
+        The new card, and its results on this table. Those of the old one are in `before`.
+
+    Examples
+    --------
+    >>> from neuronkit import card
+    >>> typed = card({"age": {">= 60": 1}}, threshold=1, target="ill", labels=(0, 1))
+    >>> table = {"age": [40] * 50 + [70] * 50, "ill": [0] * 45 + [1] * 5 + [0, 1] * 25}
+    >>> [round(risk, 1) for risk in recalibrate(typed, table)[0].risks.risks]
+    [0.1, 0.5]
+    """
     from neuronkit.learn.cards.calibration import require_card, with_fitted_risks
 
+    card = _opened(model)
     require_card(card)
-    reading = _Pass(card, target, row_weight, group, weighting)
-    found = tally(map(reading.predictions, batches))
-    assert isinstance(found, Classified)
-    totals, counts = np.round(found.scores + card.threshold, 9), found.sample.weights
-    if found.rows and reading.weighting == "sampling":
+    measuring = _Pass(card, target, row_weight, group, weighting, by, against)
+    measuring.read(_batches(table, reading))
+    everyone = measuring.collector.predictions()
+    before, found = results_of(everyone, measuring.target), everyone.usable()
+    counts = found.sample.weights
+    if measuring.weighting == "sampling":
         counts = counts * (replace(found.sample, groups=None).independent_rows / counts.sum())
-    card = with_fitted_risks(card, totals, found.truth, counts)
-    shares = tuple((reading.class_totals / reading.class_totals.sum()).tolist())
+    card = with_fitted_risks(card, found.scores * direction(card), found.truth, counts)
+    by_class = np.bincount(everyone.truth, everyone.sample.weights)
+    shares = tuple((by_class / by_class.sum()).tolist())
     card = replace(card, readout=msgspec.structs.replace(card.readout, shares=shares))
-    assert card.risks is not None
-    return card, reading.evaluation(card, replace(found, risks=card.risks.at(totals)))
+    evaluation = measuring.evaluation(card)
+    if not card.readout.training or card.readout.training.fitted_to != card.fingerprint():
+        card = measuring.collector.census.with_shares(card)
+    return card, replace(evaluation, network=card, before=before)
+
+
+def stability(
+    model: Model, table: Any, row_weight: str | None = None, *, reading: ReadOptions | None = None
+) -> tuple[Shift, ...]:
+    """How far a table has drifted from a card's training rows. It needs no true answers.
+
+    Parameters
+    ----------
+    model, table, row_weight, reading
+        As in `evaluate`.
+
+    Returns
+    -------
+    tuple of Shift
+        The population stability index of the total, and then of each column.
+
+    Examples
+    --------
+    >>> from neuronkit import fit_table
+    >>> table = {"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "y": [0, 0, 0, 1]}
+    >>> [shift.psi for shift in stability(fit_table(table, "y").network, table)]
+    [0.0, 0.0, 0.0]
+    """
+    card = _opened(model)
+    if not card.readout.training:
+        raise NeuronkitError(
+            "This model does not hold its training rows' shares. Only a card does, once it has "
+            "been fitted or recalibrated."
+        )
+    scorer, census, name = Scorer(card), Census(card), "The table"
+    for batch in _batches(table, reading):
+        kept, _, weights = usable_rows(batch, np.ones(batch.n_rows, bool), row_weight)
+        rows = Dataset(scorer.read(kept), np.zeros(kept.n_rows), NumberTarget())
+        census.add(replace(rows, weights=weights))
+        name = batch.name
+    require_rows(name, census.rows)
+    if not (shifts := census.stability()):
+        raise NeuronkitError(
+            "There is nothing to compare: every row is blank, or every column of the card has been "
+            f"edited since training. After an edit, {setting('recalibrate', True)} counts afresh."
+        )
+    return shifts
 
 
 class _Pass:
@@ -80,40 +250,124 @@ class _Pass:
 
     def __init__(
         self,
-        network: Network,
+        model: Model,
         target: str | None,
         row_weight: str | None,
         group: str | None,
         weighting: Weighting | None,
+        by: str | Sequence[str],
+        against: Model | None,
     ) -> None:
-        self._scorer, self._target = Scorer(network), _only_target(network, target)
-        self._roles = Roles(self._target.name, group=group, row_weight=row_weight)
+        self.network, self.weighting = _opened(model), weighting
+        self.target = _only_target(self.network, target)
+        self.collector, self._scorer = Collector(self.network, self.target), Scorer(self.network)
+        self._roles = Roles(self.target.name, group=group, row_weight=row_weight)
+        self._by, self._subgroups = by, Subgroups()
+        self._rival = None if against is None else _Rival(against, self.target)
         self._notes: list[str] = []
-        self._n_unanswered = 0
-        self.weighting = weighting
-        self.class_totals = np.zeros(len(self._target.labels))
+        self._n_unanswered, self._source = 0, ""
 
-    def predictions(self, batch: Table) -> Predictions:
-        network = self._scorer.network
-        dataset, n_unanswered = prepare_for(
-            network, batch, self._target, self._roles, self.weighting
-        )
-        if len(dataset):
-            self.weighting = dataset.weighting  # The first rows settle it for the rest.
-        self._notes += batch.notes
-        self._n_unanswered += n_unanswered
-        self._scorer.note(dataset.columns(), np.ones(len(dataset), bool))
-        self.class_totals += dataset.class_weights()
-        return predictions_of(network, dataset)
+    def read(self, batches: Iterable[Table]) -> None:
+        for batch in batches:
+            dataset, n_unanswered = prepare_for(
+                self.network, batch, self.target, self._roles, self.weighting
+            )
+            if len(dataset):
+                self.weighting = dataset.weighting  # The first rows settle it for the rest.
+            self._source = self._source or batch.name
+            self._notes += batch.notes
+            self._n_unanswered += n_unanswered
+            self._scorer.note(dataset.columns(), np.ones(len(dataset), bool))
+            found = self.collector.add(dataset)
+            self._subgroups.add(read_tags(batch, self.target, self._roles, self._by), found)
+            if self._rival:
+                self._rival.add(batch, self._roles, found)
 
-    def evaluation(self, network: Network, found: Predictions) -> Evaluation:
-        notes = list(self._notes)
+    def evaluation(self, network: Network) -> Evaluation:
+        """`network` is the model that was read with, or the same card with other risks."""
+
+        def updated(found: Predictions) -> Predictions:
+            if network is self.network:
+                return found
+            totals = found.scores * direction(network)
+            fresh = at_totals(network, totals, found, results_type(self.target))
+            return replace(found, values=fresh.values)
+
+        notes, found = list(self._notes), updated(self.collector.predictions())
+        results = results_of(found, self.target)
         if self._n_unanswered:
             notes.append(f"Left out {counted(self._n_unanswered, 'row')} with no answer.")
         if network.card and not network.card.table:
-            notes.append("The card has no risks for its present points. --recalibrate fits them.")
-        results, totals = results_of(found, self._target), by_total(network, found)
-        return Evaluation(title(network), results, totals, (*notes, *self._scorer.counts()))
+            notes.append(
+                "The card has no risks for its present points. `evaluate --recalibrate` fits them."
+            )
+        comparison = self._rival.comparison() if self._rival else None
+        if self._rival and not comparison:
+            notes.append(f"The rows that both models answer give no {results.headline} to compare.")
+        return Evaluation(
+            network=network,
+            model=title(network),
+            source=self._source,
+            results=results,
+            stability=self.collector.census.stability(),
+            comparison=comparison,
+            group=self._roles.group,
+            weighting=self.weighting if self._roles.row_weight else None,
+            notes=(*notes, *self._scorer.counts()),
+            subgroups=self._subgroups.results(self.target, updated),
+            **self.collector.evidence(network, found),
+        )
+
+
+class _Rival:
+    """Another model's answers, paired row by row with those of the one that is evaluated."""
+
+    def __init__(self, model: Model, target: Target) -> None:
+        self._network, self._target, self._pairs = _opened(model), target, Tally()
+        self._name = "another model" if isinstance(model, Network) else os.path.basename(model)
+        self._own_target = _only_target(self._network, target.name)
+        if self._own_target.kind != target.kind:
+            raise self._mismatch()
+
+    def add(self, batch: Table, roles: Roles, found: Predictions) -> None:
+        dataset, _ = prepare_for(self._network, batch, self._own_target, roles, "sampling")
+        kind, other = results_type(self._target), predictions_of(self._network, dataset)
+        compared = kind.compared(other)
+        if self._target.kind == "binary" and np.array_equal(1 - other.truth, found.truth):
+            compared = -compared  # Its positive class is the other one.
+        elif not np.array_equal(other.truth, found.truth):
+            raise self._mismatch()
+        both = replace(found, answered=found.answered & other.answered)
+        self._pairs.add(paired(both, kind.compared(found), compared))
+
+    def comparison(self) -> Comparison | None:
+        return compare(self._pairs.total(), self._target, self._name)
+
+    def _mismatch(self) -> NeuronkitError:
+        one, other = (listed(it.labels) or "a number" for it in (self._target, self._own_target))
+        return NeuronkitError(
+            f"{setting('against')} needs a model of the same target. This one predicts {one}, and "
+            f"the other {other}."
+        )
+
+
+def _opened(model: Model) -> Network:
+    if not isinstance(model, Network | str | os.PathLike):
+        raise NeuronkitError(
+            f"A model is a Network or its file, not a {type(model).__name__}. Pass a fit's "
+            "`network`, or an estimator's `network_`."
+        )
+    return model if isinstance(model, Network) else load(model)
+
+
+def _batches(table: Any, reading: ReadOptions | None) -> Iterable[Table]:
+    """A file's or a frame's batches. Those that have been read already pass through."""
+    reading = reading or ReadOptions()
+    if isinstance(table, str | os.PathLike | Upload):
+        return read_ahead(table, reading)
+    if isinstance(table, Iterator) or (isinstance(table, list) and Table in map(type, table[:1])):
+        return table
+    return [replace(frame_table(table), missing=reading.missing, decimal=reading.decimal)]
 
 
 def _only_target(network: Network, name: str | None) -> Target:

@@ -5,45 +5,104 @@ import os
 from dataclasses import dataclass, field
 from typing import Any
 
-import msgspec
+import numpy as np
 
 from neuronkit.core.atomic import write_whole
-from neuronkit.core.errors import setting
+from neuronkit.core.columns import Categories
 from neuronkit.core.model_file import dumps
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
+from neuronkit.data.dataset import Dataset
 from neuronkit.data.preparing import Facts
 from neuronkit.evaluation import sections
+from neuronkit.evaluation.evidence import Evidence
 from neuronkit.evaluation.folds import FOLDS
-from neuronkit.evaluation.results import ClassResults, Observed, Results
-from neuronkit.explain.text import Section, percent
+from neuronkit.evaluation.results import Comparison, Results
+from neuronkit.explain.text import Section
 from neuronkit.explain.words import describe
 from neuronkit.learn.registry import Fit
 
+TRUTH_TABLE = "the table holds every possible case"
+# In the short output, a card with more lines than this shows only those that score.
+_MOST_CARD_LINES = 22
 _MOST_LISTED = 12
-_WEIGHTINGS = {
+WEIGHTINGS = {
     "counts": "Row weights are read as counts: a row of weight 10 is ten cases.",
     "sampling": "Row weights are read as sampling weights: each row is one case.",
 }
 
 
-@dataclass(frozen=True, repr=False)
-class FitResult:
-    """`fit` is the learner's own result, with its history, working or proof.
+@dataclass(frozen=True)
+class EventsPerParameter:
+    """How much evidence there was for each thing learned (Peduzzi and others, 1996).
 
-    `held_out` was measured by `method`; if it is None, `not_validated` says why. `totals` and
-    `training` are of the rows that the model learned from, and so flatter it.
+    Attributes
+    ----------
+    events : the rows of the rarest class, or all the rows for a number.
+    parameters : the model's free points or weights.
+    candidates : the parameters on offer: one for a number, and one less than a column's categories.
+    value, per_candidate : the events over each of these.
+    """
+
+    events: int
+    parameters: int
+    candidates: int
+    value: float
+    per_candidate: float
+
+    @staticmethod
+    def of(network: Network, facts: Facts, dataset: Dataset) -> "EventsPerParameter":
+        events = min(facts.class_rows, default=facts.rows)
+        parameters = sum(layer.weights.size for layer in network.layers)
+        if network.card and not network.card.is_checklist:
+            parameters -= len(network.card.items)  # One band of each column is the reference.
+        candidates = sum(
+            int(np.count_nonzero(column.counts())) - 1 if isinstance(column, Categories) else 1
+            for column in dataset.columns().values()
+        )
+        ratios = events / max(1, parameters), events / max(1, candidates)
+        return EventsPerParameter(events, parameters, candidates, *ratios)
+
+    def __str__(self) -> str:
+        return (
+            f"{self.value:,.1f} for the model's {counted(self.parameters, 'parameter')}, and "
+            f"{self.per_candidate:,.1f} for the {self.candidates:,} on offer, from {self.events:,}"
+        )
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class FitResult(Evidence):
+    """A fitted model and the evidence for it. Print it, or see all of it with `text(True)`.
+
+    Attributes
+    ----------
+    network : the model, learned from all the rows.
+    fit : the learner's own result, with its history, working or proof.
+    facts : the rows and columns that it learned from.
+    held_out, method : the results on rows that were not learned from, and how those were chosen.
+    split_column : the column of sites or dates under which `subgroups` has each fold's results.
+    not_validated : why `held_out` is None, if it is.
+    training : the results on the rows that were learned from, which flatter any model.
+    simplicity : a card's held-out `Comparison` with a smooth model of all the columns.
+    risk_groups, cutoffs, subgroups : of the held-out rows, if there are any. See `Evidence`.
+    totals, lines, blanks, events_per_parameter : of the training rows.
+    chosen, folds : how many of the folds' models used each column, the most used first.
+    sizes, size_unit : the held-out results with the model limited to each number of that unit.
+    warnings, notes : what casts doubt on the model, and what is merely worth knowing.
     """
 
     network: Network
     fit: Fit
     facts: Facts
-    training: Results | None = None
+    training: Results
+    events_per_parameter: EventsPerParameter
     held_out: Results | None = None
     method: str = ""
     not_validated: str = ""
-    totals: tuple[Observed, ...] = ()
+    simplicity: Comparison | None = None
     chosen: dict[str, int] = field(default_factory=dict)
+    folds: int = FOLDS
+    split_column: str = ""
     sizes: dict[int, Results] = field(default_factory=dict)
     size_unit: str = "columns"
     warnings: tuple[str, ...] = ()
@@ -56,39 +115,38 @@ class FitResult:
     @property
     def cautions(self) -> list[str]:
         """What must be known before the model is trusted."""
-        cautions, results = list(self.warnings), self.held_out
-        if results and not results.beats_chance:
-            cautions.append(
-                "This model is no better than chance: on held-out rows, guessing could have done "
-                "as well. Do not use it."
-            )
-        elif (
-            isinstance(results, ClassResults)
-            and results.sensitivity
-            and not results.sensitivity.value
-        ):
-            cautions.append(
-                f"At this threshold no held-out {results.labels[1]} row is caught. For a card, set "
-                f"{setting('min_sensitivity')} or the cost of a miss."
-            )
-        return cautions
+        return [*self.warnings, *(self.held_out.cautions() if self.held_out else ())]
 
-    def sections(self) -> list[Section]:
+    @property
+    def is_exhaustive(self) -> bool:
+        """Whether the table was a truth table, which leaves nothing to estimate."""
+        return self.not_validated == TRUTH_TABLE
+
+    def sections(self, everything: bool = True) -> list[Section]:
         """All but the model itself, in reading order."""
+        results = self.held_out or self.training
         shown = [self.data_section()]
-        if self.totals:
-            shown.append(sections.totals("Each total, in the training rows", self.totals))
+        if self.is_exhaustive:
+            heading = f"Validation was skipped: {TRUTH_TABLE}, so this is exact"
+            return [*shown, sections.measures(heading, results)]
+        rows = "held-out rows" if self.held_out else "training rows"
+        shown += self.groups_section(f"Risk groups, in the {rows}", results)
         if self.held_out:
-            shown.append(sections.measures(f"Held-out results: {self.method}", self.held_out))
+            heading = f"Held-out results: {self.method}"
         else:
             shown.append(Section(f"Validation was skipped: {self.not_validated}."))
-            if self.training:
-                heading = "On the training rows, which flatter any model"
-                shown.append(sections.measures(heading, self.training))
-        if self.chosen:
-            shown.append(self._chosen_section())
-        if self.sizes:
-            shown.append(self.sizes_section())
+            heading = "On the training rows, which flatter any model"
+        shown.append(sections.measures(heading, results, everything))
+        if self.simplicity:
+            shown.append(Section(sections.price_of_simplicity(self.simplicity)))
+        shown += [*self.subgroup_sections(), *self.sizes_section()]
+        if everything:
+            shown += results.tables()
+            shown += self.cutoffs_section(f"Each total as the threshold, in the {rows}")
+            shown += self.totals_section("Each total, in the training rows", results)
+            shown += self.lines_section("Each line, in the training rows", results)
+            shown += [*self._chosen_section(), *self.blanks_section()]
+            shown.append(Section(f"Events per parameter: {self.events_per_parameter}."))
         return shown
 
     def data_section(self) -> Section:
@@ -112,7 +170,7 @@ class FitResult:
                 )
             )
         if facts.weighting:
-            lines.append(_WEIGHTINGS[facts.weighting])
+            lines.append(WEIGHTINGS[facts.weighting])
         if self.fit.summary:
             lines.append(self.fit.summary)
         by_reason: dict[str, list[str]] = {}
@@ -123,48 +181,45 @@ class FitResult:
         ]
         return Section("\n".join(lines))
 
-    def _chosen_section(self) -> Section:
-        counts = dict.fromkeys(self.network.inputs.specs, 0) | self.chosen
+    def _chosen_section(self) -> list[Section]:
+        used = self.network.inputs.specs
+        counts = dict.fromkeys(used, 0) | self.chosen
         rows = [
-            [
-                name,
-                f"{count} of {FOLDS}",
-                "on this card" if name in self.network.inputs.specs else "",
-            ]
+            [name, f"{count} of {self.folds}", "on this card" if name in used else ""]
             for name, count in sorted(counts.items(), key=lambda pair: -pair[1])
         ]
-        return Section("Folds that chose each column", (), rows)
+        return [Section("Folds that chose each column", (), rows)] if self.chosen else []
 
-    def sizes_section(self) -> Section:
-        rows = [
-            [str(size), f"{results.auc.value:.3f}", percent(results.accuracy.value)]
-            for size, results in self.sizes.items()
-            if isinstance(results, ClassResults) and results.auc
+    def sizes_section(self) -> list[Section]:
+        cells = [
+            {f"most {self.size_unit}": str(size)}
+            | {
+                one.name: one.value
+                for one in found.measures()
+                if one.name in (found.headline, "accuracy")
+            }
+            for size, found in self.sizes.items()
         ]
-        header = [f"most {self.size_unit}", "AUC", "accuracy"]
-        return Section("Held-out quality against card size", header, rows)
+        return sections.records("Held-out quality against card size", cells)
 
-    def __repr__(self) -> str:
-        parts = [describe(self.network, risks=False), *map(str, self.sections())]
+    def text(self, everything: bool = False) -> str:
+        """The model and its main results, or with `everything`, all the evidence."""
+        short = not everything and len(self.network.inputs) > _MOST_CARD_LINES
+        parts = [describe(self.network, risks=everything, zeros=not short)]
+        parts += map(str, self.sections(everything))
         for number, card in enumerate(self.runners_up, 1):
             parts.append(f"Runner-up {number}: {describe(card, risks=False)}")
         return "\n\n".join(parts + [f"WARNING: {caution}" for caution in self.cautions])
 
+    def __repr__(self) -> str:
+        return self.text()
+
     def as_json(self) -> dict[str, Any]:
-        names = (
-            "facts",
-            "training",
-            "held_out",
-            "method",
-            "not_validated",
-            "totals",
-            "chosen",
-            "sizes",
-            "notes",
-        )
+        names = ["facts", "training", "held_out", "method", "not_validated", "simplicity"]
+        names += ["events_per_parameter", "chosen", "folds", "split_column", "sizes", "notes"]
         return {
             "model": json.loads(dumps(self.network)),
-            **{name: msgspec.to_builtins(getattr(self, name), str_keys=True) for name in names},
+            **self._builtins(*names),
             "runners_up": [json.loads(dumps(card)) for card in self.runners_up],
             "warnings": self.cautions,
         }

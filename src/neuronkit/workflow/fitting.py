@@ -11,11 +11,12 @@ from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.network import Network
 from neuronkit.core.readout import LabelValue
 from neuronkit.data.dataset import Dataset, Weighting
-from neuronkit.data.preparing import Facts, Roles, prepare
-from neuronkit.evaluation.folds import copied_rows
+from neuronkit.data.preparing import Facts, Roles, prepare, require_inputs
+from neuronkit.evaluation.evidence import Collector, read_tags, require_subgroups
+from neuronkit.evaluation.folds import copied_rows, is_truth_table
 from neuronkit.evaluation.leakage import leakage_warnings
-from neuronkit.evaluation.predictions import predictions_of, tally
-from neuronkit.evaluation.results import by_total, results_of
+from neuronkit.evaluation.results import results_of
+from neuronkit.evaluation.splits import Splits, splits_by
 from neuronkit.evaluation.validation import (
     TURNED_OFF,
     Validation,
@@ -27,7 +28,7 @@ from neuronkit.learn.registry import DEFAULT_MODELS, Fit, Learner, Status, find_
 from neuronkit.tables.frames import frame_table
 from neuronkit.tables.reading import ReadOptions, Upload, read_batches, read_table, source_name
 from neuronkit.tables.table import Table, join_tables
-from neuronkit.workflow.fit_result import FitResult
+from neuronkit.workflow.fit_result import TRUTH_TABLE, EventsPerParameter, FitResult
 from neuronkit.workflow.streaming.choosing import streaming_learner
 
 # A streamed table goes to disk once it has shown this many cells.
@@ -50,6 +51,8 @@ def fit_table(
     row_weight: str | None = None,
     weighting: Weighting | None = None,
     validate: bool = True,
+    split_by: str | None = None,
+    by: str | Sequence[str] = (),
     sizes: bool = False,
     seed: int = 0,
     stream: bool | None = None,
@@ -90,6 +93,11 @@ def fit_table(
         cases only in a tally.
     validate : bool
         Whether to measure the model on held-out rows.
+    split_by : str, optional
+        A column that decides what is held out, and is no input. Earlier dates predict later ones;
+        sites are each left out in turn.
+    by : str or list of str
+        Columns whose subgroups each get held-out results of their own.
     sizes : bool
         Whether to validate a card at each size, too.
     seed : int
@@ -128,18 +136,26 @@ def fit_table(
         order or {},
         special or {},
     )
-    if sizes and not validate:
-        raise NeuronkitError(
-            f"{setting('sizes')} compares held-out results, so leave out "
-            f"{setting('validate', False)}."
-        )
+    for name, given in {"sizes": sizes, "split_by": split_by, "by": by}.items():
+        if given and not validate:
+            raise NeuronkitError(
+                f"{setting(name)} compares held-out results, so leave out "
+                f"{setting('validate', False)}."
+            )
+    if split_by or by:
+        if stream:
+            raise NeuronkitError(
+                f"{setting('split_by' if split_by else 'by')} needs the table in memory. Leave out "
+                f"{setting('stream', True)}, or measure the fitted model with evaluate."
+            )
+        stream = False
     reading = (reading or ReadOptions()).with_missing(missing)
     # A named model's options are checked before the long read.
     learner = find_learner(model).configured(options, seed) if model else None
     streaming = streaming_learner(table, roles, learner, stream, reading, options, seed)
     with ExitStack() as resources:
         cluster = None if scheduler is None else resources.enter_context(connected(scheduler))
-        job = Job(roles, validate, sizes, seed, cluster, status)
+        job = Job(roles, validate, sizes, seed, cluster, status, split_by, by)
         if streaming:
             rows = _streamed(table, reading, job, resources)
         else:
@@ -168,6 +184,8 @@ class Job:
     seed: int
     cluster: Cluster | None
     status: Status | None
+    split_by: str | None = None
+    by: str | Sequence[str] = ()
 
 
 class TrainingRows(Protocol):
@@ -192,6 +210,22 @@ class InMemory:
         if job.validate and dataset.groups is None:
             dataset = replace(dataset, groups=copied_rows(dataset))
         self.sample, self._job = dataset, job
+        self._by = read_tags(table, dataset.target, job.roles, job.by)
+        require_subgroups(self._by, dataset)
+        self._splits = self._split(table, table.find(job.split_by)) if job.split_by else None
+
+    def _split(self, table: Table, name: str) -> Splits:
+        """A new site or a later date is what the model is tested on, so it cannot be an input."""
+        dataset, roles = self.sample, self._job.roles
+        if name == dataset.target.name:
+            raise NeuronkitError(f'"{name}" is the target, so it cannot be {setting("split_by")}.')
+        inputs = {other: one for other, one in dataset.columns().items() if other != name}
+        left_out = {**dataset.left_out, name: "splits the rows for validation"}
+        require_inputs(table.name, len(inputs), left_out)
+        self.sample = replace(dataset, data=inputs, left_out=left_out)
+        self.facts = replace(self.facts, columns=len(inputs), left_out=left_out)
+        column = read_tags(table, dataset.target, roles, name)[name]
+        return splits_by(dataset, name, column, name in map(table.find, roles.categorical))
 
     def learn(self, learner: Learner[Any]) -> Fit:
         cluster, progress = self._job.cluster, stage(self._job.status, "Learning")
@@ -205,12 +239,20 @@ class InMemory:
     def validate(self, learner: Learner[Any], network: Network) -> Validation:
         job = self._job
         found = cross_validate(
-            learner, self.sample, job.seed, sizes=job.sizes, cluster=job.cluster, status=job.status
+            learner,
+            self.sample,
+            job.seed,
+            splits=self._splits,
+            by=self._by,
+            sizes=job.sizes,
+            cluster=job.cluster,
+            status=job.status,
         )
         if not found.held_out or self.sample.groups is None:
             return found
         together = f'each "{self.facts.group}"' if self.facts.group else "copies of a row"
-        return replace(found, method=f"{found.method}, {together} kept in one fold")
+        where = "on one side" if self._splits else "in one fold"
+        return replace(found, method=f"{found.method}, {together} kept {where}")
 
 
 def _streamed(source: Any, reading: ReadOptions, job: Job, files: ExitStack) -> TrainingRows:
@@ -241,21 +283,29 @@ def _fit(learner: Learner[Any], rows: TrainingRows, job: Job) -> FitResult:
     if job.sizes:
         learner.by_size(rows.facts.columns)  # Refuses a model that has no sizes, before the work.
     fit = rows.learn(learner)
-    network = fit.network
-    training = tally(predictions_of(network, part) for part in rows.learned_from())
-    skipped = Validation(not_validated=TURNED_OFF)
-    validation = rows.validate(learner, network) if job.validate else skipped
+    collector = Collector(fit.network, target)
+    for part in rows.learned_from():
+        collector.add(part)
+    network, found = collector.census.with_shares(fit.network), collector.predictions()
+    training = results_of(found, target)
+    if exhaustive := not (job.split_by or job.by) and is_truth_table(rows.sample):
+        validation, training = Validation(not_validated=TRUTH_TABLE), training.exhaustive()
+    elif job.validate:
+        validation = rows.validate(learner, network)
+    else:
+        validation = Validation(not_validated=TURNED_OFF)
     return FitResult(
         network=network,
-        fit=fit,
+        fit=replace(fit, network=network),
         facts=rows.facts,
-        training=results_of(training, target),
-        totals=by_total(network, training),
+        training=training,
+        events_per_parameter=EventsPerParameter.of(network, rows.facts, rows.sample),
         warnings=(
-            *leakage_warnings(rows.sample),
+            *(() if exhaustive else leakage_warnings(rows.sample)),
             *learner.cautions(rows.sample, network),
             *shortfall_warnings(learner, validation.held_out),
         ),
         notes=(*rows.notes, *fit.notes),
-        **vars(validation),
+        **({} if exhaustive else collector.evidence(network, found, validation.predictions)),
+        **{name: value for name, value in vars(validation).items() if name != "predictions"},
     )

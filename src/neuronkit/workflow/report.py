@@ -1,5 +1,6 @@
-"""A fit as one offline HTML page. It is made of counts and rates, never of the table's rows."""
+"""A fit or an evaluation as one offline HTML page. It holds counts and rates, and no row."""
 
+import math
 import re
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
@@ -10,53 +11,103 @@ from neuronkit.core.card import Card, Item
 from neuronkit.core.columns import TextColumn
 from neuronkit.core.drift import plausible_range
 from neuronkit.evaluation import sections
-from neuronkit.evaluation.folds import FOLDS
-from neuronkit.evaluation.results import ClassResults
+from neuronkit.evaluation.evidence import LEAST_SUBGROUP_ROWS
+from neuronkit.evaluation.population import shares_section, stability_section
+from neuronkit.evaluation.results import Results
 from neuronkit.explain.html import ModelView, render
 from neuronkit.explain.words import table_rows
 from neuronkit.tables.blanks import blanks_among_numbers
 from neuronkit.tables.numerals import number_readings
+from neuronkit.workflow import tripod
+from neuronkit.workflow.fit_result import WEIGHTINGS, FitResult
 
 if TYPE_CHECKING:
-    from neuronkit.workflow.fit_result import FitResult
+    from neuronkit.workflow.evaluating import Evaluation
 
 _MOST_INPUTS = 200
+# What fits at full size on the part of a printed page, A4 or Letter, that the card has.
+_PAGE_LINES, _LINE_LETTERS, _TOTALS_ACROSS = 34, 50, 14
+# Any smaller would be too small to read, so a still longer card runs on.
+_LEAST_ZOOM = 0.6
 _SHEET = re.compile(r', sheet ".*"$')
 
 
-def report_html(result: "FitResult") -> str:
-    card = result.network.card
-    calculator = _calculator(card) if card else None
-    return render(
-        "report.html.jinja", "neuronkit.workflow", calculator=calculator, **_values(result)
-    )
+def report_html(result: FitResult) -> str:
+    return _page(_fit_values(result))
 
 
-def notebook_html(result: "FitResult") -> str:
-    """The report without its calculator, since a notebook may not run scripts."""
-    return render("notebook.html.jinja", "neuronkit.workflow", **_values(result))
+def evaluation_html(result: "Evaluation") -> str:
+    beside = [sections.comparison(result.comparison)] if result.comparison else []
+    cautions = []
+    if result.before:
+        beside.append(sections.measures("Before recalibration", result.before))
+        cautions.append("The risks were fitted to these rows, which flatters their calibration.")
+    own = {
+        "external": result,
+        "cautions": cautions,
+        "beside": beside,
+        "shifts": stability_section(result.stability) + shares_section(result.stability),
+        "tripod": tripod.for_evaluation(result),
+    }
+    return _page(_values(result, result.results, result.source, result.weighting) | own)
 
 
-def _values(result: "FitResult") -> dict[str, Any]:
-    network, results = result.network, result.held_out or result.training
-    name = _file_name(result.facts.source)
-    by_class = results if isinstance(results, ClassResults) else None
-    return {
-        "result": result,
-        "model": ModelView.of(network, _MOST_INPUTS),
+def notebook_html(result: FitResult) -> str:
+    """The report without its long tables, or its calculator: a notebook may not run scripts."""
+    return render("notebook.html.jinja", "neuronkit.workflow", full=False, **_fit_values(result))
+
+
+def _page(values: dict[str, Any]) -> str:
+    card = values["result"].network.card
+    values |= {"calculator": card and _calculator(card), "print_zoom": _print_zoom(card)}
+    return render("report.html.jinja", "neuronkit.workflow", full=True, **values)
+
+
+def _fit_values(result: FitResult) -> dict[str, Any]:
+    facts, cautions = result.facts, result.cautions
+    if not (result.held_out or result.is_exhaustive):
+        cautions.append(
+            "This model has not been tested on rows that it did not learn from. Validation was "
+            f"skipped: {result.not_validated}."
+        )
+    return _values(result, result.held_out or result.training, facts.source, facts.weighting) | {
+        "fit": result,
+        "cautions": cautions,
         "runners_up": [ModelView.of(card) for card in result.runners_up],
-        "source": _without_folders(result.facts.source, name),
-        "notes": [_without_folders(note, name) for note in result.notes],
         "summary": result.fit.summary,
-        "classes": list(zip(network.readout.labels, result.facts.class_rows, strict=True)),
+        "classes": list(zip(result.network.readout.labels, facts.class_rows, strict=False)),
+        "price": result.simplicity and sections.price_of_simplicity(result.simplicity),
+        "tripod": [] if result.is_exhaustive else tripod.for_development(result),
+    }
+
+
+def _values(
+    result: "FitResult | Evaluation", results: Results, source: str, weighting: str | None
+) -> dict[str, Any]:
+    name = _file_name(source)
+    return dict.fromkeys(["fit", "external", "price", "summary", "runners_up", "beside"], ()) | {
+        "result": result,
         "results": results,
-        "by_class": by_class,
-        "measures": results and sections.measures("", results),
-        "confusion": by_class and sections.confusion(by_class),
-        "totals": result.totals and sections.totals("", result.totals),
-        "folds": FOLDS,
+        "model": ModelView.of(result.network, _MOST_INPUTS),
+        "source": _without_folders(source, name),
+        "notes": [_without_folders(note, name) for note in result.notes],
+        "weighting": weighting and WEIGHTINGS[weighting],
+        "measures": sections.measures("", results),
+        "least_subgroup": LEAST_SUBGROUP_ROWS,
         "version": version("neuronkit"),
     }
+
+
+def _print_zoom(card: Card | None) -> float:
+    """How far a long card must shrink to fit on one page, from the lines of text that it takes."""
+    if card is None:
+        return 1.0
+    lines = sum(math.ceil(len(line.condition) / _LINE_LETTERS) for line in card.lines)
+    lines += len(card.items) // 2
+    if card.table:
+        strips = math.ceil(len(card.table.totals) / _TOTALS_ACROSS)
+        lines += strips * (1 + len(card.table.outputs))
+    return round(max(_LEAST_ZOOM, min(1.0, _PAGE_LINES / max(1, lines))), 2)
 
 
 def _file_name(source: str) -> str:

@@ -14,8 +14,8 @@ from neuronkit.core.network import Network
 from neuronkit.data.dataset import Dataset
 from neuronkit.data.preparing import Facts, require_inputs
 from neuronkit.evaluation.folds import FOLDS, too_few
-from neuronkit.evaluation.predictions import predictions_of, tally
-from neuronkit.evaluation.results import results_of
+from neuronkit.evaluation.predictions import tally
+from neuronkit.evaluation.results import predictions_of, results_of
 from neuronkit.evaluation.validation import TURNED_OFF, Validation
 from neuronkit.learn import shards
 from neuronkit.learn.registry import Fit, Learner, stage

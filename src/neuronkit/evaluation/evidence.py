@@ -1,0 +1,311 @@
+"""The evidence that `fit` and `evaluate` share, gathered batch by batch, and its tables."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from itertools import pairwise
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from neuronkit.core.arrays import FloatArray
+from neuronkit.core.columns import Categories
+from neuronkit.core.errors import NeuronkitError, setting
+from neuronkit.core.naming import number_text
+from neuronkit.core.network import Network
+from neuronkit.data.dataset import Dataset
+from neuronkit.data.preparing import Roles, labelled_rows
+from neuronkit.data.targets import Target
+from neuronkit.evaluation import sections
+from neuronkit.evaluation.metrics import Estimate
+from neuronkit.evaluation.population import Blanks, Census, blanks_section
+from neuronkit.evaluation.predictions import Predictions, Tally
+from neuronkit.evaluation.results import (
+    Results,
+    direction,
+    predictions_of,
+    results_of,
+    results_type,
+)
+from neuronkit.evaluation.splits import as_numbers
+from neuronkit.evaluation.totals import (
+    Observed,
+    RiskGroup,
+    Shown,
+    by_total,
+    on_scale_of,
+    risk_groups,
+)
+from neuronkit.explain.text import Section, percent, rounded, short
+from neuronkit.tables.cells import in_order, read_categories
+from neuronkit.tables.table import Table
+
+MOST_SUBGROUPS = 50
+# A column of numbers with more values than this is cut at its quartiles.
+_MOST_NUMBERED_SUBGROUPS = 12
+# Smaller subgroups are pooled: their figures would say little, and could tell of one person.
+LEAST_SUBGROUP_ROWS = 10
+_BLANK, _POOLED = "(blank)", "(small groups)"
+# The room that each of the many tallies of lines and subgroups gets, beside that of the whole.
+_SMALL_TALLY = 0.05
+
+
+@dataclass(frozen=True)
+class LineEvidence:
+    """A line of a card, and the rows that meet it.
+
+    Attributes
+    ----------
+    rows, share : those rows, and their share of all the weight.
+    rate : the share of them that are positive, or the mean of a number. None without rows.
+    events, weight_of_evidence, information_value : for two classes. A column's information
+        value is the sum of its lines'.
+    """
+
+    column: str
+    condition: str
+    points: float
+    rows: int
+    share: float
+    rate: Estimate | None
+    events: int | None = None
+    weight_of_evidence: float | None = None
+    information_value: float | None = None
+
+    def cells(self, shown: Shown) -> dict[str, str]:
+        cells = {"answer": self.condition, "points": short(self.points), "rows": f"{self.rows:,}"}
+        cells["share"] = percent(self.share, 0)
+        if self.events is not None:
+            cells["events"] = f"{self.events:,}"
+        if self.rate:
+            cells["observed"] = shown(self.rate.value)
+            cells["95% interval"] = sections.interval_text(self.rate, shown)
+        if self.weight_of_evidence is not None:
+            cells |= {
+                "WoE": f"{self.weight_of_evidence:z.3f}",
+                "IV": f"{self.information_value:.3f}",
+            }
+        return cells
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Evidence:
+    """What `FitResult` and `Evaluation` both hold. Only a card has the first four.
+
+    Attributes
+    ----------
+    totals : what happened at each total.
+    risk_groups : the same, with the totals pooled into a few groups.
+    cutoffs : the error rates that each total would give as the threshold.
+    lines : what happened on each line.
+    blanks, counted_rows : each column's blanks, and the rows that they and `lines` were counted in.
+    subgroups : the results in each subgroup, by column and then by value.
+    """
+
+    totals: tuple[Observed, ...] = ()
+    risk_groups: tuple[RiskGroup, ...] = ()
+    cutoffs: tuple[Any, ...] = ()
+    lines: tuple[LineEvidence, ...] = ()
+    blanks: dict[str, Blanks] = field(default_factory=dict)
+    counted_rows: int = 0
+    subgroups: dict[str, dict[str, Results]] = field(default_factory=dict)
+
+    def totals_section(self, heading: str, like: Results) -> list[Section]:
+        cells = [one.cells(like.shown, like.foretold) for one in self.totals]
+        return sections.records(heading, cells)
+
+    def groups_section(self, heading: str, like: Results) -> list[Section]:
+        cells = [one.cells(like.shown, like.foretold) for one in self.risk_groups]
+        return sections.records(heading, cells)
+
+    def cutoffs_section(self, heading: str) -> list[Section]:
+        return sections.records(heading, [one.cells() for one in self.cutoffs])
+
+    def lines_section(self, heading: str, like: Results) -> list[Section]:
+        before = [None, *(line.column for line in self.lines)]
+        cells = [
+            {"column": "" if line.column == last else line.column, **line.cells(like.shown)}
+            for line, last in zip(self.lines, before, strict=False)
+        ]
+        return sections.records(heading, cells)
+
+    def blanks_section(self) -> list[Section]:
+        return blanks_section(self.blanks, self.counted_rows)
+
+    def subgroup_sections(self) -> list[Section]:
+        return [one for pair in self.subgroups.items() for one in sections.subgroups(*pair)]
+
+    def _builtins(self, *names: str) -> dict[str, Any]:
+        """These fields and those of `Evidence`, for JSON."""
+        names = (*names, *(one.name for one in fields(Evidence)))
+        return {name: msgspec.to_builtins(getattr(self, name), str_keys=True) for name in names}
+
+
+class Collector:
+    """Measures a model on one batch after another, in memory that does not grow."""
+
+    def __init__(self, network: Network, target: Target) -> None:
+        self.census, self._network, self._target = Census(network), network, target
+        self._all = Tally()
+        self._lines = [Tally(_SMALL_TALLY) for _ in self.census.partitions]
+
+    def add(self, dataset: Dataset) -> Predictions:
+        found = predictions_of(self._network, dataset)
+        self._all.add(found)
+        everyone = np.ones(len(found), bool)
+        for tally, places in zip(self._lines, self.census.add(dataset), strict=True):
+            tally.add(Predictions(found.truth, everyone, found.sample, places))
+        return found
+
+    def predictions(self) -> Predictions:
+        return self._all.total()
+
+    def evidence(
+        self, network: Network, found: Predictions, held_out: Predictions | None = None
+    ) -> dict[str, Any]:
+        """The fields of `Evidence` but the subgroups. `network` has the measured one's points.
+
+        Risk groups and cut-offs are of the `held_out` rows, if there are any.
+        """
+        counted = {"blanks": self.census.blanks(), "counted_rows": self.census.rows}
+        if network.card is None:
+            return counted
+        kind, found = results_type(self._target), found.usable().compact()
+        totals, shares = _population(network, found)
+        judged = found
+        if held_out is not None:
+            judged = on_scale_of(network, totals, held_out.usable(), kind).compact()
+        return counted | {
+            "totals": by_total(network, found, kind),
+            "risk_groups": risk_groups(network, totals, shares, judged, kind),
+            "cutoffs": kind.cutoffs(judged, direction(network)),
+            "lines": self._line_evidence(kind),
+        }
+
+    def _line_evidence(self, kind: type[Results]) -> tuple[LineEvidence, ...]:
+        evidence = []
+        for partition, tally in zip(self.census.partitions, self._lines, strict=True):
+            found = tally.total().usable().compact()
+            parts = [found[found.scores == place] for place in range(len(partition.lines))]
+            evidence += [
+                LineEvidence(
+                    partition.item.name,
+                    line[0],
+                    line[1],
+                    part.sample.n_rows,
+                    float(part.sample.weights.sum() / found.sample.weights.sum()),
+                    kind.observed(part) if len(part) else None,
+                    **figures,
+                )
+                for line, part, figures in zip(
+                    partition.lines, parts, kind.line_figures(parts), strict=True
+                )
+            ]
+        return tuple(evidence)
+
+
+class Subgroups:
+    """Predictions sorted by the values of some columns, batch after batch."""
+
+    def __init__(self) -> None:
+        self._tallies: dict[str, dict[str, Tally]] = {}
+        self._bands: dict[str, dict[str, float]] = {}
+
+    def add(self, tags: Mapping[str, Categories], found: Predictions) -> None:
+        for name, column in tags.items() if len(found) else ():
+            tallies = self._tallies.setdefault(name, {})
+            column = self._banded(name, column, found.sample.cases)
+            for code in np.unique(column.codes).tolist():
+                value = _BLANK if code < 0 else column.names[code]
+                # Batches may spell one category in different ways.
+                value = next((one for one in tallies if one.lower() == value.lower()), value)
+                tallies.setdefault(value, Tally(_SMALL_TALLY)).add(found[column.codes == code])
+                _require_few(name, len(tallies.keys() - {_BLANK}))
+
+    def results(
+        self, target: Target, changed: Callable[[Predictions], Predictions] = lambda found: found
+    ) -> dict[str, dict[str, Results]]:
+        by_column = {}
+        for name, tallies in self._tallies.items():
+            order = [*(self._bands[name] or in_order(set(tallies) - {_BLANK})), _BLANK]
+            parts = {value: changed(tallies[value].total()) for value in order if value in tallies}
+            if small := [value for value, part in parts.items() if _is_small(part)]:
+                parts[_POOLED] = Predictions.joined([parts.pop(value) for value in small])
+            by_column[name] = {
+                value: results_of(part, target)
+                for value, part in parts.items()
+                if not _is_small(part)
+            }
+        return by_column
+
+    def _banded(self, name: str, column: Categories, cases: FloatArray) -> Categories:
+        """The first batch settles whether a column is cut into bands, and where."""
+        numbers = as_numbers(column)
+        if name not in self._bands:
+            self._bands[name] = _quartile_bands(column, cases)
+        if not (bands := self._bands[name]):
+            return column
+        if numbers is None:
+            raise NeuronkitError(
+                f'"{name}" began with numbers and goes on with text, so {setting("by")} cannot '
+                "cut it into bands. Correct those cells, or leave them empty."
+            )
+        places = np.searchsorted(list(bands.values()), numbers, "right") - 1
+        return replace(column, codes=np.append(places, -1)[column.codes], names=tuple(bands))
+
+
+def read_tags(
+    table: Table, target: Target, roles: Roles, names: str | Sequence[str]
+) -> dict[str, Categories]:
+    """Columns to sort the rows by, for the same rows as the table's `Dataset`."""
+    found = list(map(table.find, [names] if isinstance(names, str) else names))
+    labelled = labelled_rows(table, target, roles.row_weight)[0] if found else table
+    return {name: read_categories(labelled, name) for name in found}
+
+
+def require_subgroups(tags: Mapping[str, Categories], dataset: Dataset) -> None:
+    """Refuse, before any learning, what `Subgroups` would refuse after it."""
+    for name, column in tags.items():
+        bands = _quartile_bands(column, dataset.row_weights)
+        _require_few(name, len(bands or column.names))
+
+
+def _quartile_bands(column: Categories, cases: FloatArray) -> dict[str, float]:
+    """Each band's name and lower end, for a column of many numbers. Else nothing."""
+    numbers = as_numbers(column)
+    if numbers is None or len(numbers) <= _MOST_NUMBERED_SUBGROUPS:
+        return {}
+    weights = np.bincount(column.codes + 1, cases, len(numbers) + 1)[1:]
+    quartiles = np.quantile(numbers, [0.25, 0.5, 0.75], method="inverted_cdf", weights=weights)
+    # The roundest numbers that are near enough.
+    near = np.ptp(quartiles) / 10
+    cuts = sorted(
+        {
+            next(one for digits in range(1, 18) if abs((one := rounded(cut, digits)) - cut) <= near)
+            for cut in quartiles.tolist()
+        }
+    )
+    texts = list(map(number_text, cuts))
+    middle = (f"{low} to under {high}" for low, high in pairwise(texts))
+    names = [f"under {texts[0]}", *middle, f"{texts[-1]} or more"]
+    return dict(zip(names, [-np.inf, *cuts], strict=True))
+
+
+def _require_few(name: str, count: int) -> None:
+    if count > MOST_SUBGROUPS:
+        raise NeuronkitError(
+            f'"{name}" has over {MOST_SUBGROUPS} different values, too many for {setting("by")}. '
+            "Make a column with broader groups."
+        )
+
+
+def _is_small(found: Predictions) -> bool:
+    return found.usable().sample.n_rows < LEAST_SUBGROUP_ROWS
+
+
+def _population(card: Network, found: Predictions) -> tuple[FloatArray, FloatArray]:
+    """Totals and their shares: those of training if they still hold, so that groups stay put."""
+    if (training := card.readout.training) and training.fitted_to == card.fingerprint():
+        return np.array(training.totals), np.array(training.total_shares)
+    totals, places = np.unique(found.scores * direction(card) + 0.0, return_inverse=True)
+    return totals, np.bincount(places, found.sample.weights).astype(np.float64)
