@@ -109,7 +109,7 @@ def late_comma(n_between, delimiter="\t", other="7", first="1.250", last="1.234,
 )
 def test_a_late_decimal_mark_counts_at_any_length(form, value, batches, read):
     for found in ([read(late_comma(3, **form))], batches(late_comma(2000, **form))):
-        numbers = np.concatenate([read_numbers(batch.only("x"), "x") for batch in found])
+        numbers = np.concatenate([read_numbers(batch, "x") for batch in found])
         assert (numbers[0], numbers[-1]) == (value, value)
 
 
