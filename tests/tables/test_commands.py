@@ -2,6 +2,7 @@
 
 import csv
 import io
+import sys
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,7 @@ PAIN = ("slight", "moderate", "bad", "awful")
 
 
 @pytest.fixture
-def patients(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def patients():
     random = np.random.default_rng(0)
     share, pain = random.integers(1, 99, 200) / 100, random.integers(0, 4, 200)
     swab = random.choice(["+ve", "-ve"], 200)
@@ -53,8 +53,22 @@ def test_value_labels_give_an_ordered_column(patients, neuronkit):
     assert (pain.categories, pain.ordered) == (PAIN, True)
 
 
+def test_windows_gets_its_arguments_as_typed(neuronkit, monkeypatch):
+    """Typer expands wildcards and ~ when os.name is "nt", which cannot be faked safely."""
+    given = {}
+    monkeypatch.setattr("neuronkit.cli.app.app", lambda **options: sys.exit(given.update(options)))
+    neuronkit("logic", "~a & b")
+    assert given["windows_expand_args"] is False
+
+
+def test_a_loop_of_links_gets_a_message(patients, neuronkit, tmp_path):
+    patients.to_csv("t.csv", index=False)
+    (tmp_path / "m.json").symlink_to("m.json")
+    shown = neuronkit("fit", "t.csv", "--target", "result", "-o", "m.json", fails=True)
+    assert "m.json: Too many levels of symbolic links" in shown.err
+
+
 def test_predict_heeds_a_decimal_comma_many_batches_later(neuronkit, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 2048)
     (tmp_path / "card.csv").write_text("column,condition,points\ndose,>= 100.5,1\n")
     neuronkit("card", "card.csv", "--threshold", 1, "--target", "ill", "-o", "m.json")

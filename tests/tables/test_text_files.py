@@ -228,6 +228,13 @@ def test_a_table_of_sentences_is_no_prose(gap, read):
     assert read(f"review,{gap}verdict\n" + rows * 3).n_rows == 6
 
 
+def test_a_short_table_under_a_long_preamble_is_no_prose(read):
+    content = "These figures were made up for a test.\n" * 20 + CLEAN
+    with pytest.raises(NeuronkitError, match="--header-row"):
+        read(content)
+    assert read(content, header_row=21).n_rows == 4
+
+
 def test_surveymonkey_columns_are_named_by_question_and_choice(read, typed):
     table = read(
         "Respondent ID,How old are you?,Which do you own?,,,Will you renew?\n"

@@ -10,7 +10,8 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, compress, islice
+from operator import not_
 
 import numpy as np
 
@@ -103,22 +104,27 @@ def _refuse_other_text(name: str, top: str, options: ReadOptions) -> None:
     for kind, start in _MARKUP.items():
         if start.match(top):
             raise not_a_table(name, kind)
-    lines = [line for line in top.splitlines() if line.strip()]
-    wordy = [line for line in lines if len(line.split()) > 5 and not _TIGHT_DELIMITER.search(line)]
-    n_sentences = sum(bool(_SENTENCE_END.search(line)) for line in wordy)
-    # A table written with ", " has commas in its header, and as many in nearly every row.
-    commas = [line.count(",") + line.count(";") for line in lines]
-    regular = (
-        bool(lines)
-        and commas[0] > 0
-        and min(commas) >= commas[0]
-        and not (_SENTENCE_END.search(lines[0]))
-    )
-    if 2 * len(wordy) > len(lines) and 4 * n_sentences >= len(wordy) and not regular:
+    if _is_prose([line for line in top.splitlines() if line.strip()]):
         raise NeuronkitError(
             f"{name} looks like prose, not like a table with a row of column names.\n"
             f"If it is a table, pass {setting('delimiter')}."
         )
+
+
+def _is_prose(lines: list[str]) -> bool:
+    """Mostly long lines with sentences in them, and no run of rows under a wordy title."""
+    tight = [bool(_TIGHT_DELIMITER.search(line)) for line in lines]
+    wordy = [line for line in compress(lines, map(not_, tight)) if len(line.split()) > 5]
+    n_sentences = sum(bool(_SENTENCE_END.search(line)) for line in wordy)
+    if 2 * len(wordy) <= len(lines) or 10 * n_sentences < len(wordy):
+        return False
+    if any(all(tight[start : start + 3]) for start in range(len(lines) - 2)):
+        return False
+    if _SENTENCE_END.search(lines[0]):
+        return True
+    # A table split by ", " or by spaces has as many cells in each row as in its header.
+    commas = [line.count(",") + line.count(";") for line in lines]
+    return not (0 < commas[0] <= min(commas) or len({len(line.split()) for line in lines}) == 1)
 
 
 def _with_row_names(head: list[Row], text: str, dialect: Dialect) -> list[Row]:

@@ -82,14 +82,46 @@ Source: TypeAlias = str | os.PathLike[str] | Upload
 
 
 def read_table(source: Source, options: ReadOptions = _DEFAULTS) -> Table:
-    """The whole table. The content tells the format, whatever the file is called."""
+    """Read a whole table. The content tells the format, whatever the file is called.
+
+    Parameters
+    ----------
+    source : str, path or Upload
+        A file, a pattern such as "parts/*.csv", a folder of Parquet files, or "-" for standard
+        input.
+    options : ReadOptions, optional
+        What cannot be worked out from the file.
+
+    Returns
+    -------
+    Table
+        The cells as they were written. `infer_columns` types them.
+
+    Examples
+    --------
+    >>> read_table(Upload(b"age;dose\\n54;1,5\\n", "ward.csv"))
+    Table('ward.csv', 1 rows, columns ['age', 'dose'])
+    """
     return join_tables(source_name(source), list(_batches(source, options, keep_lines=False)))
 
 
 def read_batches(source: Source, options: ReadOptions = _DEFAULTS) -> Iterator[Table]:
     """The table in consecutive batches with the same columns, in memory that does not grow.
 
-    There is always a batch, though it may have no rows. Each note comes once.
+    Parameters
+    ----------
+    source, options
+        As for `read_table`.
+
+    Yields
+    ------
+    Table
+        There is always a batch, though it may have no rows. Each note comes once.
+
+    Examples
+    --------
+    >>> sum(batch.n_rows for batch in read_batches(Upload(b"age\\n54\\n61\\n", "ward.csv")))
+    2
     """
     return _batches(source, options, keep_lines=True)
 

@@ -24,12 +24,31 @@ _DECIMAL_NAMES = {"point": ".", "dot": ".", "comma": ","}
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The fixes that messages name. Whatever is None is worked out from the file.
+    """How to read a file. Whatever is None is worked out from the file, except the encoding.
 
-    Rows count from 1, as in a spreadsheet; `header_row=0` says that the file has no header.
-    `missing` adds to the usual spellings of a blank; one such as `glucose=0` holds in that column
-    alone. `keep_blank_rows` keeps a row such as
-    `,,,`, so that predictions line up with the rows of the file.
+    Parameters
+    ----------
+    encoding : str, optional
+        Of a text file; UTF-8 unless given.
+    delimiter : str, optional
+        One character, or "tab", "space", "comma" or "semicolon".
+    decimal : str, optional
+        The decimal mark: "point" or "comma".
+    sheet : str, optional
+        A workbook's sheet, by name or by its number from 1.
+    header_row : int, optional
+        Counted from 1, as in a spreadsheet; 0 if the file has no header.
+    missing : tuple of str
+        More spellings of a blank. One such as "glucose=0" holds in that column alone.
+    skip_rows : tuple of int
+        Rows to pass over, counted as `header_row` is.
+    keep_blank_rows : bool
+        Keep a row such as `,,,`, so that predictions line up with the rows of the file.
+
+    Examples
+    --------
+    >>> ReadOptions(encoding="cp1252", delimiter="semicolon").delimiter
+    ';'
     """
 
     encoding: str | None = None

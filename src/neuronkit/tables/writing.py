@@ -49,7 +49,28 @@ def write_batches(
 ) -> Written:
     """Write to standard output, or to a file that appears whole or not at all.
 
-    The extension chooses among CSV, TSV, Parquet and xlsx. `raw` leaves formula-like text as it is.
+    Parameters
+    ----------
+    batches : iterable of (Table, mapping)
+        Each batch of a table, with the columns to add to it by name.
+    destination : str or path, optional
+        Its extension chooses among CSV, TSV, Parquet and xlsx. Standard output by default.
+    raw : bool
+        Put no apostrophe before text that a spreadsheet would run as a formula.
+
+    Returns
+    -------
+    Written
+        `n_rows`, `n_guarded` apostrophes, and the new columns that were `renamed`.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from neuronkit.tables.frames import frame_table
+    >>> batch = frame_table({"age": [54, 61]}), {"risk": [0.1, 0.4]}
+    >>> with TemporaryDirectory() as folder:
+    ...     write_batches([batch], f"{folder}/scored.csv").n_rows
+    2
     """
     suffix = Path(destination or "").suffix.lower()
     if suffix in _UNWRITABLE:
