@@ -163,7 +163,31 @@ def many_categories():
 
 
 THREE = Label("kind", ("ash", "birch", "cedar"))
+
+
+def meanings():
+    """Special codes, a tick box and a learned blank, on a card and in a weighted sum."""
+    columns = [
+        NumberColumn("late", 0, 60, special=(-7.0, 30.0), blank_is_answer=True),
+        TextColumn("fever", ("no", "x"), tick=True, blank_is_answer=True),
+    ]
+    codes = [
+        (Band("late", at_least=code, at_most=code), 3 + at) for at, code in enumerate((-7, 30))
+    ]
+    rest = [(Blank("late"), 2), (OneOf("fever", ("x",)), 4)]
+    rest.append((OneOf("fever", ("no",), unseen=True), 0))
+    bands = [(Band("late", below=12), 7), (Band("late", at_least=12), 1)]
+    return {
+        "meanings_card": single(columns, bands + codes + rest, 6),
+        "ticks_only": single(columns[1:], rest[1:], 1),
+        "meanings_sum": single(
+            columns, [(Number("late", 20), 0.25), *codes, *rest], 9, kind="perceptron"
+        ),
+    }
+
+
 AT_ONCE = {
+    **meanings(),
     "scorecard": scorecard(),
     "edited_card": edited_card(),
     "lenders_card": lenders_card(),

@@ -84,9 +84,13 @@ def as_people_type(rows):
         if value.replace(".", "", 1).isdigit():
             return value + ("00" if "." in value else ".0") * (turn % 2)
         spaced = f"  {value.replace(' ', '   ')}\t"
-        return [value.upper(), spaced, value.swapcase(), value.replace(" ", "\u00a0") + "\n"][
-            turn % 4
-        ]
+        wide = "".join(
+            chr(ord(one) + 0xFEE0) if one.isascii() and one.isalpha() else one for one in value
+        )
+        forms = [value.upper(), spaced, value.swapcase(), value.replace(" ", "\u00a0") + "\n"]
+        forms += [value.replace(" ", "\u2009") + ("." if value[-1].isalpha() else "")]
+        forms += [wide if value.isascii() else value]
+        return forms[turn % len(forms)]
 
     return [
         {name: retyped(value, turn + at) for at, (name, value) in enumerate(row.items())}

@@ -75,6 +75,7 @@ class NumberColumn(Record, frozen=True, tag="number"):
     whole : whether training saw only whole numbers.
     unit : a currency, a length of time, or "%", under which values are fractions.
     decimal : the decimal mark of the training file, if it was a comma.
+    open_ended : whether training had cells such as "<0.27" or infinity.
     special : codes that are no quantities, such as -7 for "never late".
     blank_is_answer : whether training learned what a blank means.
     """
@@ -87,6 +88,7 @@ class NumberColumn(Record, frozen=True, tag="number"):
     whole: bool = False
     unit: str = ""
     decimal: Literal[".", ","] = "."
+    open_ended: bool = False
     special: tuple[float, ...] = ()
     blank_is_answer: bool = False
 
@@ -94,6 +96,13 @@ class NumberColumn(Record, frozen=True, tag="number"):
     def header(self) -> str:
         """The table's column that it is read from."""
         return self.name
+
+    @property
+    def largest_fraction(self) -> float:
+        """In a column of percentages, a bare number above this has surely lost its sign."""
+        if self.unit != "%" or self.high is None:
+            return math.inf
+        return min(1.5 * abs(self.high), max(1.0, self.high))
 
     def shown(self, value: float) -> str:
         """A value as the table writes it, without any currency or length of time."""

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
-from neuronkit.core.naming import MISSING, category_key
+from neuronkit.core.inputs import Inputs
+from neuronkit.core.naming import FULL_WIDTH, MISSING, category_key
 from neuronkit.core.network import Network
 from neuronkit.tables.blanks import blanks_among_numbers
 from neuronkit.tables.cells import TRUTH, codes_by_key
@@ -17,11 +18,15 @@ SPACES = {
     "\n": "line_feed",
     "\r": "carriage_return",
     "\u00a0": "hard_space",
-    "\u202f": "thin_space",
+    "\u2002": "en_space",
+    "\u2003": "em_space",
+    "\u2009": "thin_space",
+    "\u200a": "hair_space",
+    "\u202f": "narrow_space",
     "\u3000": "wide_space",
 }
 INVISIBLE = {"\u200b": "zero_space", "\ufeff": "order_mark"}
-NUMBER_BLANKS = tuple(sorted(blanks_among_numbers(())))
+NUMBER_BLANKS = tuple(sorted({*blanks_among_numbers(()), "n.a.", "n.d."}))
 TEXT_BLANKS = tuple(sorted(MISSING))
 
 
@@ -66,6 +71,27 @@ def lower_cases(keys: Iterable[str]) -> dict[str, str]:
         # A capital sigma has two small forms, so both are compared as the first.
         pairs |= dict.fromkeys("\u03a3\u03c2", "\u03c3")
     return {capital: small for capital, small in pairs.items() if capital != small}
+
+
+def full_widths(keys: Iterable[str]) -> dict[str, str]:
+    """The full-width characters that these keys can be written with, and their plain forms."""
+    used = set("".join(keys))
+    plain = {chr(wide): chr(narrow).lower() for wide, narrow in FULL_WIDTH.items()}
+    return {wide: letter for wide, letter in plain.items() if letter in used}
+
+
+def end_cuts(spec: NumberColumn, inputs: Inputs) -> tuple[float, float] | None:
+    """Where a card's end bands begin, for a column that has limits of detection.
+
+    "<x" is in the lowest band up to the first number, and ">x" in the highest from the second.
+    """
+    cuts = [cut for _, cut in inputs.cuts.get(spec.name, ()) if cut not in spec.special]
+    return (min(cuts), max(cuts)) if cuts and spec.open_ended else None
+
+
+def has_thousands_points(spec: NumberColumn) -> bool:
+    """Whether text such as 12.500 would mean twelve and a half thousand."""
+    return spec.decimal == "," and max(abs(spec.low or 0), abs(spec.high or 0)) >= 1000
 
 
 def folded(key: str) -> str:

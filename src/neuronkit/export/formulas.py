@@ -1,12 +1,14 @@
 """The formulas of one row of a workbook, and the lists of constants that they read."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from xlsxwriter.utility import xl_range_abs
 
-from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
+from neuronkit.core.columns import BEYOND, ColumnSpec, NumberColumn, TextColumn
 from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.naming import number_text
 from neuronkit.core.network import Network
 from neuronkit.core.readout import LabelValue
 from neuronkit.export import cells
@@ -136,11 +138,20 @@ def sheet_row(network: Network, lists: Lists, reasons: int = 0) -> SheetRow:
         arithmetic.steps if looped else arithmetic.needed_for(step.expression for step in results)
     )
     keys = [Step(f"key{at}", _key(f"typed{at}"), spec.name) for at, spec in enumerate(specs)]
+    keys += [
+        Step(f"plain{at}", _plain_letters(spec, f"key{at}"), spec.name)
+        for at, spec in enumerate(specs)
+        if isinstance(spec, TextColumn)
+    ]
     no_number = lists.add("blank among numbers", cells.NUMBER_BLANKS)
     reads = [
-        Step(f"read{at}", _category(spec, f"key{at}", lists), spec.name)
+        Step(f"read{at}", _category(spec, f"plain{at}", lists), spec.name)
         if isinstance(spec, TextColumn)
-        else Step(f"read{at}", _number(spec, f"typed{at}", f"key{at}", no_number, lists), spec.name)
+        else Step(
+            f"read{at}",
+            _number(spec, at, cells.end_cuts(spec, network.inputs), no_number, lists),
+            spec.name,
+        )
         for at, spec in enumerate(specs)
     ]
     answered, note = _checks(network, syntax, lists)
@@ -202,8 +213,20 @@ def _key(typed: str) -> str:
     )
 
 
-def _number(spec: NumberColumn, typed: str, key: str, no_number: str, lists: Lists) -> str:
-    blanks = [no_number]
+def _plain_letters(spec: TextColumn, key: str) -> str:
+    """The key without a full stop after a word, and with full-width letters made plain."""
+    has_stop = f'AND(RIGHT({key}) = ".", _xlfn.UNICODE(RIGHT(" " & " " & {key}, 2)) >= 97)'
+    text = f"LEFT({key}, LEN({key}) - {has_stop})"
+    wide = cells.full_widths(cells.category_codes(spec)).items()
+    for old, new in [(old, new) for old, new in wide if new.isalnum() and not old.isupper()]:
+        text = f'SUBSTITUTE({text}, "{old}", "{new}")'
+    return text
+
+
+def _number(
+    spec: NumberColumn, at: int, ends: tuple[float, float] | None, no_number: str, lists: Lists
+) -> str:
+    typed, key, blanks = f"typed{at}", f"key{at}", [no_number]
     if spec.missing:
         blanks.append(lists.add(f"{spec.name}: blank", cells.own_blanks(spec)))
     is_blank = " + ".join(f"SUMPRODUCT(--EXACT({listed}, {key}))" for listed in blanks)
@@ -216,16 +239,30 @@ def _number(spec: NumberColumn, typed: str, key: str, no_number: str, lists: Lis
         f'"0123456789.")), OR({marks} = {{"",".","e",".e","e+",".e+","e-",".e-"}}))'
     )
     value = f'IF({plain}, IFERROR(_xlfn.NUMBERVALUE({key}, ".", ","), "bad"), "bad")'
+    if cells.has_thousands_points(spec):
+        value = f'IF(LEFT(RIGHT("000" & {key}, 4)) = ".", "bad", {value})'
+    for sign, cut, beyond in (("<", ends[0], -BEYOND), (">", ends[1], BEYOND)) if ends else ():
+        limit = f'_xlfn.NUMBERVALUE(MID({key}, 2, 99), ".", ",")'
+        past = f'IFERROR(IF({limit} {sign}= {cut!r}, {beyond:G}, "bad"), "bad")'
+        value = f'IF(AND(LEFT({key}) = "{sign}", LEN({key}) > 1), {past}, {value})'
     truths = cells.truths(spec)
     for truth in sorted(set(truths.values())):
         words = ",".join(f'"{word}"' for word in truths if truths[word] == truth)
         value = f"IF(OR({key} = {{{words}}}), {truth:g}, {value})"
     number = f"IF(ISNUMBER({typed}), {typed}, {value})"
-    if not spec.missing:
+    if not spec.missing and spec.unit != "%":
         return f'IF(ISNUMBER({typed}), {typed}, IF({is_blank}, "", {value}))'
     if codes := cells.blank_numbers(spec):
         listed = lists.add(f"{spec.name}: blank numbers", codes)
         is_blank += f" + ISNUMBER(MATCH({number}, {listed}, 0))"
+    if spec.largest_fraction < math.inf:
+        allowed = [
+            f"ABS({number}) <= {spec.largest_fraction!r}",
+            f'LEFT({key}) = "<"',
+            f'LEFT({key}) = ">"',
+        ]
+        allowed += [f'{key} = "{number_text(code)}"' for code in spec.special]
+        number = f'IF(IFERROR(OR({", ".join(allowed)}), FALSE), {number}, "bad")'
     return f'IF({is_blank}, "", {number})'
 
 
@@ -256,7 +293,8 @@ def _checks(network: Network, syntax: _Sheet, lists: Lists) -> tuple[str, str]:
     if not count:
         return "TRUE", '""'
     read, names = f"read0:read{count - 1}", lists.add("columns", list(inputs.specs))
-    too_blank = {0: f"COUNTBLANK({read}) = {count}", count: f"COUNTBLANK({read}) > 0"}.get(
+    all_blank = "FALSE" if inputs.answers_blank_rows else f"COUNTBLANK({read}) = {count}"
+    too_blank = {0: all_blank, count: f"COUNTBLANK({read}) > 0"}.get(
         len(inputs.needed), unanswerable(inputs, syntax)
     )
     rest = f'IF(OR({_ANSWERED}, COUNTBLANK({read}) = {count}), "", "Fill in the blanks.")'

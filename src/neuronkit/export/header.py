@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 from neuronkit.core.card import Card
-from neuronkit.core.columns import ColumnSpec, TextColumn
+from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
 from neuronkit.core.naming import counted, listed
 from neuronkit.core.network import Network
 from neuronkit.explain.text import short, text_table
@@ -37,6 +37,8 @@ def comment_lines(paragraphs: Iterable[Sequence[str]]) -> list[str]:
 
 def blank_rule(network: Network) -> str:
     needed = [name for name in network.inputs.specs if name in network.inputs.needed]
+    if not needed and network.inputs.answers_blank_rows:
+        return "Every row gets a prediction, however blank."
     if not needed:
         return "A row in which all of these columns are blank gets no prediction."
     which = "any of these columns" if len(needed) == len(network.inputs.columns) else listed(needed)
@@ -45,12 +47,19 @@ def blank_rule(network: Network) -> str:
 
 def expected(spec: ColumnSpec) -> str:
     """What a column should hold."""
-    if isinstance(spec, TextColumn):
+    if isinstance(spec, TextColumn) and spec.listed_in:
+        text = f'yes or no: whether "{spec.listed_in}" lists "{spec.answer}"'
+    elif isinstance(spec, TextColumn) and spec.tick:
+        text = f'a tick box: "{spec.categories[1]}" or yes if ticked, else blank or no'
+    elif isinstance(spec, TextColumn):
         text = f"a category, such as {listed(spec.categories, most=8)}"
     elif spec.low is None or spec.high is None:
         text = "a number"
     else:
         text = f"a number, {short(spec.low)} to {short(spec.high)} in training"
+    if isinstance(spec, NumberColumn):
+        text += {"": "", "%": ", as a fraction (45% is 0.45)"}.get(spec.unit, f", in {spec.unit}")
+        text += f"; codes {', '.join(map(short, spec.special))}" if spec.special else ""
     return f"{text}; blank if {listed(spec.missing)}" if spec.missing else text
 
 

@@ -1,6 +1,5 @@
 """An ONNX model, in doubles throughout: in float32, half of all decimal cuts change side."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -129,9 +128,11 @@ def encode(graph: Graph, network: Network) -> Encoded:
             if feature.column == spec.name:
                 parts.append(graph.doubles(_text_feature(graph, cell, blanks[-1], spec, feature)))
                 order.append(at)
-    if inputs.columns:
+    if not inputs.answers_blank_rows:
         any_given = graph.any_in_row(graph.node("Not", graph.side_by_side(blanks)))
         refusals.append(graph.node("Not", any_given))
+    if not refusals:
+        refusals.append(graph.node("And", blanks[0], graph.node("Not", blanks[0])))
     values = graph.side_by_side(parts)
     if order != sorted(order):
         values = graph.columns(values, np.argsort(order).tolist())
@@ -149,12 +150,16 @@ def _number_matrix(graph: Graph, network: Network, specs: list[NumberColumn]) ->
 
 
 def _blank_matrix(graph: Graph, matrix: str, specs: list[NumberColumn]) -> str:
-    blank = graph.node("IsNaN", matrix)
     codes = [cells.blank_numbers(spec) for spec in specs]
+    return _or_among(graph, graph.node("IsNaN", matrix), matrix, codes)
+
+
+def _or_among(graph: Graph, flags: str, matrix: str, codes: Sequence[Sequence[float]]) -> str:
+    """The flags, also set where a column of the matrix holds one of its own codes."""
     for at in range(max(map(len, codes), default=0)):
         nth = np.array([own[at] if own[at:] else np.nan for own in codes])
-        blank = graph.node("Or", blank, graph.node("Equal", matrix, nth))
-    return blank
+        flags = graph.node("Or", flags, graph.node("Equal", matrix, nth))
+    return flags
 
 
 def _number_features(
@@ -165,12 +170,16 @@ def _number_features(
     if sources != list(places.values()):
         matrix, blank = graph.columns(matrix, sources), graph.columns(blank, sources)
     as_it_is = np.array([isinstance(feature, Number) for feature in features], bool)
+    raw = matrix
     if not as_it_is.all():
         lowest, highest = np.array(list(map(_interval, features))).T
         above = graph.node("GreaterOrEqual", matrix, lowest)
         within = graph.node("And", above, graph.node("LessOrEqual", matrix, highest))
         matrix = graph.node("Where", as_it_is, matrix, graph.doubles(within))
     if_blank = [1 if isinstance(one, Blank) else one.blank or 0 for one in features]
+    if any(codes := [getattr(one, "other_than", ()) for one in features]):
+        special = _or_among(graph, blank, raw, codes)
+        matrix = graph.node("Where", special, np.array(if_blank, float) * as_it_is, matrix)
     return graph.node("Where", blank, np.array(if_blank, float), matrix)
 
 
@@ -208,13 +217,19 @@ def _matches(graph: Graph, cell: str, keys: Iterable[str]) -> str:
 def _pattern(key: str) -> str:
     if cells.is_decimal(key):
         return key.replace(".", r"\.") + ("0*" if "." in key else r"(?:\.0+)?")
-    words = (re.sub(r"[^a-z0-9]", _escaped, word) for word in key.split(" "))
+    words = ("".join(map(_either_width, word)) for word in key.split(" "))
     # The one capital whose small form is two characters.
-    return f"{_SPACE}+".join(words).replace(r"i\x{307}", r"(?:i\x{307}|\x{130})")
+    dotted = _either_width("i") + r"\x{307}"
+    pattern = f"{_SPACE}+".join(words).replace(dotted, rf"(?:{dotted}|\x{{130}})")
+    return pattern + r"\.?" if key[-1:].isalpha() else pattern
 
 
-def _escaped(letter: re.Match[str]) -> str:
-    return rf"\x{{{ord(letter[0]):x}}}"
+def _either_width(letter: str) -> str:
+    forms = [letter, *cells.full_widths(letter)]
+    escaped = "".join(
+        one if one.isascii() and one.isalnum() else rf"\x{{{ord(one):x}}}" for one in forms
+    )
+    return f"[{escaped}]" if forms[1:] else escaped
 
 
 _OPERATORS = {"sigmoid": "Sigmoid", "tanh": "Tanh", "relu": "Relu", "softmax": "Softmax"}

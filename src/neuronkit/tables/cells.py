@@ -49,6 +49,11 @@ def model_columns(
 
     `cuts` are the model's `Inputs.cuts`, which say whether a limit such as "<5" has one answer.
     """
+    # Each of several answers may also come as a tick box of its own, as on a form.
+    specs = [
+        spec.but(listed_in="") if not table.has(spec.header) and table.has(spec.name) else spec
+        for spec in specs
+    ]
     headers = list(dict.fromkeys(spec.header for spec in specs))
     if absent := [header for header in headers if not table.has(header)]:
         raise NeuronkitError(
@@ -204,7 +209,7 @@ def _require_same_scale(table: Table, name: str, spec: NumberColumn, scan: Scan)
     if spec.high is None:
         return
     if spec.unit == "%":
-        bare = np.abs(scan.values) > min(1.5 * abs(spec.high), max(1, spec.high))
+        bare = np.abs(scan.values) > spec.largest_fraction
         bare[scan.percent_rows] = False
         bare &= (np.abs(scan.values) < BEYOND) & ~np.isin(scan.values, spec.special)
         if bare.any():

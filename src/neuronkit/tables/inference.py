@@ -158,6 +158,7 @@ def _typed_numbers(table: Table, name: str, scan: Scan) -> Typed:
         name,
         missing=table.blanks_of(name),
         unit=unit,
+        open_ended=bool(len(scan.stray_rows)),
         decimal="," if scan.marks == {","} else ".",
     )
     return Typed(meaning, values / SECONDS_IN[unit] if unit in SECONDS_IN else values)

@@ -104,7 +104,7 @@ def to_c(
         texts=texts,
         keys=keys,
         longest_key=max((len(key.encode()) for key in every_key), default=0),
-        swaps=swaps | cells.lower_cases(every_key),
+        swaps=swaps | cells.lower_cases(every_key) | cells.full_widths(every_key),
     )
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from neuronkit.core.columns import ColumnSpec, TextColumn
+from neuronkit.core.inputs import Inputs
+from neuronkit.core.naming import ANSWER_SEPARATORS, category_key
 from neuronkit.core.network import Network
 from neuronkit.export import cells
 from neuronkit.export.header import header_lines
@@ -63,6 +65,7 @@ class _Python(Syntax):
 def to_python(network: Network, *, reasons: int = 0) -> str:
     syntax = _Python()
     code = program(network, syntax, reasons=reasons)
+    specs = network.inputs.columns
     usage = _IN_TIME if network.runs_in_time else _AT_ONCE
     return render(
         "model.py.jinja",
@@ -71,16 +74,21 @@ def to_python(network: Network, *, reasons: int = 0) -> str:
         code=code,
         syntax=syntax,
         labels=network.readout.labels,
-        columns={spec.name: _reader(spec) for spec in network.inputs.columns},
-        has_text=any(isinstance(spec, TextColumn) for spec in network.inputs.columns),
+        columns={spec.name: (spec.header, _reader(spec, network.inputs)) for spec in specs},
+        has_lists=any(spec.header != spec.name for spec in specs),
+        has_styles=any(_styles(spec, network.inputs) for spec in specs),
+        separators=ANSWER_SEPARATORS,
+        has_text=any(isinstance(spec, TextColumn) for spec in specs),
         blanks=cells.TEXT_BLANKS,
         number_blanks=sorted(set(cells.NUMBER_BLANKS) - set(cells.TEXT_BLANKS)),
         truths=TRUTH,
     )
 
 
-def _reader(spec: ColumnSpec) -> str:
+def _reader(spec: ColumnSpec, inputs: Inputs) -> str:
     """The call that reads one cell of this column."""
+    if isinstance(spec, TextColumn) and spec.listed_in:
+        return f"listed({category_key(spec.answer)!r})"
     if isinstance(spec, TextColumn):
         names = {key: spec.categories[code] for key, code in cells.category_codes(spec).items()}
         own = f", blanks={cells.own_blanks(spec)!r}" if spec.missing else ""
@@ -88,4 +96,16 @@ def _reader(spec: ColumnSpec) -> str:
     arguments = ["words=TRUTHS"] if cells.truths(spec) else []
     if spec.missing:
         arguments.append(f"blanks={[*cells.own_blanks(spec), *cells.blank_numbers(spec)]!r}")
-    return f"number({', '.join(arguments)})"
+    return f"number({', '.join([*arguments, *_styles(spec, inputs)])})"
+
+
+def _styles(spec: ColumnSpec, inputs: Inputs) -> list[str]:
+    """The arguments for a column whose numbers are written as more than digits."""
+    if isinstance(spec, TextColumn):
+        return []
+    styles = {
+        "largest": spec.unit == "%" and spec.high is not None and spec.largest_fraction,
+        "ends": cells.end_cuts(spec, inputs),
+        "comma": spec.decimal == ",",
+    }
+    return [f"{name}={value!r}" for name, value in styles.items() if value]

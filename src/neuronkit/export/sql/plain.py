@@ -9,7 +9,7 @@ from sqlglot import exp
 from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.features import Number
-from neuronkit.core.naming import find_name, number_text
+from neuronkit.core.naming import ANSWER_SEPARATORS, find_name, number_text
 from neuronkit.core.network import Network
 from neuronkit.explain.text import rounded
 from neuronkit.explain.words import rule, title
@@ -35,7 +35,7 @@ class _Plain(SqlSyntax):
     """Written as PostgreSQL, which sqlglot then translates."""
 
     def cell(self, spec: ColumnSpec) -> str:
-        return f"t.{quoted_name(spec.name)}"
+        return f"t.{quoted_name(spec.header)}"
 
     def is_blank(self, spec: ColumnSpec) -> str:
         tests = [f"{self.cell(spec)} IS NULL"]
@@ -48,6 +48,12 @@ class _Plain(SqlSyntax):
         return f"({self.any_of(tests)})" if tests[1:] else tests[0]
 
     def among(self, spec: TextColumn, codes: Sequence[int]) -> str:
+        if spec.listed_in:
+            answers = f"',' || LOWER({self.cell(spec)}) || ','"
+            for old in (*ANSWER_SEPARATORS[1:], ", "):
+                answers = f"REPLACE({answers}, {quoted(old)}, ',')"
+            place = f"STRPOS({answers}, {quoted(f',{spec.answer.lower()},')})"
+            return self.any_of([f"{place} {'>' if code else '='} 0" for code in codes])
         names = [spec.categories[code] for code in codes]
         if _is_coded(spec):
             return f"{self.cell(spec)} IN ({', '.join(names)})"

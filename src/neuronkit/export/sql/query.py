@@ -151,7 +151,7 @@ def to_sql(
         ]
     keeps_rows = len(network.inputs.columns) + len(results) < MOST_COLUMNS
     query = assembled(
-        reading_stages(network.inputs.columns, syntax.names, engine),
+        reading_stages(network.inputs, syntax.names, engine),
         model_stages(list(syntax.names.values()), steps, last),
         {
             title: f"CASE WHEN NOT answer.{too_blank} THEN answer.{name} END"
@@ -222,12 +222,11 @@ class Stage(NamedTuple):
     columns: list[str]
 
 
-def reading_stages(
-    specs: Sequence[ColumnSpec], names: Mapping[str, str], dialect: Dialect
-) -> list[Stage]:
+def reading_stages(inputs: Inputs, names: Mapping[str, str], dialect: Dialect) -> list[Stage]:
     """After the last of these, every cell is a double, a category's key or NULL."""
     passes = {
-        names[spec.name]: _passes(spec, names[spec.name], dialect, len(specs)) for spec in specs
+        names[spec.name]: _passes(spec, names[spec.name], dialect, inputs)
+        for spec in inputs.columns
     }
     depth = max(map(len, passes.values()), default=1)
     return [
@@ -239,19 +238,20 @@ def reading_stages(
     ]
 
 
-def _passes(spec: ColumnSpec, name: str, dialect: Dialect, n_columns: int) -> list[list[str]]:
+def _passes(spec: ColumnSpec, name: str, dialect: Dialect, inputs: Inputs) -> list[list[str]]:
     # Without the table's name, SQLite takes a misspelt "column" for a piece of text.
-    cell = f"the_table.{quoted_name(spec.name)}"
+    cell = f"the_table.{quoted_name(spec.header)}"
     if isinstance(spec, TextColumn):
         return [[f"{text} AS {name}"] for text in read_category(spec, cell, name, dialect)]
+    n_columns, ends = len(inputs.columns), cells.end_cuts(spec, inputs)
     collated = dialect != "portable" or n_columns <= _MOST_SUBQUERIES
     lowered = f"lower(trim({as_text(cell, dialect, collated=collated)}))"
     if 2 * n_columns >= ROOMY:
-        return [[f"{read_number(spec, cell, lowered, dialect)} AS {name}"]]
+        return [[f"{read_number(spec, cell, lowered, dialect, ends)} AS {name}"]]
     text = name.removesuffix("cell") + "text"
     return [
         [f"{lowered} AS {text}", f"{cell} AS {name}"],
-        [f"{read_number(spec, name, text, dialect)} AS {name}"],
+        [f"{read_number(spec, name, text, dialect, ends)} AS {name}"],
     ]
 
 

@@ -4,11 +4,13 @@ What all columns share is written once, in a table of one row that goes by the n
 """
 
 import json
+import math
 from collections.abc import Sequence
 from itertools import chain, count
 from typing import Literal, TypeAlias
 
-from neuronkit.core.columns import NumberColumn, TextColumn
+from neuronkit.core.columns import BEYOND, NumberColumn, TextColumn
+from neuronkit.core.naming import ANSWER_SEPARATORS, category_key
 from neuronkit.export import cells
 from neuronkit.export.sql.text import (
     BREAK,
@@ -20,7 +22,7 @@ from neuronkit.export.sql.text import (
     one_of,
     quoted,
 )
-from neuronkit.export.syntax import packed
+from neuronkit.export.syntax import Case, packed
 
 Dialect: TypeAlias = Literal["portable", "sqlite", "duckdb", "postgresql"]
 
@@ -102,10 +104,13 @@ def as_text(cell: str, dialect: Dialect, *, collated: bool = True) -> str:
     return f'(SELECT {text} COLLATE "C")' if dialect == "portable" else f'{text} COLLATE "C"'
 
 
-def read_number(spec: NumberColumn, cell: str, text: str, dialect: Dialect) -> str:
+def read_number(
+    spec: NumberColumn, cell: str, text: str, dialect: Dialect, ends: tuple[float, float] | None
+) -> str:
     """A double, NULL for a blank, or an error. `text` is the cell's, trimmed and in lower case.
 
     By way of its text, a REAL 0.1 is 0.1. But SQLite's text for a number has only 15 digits.
+    `ends` are the column's `cells.end_cuts`.
     """
     plain, value = _is_plain_number(text), as_double(text)
     tested = value
@@ -117,8 +122,8 @@ def read_number(spec: NumberColumn, cell: str, text: str, dialect: Dialect) -> s
     else:
         plain = f"{text} ~ {_PLAIN_NUMBER}"
     # 1e999 is spelt as a number, but is cast to infinity, which 0 does not cancel.
-    finite = f"CASE WHEN {plain}{BREAK}  THEN 0 * {tested} = 0 END"
-    cases = [(f"{finite}{BREAK} ", indented(value))]
+    finite = f"CASE WHEN {plain}{BREAK}  THEN 0 * {tested} = 0{_misread(spec, text, tested)} END"
+    cases = [(f"{finite}{BREAK} ", indented(value)), *_styled(spec, text, ends)]
     cases.append((_is_blank(text, "number_blanks", dialect), "NULL"))
     if spec.missing:
         cases.append((one_of(text, cells.own_blanks(spec)), "NULL"))
@@ -131,6 +136,39 @@ def read_number(spec: NumberColumn, cell: str, text: str, dialect: Dialect) -> s
     for code in cells.blank_numbers(spec):
         value = f"nullif({value}, {number(code)})"
     return value
+
+
+def _misread(spec: NumberColumn, text: str, value: str) -> str:
+    """More tests, which stop at a bare 5 among percentages and at 12.500 for 12500."""
+    tests = ""
+    if spec.largest_fraction < math.inf:
+        allowed = [f"abs({value}) <= {number(spec.largest_fraction)}"]
+        allowed += [f"{value} = {number(n)}" for n in (*spec.special, *cells.blank_numbers(spec))]
+        tests += f"{BREAK}  AND ({' OR '.join(allowed)})"
+    if cells.has_thousands_points(spec):
+        tests += (
+            f"{BREAK}  AND NOT ({text} LIKE '%.___' AND abs({value}) >= 1 AND abs({value}) < 1000)"
+        )
+    return tests
+
+
+def _styled(spec: NumberColumn, text: str, ends: tuple[float, float] | None) -> list[Case]:
+    """Percentages and limits of detection, for a column that had them in training."""
+    cases = []
+    if spec.unit == "%":
+        digits = f"rtrim({text}, '% ')"
+        test = f"{digits} <> {text} AND {_is_plain_number(digits)}"
+        cases.append((test, as_double(f"{digits} || 'e-2'")))
+    if ends:
+        digits = f"ltrim(substr({text}, 2))"
+        for sign, cut, beyond in (("<", ends[0], -BEYOND), (">", ends[1], BEYOND)):
+            is_limit = f"{text} LIKE '{sign}%' AND {_is_plain_number(digits)}"
+            past = (
+                f"CASE WHEN {is_limit}{BREAK}  THEN {as_double(digits)} {sign}= {number(cut)} END"
+            )
+            words = ["-inf", "-infinity"] if beyond < 0 else ["inf", "infinity"]
+            cases += [(past, number(beyond)), (one_of(text, words), number(beyond))]
+    return cases
 
 
 def _is_plain_number(text: str) -> str:
@@ -158,11 +196,11 @@ def read_category(spec: TextColumn, cell: str, name: str, dialect: Dialect) -> l
     The first reads `cell`, and each later one reads the one before as `name`.
     """
     known = cells.category_codes(spec).keys()
-    keys = [*known, *cells.own_blanks(spec)]
+    keys = [category_key(spec.answer)] if spec.listed_in else [*known, *cells.own_blanks(spec)]
     text, swaps, ends = as_text(cell, dialect), [], ""
     if runs_in_sqlite(dialect):
         swaps = [(f"spelling.{mark}", "''") for mark in cells.INVISIBLE.values()]
-        if " " in "".join(keys):
+        if " " in "".join(keys) or spec.listed_in:
             swaps += _space_swaps("".join(keys))
         else:
             ends = ", spelling.spaces"
@@ -170,6 +208,13 @@ def read_category(spec: TextColumn, cell: str, name: str, dialect: Dialect) -> l
         invisible, spaces = _PATTERNS[dialect]
         text = f"regexp_replace(regexp_replace({text},{BREAK}  {invisible}, '', 'g'),"
         text += f"{BREAK}  {spaces}, ' ', 'g')"
+    wide = cells.full_widths([*keys, *ANSWER_SEPARATORS] if spec.listed_in else keys)
+    if runs_in_sqlite(dialect):
+        swaps += [(quoted(old), quoted(new)) for old, new in wide.items()]
+    elif wide:
+        text = (
+            f"translate({text},{BREAK}  {quoted(''.join(wide))}, {quoted(''.join(wide.values()))})"
+        )
     # Whether `lower` knows letters beyond ASCII depends on the engine and its locale.
     swaps += [(quoted(old), quoted(new)) for old, new in cells.lower_cases(keys).items()]
     passes = [] if swaps else [text]
@@ -179,6 +224,11 @@ def read_category(spec: TextColumn, cell: str, name: str, dialect: Dialect) -> l
         passes.append(indented(f"{opening}{text},{BREAK}") + listing(batch))
         text = name
     passes[-1] = f"lower(trim({passes[-1]}{ends}))"
+    if spec.listed_in:
+        return [*passes, *_listed(name, cells.folded(keys[0]))]
+    last_letter = f"substr({name}, length({name}) - 1, 1)"
+    has_stop = f"{name} LIKE '%_.' AND {last_letter} >= 'a'"
+    passes.append(case([(has_stop, f"rtrim({name}, '.')")], name))
     if any(map(cells.is_decimal, keys)):
         unsigned = f"ltrim({name}, '-')"
         padded = f"{name} LIKE '%.%0' AND {unsigned} NOT LIKE '.%'{BREAK}"
@@ -190,6 +240,15 @@ def read_category(spec: TextColumn, cell: str, name: str, dialect: Dialect) -> l
     if own := [cells.folded(key) for key in cells.own_blanks(spec) if key not in known]:
         cases.append((one_of(name, own), "NULL"))
     return [*passes, case(cases, name)]
+
+
+def _listed(name: str, key: str) -> list[str]:
+    """Passes that give 'yes' where a list such as 'cough, fever' has this answer, else 'no'."""
+    answers = f"',' || coalesce({name}, '') || ','"
+    for old in (*ANSWER_SEPARATORS[1:], " ,", ", ", ".,"):
+        answers = f"replace({answers}, {quoted(old)}, ',')"
+    has_it = f"replace({name}, {quoted(f',{key},')}, '') <> {name}"
+    return [answers, case([(has_it, "'yes'")], "'no'")]
 
 
 def _space_swaps(written: str) -> list[tuple[str, str]]:
