@@ -170,7 +170,7 @@ def to_sql(
 def _require_distinct_names(inputs: Inputs) -> None:
     """SQLite and DuckDB would silently read one column for another, ASCII letter case aside."""
     first_of = {name.encode().lower(): name for name in reversed(inputs.order)}
-    for name in inputs.specs:
+    for name in (spec.header for spec in inputs.columns):
         if (first := first_of[name.encode().lower()]) != name:
             raise NeuronkitError(
                 f'SQLite and DuckDB take the columns "{first}" and "{name}" for one. '
