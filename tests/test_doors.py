@@ -17,6 +17,7 @@ JOBS = {
     "checklist": ("state", {"model": "checklist"}, kit.ChecklistClassifier()),
     "mp-neuron": ("state", {"model": "mp-neuron"}, kit.MPNeuronClassifier()),
     "perceptron": ("state", {"model": "perceptron"}, kit.Perceptron()),
+    "hebb": ("state", {"model": "hebb"}, kit.HebbClassifier()),
     "classes": ("ward", {}, kit.Perceptron()),
     "mlp": ("ward", {"model": "mlp", "epochs": 3}, kit.MLPClassifier(epochs=3)),
     "number": ("weight", {"regress": True, "epochs": 3}, kit.MLPRegressor(epochs=3)),

@@ -25,7 +25,8 @@ def noisy(n_rows, width, n_classes):
 
 
 def new_state(rows, n_classes, **options):
-    return PerceptronState(PerceptronSettings(**options), column_moments(rows).scaling(), n_classes)
+    n_units = 1 if n_classes == 2 else n_classes
+    return PerceptronState(PerceptronSettings(**options), column_moments(rows).scaling(), n_units)
 
 
 def network(state):

@@ -37,7 +37,7 @@ def fit(
     model: Annotated[
         str | None,
         Option(
-            help="scorecard (the default for two classes), checklist, mp-neuron, "
+            help="scorecard (the default for two classes), checklist, mp-neuron, hebb, "
             "perceptron (the default for more) or mlp."
         ),
     ] = None,
@@ -95,8 +95,13 @@ def fit(
     sizes: Annotated[bool, Option("--sizes", help="Cards: show quality against size.")] = False,
     work_limit: Annotated[float | None, Option(help="Checklist: steps of search.")] = None,
     weights: Annotated[str | None, Option(help="MP neuron: 1,1,0,1 or NAME=WEIGHT,...")] = None,
-    textbook: Annotated[bool, Option("--textbook", help="Perceptron: the classroom rule.")] = False,
+    textbook: Annotated[
+        bool, Option("--textbook", help="Perceptron, Hebb: the classroom rule.")
+    ] = False,
     trace: Annotated[bool, Option("--trace", help="With --textbook: print every step.")] = False,
+    start: Annotated[
+        str | None, Option(help="Perceptron, Hebb: zeros, random, or weights and bias as 0.3,0,-1.")
+    ] = None,
     margin: Annotated[
         float | None, Option(min=0, help="Perceptron: also learn from near misses.")
     ] = None,
@@ -130,6 +135,7 @@ def fit(
         "work_limit": work_limit,
         "weights": None if weights is None else parse_weights(weights),
         "textbook": textbook or None,
+        "start": start and _parse_start(start),
         "margin": margin,
         "epochs": epochs,
         "learning_rate": learning_rate,
@@ -188,6 +194,10 @@ def _parse_orders(texts: list[str]) -> dict[str, list[str]]:
     """A level may itself hold an equals sign, as ">=65" does, or a quoted comma."""
     parts = (text.partition("=") for text in texts)
     return {name.strip(): next(csv.reader([levels])) for name, _, levels in parts}
+
+
+def _parse_start(text: str) -> str | list[float]:
+    return text if text.isalpha() else [parse_number(part, "--start") for part in text.split(",")]
 
 
 def _parse_sizes(text: str) -> tuple[int, ...]:

@@ -1,9 +1,10 @@
 """What the scikit-learn classes share: X and y in, predictions from `network_` out."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import wraps
 from typing import Any, Self
 
 import numpy as np
@@ -36,6 +37,26 @@ from neuronkit.data.targets import (
 from neuronkit.tables.frames import frame_table
 from neuronkit.tables.meanings import Declared
 from neuronkit.tables.table import Table
+
+
+def also_one_row(method: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """Let a predicting method take one row as a flat list or tuple, and give one answer.
+
+    A flat NumPy array is still refused, as scikit-learn's checks require: it may be one column.
+    """
+
+    @wraps(method)
+    def answer(self: Any, X: Any) -> Any:
+        if not (isinstance(X, list | tuple) and X and np.ndim(X[0]) == 0):
+            return method(self, X)
+        names = getattr(self, "feature_names_in_", ())
+        named = len(names) == len(X)
+        answers = method(
+            self, {at: [one] for at, one in zip(names, X, strict=True)} if named else [X]
+        )
+        return answers[0] if answers.ndim > 1 else answers.item(0)
+
+    return answer
 
 
 class NetworkEstimator(BaseEstimator):
@@ -212,15 +233,19 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
             target = ClassTarget(self._readout().labels, dataset.target.name)
         else:
             counts = np.bincount(answers, weights, len(labels)).tolist()
-            target = class_target(dataset.target.name, labels, counts, self.positive)
+            target = class_target(dataset.target.name, labels, counts, self._positive())
         if target.labels[0] != labels[0]:
             answers = 1 - answers
         return self._completed(replace(dataset, answers=answers, target=target), weights)
 
+    @also_one_row
     def predict(self, X: Any) -> NDArray[Any]:
         chosen = self._chosen(self._outcome(X))
         labels: NDArray[Any] = self.classes_[:: self._direction()].take(chosen)
         return labels
+
+    def _positive(self) -> LabelValue | None:
+        return self.positive
 
     def _chosen(self, outcome: Outcome) -> IntArray:
         chosen = self.network_.classes(outcome)
@@ -261,6 +286,7 @@ class NetworkRegressor(RegressorMixin, NetworkEstimator):
         dataset = replace(dataset, answers=vector_numbers(dataset.answers))
         return self._completed(dataset, checked_weights(sample_weight, len(dataset)))
 
+    @also_one_row
     def predict(self, X: Any) -> FloatArray:
         outcome = self._outcome(X)
         return np.where(outcome.answered, outcome.outputs[:, 0], np.nan)

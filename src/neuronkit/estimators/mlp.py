@@ -9,7 +9,12 @@ import numpy as np
 from neuronkit.core.arrays import FloatArray
 from neuronkit.core.layers import Activation
 from neuronkit.data.dataset import Dataset
-from neuronkit.estimators.base import NetworkClassifier, NetworkEstimator, NetworkRegressor
+from neuronkit.estimators.base import (
+    NetworkClassifier,
+    NetworkEstimator,
+    NetworkRegressor,
+    also_one_row,
+)
 from neuronkit.learn.mlp.learner import MLPFit, continue_mlp, learn_mlp
 from neuronkit.learn.mlp.training import MLPSettings
 
@@ -88,10 +93,6 @@ class _MLP(NetworkEstimator):
 class MLPClassifier(_MLP, NetworkClassifier):
     """A multilayer perceptron that chooses a class. It scales its inputs itself.
 
-    >>> rows = [[0, 0], [0, 1], [1, 0], [1, 1]]
-    >>> MLPClassifier(hidden_layer_sizes=(4,)).fit(rows, [0, 1, 1, 0]).predict(rows).tolist()
-    [0, 1, 1, 0]
-
     Parameters
     ----------
     hidden_layer_sizes : the number of units in each hidden layer.
@@ -107,19 +108,40 @@ class MLPClassifier(_MLP, NetworkClassifier):
         them. "auto" does so above 2,000 rows unless `epochs` is given; None never does.
     shuffle : take the rows in a new order in each epoch.
     random_state : the seed of the starting weights and of all shuffling.
+
+    Attributes
+    ----------
+    network_ : the `Network`, to print, save, plot or export.
+    coefs_, intercepts_ : each layer's weights as [source, unit] and its biases, on raw values.
+    loss_curve_ : each epoch's mean loss.
+    history_ : each epoch's `loss` and `held_out_loss`.
+    n_iter_, converged_ : the number of epochs, and whether the loss had stopped falling.
+    weight_decay_ : the decay that was used.
+    training_ : the optimiser's state, from which `partial_fit` goes on.
+
+    Examples
+    --------
+    >>> rows = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> MLPClassifier(hidden_layer_sizes=(4,)).fit(rows, [0, 1, 1, 0]).predict(rows).tolist()
+    [0, 1, 1, 0]
     """
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """One pass over a batch. Give `classes` if the first batch may lack some."""
         return self._learn_more(X, y, sample_weight, classes=classes)
 
+    @also_one_row
     def predict_proba(self, X: Any) -> FloatArray:
         return self._probabilities(X)
 
 
 class MLPRegressor(_MLP, NetworkRegressor):
-    """A multilayer perceptron that predicts a number. Its parameters are `MLPClassifier`'s.
+    """A multilayer perceptron that predicts a number.
 
+    Its parameters and attributes are those of `MLPClassifier`.
+
+    Examples
+    --------
     >>> model = MLPRegressor().fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 2])
     >>> model.predict([[1, 1]]).round(1).tolist()
     [2.0]

@@ -9,8 +9,8 @@ from neuronkit.core.arrays import FloatArray
 from neuronkit.core.errors import NeuronkitWarning
 from neuronkit.core.readout import LabelValue
 from neuronkit.data.dataset import Dataset
-from neuronkit.estimators.base import NetworkClassifier
-from neuronkit.learn.hebb import learn_hebb
+from neuronkit.estimators.base import NetworkClassifier, also_one_row
+from neuronkit.learn.hebb import HebbSettings, learn_hebb
 from neuronkit.learn.mp_neuron import MPNeuronSettings, learn_mp_neuron
 from neuronkit.learn.perceptron.learner import PerceptronFit, continue_perceptron, learn_perceptron
 from neuronkit.learn.perceptron.training import TEXTBOOK, ClassWeight, PerceptronSettings, Start
@@ -22,6 +22,14 @@ class LinearClassifier(NetworkClassifier):
     Of two classes they point towards `classes_[1]`, whichever class `network_` fires for.
     `weights_` and `bias_` are the same numbers, as a plain vector and number for two classes.
     """
+
+    scale: bool
+    start: Start
+
+    def _positive(self) -> LabelValue | None:
+        """An exercise fires for `classes_[1]`, so that `start`, `trace_` and `weights_` agree."""
+        on_paper = not self.scale or not isinstance(self.start, str)
+        return self.classes_.tolist()[-1] if on_paper and self.positive is None else self.positive
 
     @property
     def coef_(self) -> FloatArray:
@@ -39,6 +47,7 @@ class LinearClassifier(NetworkClassifier):
     def bias_(self) -> float | FloatArray:
         return float(self.intercept_[0]) if len(self.classes_) == 2 else self.intercept_
 
+    @also_one_row
     def decision_function(self, X: Any) -> FloatArray:
         return self._margins(X)
 
@@ -48,11 +57,7 @@ class NotConvergedWarning(NeuronkitWarning, ConvergenceWarning):
 
 
 class Perceptron(LinearClassifier):
-    """Rosenblatt's perceptron, with defaults that work on raw and on noisy data.
-
-    >>> rows = [[0, 0], [0, 1], [1, 0], [1, 1]]
-    >>> Perceptron().fit(rows, [1, 1, 1, 0]).predict(rows).tolist()
-    [1, 1, 1, 0]
+    """The perceptron (Rosenblatt, 1958), with defaults that work on raw and on noisy data.
 
     Parameters
     ----------
@@ -70,6 +75,24 @@ class Perceptron(LinearClassifier):
         class's unit by itself.
     class_weight : "balanced", or a weight for each label. It multiplies the corrections.
     start : "zeros", "random" (normal × 0.01), or a list of the weights and then the bias.
+    trace : keep every step in `trace_`. It needs `scale` and `average` off, as in `textbook`.
+    positive : of two classes, the one that the neuron fires for. Without scaling, or from a typed
+        start, the default is the later label; otherwise it is the one that `fit_table` chooses.
+
+    Attributes
+    ----------
+    network_ : the `Network`, to print, save, plot or export.
+    coef_, intercept_ : a row of weights and a bias for each unit. Two classes have one unit.
+    weights_, bias_ : the same, as a plain vector and number for two classes.
+    history_ : the rows that needed a correction in each epoch.
+    n_iter_, converged_, summary_ : the epochs run, whether the last was clean, and both in words.
+    trace_ : the steps of the textbook rule on two classes and dense rows, and otherwise None.
+
+    Examples
+    --------
+    >>> model = Perceptron().fit([[0, 0], [0, 1], [1, 0], [1, 1]], [1, 1, 1, 0])
+    >>> model.predict([[0, 1], [1, 1]]).tolist(), model.predict([0, 0])
+    ([1, 0], 1)
     """
 
     _takes_sparse = True
@@ -89,6 +112,8 @@ class Perceptron(LinearClassifier):
         multiclass: Literal["joint", "one-vs-rest"] = "joint",
         class_weight: ClassWeight = None,
         start: Start = "zeros",
+        trace: bool = False,
+        positive: LabelValue | None = None,
     ) -> None:
         self.learning_rate = learning_rate
         self.epochs = epochs
@@ -101,6 +126,8 @@ class Perceptron(LinearClassifier):
         self.multiclass = multiclass
         self.class_weight = class_weight
         self.start = start
+        self.trace = trace
+        self.positive = positive
 
     @classmethod
     def textbook(cls, learning_rate: float = 0.1, epochs: int = 100, **changes: Any) -> Self:
@@ -141,25 +168,77 @@ class Perceptron(LinearClassifier):
 class HebbClassifier(LinearClassifier):
     """Weights that add up input × answer over the rows, with answers of +1 and -1.
 
-    A column of two values counts as -1 and +1. The fitted weights apply to raw values.
+    Parameters
+    ----------
+    learning_rate : multiplies each row. From a start at zero it only scales the weights.
+    scale : count a column of two values as -1 and +1, and bring any other to a common size. The
+        fitted weights always apply to raw values.
+    start : "zeros", "random" (normal × 0.01), or a list of the weights and then the bias.
+    random_state : the seed of a random start.
+    positive : as for `Perceptron`.
 
+    Attributes
+    ----------
+    network_, coef_, intercept_, weights_, bias_ : as for `Perceptron`.
+    history_ : a list of one count, the training rows that the model gets wrong.
+    trace_ : the steps of the textbook rule on two classes, and otherwise None.
+
+    Examples
+    --------
     >>> model = HebbClassifier().fit([[-1, -1], [-1, 1], [1, -1], [1, 1]], [-1, -1, -1, 1])
     >>> model.weights_.tolist(), model.bias_
     ([2.0, 2.0], -2.0)
     """
 
+    def __init__(
+        self,
+        learning_rate: float = 1.0,
+        *,
+        scale: bool = True,
+        start: Start = "zeros",
+        random_state: Any = 0,
+        positive: LabelValue | None = None,
+    ) -> None:
+        self.learning_rate = learning_rate
+        self.scale = scale
+        self.start = start
+        self.random_state = random_state
+        self.positive = positive
+
+    @classmethod
+    def textbook(cls, learning_rate: float = 1.0, **changes: Any) -> Self:
+        """The rule on the inputs as they are given. Once it is fitted, print `trace_`."""
+        return cls(learning_rate, **{"scale": False, **changes})
+
     def _learn(self, dataset: Dataset) -> tuple[str, ...]:
-        fit = learn_hebb(dataset)
-        self.network_, self.history_ = fit.network, [fit.errors]
+        settings = HebbSettings(
+            learning_rate=self.learning_rate, scale=self.scale, start=self.start, seed=self._seed()
+        )
+        fit = learn_hebb(dataset, settings)
+        self.network_, self.history_, self.trace_ = fit.network, [fit.errors], fit.trace
         return fit.notes
 
 
 class MPNeuronClassifier(NetworkClassifier):
     """A McCulloch-Pitts neuron on 0/1 inputs, with the threshold of least error.
 
-    Numbers become 1 above their mean. `weights` is a list in column order or a mapping by name;
-    without it, each input weighs 1 or -1 by its direction. Print `work_` to see every step.
+    Numbers become 1 above their mean.
 
+    Parameters
+    ----------
+    weights : a list in column order, or a mapping by name. By default each input weighs 1 or -1,
+        by its direction.
+    positive : the class that the neuron fires for.
+
+    Attributes
+    ----------
+    network_ : the `Network`, to print, save, plot or export.
+    weights_, threshold_ : the weight of each 0/1 input, and the chosen threshold.
+    work_ : the working, which prints every step.
+    history_ : each threshold that was tried, with its error.
+
+    Examples
+    --------
     >>> MPNeuronClassifier().fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1]).threshold_
     2.0
     """
@@ -187,5 +266,6 @@ class MPNeuronClassifier(NetworkClassifier):
         self.threshold_ = fit.network.threshold
         return fit.notes
 
+    @also_one_row
     def decision_function(self, X: Any) -> FloatArray:
         return self._margins(X)

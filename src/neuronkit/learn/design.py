@@ -20,6 +20,7 @@ from neuronkit.kernels.rows import (
 )
 
 MAX_CELLS = 2_000_000_000
+MAX_WEIGHTS = 100_000_000
 # Cells encoded or measured in one step: more saves calls, and fewer stay in the cache.
 _CELLS_AT_ONCE = 1 << 19
 # A large table with this many inputs per column is mostly the zeros of its categories.
@@ -31,9 +32,7 @@ _LEAST_WORDS = 200
 LARGEST_TARGET = 1e150
 
 
-def design_matrix(
-    dataset: Dataset, inputs: Inputs | None = None, *, dense: bool = False
-) -> tuple[Inputs, Matrix]:
+def design_matrix(dataset: Dataset, inputs: Inputs | None = None) -> tuple[Inputs, Matrix]:
     """The inputs and their values. A bare matrix is returned as it came.
 
     Pass an earlier batch's `inputs` to encode this one in the same way.
@@ -44,7 +43,7 @@ def design_matrix(
         inputs = dataset.covering_inputs()
     cells, filled = len(dataset) * len(inputs), len(inputs.numeric) + len(inputs.lookups)
     mostly_zeros = len(inputs) >= _SPARSE_FROM_INPUTS_PER_COLUMN * filled
-    if cells >= _SPARSE_FROM_CELLS and mostly_zeros and not dense:
+    if cells >= _SPARSE_FROM_CELLS and mostly_zeros:
         return inputs, _sparse_matrix(inputs, dataset.data)
     if cells > MAX_CELLS:
         raise NeuronkitError(

@@ -36,6 +36,7 @@ _LEARNERS: dict[str, "type[Learner[Any]] | str"] = {
     "scorecard": "cards.scorecard:ScorecardLearner",
     "checklist": "cards.checklist:ChecklistLearner",
     "mp-neuron": "mp_neuron:MPNeuronLearner",
+    "hebb": "hebb:HebbLearner",
     "perceptron": "perceptron.learner:PerceptronLearner",
     "mlp": "mlp.learner:MLPLearner",
 }

@@ -68,7 +68,7 @@ def step(asked: StepAsked, status: Status) -> dict[str, Any]:
         "point": taken and taken.row - 1,
         "weights": after,
         "wrong": cloud.missed_by(network),
-        "working": taken and _working(taken, before, asked.rate),
+        "working": taken and _working(taken, trace, before, asked.rate),
         "model": dumps(network),
     }
 
@@ -108,13 +108,13 @@ def _with_weights(network: Network, weights: tuple[float, ...]) -> Network:
     return replace(network, layers=(changed,))
 
 
-def _working(taken: Step, before: tuple[float, ...], rate: float) -> dict[str, Any]:
+def _working(taken: Step, trace: Trace, before: tuple[float, ...], rate: float) -> dict[str, Any]:
     return {
         "inputs": (*taken.inputs, 1),
         "before": before,
         "sum": taken.sum,
-        "prediction": taken.prediction,
-        "label": taken.label,
+        "prediction": trace.classes.index(taken.prediction),
+        "label": trace.classes.index(taken.label),
         "rate": rate,
         "update": taken.update,
     }

@@ -50,7 +50,7 @@ _MOST_VECTOR_SPIKES = 5000
 def history(model: Any, *, ax: Axes | None = None) -> Axes:
     """A perceptron's errors or an MLP's loss in each epoch, from an estimator or a fit."""
     network, epochs = network_of(model), learned(model, "history")
-    if network.kind not in ("perceptron", "mlp") or not epochs:
+    if network.kind not in ("perceptron", "hebb", "mlp") or not epochs:
         raise NeuronkitError(
             "Only a perceptron or an MLP that was just fitted has a history of epochs. "
             "Pass the estimator, or the result of fit_table."
@@ -59,7 +59,7 @@ def history(model: Any, *, ax: Axes | None = None) -> Axes:
     ax.set_xlabel("epoch")
     round_ticks(ax.xaxis)
     ax.grid(axis="y", color=FAINT, linewidth=0.6)
-    if network.kind == "perceptron":
+    if network.kind != "mlp":
         _line(ax, numbers, np.array(epochs), 1)
         ax.set(ylabel="rows corrected", ylim=np.array([-0.05, 1.08]) * max(*epochs, 1))
         round_ticks(ax.yaxis)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neuronkit.core.arrays import Matrix, is_sparse
+from neuronkit.core.forward import run_matrix
 from neuronkit.core.naming import counted
 from neuronkit.core.readout import Label
 from neuronkit.data.dataset import Dataset
@@ -158,7 +159,7 @@ class Fitter:
             best = self._anneal(best, rows)
         if not (table.labels and consistent):
             return best
-        wrong = int((best.network.classes(best.network.run(matrix)) != table.answers).sum())
+        wrong = int((best.network.classes(run_matrix(best.network, matrix)) != table.answers).sum())
         note = (
             f"The network still gets {wrong:,} of {counted(len(rows), 'different row')} wrong "
             f"after {counted(len(fits), 'start')}. Give it more hidden units."

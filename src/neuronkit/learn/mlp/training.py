@@ -19,12 +19,11 @@ from neuronkit.core.readout import Label, Quantity
 from neuronkit.data.dataset import Dataset
 from neuronkit.kernels.mlp import HIDDEN_ACTIVATIONS, Model, Optimizer, Singles
 from neuronkit.kernels.rows import shuffled_rows
-from neuronkit.learn.design import Scales, design_matrix
+from neuronkit.learn.design import MAX_WEIGHTS, Scales, design_matrix
 from neuronkit.learn.mlp.batches import Rows, by_row, run_rows
 from neuronkit.learn.registry import is_count, is_size, require_settings
 
 SOLVERS = ("adam", "sgd")
-MAX_WEIGHTS = 100_000_000
 # The default learning rate has fallen by a factor of √2 after this many steps.
 COOLING_STEPS = 1000
 

@@ -20,7 +20,7 @@ from neuronkit.core.readout import Label, LabelValue, Quantity
 from neuronkit.data.dataset import Dataset
 from neuronkit.learn.cluster import Cluster
 from neuronkit.learn.design import Moments, Scaling, column_moments, design_matrix
-from neuronkit.learn.perceptron.trace import Trace, retrace, room_for_sums
+from neuronkit.learn.perceptron.trace import NO_TRACE, Trace, retrace, room_for_sums
 from neuronkit.learn.perceptron.training import (
     TEXTBOOK,
     Batch,
@@ -29,6 +29,7 @@ from neuronkit.learn.perceptron.training import (
     PerceptronSettings,
     PerceptronState,
     as_batch,
+    unit_count,
 )
 from neuronkit.learn.registry import Fit, Learner, Progress
 from neuronkit.learn.shards import Shards
@@ -75,8 +76,8 @@ class PerceptronFit(Fit):
     trace: Trace | None = None
     stalled: bool = False
 
-    def working(self, every_step: bool) -> Trace | None:
-        return self.trace if every_step else None
+    def working(self, every_step: bool) -> Trace | str | None:
+        return (self.trace or NO_TRACE) if every_step else None
 
     @property
     def summary(self) -> str:
@@ -120,7 +121,7 @@ def learn_perceptron(
 ) -> PerceptronFit:
     """Train until an epoch is clean, the errors stop falling or the epochs run out."""
     inputs, batch, seen = _read(dataset, settings)
-    state = _new_state(settings, seen)
+    state = _new_state(settings, inputs, seen)
     units, sums = state.laid_out(batch.matrix), None
     if settings.is_textbook and state.n_units == 1 and isinstance(units, DenseUnits):
         sums = units.unrecorded_sums = room_for_sums(settings, batch)
@@ -137,7 +138,9 @@ def learn_perceptron(
     fit = _finished(state, inputs, readout, seen, history, stalled, [batch])
     if sums is None:
         return fit
-    return replace(fit, trace=retrace(settings, batch, inputs.names, sums, state.visits))
+    return replace(
+        fit, trace=retrace(settings, batch, inputs.names, dataset.labels, sums, state.visits)
+    )
 
 
 def learn_from_shards(
@@ -150,7 +153,7 @@ def learn_from_shards(
     assert isinstance(shards.readout, Label)
     seen = RowsSeen(shards.scales.input_moments, shards.class_totals, None)
     factors = class_factors(settings.class_weight, shards.readout.labels, seen.class_totals)
-    step, state = _ShardPass(shards.inputs, factors), _new_state(settings, seen)
+    step, state = _ShardPass(shards.inputs, factors), _new_state(settings, shards.inputs, seen)
     mixing = _ParameterMixing(shards, cluster) if cluster else None
     random, done = np.random.default_rng(settings.seed % 2**63), itertools.count(1)
 
@@ -176,7 +179,7 @@ def continue_perceptron(
     """One more pass, over these rows. `earlier` is left as it was, whatever happens."""
     inputs, batch, seen = _read(dataset, settings, earlier)
     if earlier is None:
-        state, history = _new_state(settings, seen), []
+        state, history = _new_state(settings, inputs, seen), []
     else:
         state, history = copy.deepcopy(earlier.state), list(earlier.history)
         state.settings = replace(settings, scale=state.settings.scale)
@@ -272,10 +275,9 @@ def _weighted_batch(matrix: Matrix, dataset: Dataset, factors: FloatArray | None
     return as_batch(matrix, dataset.answers, weights)
 
 
-def _new_state(settings: PerceptronSettings, seen: RowsSeen) -> PerceptronState:
-    width = len(seen.moments.means)
-    scaling = seen.moments.scaling() if settings.scale else Scaling.identity(width)
-    return PerceptronState(settings, scaling, len(seen.class_totals))
+def _new_state(settings: PerceptronSettings, inputs: Inputs, seen: RowsSeen) -> PerceptronState:
+    scaling = seen.moments.scaling() if settings.scale else Scaling.identity(len(inputs))
+    return PerceptronState(settings, scaling, unit_count(inputs, len(seen.class_totals)))
 
 
 def _run_epochs(

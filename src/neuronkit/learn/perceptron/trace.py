@@ -1,12 +1,13 @@
-"""The textbook rule step by step, for a student to check."""
+"""The textbook perceptron and Hebb's rule step by step, for a student to check."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.naming import counted, number_text
+from neuronkit.core.readout import LabelValue
 from neuronkit.explain.text import text_table
 from neuronkit.learn.perceptron.training import (
     Batch,
@@ -18,22 +19,27 @@ from neuronkit.learn.perceptron.training import (
 )
 
 STEPS_SHOWN = 60
+# The first steps are kept, up to this many numbers. More would slow a large fit.
 MAX_TRACE_VALUES = 1 << 19
+# In `Trace.predictions`, a sum within the margin.
+UNDECIDED = -1
+NO_TRACE = "There is no trace: only the textbook rule keeps one, on two classes and dense rows."
 
 
 @dataclass(frozen=True)
 class Step:
     """One row's turn. `epoch` and `row` count from 1; `weights` and `bias` are the new ones.
 
-    `sum` includes the bias, and `update` is learning rate × (label − prediction).
+    `sum` includes the bias. `prediction` and `label` are the user's labels, and within a margin the
+    prediction is None. Each weight gains `update` times its input.
     """
 
     epoch: int
     row: int
     inputs: tuple[float, ...]
     sum: float
-    prediction: int
-    label: int
+    prediction: LabelValue | None
+    label: LabelValue
     update: float
     weights: tuple[float, ...]
     bias: float
@@ -44,9 +50,13 @@ class Trace:
     """A sequence of `Step`, held as arrays with an entry per step.
 
     It keeps the first steps of a long fit; `total_steps` says how many there were.
+    `predictions` and `labels` are positions in `classes`. Hebb's rule never reads its predictions,
+    so it prints without them, and `corrects` is False.
     """
 
     names: tuple[str, ...]
+    classes: tuple[LabelValue, ...]
+    corrects: bool
     start_weights: tuple[float, ...]
     start_bias: float
     total_steps: int
@@ -69,8 +79,8 @@ class Trace:
             int(self.rows[at]),
             tuple(self.inputs[at].tolist()),
             float(self.sums[at]),
-            int(self.predictions[at]),
-            int(self.labels[at]),
+            None if self.predictions[at] == UNDECIDED else self.classes[self.predictions[at]],
+            self.classes[self.labels[at]],
             float(self.updates[at]),
             tuple(self.weights[at].tolist()),
             float(self.biases[at]),
@@ -84,7 +94,8 @@ class Trace:
 
     def text(self, whole: bool = False) -> str:
         """The table of steps. Unless it is `whole`, the middle of a long one is left out."""
-        header = ["epoch", "row", *self.names, "sum", "prediction", "label", "update"]
+        judged = ["sum", "prediction"] if self.corrects else []
+        header = ["epoch", "row", *self.names, *judged, "label", "update"]
         before = len(header)
         header += [*(f"w({name})" for name in self.names), "bias"]
         lines = [[*[""] * before, *map(_shown, (*self.start_weights, self.start_bias))]]
@@ -101,47 +112,102 @@ class Trace:
 
     def _line(self, at: int) -> list[str]:
         step = self[at]
-        numbers = (*step.inputs, step.sum, step.prediction, step.label, step.update, *step.weights)
-        return [str(step.epoch), str(step.row), *map(_shown, (*numbers, step.bias))]
+        # Books with labels of -1 and +1 write 0 for a sum within the margin.
+        neither = "0" if set(self.classes) == {-1, 1} else "neither"
+        prediction = neither if step.prediction is None else str(step.prediction)
+        return [
+            *(str(step.epoch), str(step.row), *map(_shown, step.inputs)),
+            *((_shown(step.sum), prediction) if self.corrects else ()),
+            *(str(step.label), *map(_shown, (step.update, *step.weights, step.bias))),
+        ]
 
 
 def room_for_sums(settings: PerceptronSettings, batch: Batch) -> FloatArray:
     """Where the kernel records the sum of each step that the trace will keep."""
-    most = max(STEPS_SHOWN, MAX_TRACE_VALUES // (batch.matrix.shape[1] + 4))
-    return np.empty(min(most, settings.epochs * batch.n_visits))
+    return np.empty(min(_most_steps(batch), settings.epochs * batch.n_visits))
 
 
 def retrace(
-    settings: PerceptronSettings, batch: Batch, names: tuple[str, ...], sums: FloatArray, steps: int
+    settings: PerceptronSettings,
+    batch: Batch,
+    names: tuple[str, ...],
+    classes: Sequence[LabelValue],
+    sums: FloatArray,
+    steps: int,
 ) -> Trace:
-    """Everything else about a step follows from the sum that the kernel found."""
-    sums, rate = sums[:steps], settings.learning_rate
+    """A perceptron's steps, all of which follow from the sums that the kernel found."""
+    sums, rate, rule = sums[:steps], settings.learning_rate, rule_for(settings, 1, batch.weights)
     epochs, visits = np.divmod(np.arange(len(sums)), batch.n_visits)
     orders = visiting_orders(settings, batch, 0, int(epochs[-1]) + 1)
     rows = orders[epochs % len(orders), visits].astype(np.intp)
-    inputs, labels = batch.matrix[rows].astype(np.float64), batch.answers[rows]
-    sums = np.where(abs(sums) <= rule_for(settings, 1, batch.weights).rounding, 0.0, sums)
-    predictions = (sums >= 0).astype(np.int32)
-    updates = rate * (labels - predictions) * (batch.weights[rows] if len(batch.weights) else 1.0)
-    changes = updates[:, None] * np.column_stack([inputs, np.ones(len(rows))])
-    weights = np.vstack([starting_weights(settings, 1, len(names)), changes]).cumsum(axis=0)
-    if settings.typed_start:
-        weights, sums = rounded_as_typed(weights, rate), rounded_as_typed(sums, rate)
-    return Trace(
-        names=names,
-        start_weights=tuple(weights[0, :-1].tolist()),
-        start_bias=float(weights[0, -1]),
+    predictions = np.select([sums > rule.on_above, -sums > rule.off_below], [1, 0], UNDECIDED)
+    rates = rate * (predictions != batch.answers[rows])
+    start = starting_weights(settings.start, settings.seed, 1, len(names))[0]
+    trace = _trace(
+        batch, names, classes, start, rows, rates, rate if settings.typed_start else None
+    )
+    sums = np.where(abs(sums) <= rule.rounding, 0.0, sums)
+    sums = rounded_as_typed(sums, rate) if settings.typed_start else sums
+    return replace(
+        trace,
+        corrects=True,
         total_steps=steps,
         epochs=epochs + 1,
-        rows=rows + 1,
-        inputs=inputs,
         sums=sums,
         predictions=predictions,
+    )
+
+
+def hebb_trace(
+    batch: Batch,
+    names: tuple[str, ...],
+    classes: Sequence[LabelValue],
+    start: FloatArray,
+    rate: float,
+) -> Trace:
+    """The steps of Hebb's rule, in which every row is added or subtracted once."""
+    rows = np.flatnonzero(batch.weights) if len(batch.weights) else np.arange(batch.n_visits)
+    return _trace(batch, names, classes, start, rows[: _most_steps(batch)], rate, rate)
+
+
+def _trace(
+    batch: Batch,
+    names: tuple[str, ...],
+    classes: Sequence[LabelValue],
+    start: FloatArray,
+    rows: IntArray,
+    rates: FloatArray | float,
+    typed_rate: float | None,
+) -> Trace:
+    """One epoch that adds each of `rows` times its rate, or subtracts it for the first class."""
+    labels = batch.answers[rows]
+    inputs = np.column_stack([batch.matrix[rows], np.ones(len(rows))])
+    updates = rates * (2 * labels - 1) * (batch.weights[rows] if len(batch.weights) else 1.0) + 0.0
+    weights = np.vstack([start, updates[:, None] * inputs]).cumsum(axis=0)
+    if typed_rate:
+        weights = rounded_as_typed(weights, typed_rate)
+    sums = np.einsum("si,si->s", inputs, weights[:-1])
+    return Trace(
+        names=names,
+        classes=tuple(classes),
+        corrects=False,
+        start_weights=tuple(weights[0, :-1].tolist()),
+        start_bias=float(weights[0, -1]),
+        total_steps=batch.n_visits,
+        epochs=np.ones(len(rows), int),
+        rows=rows + 1,
+        inputs=inputs[:, :-1],
+        sums=sums,
+        predictions=(sums >= 0).astype(int),
         labels=labels,
         updates=updates,
         weights=weights[1:, :-1],
         biases=weights[1:, -1],
     )
+
+
+def _most_steps(batch: Batch) -> int:
+    return max(STEPS_SHOWN, MAX_TRACE_VALUES // int(batch.matrix.shape[1] + 4))
 
 
 def _shown(value: float) -> str:

@@ -15,11 +15,11 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from neuronkit.core.arrays import FloatArray, IntArray, Matrix, is_sparse
-from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.forward import as_typed
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Layer
-from neuronkit.core.naming import counted
+from neuronkit.core.naming import counted, listed
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Label, LabelValue, Quantity
 from neuronkit.kernels.lanes import LANES
@@ -41,7 +41,7 @@ from neuronkit.kernels.rows import (
     shuffled_rows,
     sparse_rows,
 )
-from neuronkit.learn.design import UNWEIGHTED, Scaling
+from neuronkit.learn.design import MAX_WEIGHTS, UNWEIGHTED, Scaling
 from neuronkit.learn.registry import is_count, is_size, require_settings
 
 ClassWeight: TypeAlias = Mapping[LabelValue, float] | Literal["balanced"] | None
@@ -55,7 +55,11 @@ TEXTBOOK: Mapping[str, Any] = {
     "margin": None,
     "multiclass": "one-vs-rest",
     "start": "random",
+    "trace": True,
 }
+# Text columns and classes multiply, so a small table can ask for gigabytes. A validated fit holds
+# about 100 bytes for each weight, and the model file 40.
+MAX_CATEGORY_WEIGHTS = 2_000_000
 _CACHE_LINE = 64
 # Multiplications in one kernel call, which is how often Ctrl-C and progress get a turn.
 WORK_AT_ONCE = 1 << 26
@@ -79,6 +83,7 @@ class PerceptronSettings:
     multiclass: Literal["joint", "one-vs-rest"] = "joint"
     class_weight: ClassWeight = None
     start: Start = "zeros"
+    trace: bool = False
     seed: int = 0
 
     @staticmethod
@@ -88,7 +93,8 @@ class PerceptronSettings:
 
     @property
     def is_textbook(self) -> bool:
-        return self.margin is None and not self.scale and not self.average
+        """Whether each step can be followed on paper, and so is traced."""
+        return (self.trace or self.margin is None) and not self.scale and not self.average
 
     @property
     def typed_start(self) -> bool:
@@ -97,17 +103,14 @@ class PerceptronSettings:
 
     def __post_init__(self) -> None:
         rules = {
-            "learning_rate": (
-                is_size(self.learning_rate) and 1e-12 <= self.learning_rate <= 1e12,
-                "from 1e-12 to 1e12",
-            ),
+            **shared_rules(self),
             "epochs": (is_count(self.epochs), "a whole number from 1"),
             "patience": (
                 self.patience in (None, "auto") or is_count(self.patience),
                 'a whole number from 1, "auto" or None',
             ),
             "shuffle": (self.shuffle in (True, False), "True or False"),
-            "scale": (self.scale in (True, False), "True or False"),
+            "trace": (self.trace in (True, False), "True or False"),
             "average": (self.average in (True, False), "True or False"),
             "margin": (self.margin is None or is_size(self.margin), "0 or more, or None"),
             "multiclass": (self.multiclass in ("joint", "one-vs-rest"), '"joint" or "one-vs-rest"'),
@@ -115,9 +118,18 @@ class PerceptronSettings:
                 _is_class_weight(self.class_weight),
                 '"balanced", or a weight of 0 or more for each label, such as {"yes": 5}',
             ),
-            "start": (_is_start(self.start), '"zeros", "random", or the weights and then the bias'),
         }
         require_settings(self, rules)
+
+
+def shared_rules(settings: Any) -> dict[str, tuple[bool, str]]:
+    """For `require_settings`: the checks that the perceptron and Hebb's rule have in common."""
+    rate = settings.learning_rate
+    return {
+        "learning_rate": (is_size(rate) and 1e-12 <= rate <= 1e12, "from 1e-12 to 1e12"),
+        "scale": (settings.scale in (True, False), "True or False"),
+        "start": (_is_start(settings.start), '"zeros", "random", or the weights and then the bias'),
+    }
 
 
 def _is_class_weight(value: object) -> bool:
@@ -261,13 +273,12 @@ class PerceptronState:
     the result with `network`.
     """
 
-    def __init__(self, settings: PerceptronSettings, scaling: Scaling, n_classes: int) -> None:
-        self.settings, self.scaling = settings, scaling
-        self.n_units = 1 if n_classes == 2 else n_classes
+    def __init__(self, settings: PerceptronSettings, scaling: Scaling, n_units: int) -> None:
+        self.settings, self.scaling, self.n_units = settings, scaling, n_units
         self.passes = self.visits = 0
         # Weights and lags on scaled inputs, until the first batch shows which layout they need.
         self._units: Units | WeightsAndLags
-        start = starting_weights(settings, self.n_units, len(scaling.centres))
+        start = starting_weights(settings.start, settings.seed, self.n_units, len(scaling.centres))
         self._units = (start, np.zeros(start.shape))
 
     def train(
@@ -368,12 +379,13 @@ def step_network(
     weights: FloatArray,
     thresholds: FloatArray,
     tolerance: float | None = 0.0,
+    kind: str = "perceptron",
 ) -> Network:
     """One layer of step units: one for two labels, and otherwise one for each."""
     assert isinstance(readout, Label)
     names = [readout.target] if len(weights) == 1 else list(map(str, readout.labels))
     layer = Layer(names, np.arange(len(inputs)), weights, thresholds, tolerance=tolerance)
-    return Network(inputs, (layer,), readout, "perceptron")
+    return Network(inputs, (layer,), readout, kind)
 
 
 def visiting_orders(
@@ -407,18 +419,37 @@ def rule_for(settings: PerceptronSettings, n_units: int, row_weights: FloatArray
     return Rule(rate, least, least, rounding, joint)
 
 
-def starting_weights(settings: PerceptronSettings, n_units: int, width: int) -> FloatArray:
-    shape = (n_units, width + 1)
-    if isinstance(settings.start, str):
-        if settings.start == "zeros":
-            return np.zeros(shape)
-        return np.random.default_rng(settings.seed % 2**63).standard_normal(shape) * 0.01
-    if len(settings.start) != width + 1:
+def unit_count(inputs: Inputs, n_classes: int) -> int:
+    """The units of a one-layer classifier. It refuses a layer too large to learn in memory."""
+    n_units = 1 if n_classes == 2 else n_classes
+    texts = {} if inputs.plain else {name: len(one.inputs) for name, one in inputs.lookups.items()}
+    if (needed := sum(texts.values()) * n_units) > MAX_CATEGORY_WEIGHTS:
+        widest = sorted(texts, key=lambda name: -texts[name])
         raise NeuronkitError(
-            f"start has {counted(len(settings.start), 'number')}, but needs {width + 1}: "
+            f"{n_classes:,} classes and the {sum(texts.values()):,} categories of the text columns "
+            f"need {needed:,} weights, and the limit is {MAX_CATEGORY_WEIGHTS:,}.\n"
+            f"Merge some classes, or leave out the columns with the most: {listed(widest, most=3)}."
+        )
+    if (needed := len(inputs) * n_units) > MAX_WEIGHTS:
+        raise NeuronkitError(
+            f"{n_classes:,} classes and {len(inputs):,} inputs need {needed:,} weights, and the "
+            f"limit is {MAX_WEIGHTS:,}. Use fewer inputs, or merge some classes."
+        )
+    return n_units
+
+
+def starting_weights(start: Start, seed: int, n_units: int, width: int) -> FloatArray:
+    shape = (n_units, width + 1)
+    if isinstance(start, str):
+        if start == "zeros":
+            return np.zeros(shape)
+        return np.random.default_rng(seed % 2**63).standard_normal(shape) * 0.01
+    if len(start) != width + 1:
+        raise NeuronkitError(
+            f"{setting('start')} has {counted(len(start), 'number')}, but needs {width + 1}: "
             "a weight for each input, and then the bias."
         )
-    return np.tile(np.array(settings.start, float), (n_units, 1))
+    return np.tile(np.array(start, float), (n_units, 1))
 
 
 def rounded_as_typed(values: FloatArray, rate: float) -> FloatArray:
