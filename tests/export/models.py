@@ -198,6 +198,16 @@ AT_ONCE = {
     "typed_order": MCPNeuron([0.7, 0.2, 0.1], 1),
     "decimal_inputs": MCPNeuron([1, 1], 0.8),
     "bouncer": MCPNeuron({"guests": 1, "vips": 2, "police": -2}, 3, veto=["fire"]),
+    "strict": MCPNeuron([1, 1], 1, strict=True),
+    "strict_decimals": MCPNeuron([0.1, 0.2], 0.3, strict=True),
+    "bipolar": MCPNeuron([1, 1], 1, bipolar=True),
+    "bipolar_xor": wire(
+        ["a", "b"],
+        [
+            Neuron("both", {"a": 1, "b": 1}, 0, strict=True, bipolar=True),
+            Neuron("xor", {"a": 1, "b": 1, "both": -2}, 2, bipolar=True),
+        ],
+    ),
     "not_gate": MCPNeuron([-1], 0),
     "soft_neuron": MCPNeuron([2, -3], -0.5, activation="sigmoid"),
     "logic": half_adder_and_more(),

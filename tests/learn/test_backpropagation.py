@@ -14,6 +14,7 @@ from neuronkit import (
     gates,
     wire,
 )
+from neuronkit.core.model_file import dumps, loads
 from neuronkit.learn import backpropagation
 
 BIPOLAR, AND = [[1, 1], [1, -1], [-1, 1], [-1, -1]], [1, -1, -1, -1]
@@ -112,10 +113,10 @@ def test_gradients_match_finite_differences(hidden, last, loss):
     assert step.deltas["r"].sum() == pytest.approx(step.bias_gradients["r"])
 
 
-def test_a_weight_of_zero_learns_and_a_missing_path_stays_missing():
+def test_a_weight_of_zero_learns_and_a_missing_path_stays_missing_also_in_a_file():
     units = [("p", {"a": 0, "b": 1}), ("q", {"a": 1})]
     network = wire(["a", "b"], [Neuron(*unit, activation="identity") for unit in units])
-    for start in (network,):
+    for start in (network, loads(dumps(network))):
         learned = backpropagate(start, [1, 1], {"q": 3, "p": 2}, 0.25).network
         assert learned.layers[0].weights.tolist() == [[0.25, 1.25], [1.5, 0]]
 

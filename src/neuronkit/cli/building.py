@@ -29,6 +29,8 @@ def neuron(
         Literal["step", "sigmoid", "tanh", "relu", "leaky_relu", "identity"],
         Option(help="Any but the step can be trained by backpropagate."),
     ] = "step",
+    strict: Annotated[bool, Option("--strict", help="Fire only above the threshold.")] = False,
+    bipolar: Annotated[bool, Option("--bipolar", help="Use -1 and 1, not 0 and 1.")] = False,
     row: Annotated[
         list[str] | None,
         Option("--input", metavar="VALUES", help="Work through a row, such as 2,1,0. Repeatable."),
@@ -39,7 +41,14 @@ def neuron(
     from neuronkit.core.wiring import MCPNeuron
 
     check_outputs([output])
-    network = MCPNeuron(parse_weights(weights), threshold, veto=veto or (), activation=activation)
+    network = MCPNeuron(
+        parse_weights(weights),
+        threshold,
+        veto=veto or (),
+        activation=activation,
+        strict=strict,
+        bipolar=bipolar,
+    )
     rows = [[parse_number(value, "--input") for value in text.split(",")] for text in row or ()]
     parts = [network, *map(network.explain, rows)]
     if not rows and len(network.inputs) <= MOST_TABLE_INPUTS:

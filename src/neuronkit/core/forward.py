@@ -85,11 +85,16 @@ def shown_signals(network: Structure, encoded: FloatArray) -> tuple[FloatArray, 
         if tolerance:
             exact = sums[:, span]
             sizes = abs(outputs[:, layer.sources]) @ abs(layer.weights).T
-            fires = exact - layer.thresholds + tolerance * sizes >= 0
+            fires = layer.step(exact - layer.thresholds, tolerance * sizes) > 0
             rounded = as_typed(exact, sizes)
             # Rounding must leave each sum on the side of the threshold that the unit chose.
-            quiet = np.where(rounded < layer.thresholds, rounded, exact)
-            sums[:, span] = np.where(fires, np.maximum(rounded, layer.thresholds), quiet)
+            if layer.strict:
+                above = np.where(rounded > layer.thresholds, rounded, exact)
+                below = np.minimum(rounded, layer.thresholds)
+            else:
+                above = np.maximum(rounded, layer.thresholds)
+                below = np.where(rounded < layer.thresholds, rounded, exact)
+            sums[:, span] = np.where(fires, above, below)
     return sums, outputs
 
 
@@ -205,7 +210,7 @@ def simulate(network: Structure, encoded: FloatArray) -> Simulation:
         raise NeuronkitError(f"At tick {tick} a signal grows too large to compute.")
     if (
         all(layer.activation == "step" for layer in network.layers)
-        and np.isin(encoded, (0, 1)).all()
+        and np.isin(encoded, network.input_levels).all()
     ):
         signals = signals.astype(np.int64)
     outputs = signals[:, network.output_signals]

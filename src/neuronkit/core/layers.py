@@ -75,6 +75,9 @@ class Layer:
     A step unit fires when sum + tolerance × (the sum of the terms' sizes) ≥ threshold.
     Learners pass 0. None stands for numbers typed by a person; see `Network.tolerances`.
 
+    A `strict` one fires when sum - tolerance × (the same) > threshold. A `bipolar` one gives -1
+    where another gives 0.
+
     `trainable` marks the paths of smooth units, by default all. A path with a weight of 0 differs
     from no path only in that backpropagation may change it.
     """
@@ -89,6 +92,8 @@ class Layer:
     delays: IntArray | None
     fatigue: Fatigue | None
     trainable: BoolArray
+    strict: bool
+    bipolar: bool
 
     def __init__(
         self,
@@ -102,6 +107,8 @@ class Layer:
         delays: ArrayLike | None = None,
         fatigue: Fatigue | None = None,
         trainable: ArrayLike = True,
+        strict: bool = False,
+        bipolar: bool = False,
     ) -> None:
         vars(self).update(
             units=tuple(units),
@@ -113,6 +120,8 @@ class Layer:
             vetoes=_frozen(vetoes, np.bool_) if vetoes is not None and np.any(vetoes) else None,
             delays=_frozen(delays, np.intp) if delays is not None and np.any(delays) else None,
             fatigue=fatigue,
+            strict=bool(strict),
+            bipolar=bool(bipolar),
         )
         self._check()
         paths = _frozen(trainable if activation != "step" else False, np.bool_)
@@ -126,15 +135,31 @@ class Layer:
         weighted: BoolArray = self.weights != 0
         return weighted if self.vetoes is None else weighted | self.vetoes
 
+    @property
+    def plain(self) -> bool:
+        """Whether its outputs are just `ACTIVATIONS` of the sums minus the thresholds."""
+        return self.vetoes is None and not self.strict and not self.bipolar
+
+    @property
+    def relation(self) -> str:
+        """How a firing unit's sum compares with its threshold."""
+        return ">" if self.strict else ">="
+
+    def step(self, margins: FloatArray, rounding: FloatArray | float = 0.0) -> FloatArray:
+        """Step units' outputs. A margin within `rounding` of 0 is a tie with the threshold."""
+        fires = margins - rounding > 0 if self.strict else margins + rounding >= 0
+        return np.where(fires, 1.0, -1.0) if self.bipolar else np.asarray(fires, np.float64)
+
     def respond(
         self, values: Matrix, tolerance: float, tiredness: FloatArray | None = None
     ) -> tuple[FloatArray, FloatArray]:
         """The units' weighted sums and outputs, from rows of their sources' values."""
         sums = values @ self.weights.T
         margins = sums - (self.thresholds if tiredness is None else self.thresholds + tiredness)
-        if tolerance:
-            margins += tolerance * (abs(values) @ np.abs(self.weights).T)
-        outputs = ACTIVATIONS[self.activation](margins)
+        if self.activation != "step":
+            return sums, ACTIVATIONS[self.activation](margins)
+        rounding = tolerance * (abs(values) @ np.abs(self.weights).T) if tolerance else 0.0
+        outputs = self.step(margins, rounding)
         if self.vetoes is not None:
             outputs[(values != 0) @ self.vetoes.T] = 0.0
         return sums, outputs
@@ -150,6 +175,8 @@ class Layer:
             problem = f'the activation "{self.activation}" is not one of {listed(ACTIVATIONS)}'
         elif self.activation != "step" and (self.vetoes is not None or self.fatigue):
             problem = "only step units can have vetoes or fatigue"
+        elif self.activation != "step" and not self.plain:
+            problem = "only step units can be strict or bipolar"
         elif self.tolerance is not None and not 0 <= self.tolerance < 1:
             problem = "the tolerance must be at least 0 and below 1"
         elif self.delays is not None and (self.delays.min() < 0 or self.delays.max() > MAX_DELAY):
@@ -166,6 +193,18 @@ def check_sources(layers: Sequence[Layer], starts: Sequence[int]) -> None:
             raise NeuronkitError(
                 f'The layer of "{layer.units[0]}" reads itself or a later one with no delay.'
             )
+
+
+def check_conventions(layers: Sequence[Layer], has_target: bool) -> None:
+    """Vetoes and memory take 0 for silence, and a target's readout has its own rule for ties."""
+    if has_target and any(layer.strict or layer.bipolar for layer in layers):
+        raise NeuronkitError("Only a network whose readout is bits can be strict or bipolar.")
+    if any(layer.bipolar for layer in layers) and any(
+        layer.vetoes is not None or layer.delays is not None or layer.fatigue for layer in layers
+    ):
+        raise NeuronkitError(
+            "A bipolar neuron is never 0, so its network can have no vetoes, delays or fatigue."
+        )
 
 
 def _frozen(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:

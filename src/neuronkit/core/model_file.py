@@ -93,6 +93,8 @@ class _Layer(Record, frozen=True, kw_only=True):
     activation: Activation
     tolerance: float | None = None
     fatigue: Fatigue | None = None
+    strict: bool = False
+    bipolar: bool = False
     units: tuple[_Unit, ...]
 
 
@@ -133,6 +135,8 @@ def dumps(network: Network) -> str:
                 activation=layer.activation,
                 tolerance=layer.tolerance,
                 fatigue=layer.fatigue,
+                strict=layer.strict,
+                bipolar=layer.bipolar,
                 units=tuple(_units(layer, names[span], names)),
             )
             for layer, span, _ in network.stages
@@ -274,7 +278,11 @@ def _network(document: _File) -> Network:
             raise NeuronkitError("A layer has no units.")
         neurons = [
             Neuron(
-                **msgspec.structs.asdict(unit), activation=layer.activation, fatigue=layer.fatigue
+                **msgspec.structs.asdict(unit),
+                activation=layer.activation,
+                fatigue=layer.fatigue,
+                strict=layer.strict,
+                bipolar=layer.bipolar,
             )
             for unit in layer.units
         ]
@@ -294,8 +302,8 @@ def _network(document: _File) -> Network:
 def _units(layer: Layer, own: tuple[str, ...], names: tuple[str, ...]) -> Iterator[_Unit]:
     vetoes = np.zeros(layer.weights.shape, bool) if layer.vetoes is None else layer.vetoes
     delays = np.zeros(len(layer.sources), int) if layer.delays is None else layer.delays
-    # A weight of 0 is left out, unless that would drop its source from the layer.
-    weighted = (layer.weights != 0) | ~layer.connected.any(axis=0)
+    # A weight of 0 is left out, unless it can be trained or that would drop its source.
+    weighted = (layer.weights != 0) | layer.trainable | ~layer.connected.any(axis=0)
     sources = [names[source] for source in layer.sources]
     for unit, name in enumerate(own):
         weights = layer.weights[unit].tolist()

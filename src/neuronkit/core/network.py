@@ -218,11 +218,11 @@ class Network(Structure):
         return 0.0 - self.threshold
 
     def step_function(self, total: ArrayLike) -> Any:
-        """1 if a single neuron fires at this weighted sum, else 0."""
+        """1 if a single neuron fires at this weighted sum, else 0, or -1 if it is bipolar."""
         sums = np.asarray(total, np.float64)
         if np.isnan(sums).any():
             raise NeuronkitError("The sum is NaN.")
-        fires = (sums - self.threshold + self.tolerances[0] * abs(sums) >= 0).astype(np.int64)
+        fires = self.neuron.step(sums - self.threshold, self.tolerances[0] * abs(sums)).astype(int)
         return fires if fires.ndim else int(fires)
 
     # A card

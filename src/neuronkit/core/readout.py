@@ -315,7 +315,7 @@ class Outcome:
         """Where the first step unit gives 1."""
         if isinstance(self._outputs, Layer):
             return np.asarray(self.sums[:, 0] >= self._outputs.thresholds[0])
-        return np.asarray(self._outputs[:, 0] != 0)
+        return np.asarray(self._outputs[:, 0] > 0)
 
 
 def fingerprint(

@@ -10,7 +10,7 @@ import numpy as np
 from neuronkit.core.arrays import BoolArray, FloatArray
 from neuronkit.core.features import Number
 from neuronkit.core.inputs import Inputs
-from neuronkit.core.layers import Layer, check_sources
+from neuronkit.core.layers import Layer, check_conventions, check_sources
 from neuronkit.core.naming import made_unique
 from neuronkit.core.readout import Bits, Readout
 
@@ -36,6 +36,7 @@ class Structure:
     def __post_init__(self) -> None:
         object.__setattr__(self, "layers", tuple(self.layers))
         check_sources(self.layers, self.layer_starts)
+        check_conventions(self.layers, self.has_target)
         self.readout.check(self.layers, self.layer_starts[-1])
 
     @cached_property
@@ -92,12 +93,24 @@ class Structure:
     def is_bit(self) -> BoolArray:
         """Which signals are always 0 or 1. The inputs of a logic network are meant to be."""
         inputs = [self.is_logic or not isinstance(f, Number) for f in self.inputs.features]
-        units = [layer.activation == "step" for layer in self.layers for _ in layer.units]
+        steps = [layer.activation == "step" and not layer.bipolar for layer in self.layers]
+        units = [step for step, layer in zip(steps, self.layers, strict=True) for _ in layer.units]
         return np.array(inputs + units, bool)
 
     @cached_property
+    def is_bipolar(self) -> BoolArray:
+        """Which signals are always -1 or 1."""
+        units = [layer.bipolar for layer in self.layers for _ in layer.units]
+        return np.array([False] * len(self.inputs) + units, bool)
+
+    @property
+    def input_levels(self) -> tuple[int, int]:
+        """What false and true are in its truth table."""
+        return (-1, 1) if any(layer.bipolar for layer in self.layers) else (0, 1)
+
+    @cached_property
     def _output_bits(self) -> bool:
-        return bool(self.is_bit[self.output_signals].all())
+        return bool((self.is_bit | self.is_bipolar)[self.output_signals].all())
 
     @cached_property
     def tolerances(self) -> tuple[float, ...]:
@@ -135,7 +148,7 @@ class Structure:
     @cached_property
     def feeds_forward(self) -> bool:
         """It is chained, and each unit's output follows from its own sum alone."""
-        plain = not any(self.tolerances) and all(layer.vetoes is None for layer in self.layers)
+        plain = not any(self.tolerances) and all(layer.plain for layer in self.layers)
         return self.chained and plain and not self.runs_in_time
 
     @cached_property

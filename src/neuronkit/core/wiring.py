@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neuronkit.core.columns import Record
+from neuronkit.core.columns import NumberColumn, Record
 from neuronkit.core.errors import NeuronkitError, setting
+from neuronkit.core.features import Number
 from neuronkit.core.inputs import Inputs, numbered
 from neuronkit.core.layers import Activation, Fatigue, Layer
 from neuronkit.core.naming import find_name, number_text
@@ -19,9 +20,19 @@ from neuronkit.core.readout import Bits
 class MCPNeuron(Network):
     """A neuron that fires when the weighted sum of its inputs is at least its threshold.
 
-    A positive weight excites and a negative one inhibits. An input in `veto`, by name or by
-    position from 0, stops the neuron whenever it is not 0. A new name there adds an input.
+    Parameters
+    ----------
+    weights : a list for inputs x1, x2 and so on, or a mapping by name. A negative one inhibits.
+    threshold : the least sum at which it fires.
+    veto : inputs, by name or by position from 0, that stop it whenever they are not 0. A new name
+        adds an input.
+    activation : "step", or a curve such as "sigmoid", of the sum minus the threshold.
+    strict : fire only when the sum is above the threshold.
+    bipolar : give -1 in place of 0. The truth table's inputs are -1 and 1 too.
+    name : what its output is called.
 
+    Examples
+    --------
     >>> bouncer = MCPNeuron({"guests": 1, "vips": 2, "police": -2}, threshold=3)
     >>> bouncer.weighted_sum([2, 1, 0]), bouncer.activate([2, 1, 0]), bouncer.activate([2, 1, 1])
     (4, 1, 0)
@@ -34,6 +45,8 @@ class MCPNeuron(Network):
         *,
         veto: Sequence[str | int] | str | int = (),
         activation: Activation = "step",
+        strict: bool = False,
+        bipolar: bool = False,
         name: str = "output",
     ) -> None:
         named = _named(weights)
@@ -49,8 +62,10 @@ class MCPNeuron(Network):
             [_number(threshold, "threshold")],
             activation,
             vetoes=[[source in vetoing for source in named]],
+            strict=strict,
+            bipolar=bipolar,
         )
-        inputs = Inputs.numbers(list(named))
+        inputs = _inputs(list(named), bipolar)
         super().__init__(inputs, (layer,), Bits((name,), (len(named),)), "neuron")
 
     def __repr__(self) -> str:
@@ -66,7 +81,15 @@ class MCPNeuron(Network):
             arguments.append(f"veto={[names[at] for at in np.flatnonzero(layer.vetoes)]}")
         if layer.activation != "step":
             arguments.append(f"activation={layer.activation!r}")
+        arguments += [f"{flag}=True" for flag in ("strict", "bipolar") if getattr(layer, flag)]
         return f"MCPNeuron({', '.join(arguments)})"
+
+
+def _inputs(names: Sequence[str], bipolar: bool) -> Inputs:
+    """A range on record makes figures reach down to -1, and gives hardware signed inputs."""
+    if not bipolar:
+        return Inputs.numbers(names)
+    return Inputs([NumberColumn(name, -1.0, 1.0) for name in names], map(Number, names))
 
 
 def _named(weights: Sequence[float] | Mapping[str, float]) -> dict[str, float]:
@@ -103,7 +126,11 @@ class Delayed(Record, frozen=True):
 
 
 class Neuron(Record, frozen=True):
-    """A unit, with the weight of each input or neuron that it reads, by name."""
+    """A unit, with the weight of each input or neuron that it reads, by name.
+
+    `threshold`, `veto`, `activation`, `strict` and `bipolar` are as for `MCPNeuron`. `delayed`
+    lists its `Delayed` paths, and `fatigue` is how it tires.
+    """
 
     name: str
     weights: Mapping[str, float] = {}
@@ -112,6 +139,8 @@ class Neuron(Record, frozen=True):
     delayed: Sequence[Delayed] = ()
     activation: Activation = "step"
     fatigue: Fatigue | None = None
+    strict: bool = False
+    bipolar: bool = False
 
 
 class _Path(NamedTuple):
@@ -158,7 +187,8 @@ def wire(
         outputs = _unread(neurons)
     named = outputs if isinstance(outputs, Mapping) else {name: name for name in outputs}
     layers = tuple(layer_of(group, signals) for group in groups)
-    return Network(Inputs.numbers(list(inputs)), layers, bits_of(named, signals), kind, remark)
+    given = _inputs(list(inputs), any(neuron.bipolar for neuron in neurons))
+    return Network(given, layers, bits_of(named, signals), kind, remark)
 
 
 def signal_numbers(names: Sequence[str]) -> dict[str, int]:
@@ -177,7 +207,7 @@ def bits_of(outputs: Mapping[str, str], signals: Mapping[str, int]) -> Bits:
 def layer_of(
     neurons: Sequence[Neuron], signals: Mapping[str, int], tolerance: float | None = None
 ) -> Layer:
-    """One layer of neurons that share an activation and a fatigue."""
+    """One layer of neurons that differ only in their paths and thresholds."""
     paths = [path for at, neuron in enumerate(neurons) for path in _paths(at, neuron, signals)]
     sources = sorted({(path.delay, path.signal) for path in paths})
     places = {source: at for at, source in enumerate(sources)}
@@ -199,6 +229,8 @@ def layer_of(
         [delay for delay, _ in sources],
         neurons[0].fatigue,
         wired,
+        neurons[0].strict,
+        neurons[0].bipolar,
     )
 
 
@@ -263,6 +295,6 @@ def _layered(neurons: Sequence[Neuron]) -> list[list[Neuron]]:
         ) from None
     groups: dict[object, list[Neuron]] = {}
     for neuron in sorted(neurons, key=lambda neuron: depths[neuron.name]):
-        alike = (depths[neuron.name], neuron.activation, neuron.fatigue)
-        groups.setdefault(alike, []).append(neuron)
+        alike = (neuron.activation, neuron.fatigue, neuron.strict, neuron.bipolar)
+        groups.setdefault((depths[neuron.name], alike), []).append(neuron)
     return list(groups.values())

@@ -138,6 +138,8 @@ def model_target(network: Structure, name: str | None = None, output: int = 0) -
     readout = network.readout
     if isinstance(readout, Bits):
         name = name or readout.names[output]
+        if network.is_bipolar[readout.signals[output]]:
+            return ClassTarget((-1, 1), name)
         is_bit = network.is_bit[readout.signals[output]]
         return ClassTarget((0, 1), name) if is_bit else NumberTarget(name)
     name = name or readout.target

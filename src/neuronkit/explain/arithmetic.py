@@ -35,6 +35,7 @@ class UnitArithmetic:
     activation: Activation
     vetoed_by: tuple[str, ...]
     output: float
+    strict: bool = False
 
     def __str__(self) -> str:
         products = [f"{factor(t.weight)} × {factor(t.value)}" for t in self.terms[:MAX_TERMS]]
@@ -46,7 +47,8 @@ class UnitArithmetic:
         if self.vetoed_by:
             verdict = f"{', '.join(self.vetoed_by)} vetoes it, so {self.name} = 0"
         elif self.activation == "step":
-            relation = "is at least" if self.output else "is below"
+            on, off = ("is above", "is not above") if self.strict else ("is at least", "is below")
+            relation = on if self.output > 0 else off
             verdict = f"{total} {relation} the threshold {threshold}, so {self.name} = "
             verdict += short(self.output)
         else:
@@ -100,6 +102,7 @@ def _units(network: Network, encoded: FloatArray) -> tuple[UnitArithmetic, ...]:
                     layer.activation,
                     tuple(names[at] for at in vetoing if outputs[at]),
                     float(outputs[signal]),
+                    layer.strict,
                 )
             )
     return tuple(units)
@@ -170,5 +173,5 @@ def truth_table(network: Network) -> TruthTable:
         raise NeuronkitError(
             f"A truth table is limited to {MAX_INPUTS} inputs, and this network has {width}."
         )
-    inputs = bit_rows(width)
+    inputs = np.array(network.input_levels, np.int8)[bit_rows(width)]
     return TruthTable(network, inputs, network.answers(run_matrix(network, inputs)))

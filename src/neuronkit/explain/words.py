@@ -94,7 +94,10 @@ def _bits_rule(network: Network) -> str:
     layer, threshold = network.neuron, short(network.threshold)
     if layer.activation != "step":
         return f"Gives {layer.activation}(weighted sum - threshold), with threshold {threshold}."
-    return f"Fires when the weighted sum is at least {threshold}{_unless(network, layer, 0)}."
+    holds = f"the weighted sum is {'above' if layer.strict else 'at least'} {threshold}"
+    if layer.bipolar:
+        return f"Gives 1 when {holds}, and otherwise -1."
+    return f"Fires when {holds}{_unless(network, layer, 0)}."
 
 
 def footnotes(card: Card) -> list[str]:
@@ -239,8 +242,11 @@ def _unit_line(network: Network, layer: Layer, unit: int, signal: int) -> str:
     if layer.activation != "step":
         return f"  {name} = {layer.activation}({total})"
     if not layer.connected[unit].any() and not layer.fatigue:
-        return f"  {name} is always {int(threshold <= 0)}"
-    line = f"  {name} fires if {total} >= {short(threshold)}{_unless(network, layer, unit)}"
+        return f"  {name} is always {int(layer.step(-threshold))}"
+    holds = f"{total} {layer.relation} {short(threshold)}"
+    if layer.bipolar:
+        return f"  {name} is 1 if {holds}, else -1"
+    line = f"  {name} fires if {holds}{_unless(network, layer, unit)}"
     if layer.fatigue:
         rise, recovery = short(layer.fatigue.rise), short(layer.fatigue.recovery)
         line += f"; firing raises its threshold by {rise}, a quiet tick lowers it by {recovery}"

@@ -68,7 +68,9 @@ def _neurons(network: Network, *, labelled: bool) -> Iterator[str]:
 def _behaviour(layer: Layer, unit: int) -> Iterator[str]:
     threshold = layer.thresholds[unit]
     if layer.activation == "step":
-        yield f"≥ {short(threshold, 3)}"
+        yield f"{'>' if layer.strict else '≥'} {short(threshold, 3)}"
+        if layer.bipolar:
+            yield "gives ±1"
     else:
         yield f"{layer.activation}, bias {short(-threshold, 3)}"
     if layer.fatigue:

@@ -291,12 +291,12 @@ def _layer(graph: Graph, layer: Layer, sources: str, tolerance: float) -> _Units
             slack = graph.node(
                 "MatMul", graph.node("Abs", sources), tolerance * abs(layer.weights).T
             )
-            outputs = graph.node("Add", margins, slack)
-        fires = graph.node("GreaterOrEqual", outputs, 0.0)
+            outputs = graph.node("Sub" if layer.strict else "Add", margins, slack)
+        fires = graph.node("Greater" if layer.strict else "GreaterOrEqual", outputs, 0.0)
         if layer.vetoes is not None:
             vetoes = graph.node("MatMul", graph.node("Abs", sources), layer.vetoes.T.astype(float))
             fires = graph.node("And", fires, graph.node("LessOrEqual", vetoes, 0.0))
-        outputs = graph.doubles(fires)
+        outputs = graph.node("Where", fires, 1.0, -1.0) if layer.bipolar else graph.doubles(fires)
     return _Units(sums, margins, outputs)
 
 

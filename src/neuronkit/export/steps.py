@@ -59,7 +59,7 @@ def suits_loops(network: Network) -> bool:
     """Whether the network is plain matrices, one after another, and not tiny."""
     if network.is_card or network.runs_in_time or not network.chained:
         return False
-    plain = not any(network.tolerances) and all(layer.vetoes is None for layer in network.layers)
+    plain = not any(network.tolerances) and all(layer.plain for layer in network.layers)
     sizes = [layer.weights.size for layer in network.layers]
     return plain and all(sizes) and (network.is_mlp or sum(sizes) > _MOST_WRITTEN_OUT)
 
@@ -141,27 +141,34 @@ class Arithmetic:
                     limit = f"({limit} + {syntax.tiredness(self.stems[start + unit])})"
                 vetoes = [] if layer.vetoes is None else np.flatnonzero(layer.vetoes[unit]).tolist()
                 conditions = [
-                    self._reaches(name, total, limit, terms, tolerance),
+                    self._reaches(layer, name, total, limit, terms, tolerance),
                     *(f"{sources[at]} {syntax.EQUAL} 0" for at in vetoes),
                 ]
-                fires = syntax.bit(syntax.all_of(conditions))
-                outputs.append(self.add(name, "fires", fires, bit=True))
+                test = syntax.all_of(conditions)
+                fires = syntax.choose([(test, "1")], "-1") if layer.bipolar else syntax.bit(test)
+                outputs.append(self.add(name, "fires", fires, bit=not layer.bipolar))
             elif layer.activation != "softmax":
                 output = syntax.activation(layer.activation, margins[-1])
                 outputs.append(self.add(name, "out", output))
         return Units(sums, margins, outputs or self.softmax(layer, margins))
 
     def _reaches(
-        self, name: str, total: str, limit: str, terms: list[tuple[float, str]], tolerance: float
+        self,
+        layer: Layer,
+        name: str,
+        total: str,
+        limit: str,
+        terms: list[tuple[float, str]],
+        tolerance: float,
     ) -> str:
         syntax = self.syntax
         if not tolerance or not terms:
-            return f"{total} >= {limit}"
+            return f"{total} {layer.relation} {limit}"
         sizes = [(abs(weight), syntax.ABSOLUTE.format(value)) for weight, value in terms]
         slack = self.add(
             name, "rounding", f"{syntax.number(tolerance)} * ({syntax.weighted_sum(sizes)})"
         )
-        return f"{total} - {limit} + {slack} >= 0"
+        return f"{total} - {limit} {'-' if layer.strict else '+'} {slack} {layer.relation} 0"
 
     def softmax(self, layer: Layer, margins: Sequence[str]) -> list[str]:
         syntax = self.syntax
