@@ -83,6 +83,13 @@ def xor():
     return plot.boundary(mlp, BITS, [0, 1, 1, 0], ax=right)
 
 
+def geometry():
+    left, middle, right = panels(3, 13.5, 5.2)
+    plot.cube(nk.gates.majority(3), ax=left)
+    plot.weight_path(nk.Perceptron.textbook(1, start="zeros").fit(BITS, [0, 0, 0, 1]), ax=middle)
+    return plot.margin(nk.separable(BITS, [0, 0, 0, 1]), BITS, [0, 0, 0, 1], ax=right)
+
+
 def card():
     return plot.card(nk.fit_table(sample("breast-cancer"), "diagnosis", max_columns=3))
 
@@ -104,7 +111,7 @@ def heat():
 
 def draw_all(folder):
     matplotlib.use("agg")
-    for figure in (neuron, gates, theatres, xor, card, irises, heat):
+    for figure in (neuron, gates, theatres, xor, geometry, card, irises, heat):
         path = folder / f"{figure.__name__}.png"
         plot.save(figure(), path, dpi=100)
         pyplot.close()

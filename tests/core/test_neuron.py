@@ -1,6 +1,8 @@
 import itertools
 import pickle
+import re
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from neuronkit import MCPNeuron, NeuronkitError, gates
+from neuronkit import Delayed, MCPNeuron, Neuron, NeuronkitError, gates, wire
+from neuronkit.core.model_file import dumps, loads
 
 
 @pytest.mark.parametrize(
@@ -149,3 +152,51 @@ def test_a_series_is_one_row_by_name_or_else_by_position():
     row = pd.Series({"police": 4, "guests": 1})
     assert MCPNeuron({"guests": 1, "police": -2}, 0).weighted_sum(row) == -7
     assert MCPNeuron([1, -2], 0).weighted_sum(row) == 2
+
+
+def test_a_strict_threshold_of_one_makes_and():
+    neuron = MCPNeuron([1, 1], 1, strict=True)
+    assert neuron.truth_table().outputs.tolist() == [0, 0, 0, 1]
+    assert neuron.step_function([1, 1.5]).tolist() == [0, 1]
+    assert "is above 1" in str(neuron)
+
+
+def test_a_strict_neuron_takes_decimals_as_typed():
+    neuron = MCPNeuron([0.1, 0.2], 0.3, strict=True)
+    assert neuron.activate([[1, 1], [1, 1.000001]]).tolist() == [0, 1]
+    assert "0.3 is not above the threshold 0.3" in str(neuron.explain([1, 1]))
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_a_bipolar_neuron_survives_its_file_and_its_repr(strict):
+    neuron = MCPNeuron([1, 1], 0, bipolar=True, strict=strict)
+    tie = -1 if strict else 1
+    expected = [((-1, -1), -1), ((-1, 1), tie), ((1, -1), tie), ((1, 1), 1)]
+    for copy in (neuron, loads(dumps(neuron)), eval(repr(neuron))):
+        assert list(copy.truth_table()) == expected
+        assert (copy.step_function(0), copy.predict([-1, -1])) == (tie, -1)
+    assert str(neuron.explain([-1, -1])).endswith("the threshold 0, so output = -1")
+
+
+def test_a_bipolar_neuron_is_evaluated_on_its_own_labels(neuronkit):
+    neuronkit(
+        "neuron", "--weights=a=1,b=1", "--threshold=0", "--strict", "--bipolar", "-o", "m.json"
+    )
+    Path("t.csv").write_text("a,b,output\n1,1,1\n1,-1,-1\n-1,1,-1\n-1,-1,-1\n")
+    assert re.search(r"accuracy +100.0%", neuronkit("evaluate", "m.json", "t.csv").out)
+    rows = neuronkit("predict", "m.json", "t.csv").out.split()[1:]
+    assert [float(row.split(",")[3]) for row in rows] == [1, -1, -1, -1]
+
+
+@pytest.mark.parametrize("options", [{"veto": "x1"}, {"activation": "tanh"}])
+def test_conventions_that_do_not_mix_are_refused(options):
+    with pytest.raises(NeuronkitError, match="bipolar"):
+        MCPNeuron([1, 1], 1, bipolar=True, **options)
+
+
+def test_the_default_outputs_are_the_neurons_that_no_other_reads():
+    both, xor = Neuron("both", {"a": 1, "b": 1}, 2), Neuron("xor", {"a": 1, "b": 1, "both": -2}, 1)
+    assert wire(["a", "b"], [xor, both]).truth_table().outputs.tolist() == [0, 1, 1, 0]
+    assert wire(["a", "b"], [xor, Neuron("not", {"a": -1}), both]).output_names == ("xor", "not")
+    with pytest.raises(NeuronkitError, match="Every neuron is read by another"):
+        wire(["a"], [Neuron("p", delayed=[Delayed("q", 1)]), Neuron("q", {"p": 1})])

@@ -27,7 +27,8 @@ def show(
         Path | None, Option(metavar="FILE", help="Draw it in this PNG, SVG or PDF file.")
     ] = None,
     figure: Annotated[
-        str | None, Option(help="boundary, diagram, card, thresholds, raster or activations.")
+        str | None,
+        Option(help="boundary, cube, margin, diagram, card, thresholds, raster or activations."),
     ] = None,
     target: Annotated[
         str | None, Option(metavar="COLUMN", help="The true answers, if named otherwise.")

@@ -7,12 +7,13 @@
 from neuronkit.plot.boundaries import boundary
 from neuronkit.plot.cards import card
 from neuronkit.plot.choice import draw, save
+from neuronkit.plot.cubes import cube
 from neuronkit.plot.curves import activations, history, raster, thresholds
 from neuronkit.plot.diagrams import diagram
-from neuronkit.plot.learning import learning_gif
-from neuronkit.plot.separation import proof
+from neuronkit.plot.learning import learning_gif, weight_path
+from neuronkit.plot.separation import margin, proof
 
 __all__ = [
-    "activations", "boundary", "card", "diagram", "draw", "history", "learning_gif", "proof",
-    "raster", "save", "thresholds",
+    "activations", "boundary", "card", "cube", "diagram", "draw", "history", "learning_gif",
+    "margin", "proof", "raster", "save", "thresholds", "weight_path",
 ]  # fmt: skip

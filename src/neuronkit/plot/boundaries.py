@@ -1,24 +1,27 @@
 """The decision boundary of any model, with rows drawn over it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap, to_rgb
+from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgb
 from matplotlib.patches import Patch
 
 from neuronkit.core.arrays import BoolArray, FloatArray
 from neuronkit.core.columns import TextColumn
+from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.forward import require_no_time, run_columns
-from neuronkit.core.naming import counted, find_name
+from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Outcome
 from neuronkit.explain import geometry
-from neuronkit.explain.arithmetic import bit_rows
 from neuronkit.explain.geometry import Box
 from neuronkit.explain.words import title
+from neuronkit.plot.cubes import cube, fits_a_cube
 from neuronkit.plot.slices import Plane
 from neuronkit.plot.style import (
     FIRING,
@@ -26,9 +29,7 @@ from neuronkit.plot.style import (
     MUTED,
     QUIET,
     chart_axes,
-    clipped,
     dots,
-    figure_number,
     heading,
     hide_height,
     legend,
@@ -36,13 +37,24 @@ from neuronkit.plot.style import (
     plain,
     round_ticks,
 )
-from neuronkit.plot.subjects import Rows, answer_name, class_names, network_of, read_rows
+from neuronkit.plot.subjects import (
+    Rows,
+    answer_name,
+    answers_of,
+    class_names,
+    firing_rule,
+    legend_names,
+    network_of,
+    output_place,
+    read_rows,
+)
 
 MOST_POINTS = 1000
 _MOST_IN_LEGEND = 20
 _MOST_CATEGORY_TICKS = 24
 # Signals computed to shade one figure: more gives a finer grid and a slower drawing.
 _GRID_VALUES = 10_000_000
+_SHADING = "_shading"
 _MOST_HIDDEN_LINES = 8
 _HALF_A_LETTER = 0.012  # as a share of the axes' width
 _LOW_TO_HIGH = LinearSegmentedColormap.from_list("low to high", [QUIET, "#F7F7F7", FIRING])
@@ -56,34 +68,88 @@ def boundary(
     columns: Sequence[str | int] | None = None,
     at: Mapping[str, Any] | None = None,
     output: str | None = None,
+    xlim: tuple[float, float] | None = None,
+    ylim: tuple[float, float] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Shade where the model gives each answer, draw the rows of X, and ring the wrong ones.
 
-    `columns` are the axes, by default the two that matter most. The others are held `at` the
-    values given, or else at their median or commonest category. `output` picks one of several.
+    The shading follows the axes if they are widened or panned later. A gate of three inputs with
+    no other argument is drawn as its `cube`.
+
+    Parameters
+    ----------
+    model : a network, a fitted estimator or a fit.
+    X, y : rows to draw, and their true answers or the name of the column that holds them.
+    columns : the axes, by name or position. By default, the two that matter most.
+    at : values for the other columns. By default, their medians or commonest categories.
+    output : one of several outputs, by name.
+    xlim, ylim : the range of each axis. By default, that of the rows.
+    ax : the axes to draw on.
+
+    Examples
+    --------
+    >>> from neuronkit import gates
+    >>> boundary(gates.AND(), xlim=(-2, 3), ylim=(-2, 3)).get_title()
+    'Neuron with 2 inputs'
     """
     network = network_of(model)
     require_no_time(network)
-    output_names = network.output_names if _bits(network) else (network.answer_name,)
-    place = 0 if output is None else output_names.index(find_name(output, output_names, "output"))
+    place = output_place(network, output)
+    sliced = any(option is not None for option in (X, columns, at, xlim, ylim))
+    if not sliced and _bits(network) and fits_a_cube(network, place):
+        return cube(network, output=output, ax=ax)
     given = None if X is None else read_rows(network, X, y, place)
     rows = given and given.sample(MOST_POINTS)
     plane = Plane.through(network, rows.columns if rows else None, columns, at)
-    box, classes = _box(plane, fixed=rows is not None), class_names(network, place)
+    around, classes = _box(plane, fixed=rows is not None), class_names(network, place)
+    box = Box(*_range("xlim", xlim, around[:2]), *_range("ylim", ylim, around[2:]))
     rows = rows or _truth_table_rows(plane)
-    ax = chart_axes(ax, 5.8, 5.4 if len(plane.axes) == 2 or not classes else 3.0)
+    has_height = len(plane.axes) == 2 or not classes
+    ax = chart_axes(ax, 5.8, 5.4 if has_height else 3.0)
     if classes:
         regions, keys = _shade_classes(ax, plane, box, place, rows)
         keys = _class_points(ax, plane, rows, place, regions) + keys
+        repaint: Callable[[Box], object] = partial(
+            _shade_classes, ax, plane, output=place, rows=rows
+        )
     else:
-        keys = _shade_quantity(ax, plane, box, place, rows)
-    _label_axes(ax, plane, box, has_height=len(plane.axes) == 2 or not classes)
+        keys, repaint = _shade_quantity(ax, plane, box, place, rows)
+    _label_axes(ax, plane, box, has_height)
+    if ylim is not None:
+        ax.set_ylim(box.bottom, box.top)
+    _follow_limits(ax, repaint)
     notes = [_equation(plane), plane.statement(), _row_note(plane, given, rows)]
-    name = f": {answer_name(network, place)}" if len(output_names) > 1 else ""
+    several = _bits(network) and len(network.output_signals) > 1
+    name = f": {answer_name(network, place)}" if several else ""
     heading(ax, title(network) + name, " ".join(filter(None, notes)))
-    legend(ax, keys, below=34 + 42 * _slanted(plane))
+    legend(ax, keys, below=76 if _slanted(plane) else 34)
     return ax
+
+
+def _range(name: str, given: Any, default: Sequence[float]) -> Sequence[float]:
+    if given is None:
+        return default
+    numbers = np.shape(given) == (2,) and all(isinstance(end, Real) for end in given)
+    if not (numbers and -np.inf < given[0] < given[1] < np.inf):
+        raise NeuronkitError(f"{setting(name)} is {given!r}. Give a low end and a higher one.")
+    return float(given[0]), float(given[1])
+
+
+def _follow_limits(ax: Axes, repaint: Callable[[Box], object]) -> None:
+    def limits() -> Box:
+        return Box(*sorted(ax.get_xlim()), *sorted(ax.get_ylim()))
+
+    painted = limits()
+
+    def follow(_: Axes) -> None:
+        nonlocal painted
+        if limits() != painted:
+            painted = limits()
+            repaint(painted)
+
+    ax.callbacks.connect("xlim_changed", follow)
+    ax.callbacks.connect("ylim_changed", follow)
 
 
 def _bits(network: Network) -> bool:
@@ -93,8 +159,7 @@ def _bits(network: Network) -> bool:
 def _truth_table_rows(plane: Plane) -> Rows | None:
     if not (_bits(plane.network) and plane.network.inputs.plain):
         return None
-    corners = bit_rows(len(plane.axes)).astype(np.float64)
-    return Rows(plane.columns_at(corners))
+    return Rows(plane.columns_at(plane.corners()))
 
 
 def _box(plane: Plane, fixed: bool) -> Box:
@@ -131,7 +196,7 @@ def _class_points(
     network, keys, rings = plane.network, dict(regions), []
     if rows is not None:
         outcome = run_columns(network, rows.columns)
-        predicted = np.where(outcome.answered, _answers_of(network, outcome, output), np.nan)
+        predicted = np.where(outcome.answered, answers_of(network, outcome, output), np.nan)
         truth = predicted if rows.truth is None else rows.truth
         places = _jittered(plane, plane.places(rows.columns))
         drawn = np.isfinite(places).all(axis=1) & ~np.isnan(truth)
@@ -146,9 +211,7 @@ def _class_points(
             ring = {"edgecolors": INK, "linewidths": 0.3 + size**0.5 / 9}
             marks = dots(ax, places[wrong], size * 3.2, "none", zorder=4, gid="wrong", **ring)
             rings.append((marks, f"wrong ({wrong.sum():,} of {drawn.sum():,})"))
-    names = ("quiet (0)", "fires (1)") if _bits(network) else class_names(network)
-    if len(names) == 2 and not _bits(network):
-        names = tuple(f"{clipped(network.answer_name, 16)} = {name}" for name in names)
+    names = legend_names(network, output)
     shown = sorted(keys, reverse=len(names) == 2) if len(keys) <= _MOST_IN_LEGEND else []
     return [*((keys[place], names[place]) for place in shown), *rings]
 
@@ -190,16 +253,7 @@ def _equation(plane: Plane) -> str:
     if not (network.is_one_neuron and lines and _bits(network) and class_names(network)):
         return ""
     ((weights, threshold),) = lines
-    terms = [
-        ("− " if weight < 0 else "+ ")
-        + ("" if abs(weight) == 1 else f"{figure_number(abs(weight))} × ")
-        + clipped(spec.name, 20)
-        for weight, spec in zip(weights, plane.axes, strict=False)
-        if weight
-    ]
-    total = " ".join(terms).removeprefix("+ ") or "0"
-    total = "−" + total[2:] if total.startswith("− ") else total
-    return f"Fires where {total} ≥ {figure_number(threshold)}."
+    return firing_rule(network, weights, [spec.name for spec in plane.axes], threshold)
 
 
 def _row_note(plane: Plane, given: Rows | None, rows: Rows | None) -> str:
@@ -217,26 +271,36 @@ def _row_note(plane: Plane, given: Rows | None, rows: Rows | None) -> str:
     return " ".join(notes)
 
 
-def _answers_of(network: Network, outcome: Outcome, output: int) -> FloatArray:
-    """Each row's position among the classes, or its quantity."""
-    if network.readout.labels:
-        return network.classes(outcome).astype(np.float64)
-    return outcome.outputs[:, output]
-
-
 def _shade_classes(
     ax: Axes, plane: Plane, box: Box, output: int, rows: Rows | None
 ) -> tuple[dict[int, Artist], list[tuple[Artist, str]]]:
-    """A swatch for each class that has a region, and the legend's entries for any lines."""
+    """A swatch for each class that has a region, and the legend's entries for any lines.
+
+    It replaces any earlier shading of these axes.
+    """
+    for artist in ax.get_children():
+        if artist.get_label() == _SHADING:
+            artist.remove()
+    before = set(ax.get_children())
+    found = _paint_classes(ax, plane, box, output, rows)
+    for artist in set(ax.get_children()) - before:
+        # A label that starts with an underscore stays out of the user's own legend.
+        artist.set(label=_SHADING, zorder=artist.get_zorder() / 10)
+    return found
+
+
+def _paint_classes(
+    ax: Axes, plane: Plane, box: Box, output: int, rows: Rows | None
+) -> tuple[dict[int, Artist], list[tuple[Artist, str]]]:
     lines = plane.first_layer_lines()
     if lines and plane.network.is_one_neuron:
         found = geometry.boundary(*lines[0], box)
-        ax.set_facecolor(_tint(0))
+        ax.fill_between(box[:2], *box[2:], color=_tint(0), linewidth=0, zorder=0)
         ax.fill(*found.firing.T, color=_tint(1), linewidth=0, gid="firing")
         ax.plot(*found.line.T, color=INK, linewidth=1.6, gid="boundary")
         return {place: _swatch(place) for place in (0, 1)}, []
     across, up, outcome = _grid(plane, box)
-    answers = _answers_of(plane.network, outcome, output).astype(np.intp)
+    answers = answers_of(plane.network, outcome, output).astype(np.intp)
     # Contours of the winner's lead, unlike those of its number, are smooth between grid points.
     lead, present = _lead(plane.network, outcome, output), np.unique(answers).tolist()
     names = class_names(plane.network, output)
@@ -259,31 +323,44 @@ def _shade_classes(
 
 def _shade_quantity(
     ax: Axes, plane: Plane, box: Box, output: int, rows: Rows | None
-) -> list[tuple[Artist, str]]:
-    """A curve over one column, or a map over two. Rows show their true values, if known."""
-    across, up, outcome = _grid(plane, box)
-    values = outcome.outputs[:, output].reshape(len(up), len(across))
+) -> tuple[list[tuple[Artist, str]], Callable[[Box], None]]:
+    """A curve over one column, or a map over two, with the rows at their true values if known.
+
+    It gives the legend's entries, and a function that draws the model again in another box.
+    """
     name = plain(answer_name(plane.network, output))
     places, truth = np.empty((0, 2)), np.empty(0)
     if rows is not None:
         own = run_columns(plane.network, rows.columns).outputs[:, output]
         places, truth = plane.places(rows.columns), own if rows.truth is None else rows.truth
+
+    def values_in(box: Box) -> tuple[FloatArray, FloatArray]:
+        across, up, outcome = _grid(plane, box)
+        return across, outcome.outputs[:, output].reshape(len(up), len(across))
+
+    across, values = values_in(box)
     if len(plane.axes) == 1:
         ax.set_ylabel(name)
-        keys: list[tuple[Artist, str]] = [(ax.plot(across, values[0], c=FIRING, lw=2)[0], "model")]
+        (curve,) = ax.plot(across, values[0], c=FIRING, lw=2)
         marks = ax.scatter(places[:, 0], truth, 14, QUIET, marker="s", linewidths=0)
-        return keys if rows is None else [*keys, (marks, "rows")]
-    both = np.append(values, truth)
-    colours: dict[str, Any] = {
-        "cmap": _LOW_TO_HIGH,
-        "vmin": np.nanmin(both),
-        "vmax": np.nanmax(both),
-    }
+
+        def redraw_curve(box: Box) -> None:
+            across, values = values_in(box)
+            curve.set_data(across, values[0])
+
+        return [(curve, "model"), *([] if rows is None else [(marks, "rows")])], redraw_curve
+
+    colours: dict[str, Any] = {"cmap": _LOW_TO_HIGH, "norm": Normalize()}
     image = ax.imshow(values, extent=box, origin="lower", aspect="auto", **colours)
-    size = 80 if len(places) <= 8 else 18
-    dots(ax, places, size, truth, edgecolors=INK, linewidths=0.5, **colours)
+
+    def show(box: Box, values: FloatArray) -> None:
+        both = np.append(values, truth)
+        image.set(data=values, extent=box, clim=(np.nanmin(both), np.nanmax(both)))
+
+    show(box, values)
+    dots(ax, places, 80 if len(places) <= 8 else 18, truth, edgecolors=INK, lw=0.5, **colours)
     ax.figure.colorbar(image, ax=ax, label=name, aspect=30)
-    return []
+    return [], lambda box: show(box, values_in(box)[1])
 
 
 def _grid(plane: Plane, box: Box) -> tuple[FloatArray, FloatArray, Outcome]:

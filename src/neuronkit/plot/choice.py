@@ -1,5 +1,6 @@
 """Choosing a model's figure, and writing a figure to a file."""
 
+import inspect
 import os
 import warnings
 from collections.abc import Callable
@@ -16,19 +17,25 @@ from neuronkit.core.naming import find_name
 from neuronkit.core.network import Network
 from neuronkit.plot.boundaries import boundary
 from neuronkit.plot.cards import card
+from neuronkit.plot.cubes import cube
 from neuronkit.plot.curves import activations, history, raster, thresholds
 from neuronkit.plot.diagrams import diagram
+from neuronkit.plot.learning import weight_path
+from neuronkit.plot.separation import margin
 from neuronkit.plot.subjects import network_of
 
 # Each figure, and how many of X and y it takes.
 _FIGURES: dict[str, tuple[Callable[..., Axes], int]] = {
     "boundary": (boundary, 2),
+    "cube": (cube, 0),
     "diagram": (diagram, 0),
     "card": (card, 0),
     "thresholds": (thresholds, 2),
     "raster": (raster, 1),
     "activations": (activations, 0),
     "history": (history, 0),
+    "weight_path": (weight_path, 0),
+    "margin": (margin, 2),
 }
 # With no date in it, a figure that is drawn again is the same file.
 _UNDATED = {".png": {}, ".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
@@ -38,12 +45,14 @@ def draw(
     model: Any, X: Any = None, y: Any = None, *, figure: str | None = None, **options: Any
 ) -> Axes:
     """The figure that suits the model, or the one named. `options` go to that figure."""
-    sliced = X is not None or not options.keys().isdisjoint({"columns", "at", "output"})
+    sliced = X is not None or not options.keys().isdisjoint(
+        {"columns", "at", "output", "xlim", "ylim"}
+    )
     name = find_name(figure or _suited(network_of(model), sliced), _FIGURES, "figure")
     function, n_taken = _FIGURES[name]
     if any(given is not None for given in (X, y)[n_taken:]):
         raise NeuronkitError(f"The {name} takes no {'true answers' if n_taken else 'rows'}.")
-    if name != "boundary" and (stray := sorted(options.keys() - {"ax"})):
+    if stray := sorted(options.keys() - inspect.signature(function).parameters.keys()):
         raise NeuronkitError(f'"{stray[0]}" is not an option of the {name}.')
     return function(model, *(X, y)[:n_taken], **options)
 

@@ -88,10 +88,14 @@ def thresholds(model: Any, X: Any = None, y: Any = None, *, ax: Axes | None = No
     else:
         cuts, errors = _errors_by_threshold(network, X, y)
     chosen = float(network.layers[-1].thresholds[-1])
-    error = errors[min(int(np.searchsorted(cuts, chosen)), len(cuts) - 1)]
+    strict = network.layers[-1].strict
+    if strict:  # A threshold now decides as the next sum above it does, so the curve moves left.
+        cuts = np.append(cuts[0] - (cuts[-1] - cuts[-2]), cuts[:-1])
+    place = np.searchsorted(cuts, chosen, "right") - 1 if strict else np.searchsorted(cuts, chosen)
+    error = errors[np.clip(place, 0, len(cuts) - 1)]
     ax = chart_axes(ax)
     # A threshold between two sums decides as the higher of them does.
-    _line(ax, cuts, errors, 1, drawstyle="steps-pre")
+    _line(ax, cuts, errors, 1, drawstyle="steps-post" if strict else "steps-pre")
     ring = ax.scatter(chosen, error, 190, "none", edgecolors=INK, clip_on=False, zorder=4)
     ax.set(
         xlabel="threshold", ylabel="rows wrong", ylim=np.array([-0.07, 1.08]) * (errors.max() or 1)

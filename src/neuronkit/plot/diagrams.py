@@ -142,7 +142,7 @@ def _neuron(
         return
     threshold = layer.thresholds[unit]
     if layer.activation == "step" and not _competes(network, layer):
-        lines = [f"≥ {figure_number(threshold)}"]
+        lines = [f"{'>' if layer.strict else '≥'} {figure_number(threshold)}"]
     else:
         kind = "sum" if layer.activation == "step" else layer.activation.replace("_relu", "")
         lines = [kind, ("+" if threshold <= 0 else "") + figure_number(-threshold)]
@@ -168,7 +168,13 @@ def _note(network: Network, spacing: _Spacing) -> str:
     if network.layers and _competes(network, network.layers[-1]):
         return "Each circle adds its bias to the weighted sum. The largest output wins."
     if all(layer.activation == "step" for layer in network.layers):
-        return "A neuron fires when its sum reaches its threshold."
+        verb = (
+            "meets the test in its circle"
+            if any(one.strict for one in network.layers)
+            else "reaches its threshold"
+        )
+        quiet = " A bipolar one gives −1 when quiet." if network.is_bipolar.any() else ""
+        return f"A neuron fires when its sum {verb}.{quiet}"
     return "Each circle shows its activation and its bias."
 
 

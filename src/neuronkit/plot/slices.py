@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,10 @@ from neuronkit.core.arrays import FloatArray
 from neuronkit.core.columns import Categories, Column, Columns, ColumnSpec, TextColumn, blanks
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import Band, Blank, Number
+from neuronkit.core.forward import run_columns
 from neuronkit.core.naming import category_key, find_name
 from neuronkit.core.network import Network
+from neuronkit.explain.arithmetic import bit_rows
 from neuronkit.explain.text import short
 from neuronkit.plot.style import clipped
 from neuronkit.tables.cells import model_columns
@@ -61,7 +63,25 @@ class Plane:
         plane = Plane(network, tuple(specs[name] for name in names), held, spread)
         if not network.inputs.answerable(plane.columns_at(np.zeros((1, 2)))).all():
             raise NeuronkitError("This model has no rule for a blank. Hold each column at a value.")
+        if rows is None and network.is_one_neuron and not network.has_target:
+            return plane._through_the_boundary({*names, *fixed})
         return plane
+
+    def _through_the_boundary(self, settled: set[str]) -> "Plane":
+        """Turn on a wide gate's held inputs, one by one, until its corners differ."""
+        plane = self
+        for name, weight in zip(self.network.inputs.names, self.network.weights, strict=True):
+            fires = run_columns(self.network, plane.columns_at(self.corners())).outputs > 0
+            if fires.any() and not fires.all():
+                return plane
+            if name in self.held and name not in settled and (weight < 0) == fires.all():
+                plane = replace(plane, held={**plane.held, name: np.ones(1)})
+        fires = run_columns(self.network, plane.columns_at(self.corners())).outputs > 0
+        return plane if fires.any() and not fires.all() else self
+
+    def corners(self) -> FloatArray:
+        """The rows of the axes' truth table."""
+        return np.array(self.network.input_levels, np.float64)[bit_rows(len(self.axes))]
 
     def places(self, columns: Columns) -> FloatArray:
         """Rows of (x, y), with NaN for a blank or a new category."""
@@ -143,12 +163,12 @@ def _cuts(network: Network, spec: ColumnSpec) -> list[float]:
 def _probes(network: Network, spec: ColumnSpec) -> Column:
     if isinstance(spec, TextColumn):
         return Categories(np.arange(len(spec.categories)), spec.categories)
-    if spec.low is not None and spec.high is not None:
+    if spec.low is not None and spec.high is not None and not network.is_bipolar.any():
         return np.linspace(spec.low, spec.high, _PROBES)
     if cuts := _cuts(network, spec):
         spare = (max(cuts) - min(cuts)) / 2 or abs(cuts[0]) / 4 or 1
         return np.linspace(min(cuts) - spare, max(cuts) + spare, _PROBES)
-    return np.array([0.0, 1.0])
+    return np.array(network.input_levels, np.float64)
 
 
 def _typical(column: Column) -> Column:

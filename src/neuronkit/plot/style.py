@@ -94,6 +94,13 @@ def dots(ax: Axes, places: ArrayLike, area: float, colour: Any, **options: Any) 
     return ax.scatter(across, up, area, colour, **options)
 
 
+def point_label(ax: Axes, text: str, place: tuple[float, float], offset: tuple[int, int]) -> None:
+    """Small letters beside a point, legible over lines. `offset` is in typographic points."""
+    backing = {"boxstyle": "round,pad=0.1", "facecolor": "white", "edgecolor": "none", "alpha": 0.8}
+    look: dict[str, Any] = {"ha": "left" if offset[0] > 0 else "right", "va": "center"}
+    ax.annotate(text, place, offset, textcoords="offset points", size=8.5, bbox=backing, **look)
+
+
 def round_ticks(axis: Axis, whole: bool = True) -> None:
     axis.set_major_locator(MaxNLocator("auto", integer=whole, min_n_ticks=1, steps=[1, 2, 5, 10]))
 

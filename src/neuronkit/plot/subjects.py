@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +13,11 @@ from neuronkit.core.cases import as_cases, is_frame
 from neuronkit.core.columns import Columns
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.inputs import row_count
-from neuronkit.core.naming import counted
-from neuronkit.core.network import CARDS, Network
+from neuronkit.core.naming import counted, find_name
+from neuronkit.core.network import Network
+from neuronkit.core.readout import Outcome
 from neuronkit.data.targets import model_target
+from neuronkit.plot.style import clipped, figure_number
 from neuronkit.tables.cells import input_columns
 from neuronkit.tables.frames import frame_table
 from neuronkit.tables.reading import read_table
@@ -60,6 +63,44 @@ def class_names(network: Network, output: int = 0) -> tuple[str, ...]:
     return tuple(map(str, model_target(network, output=output).labels))
 
 
+def legend_names(network: Network, output: int = 0) -> tuple[str, ...]:
+    names = class_names(network, output)
+    if not network.has_target:
+        return f"quiet ({names[0].replace('-', '−')})", "fires (1)"
+    if len(names) == 2:
+        return tuple(f"{clipped(network.answer_name, 16)} = {name}" for name in names)
+    return names
+
+
+def output_place(network: Network, output: str | None) -> int:
+    names = (network.answer_name,) if network.has_target else network.output_names
+    return 0 if output is None else names.index(find_name(output, names, "output"))
+
+
+def answers_of(network: Network, outcome: Outcome, output: int) -> FloatArray:
+    """Each row's position among the classes."""
+    found = network.classes(outcome) if network.has_target else outcome.outputs[:, output] > 0
+    return found.astype(np.float64)
+
+
+def firing_rule(
+    network: Network, weights: FloatArray, names: Sequence[str], threshold: float
+) -> str:
+    """A typed neuron's inequality, over the named inputs."""
+    terms = [
+        ("− " if weight < 0 else "+ ")
+        + ("" if abs(weight) == 1 else f"{figure_number(abs(weight))} × ")
+        + clipped(name, 20)
+        for weight, name in zip(weights, names, strict=False)
+        if weight
+    ]
+    total = " ".join(terms).removeprefix("+ ") or "0"
+    total = "−" + total[2:] if total.startswith("− ") else total
+    return (
+        f"Fires where {total} {'>' if network.neuron.strict else '≥'} {figure_number(threshold)}."
+    )
+
+
 def read_rows(network: Network, X: Any, y: Any, output: int = 0) -> Rows:
     """`y` is the true answers or their column's name. A table may hold them under the target's."""
     table = read_table(X) if isinstance(X, str | os.PathLike) else X
@@ -97,7 +138,7 @@ def _columns(network: Network, X: Any) -> Columns:
             f"A sparse matrix to draw is limited to {MOST_SPARSE_CELLS:,} cells, zeros included. "
             "Pass some of its rows."
         )
-    cases = as_cases(X, network.inputs, nan_is_blank=network.kind in CARDS)
+    cases = as_cases(X, network.inputs, nan_is_blank=network.is_card)
     if cases.columns is not None:
         return cases.columns
     return dict(zip(network.inputs.order, cases.encoded(network.inputs).T, strict=True))
