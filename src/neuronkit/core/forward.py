@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from neuronkit.core.arrays import BoolArray, FloatArray, Matrix, is_sparse, require_finite
+from neuronkit.core.arrays import BoolArray, FloatArray, IntArray, Matrix, is_sparse, require_finite
 from neuronkit.core.columns import Columns
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.layers import activate_in_place
@@ -14,10 +15,16 @@ from neuronkit.core.naming import find_name
 from neuronkit.core.readout import Outcome
 from neuronkit.core.structure import Structure
 
+if TYPE_CHECKING:
+    from neuronkit.core.network import Network
+
 # Rows go through in batches of about this many values, which stay in the processor's cache.
 BATCH_VALUES = 1 << 16
 # A batch of columns or sparse rows needs more to repay the work done once for each batch.
 _COSTLY_BATCH_ROWS, _MOST_BATCH_VALUES = 4096, 1 << 22
+# Float32 with a check pays on a matrix this large and this wide, if it settles this share of rows.
+_LEAST_FLOAT32_VALUES, _LEAST_FLOAT32_WIDTH, _LEAST_CERTAIN = 1 << 20, 32, 0.8
+_FLOAT32_BATCH_VALUES = 1 << 18
 
 
 def run_columns(network: Structure, columns: Columns) -> Outcome:
@@ -65,6 +72,86 @@ def run_matrix(network: Structure, matrix: Matrix) -> Outcome:
         # NaN and infinity always reach the sums, which are quicker to check than the matrix.
         require_finite(matrix)
         raise
+
+
+def float32_classes(network: "Network", matrix: Matrix) -> IntArray | None:
+    """The very classes that doubles give, found mostly in float32. None if that would not pay.
+
+    Rows that are too close to call, by a bound on the rounding, are worked out again in doubles.
+    """
+    dense = isinstance(matrix, np.ndarray) and matrix.dtype == np.float32
+    if not (
+        dense and matrix.size >= _LEAST_FLOAT32_VALUES and matrix.shape[1] >= _LEAST_FLOAT32_WIDTH
+    ):
+        return None
+    smooth = all(layer.activation not in ("step", "softmax") for layer in network.layers[:-1])
+    if not (smooth and network.feeds_forward and network.inputs.plain) or network.is_card:
+        return None
+    # Columns with large offsets leave many rows in doubt, which a sample shows.
+    _, certain = _float32_pass(network, matrix[:: max(1, len(matrix) // 256)])
+    if certain.mean() < _LEAST_CERTAIN:
+        return None
+    classes, certain = _float32_pass(network, matrix)
+    doubtful = np.flatnonzero(~certain)
+    rows = matrix[doubtful]
+    if not np.isfinite(rows).all():
+        return None
+    classes[doubtful] = network.classes(run_matrix(network, rows))
+    return classes
+
+
+def _float32_pass(network: Structure, matrix: Matrix) -> tuple[IntArray, BoolArray]:
+    """Each row's class, and whether rounding cannot have changed it."""
+    n_rows, n_units = len(matrix), len(network.layers[-1].units)
+    margins, lengths = np.empty((n_units, n_rows), np.float32), np.empty(n_rows, np.float32)
+    batch = max(64, _FLOAT32_BATCH_VALUES // max(matrix.shape[1], network.n_neurons))
+    with np.errstate(all="ignore"):
+        layers = [
+            (one.activation, one.weights.T.astype(np.float32), one.thresholds.astype(np.float32))
+            for one in network.layers
+        ]
+        for start in range(0, n_rows, batch):
+            values = matrix[start : start + batch]
+            np.vecdot(values, values, out=lengths[start : start + batch])
+            for activation, weights, thresholds in layers[:-1]:
+                values = values @ weights
+                values -= thresholds
+                values = activate_in_place(activation, values)
+            margins[:, start : start + batch] = (values @ layers[-1][1]).T
+        margins -= layers[-1][2][:, None]
+        # Squares of tiny values are lost, so no length counts as less than this.
+        lengths = np.sqrt(lengths) + np.float32(1e-15)
+        (slope, offset), largest = _float32_error(network)
+        errors = lengths * np.float32(slope) + np.float32(offset)
+        in_range = (lengths + 1) * np.float32(largest) < 1e37
+        if n_units == 1:
+            return (margins[0] > 0).astype(np.intp), in_range & (abs(margins[0]) > errors)
+        leading = margins >= margins.max(axis=0) - 2 * errors
+    count, place = np.array([np.ones(n_units), np.arange(n_units)], np.float32) @ leading
+    return place.astype(np.intp), in_range & (count == 1)
+
+
+def _float32_error(network: Structure) -> tuple[FloatArray, float]:
+    """The most that float32 moves a last sum, as a slope on the row's length and an offset.
+
+    A sum of n terms errs by at most about n × 2⁻²⁴ of their sizes (Higham, 2002, section 3.1), and
+    no activation here magnifies an error. Also gives the largest coefficient of any sum's size.
+    """
+    sizes = errors = np.empty((0, 2))
+    largest = 0.0
+    for layer in network.layers:
+        weights = abs(layer.weights) + 1e-30  # Smaller ones lose digits to underflow.
+        if len(sizes):
+            sizes, errors = weights @ (sizes + errors), weights @ errors
+        else:
+            sizes = np.outer(np.linalg.norm(weights, axis=1), [1, 0])
+            errors = np.zeros_like(sizes)
+        sizes[:, 1] += abs(layer.thresholds) + (1 if layer.activation == "sigmoid" else 1e-30)
+        # The 16 covers rounding the weights, the activation, and this bound itself.
+        share = (len(layer.sources) + 16) * 2.0**-24
+        errors = errors + sizes * np.expm1(2 * share) / 2
+        largest = max(largest, sizes.max(), weights.max())
+    return errors.max(axis=0), largest
 
 
 def all_signals(network: Structure, encoded: FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -19,6 +19,7 @@ from neuronkit.core.cases import as_cases, is_frame
 from neuronkit.core.columns import Columns, NumberColumn
 from neuronkit.core.errors import NeuronkitError, NeuronkitWarning
 from neuronkit.core.features import Number
+from neuronkit.core.forward import float32_classes
 from neuronkit.core.inputs import row_count
 from neuronkit.core.naming import listed
 from neuronkit.core.network import Network
@@ -240,7 +241,11 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
 
     @also_one_row
     def predict(self, X: Any) -> NDArray[Any]:
-        chosen = self._chosen(self._outcome(X))
+        chosen = None
+        if type(X) is np.ndarray and X.shape[1:] == (getattr(self, "n_features_in_", None),):
+            chosen = float32_classes(self.network_, X)
+        if chosen is None:
+            chosen = self._chosen(self._outcome(X))
         labels: NDArray[Any] = self.classes_[:: self._direction()].take(chosen)
         return labels
 
