@@ -18,6 +18,7 @@ import numpy as np
 from scipy import sparse
 from sklearn import datasets, linear_model
 from sklearn.model_selection import train_test_split
+from threadpoolctl import threadpool_limits
 from timing import duration, print_table, side_by_side
 
 from neuronkit import Perceptron
@@ -152,6 +153,22 @@ def defaults(shapes, seeds):
     print_table(["at defaults", "neuronkit", "scikit-learn", "gain", "accuracy"], map(line, large))
 
 
+def reading(shapes, seeds):
+    """A whole shuffled fit, against reading X once in each epoch with a one-thread product."""
+
+    def line(shape):
+        rows, labels, *_ = shape.data(0)
+        model, ones = Perceptron(epochs=shape.epochs, patience=None), np.ones_like(rows[0])
+        model.fit(rows, labels)
+        with threadpool_limits(1):
+            jobs = {"fit": lambda: model.fit(rows, labels), "read": lambda: rows @ ones}
+            fit, read = side_by_side(jobs, 5).values()
+        return [shape, duration(fit), duration(read), f"{fit / read / model.n_iter_:.2f}×"]
+
+    dense = [shape for shape in shapes if shape.classes == 2 and not shape.is_sparse]
+    print_table(["shuffled", "fit", "reading X once", "per epoch"], map(line, dense))
+
+
 def memory(shapes, seeds):
     def line(shape):
         rows, labels, *_ = shape.data(0)
@@ -215,7 +232,7 @@ def main():
     parser.add_argument("--seeds", type=int, default=5)
     chosen = parser.parse_args()
     warnings.simplefilter("ignore")
-    sections = {section.__name__: section for section in (speed, defaults, memory, keeping)}
+    sections = {one.__name__: one for one in (speed, defaults, reading, memory, keeping)}
     if chosen.filter in sections:
         sections[chosen.filter](SHAPES, chosen.seeds)
     elif chosen.filter:

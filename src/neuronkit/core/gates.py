@@ -11,22 +11,27 @@ from neuronkit.core.wiring import MCPNeuron
 
 
 def AND(width: int = 2) -> MCPNeuron:
+    """Fires when all of its `width` inputs do."""
     return _gate(width, 1, width)
 
 
 def OR(width: int = 2) -> MCPNeuron:
+    """Fires when any of its `width` inputs does."""
     return _gate(width, 1, 1)
 
 
 def NOT() -> MCPNeuron:
+    """Fires when its input does not."""
     return _gate(1, -1, 0)
 
 
 def NAND(width: int = 2) -> MCPNeuron:
+    """Fires when not all of its `width` inputs do."""
     return _gate(width, -1, 1 - width)
 
 
 def NOR(width: int = 2) -> MCPNeuron:
+    """Fires when none of its `width` inputs does."""
     return _gate(width, -1, 0)
 
 

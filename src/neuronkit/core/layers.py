@@ -55,7 +55,19 @@ MAX_DELAY = 100_000
 
 
 class Fatigue(Record, frozen=True):
-    """Firing raises a unit's threshold by `rise`; each quiet tick takes `recovery` off again."""
+    """Firing raises a unit's threshold by `rise`; each quiet tick takes `recovery` off again.
+
+    Parameters
+    ----------
+    rise, recovery : amounts of 0 or more. The threshold never falls below its own value.
+
+    Examples
+    --------
+    >>> from neuronkit import Neuron, wire
+    >>> tiring = Neuron("out", {"a": 1}, threshold=1, fatigue=Fatigue(rise=1, recovery=1))
+    >>> wire(["a"], [tiring]).simulate([1, 1, 1])["out"].tolist()
+    [1, 0, 1]
+    """
 
     rise: float
     recovery: float

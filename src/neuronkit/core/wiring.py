@@ -117,7 +117,21 @@ def _number(value: float, what: str) -> float:
 
 
 class Delayed(Record, frozen=True):
-    """A path that delivers its source's value `delay` ticks late, as a weight or a veto."""
+    """A path that delivers its source's value `delay` ticks late, as a weight or a veto.
+
+    Parameters
+    ----------
+    source : the name of any input or neuron, its own included.
+    weight : what the value is multiplied by.
+    delay : whole ticks, from 1.
+    veto : whether a value other than 0 stops the neuron.
+
+    Examples
+    --------
+    >>> echo = Neuron("echo", threshold=1, delayed=[Delayed("a", 1, delay=2)])
+    >>> wire(["a"], [echo]).simulate([1, 0, 0, 0])["echo"].tolist()
+    [0, 0, 1, 0]
+    """
 
     source: str
     weight: float = 0.0
@@ -128,8 +142,18 @@ class Delayed(Record, frozen=True):
 class Neuron(Record, frozen=True):
     """A unit, with the weight of each input or neuron that it reads, by name.
 
-    `threshold`, `veto`, `activation`, `strict` and `bipolar` are as for `MCPNeuron`. `delayed`
-    lists its `Delayed` paths, and `fatigue` is how it tires.
+    Parameters
+    ----------
+    name : what other neurons and the outputs call it.
+    weights : by the name of an input or a neuron.
+    threshold, veto, activation, strict, bipolar : as for `MCPNeuron`, with vetoes by name.
+    delayed : its `Delayed` paths.
+    fatigue : how firing raises its threshold.
+
+    Examples
+    --------
+    >>> wire(["a", "b"], [Neuron("both", {"a": 1, "b": 1}, threshold=2)]).activate([1, 1])
+    1
     """
 
     name: str

@@ -16,7 +16,7 @@ from neuronkit.kernels.compiling import kernel
 from neuronkit.kernels.lanes import LANES
 
 # How far ahead rows are prefetched: less waits on memory, and more evicts rows before their use.
-_BYTES_AHEAD, _ROWS_AHEAD = 4096, 4
+_BYTES_AHEAD, _ROWS_AHEAD = 8192, 4
 
 
 class Rule(NamedTuple):

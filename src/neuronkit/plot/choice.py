@@ -44,7 +44,21 @@ _UNDATED = {".png": {}, ".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
 def draw(
     model: Any, X: Any = None, y: Any = None, *, figure: str | None = None, **options: Any
 ) -> Axes:
-    """The figure that suits the model, or the one named. `options` go to that figure."""
+    """The figure that suits the model, or the one named.
+
+    Parameters
+    ----------
+    model : a network, a fitted estimator or a fit.
+    X, y : rows and their true answers, for the figures that take them.
+    figure : the name of a function of `plot`, such as "diagram".
+    options : passed on to that function.
+
+    Examples
+    --------
+    >>> from neuronkit import gates
+    >>> draw(gates.AND(3), figure="cube").get_title()
+    'Neuron with 3 inputs'
+    """
     sliced = X is not None or not options.keys().isdisjoint(
         {"columns", "at", "output", "xlim", "ylim"}
     )
@@ -58,7 +72,19 @@ def draw(
 
 
 def save(drawing: Axes | Figure, path: str | os.PathLike[str], *, dpi: float = 150) -> None:
-    """Write PNG, SVG or PDF, as the name ends. In SVG the words stay text."""
+    """Write PNG, SVG or PDF, as the name ends. In SVG the words stay text.
+
+    Parameters
+    ----------
+    drawing : the axes that a figure's function returned, or a whole figure.
+    path : the file to write.
+    dpi : the dots per inch of a PNG.
+
+    Examples
+    --------
+    >>> from neuronkit import gates
+    >>> save(draw(gates.AND()), "and.svg")
+    """
     if not hasattr(drawing, "get_figure"):
         raise NeuronkitError("Draw the model first: plot.save(plot.draw(model), path).")
     suffix, figure = image_suffix(path), drawing.get_figure(root=True)

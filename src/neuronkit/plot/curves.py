@@ -48,7 +48,20 @@ _MOST_VECTOR_SPIKES = 5000
 
 
 def history(model: Any, *, ax: Axes | None = None) -> Axes:
-    """A perceptron's errors or an MLP's loss in each epoch, from an estimator or a fit."""
+    """A perceptron's errors or an MLP's loss in each epoch, from an estimator or a fit.
+
+    Parameters
+    ----------
+    model : a fitted estimator or a fit. A model file has no history.
+    ax : the axes to draw on.
+
+    Examples
+    --------
+    >>> from neuronkit import Perceptron
+    >>> model = Perceptron.textbook().fit([[0], [1]], [0, 1])
+    >>> history(model).get_ylabel()
+    'rows corrected'
+    """
     network, epochs = network_of(model), learned(model, "history")
     if network.kind not in ("perceptron", "hebb", "mlp") or not epochs:
         raise NeuronkitError(
@@ -81,7 +94,20 @@ def history(model: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def thresholds(model: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) -> Axes:
-    """The share of wrong rows at every threshold. A fitted MP neuron needs no rows."""
+    """The share of wrong rows at every threshold. A fitted MP neuron needs no rows.
+
+    Parameters
+    ----------
+    model : a network, a fitted estimator or a fit, with one yes-or-no output.
+    X, y : rows, and their true answers or the name of the column that holds them.
+    ax : the axes to draw on.
+
+    Examples
+    --------
+    >>> from neuronkit import gates
+    >>> thresholds(gates.AND(), [[0, 1], [1, 1]], [0, 1]).get_xlabel()
+    'threshold'
+    """
     network, work = network_of(model), learned(model, "work")
     if X is None and work is not None:
         cuts, errors = work.search.thresholds, work.search.errors
@@ -109,7 +135,18 @@ def thresholds(model: Any, X: Any = None, y: Any = None, *, ax: Axes | None = No
 
 
 def activations(names: Any = _USUAL_ACTIVATIONS, *, ax: Axes | None = None) -> Axes:
-    """The curves of these activations, or of those that a model uses."""
+    """The curves of these activations, or of those that a model uses.
+
+    Parameters
+    ----------
+    names : the name of an activation, a list of them, or a model.
+    ax : the axes to draw on.
+
+    Examples
+    --------
+    >>> len(activations(["relu", "tanh"]).lines)
+    2
+    """
     if not isinstance(names, Sequence):
         # Between two classes, softmax is the sigmoid.
         used = (
@@ -171,7 +208,19 @@ def _errors_by_threshold(network: Network, X: Any, y: Any) -> tuple[FloatArray, 
 def raster(model: Any, X: Any = None, *, ax: Axes | None = None) -> Axes:
     """A line for each input and neuron, with a spike at each tick on which it is not 0.
 
-    X has a row per tick. A spike's height is its share of the signal's largest value.
+    A spike's height is its share of the signal's largest value.
+
+    Parameters
+    ----------
+    model : a network, usually one with delays or fatigue.
+    X : the inputs, a row for each tick, or the path of a table of them.
+    ax : the axes to draw on.
+
+    Examples
+    --------
+    >>> from neuronkit import gates
+    >>> raster(gates.NOT(), [0, 1, 0]).get_xlabel()
+    'tick'
     """
     network = network_of(model)
     if X is None:

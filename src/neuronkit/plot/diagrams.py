@@ -54,7 +54,19 @@ class _Spacing:
 
 
 def diagram(model: Any, *, ax: Axes | None = None) -> Axes:
-    """Inputs on the left, outputs on the right. A wide layer shows a dozen of its units."""
+    """Inputs on the left, outputs on the right. A wide layer shows a dozen of its units.
+
+    Parameters
+    ----------
+    model : a network, a fitted estimator or a fit.
+    ax : the axes to draw on.
+
+    Examples
+    --------
+    >>> from neuronkit import gates
+    >>> diagram(gates.AND()).get_title()
+    'Neuron with 2 inputs'
+    """
     network = network_of(model)
     wiring = lay_out(network)
     spacing, ends = _spacing(network, wiring), _output_names(network)

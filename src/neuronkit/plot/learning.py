@@ -166,7 +166,21 @@ def _trace_of(model: Any) -> tuple["Trace", Label]:
 def learning_gif(
     model: Any, path: str | os.PathLike[str], *, columns: Sequence[str | int] | None = None
 ) -> Path:
-    """Write a frame for each correction, or for 40 spread evenly over a longer run."""
+    """Write a frame for each correction, or for 40 spread evenly over a longer run.
+
+    Parameters
+    ----------
+    model : `Perceptron.textbook()` or `HebbClassifier.textbook()`, fitted to two classes.
+    path : the file to write, which is also returned.
+    columns : the inputs for the axes, by name or position. By default, the two that matter most.
+
+    Examples
+    --------
+    >>> from neuronkit import Perceptron
+    >>> model = Perceptron.textbook().fit([[0], [1]], [0, 1])
+    >>> learning_gif(model, "learning.gif").name
+    'learning.gif'
+    """
     trace, readout = _trace_of(model)
     if Path(path).suffix.lower() != ".gif":
         raise NeuronkitError(f"{path} must end in .gif.")

@@ -147,6 +147,17 @@ def proof(verdict: Verdict | Proof, *, ax: Axes | None = None) -> Axes:
     """Rows of each class, joined to the weighted average that the classes share.
 
     With more than two inputs it shows two, in which the averages meet as they do in all.
+
+    Parameters
+    ----------
+    verdict : what `separable` or `minimal_neuron` gave, or its proof.
+    ax : the axes to draw on.
+
+    Examples
+    --------
+    >>> from neuronkit import separable
+    >>> proof(separable([[0], [1], [2]], [0, 1, 0])).get_title()
+    'No single neuron can do this'
     """
     found = verdict.proof if isinstance(verdict, Verdict) else verdict
     if not isinstance(found, Proof):

@@ -57,8 +57,8 @@ TEXTBOOK: Mapping[str, Any] = {
     "start": "random",
     "trace": True,
 }
-# Text columns and classes multiply, so a small table can ask for gigabytes. A validated fit holds
-# about 100 bytes for each weight, and the model file 40.
+# Text columns and classes multiply, so a small table can ask for gigabytes. At this many, a
+# validated fit takes about 500 MB.
 MAX_CATEGORY_WEIGHTS = 2_000_000
 _CACHE_LINE = 64
 # Multiplications in one kernel call, which is how often Ctrl-C and progress get a turn.
