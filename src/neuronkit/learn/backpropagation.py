@@ -20,7 +20,7 @@ from neuronkit.core.network import Network
 from neuronkit.data.targets import model_target
 from neuronkit.explain.text import text_table
 from neuronkit.learn.registry import Progress, is_count, is_size, require_settings
-from neuronkit.tables.cells import model_columns
+from neuronkit.tables.cells import input_columns
 from neuronkit.tables.frames import frame_table
 from neuronkit.tables.table import Table
 
@@ -250,7 +250,7 @@ def backpropagate(
     settings = _Settings(learning_rate, epochs, loss, fixed_biases)
     _require_trainable(network, loss)
     if isinstance(rows, Table):
-        cases = Cases(model_columns(rows, network.inputs.columns), None)
+        cases = Cases(input_columns(rows, network.inputs), None)
         targets = _read_targets(network, rows, targets or ())
     else:
         cases = as_cases(rows, network.inputs, nan_is_blank=False)

@@ -11,8 +11,7 @@ from neuronkit.core.card import Card
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.explain.text import short
 from neuronkit.explain.words import footnotes, rule, shown_totals, table_rows, title
-from neuronkit.plot.sheets import LETTER, Sheet
-from neuronkit.plot.style import FAINT, FIRING, MUTED, QUIET, clipped
+from neuronkit.plot.style import FAINT, FIRING, LETTER, MUTED, QUIET, Sheet, clipped
 from neuronkit.plot.subjects import network_of
 
 _SIZE, _LINE, _GAP = 9.5, 0.21, 0.1

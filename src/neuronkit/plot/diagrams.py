@@ -17,12 +17,13 @@ from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.explain.geometry import Link, Wiring, lay_out
 from neuronkit.explain.words import title
-from neuronkit.plot.sheets import LETTER, Sheet
 from neuronkit.plot.style import (
     FIRING,
     INK,
+    LETTER,
     MUTED,
     QUIET,
+    Sheet,
     clipped,
     figure_number,
     legend,

@@ -6,6 +6,7 @@ Nothing here touches matplotlib's global settings, so a user's own style still a
 import math
 import textwrap
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +31,10 @@ _COLOURS = (
 _MARKERS = "so^DvPX<>p*"
 _NOTE_SIZE = 8.5
 _CHARACTERS_PER_INCH = 15
+_LARGEST = (30.0, 20.0)
+_SMALL_PRINT, _SMALLEST_LETTERS = 7.0, 3.0
+# The width of an average letter in inches, for each point of its size.
+LETTER = 0.0085
 
 
 class Look(NamedTuple):
@@ -145,3 +150,37 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], below: float = 34) -
 
 def _points_up(ax: Axes, points: float) -> ScaledTranslation:
     return ScaledTranslation(0, points / 72, ax.figure.dpi_scale_trans)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """(0, 0) is the top left. Letters shrink by `scale` where the axes are too small."""
+
+    ax: Axes
+    scale: float
+
+    @staticmethod
+    def on(
+        ax: Axes | None, width: float, height: float, title: str, note: str = "", foot: float = 0
+    ) -> "Sheet":
+        """`foot` is the room to leave under new axes, for a legend."""
+        if ax is None:
+            scale = min(1, _LARGEST[0] / width, _LARGEST[1] / height)
+            size = max(4.6, width * scale + 0.2), height * scale + foot + (0.85 if note else 0.5)
+            ax = new_axes(*size)
+        else:
+            room = inches(ax)
+            scale = min(1.2, room[0] / width, room[1] / height)
+        ax.set(xlim=(0, width), ylim=(height, 0), aspect="equal", anchor="NW")
+        ax.set_axis_off()
+        if scale * _SMALL_PRINT < _SMALLEST_LETTERS:
+            note += " Labels too small to read are left out."
+        heading(ax, title, note)
+        return Sheet(ax, scale)
+
+    def write(self, x: float, y: float, text: str, size: float = 9, **options: Any) -> None:
+        if size * self.scale >= _SMALLEST_LETTERS:
+            lines = "\n".join(plain(line, 200) for line in text.splitlines())
+            options = {"ha": "center", "va": "center_baseline", "color": INK} | options
+            # The sheet has its own room for all that is written on it.
+            self.ax.text(x, y, lines, size=size * self.scale, in_layout=False, **options)
