@@ -117,7 +117,7 @@ def test_an_mlp_memorises_a_few_rows_of_text(ages):
 
 @pytest.mark.parametrize("model", ["perceptron", "hebb"])
 def test_many_classes_and_categories_are_refused(model):
-    codes = np.arange(4500)[:, None] // 5 + np.arange(6)
+    codes = np.random.default_rng(0).permuted(np.tile(np.arange(18_000) % 900, (6, 1)), axis=1).T
     table = pd.DataFrame(codes).map("v{}".format).set_axis(list("abcdey"), axis=1)
     with pytest.raises(NeuronkitError, match=r"900 classes .* the limit is 2,000,000"):
         fit_table(table, "y", model=model)

@@ -102,7 +102,8 @@ def _draw_planes(
     ax: Axes, network: Network, rows: FloatArray, places: FloatArray
 ) -> tuple[list[tuple[Artist, str]], str]:
     """The legend's entries, and a note on what the planes show."""
-    layer, keys, moved = network.layers[0], [], []
+    layer, moved = network.layers[0], []
+    keys: list[tuple[Artist, str]] = []
     if layer.vetoes is not None or len(layer.units) > _MOST_PLANES:
         return [], "No plane is drawn for a veto, or for over four first-layer neurons."
     sums = rows[:, layer.sources] @ layer.weights.T
