@@ -279,7 +279,7 @@ class Network(Structure):
     def export(
         self, to: str, path: str | os.PathLike[str] | None = None, **options: Any
     ) -> str | bytes:
-        """The model as sql, xlsx, python, c, onnx, verilog or dot, also written to `path`."""
+        """The model as sql, xlsx, python, c, onnx, verilog, blif or dot, also saved at `path`."""
         from neuronkit.export.formats import export
 
         content = export(self, to, **options)
