@@ -125,3 +125,9 @@ def test_what_is_no_boolean_circuit_is_refused():
         MCPNeuron([1, 1], 0, activation="relu").export("blif")
     with pytest.raises(NeuronkitError, match="delays or fatigue"):
         nets_in_time.delay().export("blif")
+
+
+def test_a_strict_threshold_is_kept_and_a_bipolar_neuron_is_refused(equivalent):
+    assert equivalent(MCPNeuron([1, 1], 1, strict=True).export("blif"), 2, lambda a, b: a and b)
+    with pytest.raises(NeuronkitError, match="0 or 1"):
+        MCPNeuron([1, 1], 1, bipolar=True).export("blif")

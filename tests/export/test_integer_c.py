@@ -32,8 +32,9 @@ from neuronkit.core.layers import Layer
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Bits, Label, Quantity
 
-CARDS = ["scorecard", "edited_card", "checklist", "awkward_card", "empty_card"]
+CARDS = ["scorecard", "lenders_card", "edited_card", "checklist", "awkward_card", "empty_card"]
 NEURONS = ["typed_decimals", "typed_order", "bouncer", "not_gate", "vote", "logic"]
+NEURONS += ["strict", "strict_decimals", "bipolar", "bipolar_xor"]
 # The ends of int16_t, but for the one that is a blank.
 EXTREMES = [-32767.0, -1.0, 0.0, 0.0, 1.0, 2.0, 32767.0]
 
@@ -66,7 +67,9 @@ def random_network(seed):
                 weights,
                 random.integers(-4, 5, size) / 2,
                 "step" if step else random.choice(["relu", "identity"]).item(),
-                vetoes=(random.random((size, width)) < 0.1) & step,
+                vetoes=(random.random((size, width)) < 0.1) & (step and seed % 8 != 2),
+                strict=step and seed % 4 == 2,
+                bipolar=step and seed % 8 == 2,
             )
         )
         start, width = start + width, size

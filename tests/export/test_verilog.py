@@ -9,6 +9,7 @@ from neuronkit.export.formats import export
 
 CARDS = ["scorecard", "edited_card", "checklist", "awkward_card", "empty_card"]
 NEURONS = ["typed_decimals", "typed_order", "decimal_inputs", "bouncer", "not_gate", "vote"]
+NEURONS += ["strict", "strict_decimals"]
 
 
 @pytest.fixture
@@ -58,6 +59,13 @@ def test_signed_numbers_to_their_limits(check, name):
     )
     rows = [dict(zip(network.inputs.order, row, strict=True)) for row in matrix.tolist()]
     check(network, rows, "#(.WIDTH(8), .SIGNED(1))")
+
+
+@pytest.mark.parametrize("name", ["bipolar", "bipolar_xor"])
+def test_a_bipolar_network_takes_signed_inputs_by_default(check, name):
+    network = AT_ONCE[name]
+    rows = network.truth_table().inputs.tolist()
+    check(network, [dict(zip(network.inputs.order, row, strict=True)) for row in rows])
 
 
 def test_weights_beyond_32_bits(check):

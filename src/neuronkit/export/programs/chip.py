@@ -222,12 +222,12 @@ def _require_quantisable(network: Network, reason: str, *, has_rows: bool) -> No
     softmax = [layer for layer in network.layers if layer.activation == "softmax"]
     if network.readout.labels:
         softmax = [layer for layer in softmax if layer is not network.layers[-1]]
-    plain = all(layer.vetoes is None for layer in network.layers) and len(network.inputs) > 0
+    plain = all(layer.plain for layer in network.layers) and len(network.inputs) > 0
     if not (plain and network.chained) or network.runs_in_time or softmax:
         raise NeuronkitError(
             f"{start} Nor can it be quantised: that takes layers that each read the one before, "
-            "with no veto, delay or fatigue, and softmax only to choose a label. Export it to c "
-            "without integers."
+            "with no veto, delay, fatigue, strict or bipolar unit, and softmax only to choose a "
+            "label. Export it to c without integers."
         )
     if not has_rows:
         raise NeuronkitError(

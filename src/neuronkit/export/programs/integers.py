@@ -208,7 +208,9 @@ def single_precision_limit(network: Network) -> int:
         np.array_equal(own.weights, other.weights) and not own.fatigue
         for own, other in zip(network.layers, whole.network.layers, strict=True)
     )
-    thresholds = [value for layer in network.layers for value in layer.thresholds.tolist()]
+    # A strict threshold must keep its floor, which is the ceiling of its negative.
+    signed = (-layer.thresholds if layer.strict else layer.thresholds for layer in network.layers)
+    thresholds = [value for own in signed for value in own.tolist()]
     cuts = [
         cut for one in network.inputs.features if isinstance(one, Band) for _, cut in one.bounds
     ]
@@ -395,12 +397,14 @@ def _whole_layer(layer: Layer, source_decimals: list[int], decimals: int) -> Lay
         ]
         for unit in layer.weights.tolist()
     ]
-    thresholds = [math.ceil(scaled(value, decimals)) for value in layer.thresholds.tolist()]
+    limits = (scaled(value, decimals) for value in layer.thresholds.tolist())
+    thresholds = [math.floor(one) + 1 if layer.strict else math.ceil(one) for one in limits]
     fatigue = msgspec.structs.astuple(layer.fatigue) if layer.fatigue else ()
     return replace(
         layer,
         weights=np.array(weights),
         thresholds=np.array(thresholds),
         tolerance=0,
+        strict=False,
         fatigue=Fatigue(*(float(scaled(part, decimals)) for part in fatigue)) if fatigue else None,
     )
