@@ -299,7 +299,8 @@ def test_a_chosen_total_becomes_the_threshold_of_the_same_card(ask, patients):
     for total in first["totals"][2::4]:
         moved = ask("card", asked | {"level": total["level"]})
         assert (moved["threshold"], moved["columns"]) == (total["total"], first["columns"])
-        caught.append(float(moved["measures"]["rows"][1][1].strip("%")))
+        figures = {name: value for name, value, *_ in moved["measures"]["rows"]}
+        caught.append(float(figures["sensitivity"].strip("%")))
     assert caught == sorted(caught, reverse=True)
     assert caught[0] > caught[-1]
 
