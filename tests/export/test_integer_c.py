@@ -30,7 +30,7 @@ from neuronkit.core.features import Band, Blank, Number, OneOf
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Layer
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Bits, Label, Quantity
+from neuronkit.core.readout import TOTAL, BaseReadout, Bits, Label, Output, Quantity, TotalTable
 
 CARDS = ["scorecard", "lenders_card", "edited_card", "checklist", "awkward_card", "empty_card"]
 NEURONS = ["typed_decimals", "typed_order", "bouncer", "not_gate", "vote", "logic"]
@@ -84,10 +84,24 @@ def sparse_card():
     return card.with_risks([0.5, 3.3, 20], [0.9, 0.7, 0.01])
 
 
-def graded_card():
-    """A readout with three labels, and a table of something other than risks."""
+class Price(BaseReadout, frozen=True):
+    """A readout with no labels, whose prediction comes from its table."""
+
+    fitted_to: str
+    target: str = "price"
+
+    @property
+    def table(self):
+        price = Output("prediction", "the price", "table", values=(-1500.0, 2.5e6))
+        return TotalTable((0.0, 31.75), (price,), self.fitted_to, "The price at each total")
+
+    def outputs(self, network):
+        return [*self.table.outputs, TOTAL]
+
+
+def card_with(readout):
     card = sparse_card()
-    return replace(card, readout=Grades(replace(card, readout=Grades("")).fingerprint()))
+    return replace(card, readout=readout(replace(card, readout=readout("")).fingerprint()))
 
 
 def extreme_rows(network, count=40):
@@ -112,7 +126,7 @@ def extreme_rows(network, count=40):
 
 MODELS = {name: AT_ONCE[name] for name in CARDS + NEURONS} | IN_TIME
 MODELS |= {"sparse_card": sparse_card(), "huge": MCPNeuron([5e9, -5e9 + 1, 0.5], 1.25)}
-MODELS["graded_card"] = graded_card()
+MODELS |= {"graded_card": card_with(Grades), "price_card": card_with(Price)}
 MODELS["tiny_cut"] = single(
     [NumberColumn("moles", 0, 1e308)], [(Band("moles", at_least=2.5e-9), 1)], 1, kind="checklist"
 )
@@ -150,7 +164,7 @@ def test_a_16_bit_int_gives_the_same(program, jobs, on_host, tmp_path, part):
 
 
 @pytest.mark.parametrize(
-    "name", ["sparse_card", "graded_card", *(f"random{seed}" for seed in range(24))]
+    "name", ["sparse_card", "graded_card", "price_card", *(f"random{seed}" for seed in range(24))]
 )
 def test_verilog_gives_the_same(program, on_host, tmp_path, name):
     source = MODELS[name].export("verilog", name="xor")
@@ -214,6 +228,13 @@ def test_column_meanings_reach_the_chip(program, tmp_path, model):
         assert [row[1] for row in found[1:]] == network.weighted_sum(table[1:]).tolist()
     module = network.export("verilog", name="xor", **options)
     assert run_verilog(program, tmp_path, network, module, rows[:100])[0] == found[:100]
+
+
+@pytest.mark.parametrize("name", ["graded_card", "price_card", "lenders_card", "bipolar_xor"])
+def test_rows_confirm_an_exact_export(name):
+    said = []
+    MODELS[name].export("verilog", rows=pd.DataFrame(ROWS[name]), report=said.append)
+    assert re.search(r"is exact.*(\(100%\)|by at most 0)\.$", said[0])
 
 
 def test_a_tiny_cut_keeps_its_digits(jobs):
