@@ -2,6 +2,7 @@ import re
 from html import unescape
 from io import BytesIO
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,10 @@ import pytest
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
-from neuronkit import fit_table
+from neuronkit import NeuronkitError, fit_table
 from neuronkit.core.features import Band
 from neuronkit.explain.text import chance_text
-from neuronkit.tables.reading import ReadOptions
+from neuronkit.tables.reading import ReadOptions, read_table
 from neuronkit.workflow.report import report_html
 
 SCRIPT = "</script><script>document.title='run'</script>"
@@ -79,7 +80,33 @@ def test_the_calculator_answers_as_the_network_does(opened, patients, model):
         expected = networks_outcome(card, {"age": age, "smoker": smokers[choice]})
         assert outcome(page) == expected, (age, choice)
         seen.add(expected[0])
-    assert seen == {"", "ill", "well"}
+    assert seen == {"ill", "well"}  # Training learned what a blank age means.
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("percent", ["5%", "62.5 %", "0.625", "5.0"]),
+        ("lab-limits", ["<0.27", "> 4", "<3", "1.1"]),
+        ("test-not-ordered", ["", "20"]),
+        ("amounts", ["12.500", "2.500", "12,5", "12.5", "12.500,25"]),
+    ],
+)
+def test_the_calculator_reads_a_number_as_the_model_does(opened, name, cells, tmp_path):
+    path = Path(__file__).parent.parent / "faults" / "data" / f"{name}.csv"
+    if name == "amounts":
+        path = tmp_path / "amounts.csv"
+        path.write_text("x;y\n" + "".join(f"{n}.500,00;{'ab'[n > 10]}\n" for n in range(1, 21)))
+    column, *others, target = read_table(path).names
+    result = fit_table(path, target, ignore=others, validate=False)
+    page = opened(result)
+    for cell in cells:
+        page.get_by_label(column).fill(cell)
+        try:
+            expected = str(result.network.weighted_sum({column: cell}))
+        except NeuronkitError:
+            expected = ""
+        assert page.locator("#total").inner_text() == expected, cell
 
 
 def test_the_calculator_works_by_keyboard_and_never_guesses(opened, patients):

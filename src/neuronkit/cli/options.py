@@ -18,7 +18,8 @@ TableArgument = Annotated[
     str,
     Argument(
         metavar="TABLE",
-        help="CSV, TSV, xlsx or Parquet; a quoted pattern of parts; or - for standard input.",
+        help="CSV, xlsx, Parquet, Feather, SPSS, Stata or SAS; "
+        "a quoted pattern of parts; or - for standard input.",
     ),
 ]
 ModelArgument = Annotated[Path, Argument(metavar="MODEL", help="A model file.")]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from neuronkit.core.card import Card, Item
-from neuronkit.core.columns import TextColumn
+from neuronkit.core.columns import NumberColumn, TextColumn
 from neuronkit.core.drift import plausible_range
 from neuronkit.evaluation import sections
 from neuronkit.evaluation.evidence import LEAST_SUBGROUP_ROWS
@@ -126,6 +126,7 @@ def _calculator(card: Card) -> dict[str, Any]:
     return {
         "columns": list(map(_field, card.items)),
         "points": {line.input: line.points for line in card.lines},
+        "answersBlankRows": any(item.spec.blank_is_answer for item in card.items),
         "thresholds": card.thresholds,
         "labels": [[str(label), label == card.positive] for label in card.labels],
         "totals": card.totals.tolist(),
@@ -147,6 +148,13 @@ def _field(item: Item) -> dict[str, Any]:
         "blank": blank,
         "blankWords": sorted(blanks_among_numbers(spec.missing)),
         "blankNumbers": [n for text in spec.missing for n in number_readings(text).values()],
-        "signed": spec.low is None or spec.low < 0,
+        "digitsOnly": spec.low is not None and spec.low >= 0 and not _needs_signs(spec),
+        "decimal": spec.decimal,
+        "largestFraction": spec.largest_fraction if spec.largest_fraction < math.inf else None,
+        "special": spec.special,
         "plausible": plausible_range(spec),
     }
+
+
+def _needs_signs(spec: NumberColumn) -> bool:
+    return bool(spec.special) or spec.open_ended or spec.unit == "%"

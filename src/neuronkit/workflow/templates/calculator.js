@@ -2,6 +2,7 @@ const form = document.getElementById("calculator");
 const fields = [...form.querySelectorAll("input, select")];
 // A comma is a decimal mark unless three digits follow it: 1,250 could be read in two ways.
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+|\d+,(\d{1,2}|\d{4,}))(e[-+]?\d+)?$/;
+const GROUPED_BY_POINTS = /^[-+]?([1-9]\d{0,2}(\.\d{3})+|\d+)(,\d+)?$/;
 
 // Each reading gives the card's lines that the answer meets, or none if it cannot be read.
 function readChoice(column, field) {
@@ -13,31 +14,59 @@ function readChoice(column, field) {
   };
 }
 
+// As the training table wrote its numbers.
+function valueOf(column, text) {
+  const digits = column.largestFraction ? text.replace(/ ?%$/, "") : text;
+  const grouped = column.decimal === "," && GROUPED_BY_POINTS.test(digits);
+  if (!grouped && !NUMBER.test(digits)) return NaN;
+  const plain = (grouped ? digits.replaceAll(".", "") : digits).replace(",", ".");
+  return Number(digits === text ? plain : `${plain}e-2`);
+}
+
 function readNumber(column, field) {
-  const text = field.value.trim().toLowerCase().replace("−", "-");
-  const value = NUMBER.test(text) ? Number(text.replace(",", ".")) : NaN;
-  if (column.blankWords.includes(text) || column.blankNumbers.includes(value)) {
-    return { lines: column.blank, blank: true, doubt: text && "This counts as blank." };
+  const typed = field.value.trim().toLowerCase().replace("−", "-");
+  const [, limit, text] = typed.match(/^([<>]?) ?(.*)$/);
+  const value = valueOf(column, text);
+  if (column.blankWords.includes(typed) || (!limit && column.blankNumbers.includes(value))) {
+    return { lines: column.blank, blank: true, doubt: typed && "This counts as blank." };
   }
   if (!Number.isFinite(value)) {
-    return { doubt: "Type a plain number, such as 1250.5." };
+    return { doubt: `Type a plain number, such as 1250${column.decimal}5.` };
   }
+  const isCode = column.special.includes(value);
+  if (!text.endsWith("%") && !isCode && Math.abs(value) > (column.largestFraction ?? Infinity)) {
+    return { doubt: `Type it as ${text}%, or as a fraction.` };
+  }
+  if (limit) return readLimit(column, limit, value);
   const passed = column.cuts.filter(([cut, sign]) => (sign === "<" ? value >= cut : value > cut));
   const [low, high] = column.plausible ?? [-Infinity, Infinity];
   return {
     lines: column.stretches[passed.length],
-    doubt: value < low || value > high ? "Far outside the training range." : "",
+    doubt: !isCode && (value < low || value > high) ? "Far outside the training range." : "",
   };
+}
+
+// A limit of detection, such as <0.27, must lie wholly in an end band.
+function readLimit(column, limit, value) {
+  const isPast = ([cut]) => (limit === "<" ? cut < value : cut > value);
+  if (column.cuts.some((cut) => isPast(cut) && !column.special.includes(cut[0]))) {
+    return { doubt: "This could be on either side of a cut." };
+  }
+  return { lines: column.stretches.at(limit === "<" ? 0 : -1), doubt: "" };
 }
 
 function pointsOf(lines) {
   return Number(lines.reduce((sum, line) => sum + card.points[line], 0).toFixed(9));
 }
 
+function tooBlank(answers) {
+  return !card.answersBlankRows && answers.every((answer) => answer.blank);
+}
+
 function reasonFor(answers) {
   const blanks = answers.filter((answer) => answer.blank).length;
   if (answers.some((answer) => !answer.lines)) return "No prediction: a number cannot be read.";
-  if (blanks === answers.length) return "No prediction: every column is blank.";
+  if (tooBlank(answers)) return "No prediction: every column is blank.";
   if (blanks === 0) return "";
   return `${blanks} of ${answers.length} columns scored as blank.`;
 }
@@ -46,7 +75,7 @@ function update() {
   const answers = card.columns.map((column, at) =>
     (column.choices ? readChoice : readNumber)(column, fields[at]),
   );
-  const answered = answers.every((answer) => answer.lines) && !answers.every((answer) => answer.blank);
+  const answered = answers.every((answer) => answer.lines) && !tooBlank(answers);
   const met = answered ? answers.flatMap((answer) => answer.lines) : [];
   const total = answered ? pointsOf(met) : null;
   const rung = card.thresholds.filter((threshold) => total >= threshold).length;
