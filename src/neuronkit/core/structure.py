@@ -16,7 +16,7 @@ from neuronkit.core.readout import Bits, Readout
 
 # The built-in makers of networks. A registered learner may use a name of its own.
 Kind: TypeAlias = Literal[
-    "neuron", "network", "logic", "mp-neuron", "perceptron", "mlp", "scorecard", "checklist"
+    "neuron", "network", "logic", "mp-neuron", "hebb", "perceptron", "mlp", "scorecard", "checklist"
 ]
 
 

@@ -17,7 +17,12 @@ from neuronkit.explain.text import chance_text, rounded, short, text_table
 MOST_LINES = 40
 _MOST_TOTALS = 100
 _CONDITION_WIDTH = 56
-_TITLES = {"mp-neuron": "MP neuron", "mlp": "Multilayer perceptron", "logic": "Threshold network"}
+_TITLES = {
+    "hebb": "Hebb net",
+    "mp-neuron": "MP neuron",
+    "mlp": "Multilayer perceptron",
+    "logic": "Threshold network",
+}
 
 
 def describe(
