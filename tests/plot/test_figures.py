@@ -89,7 +89,7 @@ def test_a_card_shows_its_lines_rule_and_risks():
     shown = words(card.with_risks([-1, 0, 2], [0.001, 0.2, 0.64]).plot())
     assert shown[shown.index("75 or more") - 1] == "2"
     assert shown[shown.index("under 40") - 1] == "-1"
-    assert {"0.1%", "20%", "64%"} <= set(shown)
+    assert {"0.10%", "20%", "64%"} <= set(shown)
     assert any("if the total is 2 or more" in text for text in shown)
 
 
