@@ -156,7 +156,9 @@ def test_nan_is_refused_by_a_model_with_no_rule_for_it(model, container):
 def test_a_blank_row_gets_the_majority_from_every_method(model, answers):
     blank = {"dose": [None], "site": [None], "age": [None]}
     majority = int(answers.mean() > 0.5)
-    assert model.fit(FRAME, answers).predict(blank).tolist() == [majority]
+    model.fit(FRAME.ffill().bfill(), answers)
+    with pytest.warns(kit.NeuronkitWarning, match="No prediction for 1 row"):
+        assert model.predict(blank).tolist() == [majority]
     assert model.network_.predict(blank).tolist() == [None]
     if hasattr(model, "decision_function"):
         assert (model.decision_function(blank) > 0).tolist() == [majority]

@@ -21,7 +21,7 @@ from neuronkit.core.errors import NeuronkitError, NeuronkitWarning
 from neuronkit.core.features import Number
 from neuronkit.core.forward import float32_classes
 from neuronkit.core.inputs import row_count
-from neuronkit.core.naming import listed
+from neuronkit.core.naming import counted, listed
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Label, LabelValue, Outcome
 from neuronkit.data.dataset import Dataset, Weighting, checked_weights
@@ -70,6 +70,7 @@ class NetworkEstimator(BaseEstimator):
     order: Mapping[str, Sequence[object] | None] | None = None
     special: Mapping[str, Sequence[float]] | None = None
     _takes_sparse = False
+    _stand_in = "every used column is blank, so the answer is NaN"
     _note_category: type[Warning] = NeuronkitWarning
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -162,15 +163,17 @@ class NetworkEstimator(BaseEstimator):
     def _outcome(self, X: Any) -> Outcome:
         if not hasattr(self, "network_"):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
-        if not _has_names(X):
-            return self.network_.run(self._matrix(X, self.n_features_in_))
-        outcome = self.network_.run(X)
+        outcome = self.network_.run(X if _has_names(X) else self._matrix(X, self.n_features_in_))
+        if outcome.answered.all():
+            return outcome
         learned_from_matrix = self.network_.inputs.plain and not hasattr(self, "feature_names_in_")
-        if learned_from_matrix and not outcome.answered.all():
+        if learned_from_matrix:
             raise NeuronkitError(
                 f"Row {outcome.answered.argmin()} of X has a blank or NaN. Fill it in, or fit on "
                 "a data frame, so that the model has a rule for blanks."
             )
+        n_blank = int(np.count_nonzero(~outcome.answered))
+        self._warn([f"No prediction for {counted(n_blank, 'row')}: {self._stand_in}."])
         return outcome
 
     def _input_weights(self) -> FloatArray:
@@ -205,6 +208,7 @@ class NetworkEstimator(BaseEstimator):
 class NetworkClassifier(ClassifierMixin, NetworkEstimator):
     """A row that is too blank to answer gets the training majority and the base rate."""
 
+    _stand_in = "every used column is blank, so the training majority stands in"
     positive: LabelValue | None = None  # A parameter of the classifiers for two classes only.
 
     def _dataset(
