@@ -113,3 +113,70 @@ def test_a_new_readout_reaches_every_reader(tmp_path):
     session = onnxruntime.InferenceSession(network.export("onnx"))
     found = session.run(["prediction", "total", "days of stay"], {"x": np.array(x)})
     assert list(zip(*found, strict=True)) == expected
+
+
+def _conditions(spec, *cuts):
+    edges = itertools.pairwise([None, *cuts, None])
+    lines = [(Band(spec.name, at_least=low, below=high), 1) for low, high in edges]
+    return [line.condition for line in single([spec], lines, 1).card.lines]
+
+
+@pytest.mark.parametrize(
+    ("spec", "cuts", "expected"),
+    [
+        (NumberColumn("x", 0, 1, whole=True), [1], "no|yes"),
+        (NumberColumn("x", 0, 1), [0.5], "under 0.5|0.5 or more"),
+        (NumberColumn("x", 0, 9, whole=True), [1, 3], "0|1–2|3 or more"),
+        (NumberColumn("x", 0, 9, whole=True), [2.5, 4], "0–2|3|4 or more"),
+        (NumberColumn("x", 1, 5, whole=True), [2, 4], "1|2–3|4 or more"),
+        (NumberColumn("x", 10, 100, whole=True), [50, 65], "under 50|50–64|65 or more"),
+        (NumberColumn("x", -9, 9, whole=True), [-5, 0], "under -5|-5 to -1|0 or more"),
+        (NumberColumn("x", 0, 9, whole=True), [2.2, 2.8], "0–2|2.2 to under 2.8|3 or more"),
+        (NumberColumn("x", 0, 1, unit="%"), [0.07, 0.2], "under 7%|7% to under 20%|20% or more"),
+        (NumberColumn("x", -9, 9, unit="$"), [-2.5], "under -$2.5|-$2.5 or more"),
+        (
+            NumberColumn("x", 0, 99, whole=True, unit="days"),
+            [30, 60],
+            "0–29 days|30–59 days|60 days or more",
+        ),
+        (NumberColumn("x", 0, 9, whole=True, special=(-7,)), [2], "0–1|2 or more"),
+        (NumberColumn("x", 0, 9, whole=True, special=(99,)), [2], "0–1|2 or more (not 99)"),
+    ],
+)
+def test_a_band_is_worded_in_its_columns_terms(spec, cuts, expected):
+    assert _conditions(spec, *cuts) == expected.split("|")
+
+
+def test_a_guess_is_a_footnote_and_only_what_was_learned_has_a_line():
+    columns = [
+        NumberColumn("age"),
+        NumberColumn("pulse", blank_is_answer=True),
+        TextColumn("ward", ("east", "west")),
+        TextColumn("smoker", ("False", "True")),
+        TextColumn("cough", ("no", "x"), tick=True, blank_is_answer=True),
+    ]
+    lines = [
+        (Band("age", below=50), 0),
+        (Band("age", at_least=50, blank=True), 2),
+        (Band("pulse", below=90), 0),
+        (Band("pulse", at_least=90, blank=True), 3),
+        (OneOf("ward", ("east",), blank=True), 0),
+        (OneOf("ward", ("west",), unseen=True), 1),
+        (OneOf("smoker", ("False",), blank=True, unseen=True), 0),
+        (OneOf("smoker", ("True",)), 4),
+        (OneOf("cough", ("no",), unseen=True), 0),
+        (OneOf("cough", ("x",)), 1),
+    ]
+    network = single(columns, lines, 5)
+    assert "|".join(line.condition for line in network.card.lines) == (
+        "under 50|50 or more|under 90|90 or more, or blank|east|west|no|yes|no|yes"
+    )
+    footnote = (
+        "A blank scores 0 for ward, smoker; 2 for age. "
+        "A new category scores 0 for smoker, cough; 1 for ward."
+    )
+    drawn = " ".join(text.get_text() for text in network.plot().texts)
+    header = network.export("python").replace("#", "")
+    for display in (str(network), network._repr_html_(), drawn, header):
+        assert footnote in " ".join(display.split())
+    assert "50 or more, or blank" in repr(network.explain([None, 80, "east", "no", ""]))

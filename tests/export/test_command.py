@@ -34,7 +34,7 @@ def test_prints_text_and_names_the_format_by_suffix(neuronkit, card, to):
 @pytest.mark.parametrize("to", ["sql", "python", "c", "verilog"])
 def test_the_header_shows_the_card_and_what_it_expects(to):
     header = " ".join(export(AT_ONCE["scorecard"], to).split())
-    assert "age 2 50 to under 65, or blank" in header
+    assert "age 2 50 to under 65" in header
     assert "age: a number, 18 to 95 in training" in header
     assert "all of these columns are blank gets no prediction" in header
 

@@ -1,13 +1,17 @@
 import itertools
 import subprocess
 import sys
+from itertools import pairwise
 
 import numpy as np
 import pytest
 import xlsxwriter
+from export.models import single
 
 from neuronkit import NeuronkitError, card, load
 from neuronkit.core.card import check_card
+from neuronkit.core.columns import NumberColumn
+from neuronkit.core.features import Band
 
 STROKE = {"age": {">= 75": 2, "65 to 74": 1}, "diabetes": {"yes": 1}}
 STROKE_ROWS = [
@@ -167,3 +171,21 @@ def test_the_command_saves_the_card_without_loading_numba(tmp_path):
     assert "65 to under 75" in done.stdout
     assert "numba" not in done.stderr
     assert load(saved) == card(STROKE, threshold=2, target="stroke", labels=("low", "high"))
+
+
+@pytest.mark.parametrize(
+    ("unit", "cuts"),
+    [("", (1, 3)), ("days", (1, 30)), ("$", (-5, 20)), ("USD", (5, 6)), ("%", (0.07, 0.2))],
+)
+def test_a_printed_card_can_be_typed_back(unit, cuts):
+    spec = NumberColumn("x", min(0, cuts[0] - 1), 99, whole=unit != "%", unit=unit)
+    bands = [Band("x", at_least=low, below=high) for low, high in pairwise([None, *cuts, None])]
+    printed = single([spec], list(zip(bands, (1, 2, 3), strict=True)), 2)
+    typed = card({"x": {line.condition: line.points for line in printed.card.lines}}, threshold=2)
+    rows = {"x": [0, *cuts, cuts[1] - 0.01, 98]}
+    assert typed.weighted_sum(rows).tolist() == printed.weighted_sum(rows).tolist()
+
+
+def test_an_amount_on_its_own_stays_a_category():
+    typed = card({"term": {"30 days": 1, "5%": 2}}, threshold=1)
+    assert typed.inputs.columns[0].categories == ("30 days", "5%")

@@ -78,6 +78,16 @@ def fit(
         int | None, Option(min=0, help="Scorecard: 5 by default, 0 for any.")
     ] = None,
     max_points: Annotated[int | None, Option(help="Scorecard: for one band, 9 by default.")] = None,
+    pdo: Annotated[
+        float | None,
+        Option(
+            help="Scorecard: scale it, higher being safer, with this many points to double the odds."
+        ),
+    ] = None,
+    base_score: Annotated[float | None, Option(help="Scaled: 600 by default.")] = None,
+    base_odds: Annotated[
+        float | None, Option(help="Scaled: the odds at that score, 50 by default.")
+    ] = None,
     runners_up: Annotated[int | None, Option(help="Scorecard: show this many other cards.")] = None,
     max_items: Annotated[int | None, Option(help="Cards: the most cuts, or items.")] = None,
     require: Annotated[list[str] | None, _columns("Cards: use this column.")] = None,
@@ -122,6 +132,9 @@ def fit(
         raise NeuronkitError("--trace shows the classroom rule's steps, so it needs --textbook.")
     options: dict[str, Any] = {
         "max_points": max_points,
+        "pdo": pdo,
+        "base_score": base_score,
+        "base_odds": base_odds,
         "runners_up": runners_up,
         "max_items": max_items,
         "required": require,

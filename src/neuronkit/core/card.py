@@ -1,19 +1,20 @@
 """A scorecard or a checklist as a person reads it: items, their lines, and a table of totals."""
 
-from collections.abc import Callable, Iterable, Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.columns import Categories, Column, Columns, ColumnSpec, NumberColumn, TextColumn
 from neuronkit.core.errors import NeuronkitError, setting
-from neuronkit.core.features import Band, Blank, Feature, Number, OneOf
+from neuronkit.core.features import Band, Blank, Feature, Number, OneOf, category_keys
 from neuronkit.core.inputs import Inputs
-from neuronkit.core.naming import listed, number_text
+from neuronkit.core.naming import NO, YES, category_key, listed, number_text
 from neuronkit.core.readout import LabelValue, TotalTable
 
 if TYPE_CHECKING:
@@ -25,12 +26,16 @@ MAX_TOTALS = 2001
 
 @dataclass(frozen=True)
 class Line:
-    """An answer, in words, and its points. `input` is its position among the network's inputs."""
+    """An answer, in words, and its points. `input` is its position among the network's inputs.
+
+    `in_full` also has the blanks and new categories that `condition` leaves to the footnote.
+    """
 
     column: str
     condition: str
     points: float
     input: int
+    in_full: str
 
 
 class Item:
@@ -46,6 +51,8 @@ class Item:
         Each line's points.
     inputs : sequence of int
         Each line's position among the network's inputs.
+    exhaustive : bool
+        Whether every value meets exactly one line, as on a scorecard.
     """
 
     def __init__(
@@ -54,18 +61,42 @@ class Item:
         features: Sequence[Feature],
         weights: FloatArray,
         inputs: Sequence[int] = (0,),
+        exhaustive: bool = False,
     ) -> None:
-        self.spec, self.name = spec, spec.name
+        self.spec, self.name, self.exhaustive = spec, spec.name, exhaustive
         self.features, self.weights, self.inputs = features, weights, inputs
 
     @cached_property
     def lines(self) -> tuple[Line, ...]:
         return tuple(
-            Line(self.name, condition(feature, self.spec), points, at)
+            Line(
+                self.name,
+                condition(self._learned(feature), self.spec),
+                points,
+                at,
+                condition(feature, self.spec),
+            )
             for feature, points, at in zip(
                 self.features, self.weights.tolist(), self.inputs, strict=True
             )
         )
+
+    def guessed_points(self, rule: Literal["blank", "unseen"]) -> float | None:
+        """What a blank or a new category scores, if `lines` leaves that to the footnote."""
+        for feature, points in zip(self.features, self.weights.tolist(), strict=True):
+            if getattr(feature, rule, False) and not getattr(self._learned(feature), rule):
+                return float(points)
+        return None
+
+    def _learned(self, feature: Feature) -> Feature:
+        """Without the blanks and new categories that merely ride along with other answers."""
+        if not self.exhaustive:
+            return feature
+        if isinstance(feature, OneOf) and feature.categories:
+            return feature.but(blank=feature.blank and self.spec.blank_is_answer, unseen=False)
+        if isinstance(feature, Band):
+            return feature.but(blank=feature.blank and self.spec.blank_is_answer)
+        return feature
 
     def met(self, column: Column) -> FloatArray:
         """A row for each value, with 1 under each line that it meets."""
@@ -110,13 +141,13 @@ class Item:
         return sorted(set(self.points(self.probes).tolist()))
 
 
-def items_of(inputs: Inputs, weights: FloatArray) -> tuple[Item, ...]:
+def items_of(inputs: Inputs, weights: FloatArray, exhaustive: bool = False) -> tuple[Item, ...]:
     """A single neuron's inputs and weights, by column, in the order that they first appear."""
     places: dict[str, list[int]] = {}
     for at, feature in enumerate(inputs.features):
         places.setdefault(feature.column, []).append(at)
     return tuple(
-        Item(inputs.specs[name], [inputs.features[at] for at in own], weights[own], own)
+        Item(inputs.specs[name], [inputs.features[at] for at in own], weights[own], own, exhaustive)
         for name, own in places.items()
     )
 
@@ -153,9 +184,9 @@ class Card:
     """
 
     def __init__(self, network: "Network") -> None:
-        self.items = items_of(network.inputs, network.weights)
         self._threshold = network.threshold
         self.is_checklist = network.kind == "checklist"
+        self.items = items_of(network.inputs, network.weights, not self.is_checklist)
         self.thresholds, positions = network.readout.ladder(network.threshold)
         self.labels: tuple[LabelValue, ...] = tuple(network.readout.labels[at] for at in positions)
         self.positive = network.readout.positive
@@ -268,36 +299,98 @@ def check_card(network: "Network") -> None:
 
 
 def condition(feature: Feature, spec: ColumnSpec | None = None) -> str:
-    """All that makes the input 1: "50 to under 60, or blank"."""
+    """All that makes the input 1, in the column's own terms: "50–59, or blank"."""
     match feature:
         case Number():
             return "per unit"
         case Blank():
             return "blank"
         case Band():
-            parts = [_band(feature, spec.shown if isinstance(spec, NumberColumn) else number_text)]
+            parts = [_band(feature, spec if isinstance(spec, NumberColumn) else NumberColumn(""))]
         case OneOf():
-            parts = [_categories(feature.categories, spec)] if feature.categories else []
-            parts += ["anything else"] * feature.unseen
-    *others, last = parts + ["blank"] * feature.blank or ["nothing"]
+            known = spec if isinstance(spec, TextColumn) else TextColumn("", ())
+            if known.tick:
+                ticks = zip(("no", "yes"), known.categories, strict=True)
+                return ", ".join(word for word, name in ticks if name in feature.categories)
+            parts = [_categories(feature.categories, known)] if feature.categories else []
+            if feature.unseen:
+                parts.append("anything else")
+    if feature.blank:
+        parts.append("blank")
+    *others, last = parts or ["nothing"]
     return f"{', '.join(others)}, or {last}" if others else last
 
 
-def _categories(names: tuple[str, ...], spec: ColumnSpec | None) -> str:
-    """Three or more neighbouring levels of an ordered column are a run: "A1 to B3"."""
-    if isinstance(spec, TextColumn) and spec.ordered and names[2:] and names[0] in spec.categories:
+def _categories(names: tuple[str, ...], spec: TextColumn) -> str:
+    """True and 1 are "yes". Three or more neighbouring levels of an order are a run: "A1 to B3"."""
+    keys = category_keys(spec.categories)
+    if len(keys) == 2 and keys & {*YES} and keys & {*NO}:
+        return ", ".join("yes" if category_key(name) in YES else "no" for name in names)
+    if spec.ordered and names[2:] and names[0] in spec.categories:
         start = spec.categories.index(names[0])
         if spec.categories[start : start + len(names)] == names:
             return f"{names[0]} to {names[-1]}"
     return ", ".join(names)
 
 
-def _band(band: Band, shown: Callable[[float], str]) -> str:
-    cuts = {sign: shown(cut) for sign, cut in band.bounds}
-    if len(cuts) == 2:
-        (low_sign, low), (high_sign, high) = cuts.items()
-        if low == high:
-            return low
-        return f"{'over ' * (low_sign == '>')}{low} to {'under ' * (high_sign == '<')}{high}"
-    words = {">": "over {}", ">=": "{} or more", "<": "under {}", "<=": "{} or less"}
-    return next((words[sign].format(cut) for sign, cut in cuts.items()), "any number")
+def _band(band: Band, spec: NumberColumn) -> str:
+    text = _whole_band(band, spec) if spec.whole and spec.unit != "%" else None
+    if text is None:
+        cuts = {sign: _amount(cut, spec) for sign, cut in band.bounds}
+        text = _with_unit(_between(cuts), spec)
+        if band.other_than:
+            text += f" (not {', '.join(map(spec.shown, band.other_than))})"
+    return text
+
+
+def _between(cuts: dict[str, str]) -> str:
+    if len(cuts) < 2:
+        words = {">": "over {}", ">=": "{} or more", "<": "under {}", "<=": "{} or less"}
+        return next((words[sign].format(cut) for sign, cut in cuts.items()), "any number")
+    (low_sign, low), (high_sign, high) = cuts.items()
+    if low == high:
+        return low
+    start = f"over {low}" if low_sign == ">" else low
+    return f"{start} to under {high}" if high_sign == "<" else f"{start} to {high}"
+
+
+def _whole_band(band: Band, spec: NumberColumn) -> str | None:
+    """By its first and last whole number: "0", "1–2", "3 or more". None if that would mislead."""
+    first = last = None
+    for sign, cut in band.bounds:
+        if sign.startswith(">"):
+            first = math.ceil(cut) if sign == ">=" else math.floor(cut) + 1
+        else:
+            last = math.floor(cut) if sign == "<=" else math.ceil(cut) - 1
+    if (spec.low, spec.high) == (0, 1) and (first, last) in ((None, 0), (1, None)):
+        return "yes" if first else "no"
+    if first is None and last is not None and spec.low in (0, last):
+        first = int(spec.low or 0)  # A count starts at 0, and a scale at its lowest mark.
+    if first in spec.special or any(first is None or code >= first for code in band.other_than):
+        return None
+    if first is None:
+        cuts = {} if last is None else {"<": _amount(last + 1, spec)}
+        return _with_unit(_between(cuts), spec)
+    if last is None:
+        return _with_unit(f"{_amount(first, spec)} or more", spec)
+    if first > last:
+        return None
+    ends = dict.fromkeys(_amount(end, spec) for end in (first, last))
+    return _with_unit((" to " if first < 0 else "–").join(ends), spec)
+
+
+def _amount(value: float, spec: NumberColumn) -> str:
+    """A number with its percent or currency sign. A special code is no amount, and has none."""
+    if value in spec.special:
+        return number_text(value)
+    if spec.unit in ("", "%") or spec.unit.isalpha():
+        return spec.shown(value)
+    return f"{'-' if value < 0 else ''}{spec.unit}{number_text(abs(value))}"
+
+
+def _with_unit(text: str, spec: NumberColumn) -> str:
+    """A unit that is a word follows the last number: "30–59 days", "60 days or more"."""
+    if not spec.unit.isalpha() or text in ("any number", *map(number_text, spec.special)):
+        return text
+    amount, word, rest = text.partition(" or ")
+    return f"{amount} {spec.unit}{word}{rest}"

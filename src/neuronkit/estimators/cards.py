@@ -11,6 +11,7 @@ from neuronkit.evaluation.population import with_training_shares
 from neuronkit.learn.cards.checklist import WORK_LIMIT, ChecklistLearner, ChecklistSettings
 from neuronkit.learn.cards.controls import Controls, Direction
 from neuronkit.learn.cards.decision import DecisionRule
+from neuronkit.learn.cards.scaling import Scaling
 from neuronkit.learn.cards.scorecard import MAX_COLUMNS, ScorecardLearner, ScorecardSettings
 
 
@@ -72,6 +73,7 @@ class ScorecardClassifier(CardClassifier):
     `max_items` caps the cuts on the whole card. `required`, `forbidden`, `directions` and `cuts`
     name columns; those of a bare matrix are x1, x2 and so on. The threshold follows the two
     costs, or else a minimum sensitivity or specificity. `print(model.network_)` shows the card.
+    Any of `pdo`, `base_score` and `base_odds` scales it for lending, a higher total being safer.
 
     >>> rows = [[0, 0], [0, 1], [1, 0], [1, 1]]
     >>> ScorecardClassifier().fit(rows, [0, 0, 0, 1]).predict(rows).tolist()
@@ -96,6 +98,9 @@ class ScorecardClassifier(CardClassifier):
         min_sensitivity: float | None = None,
         min_specificity: float | None = None,
         prevalence: float | None = None,
+        pdo: float | None = None,
+        base_score: float | None = None,
+        base_odds: float | None = None,
         runners_up: int = 0,
         weighting: Weighting | None = None,
     ) -> None:
@@ -115,6 +120,9 @@ class ScorecardClassifier(CardClassifier):
         self.min_sensitivity = min_sensitivity
         self.min_specificity = min_specificity
         self.prevalence = prevalence
+        self.pdo = pdo
+        self.base_score = base_score
+        self.base_odds = base_odds
         self.runners_up = runners_up
 
     def _learn(self, dataset: Dataset) -> tuple[str, ...]:
@@ -125,6 +133,7 @@ class ScorecardClassifier(CardClassifier):
             self._controls(),
             self._decision(),
             self.runners_up,
+            Scaling(self.pdo, self.base_score, self.base_odds),
         )
         learner = ScorecardLearner(settings)
         fit = learner.learn(dataset)

@@ -13,7 +13,7 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.forward import run_matrix, shown_signals
 from neuronkit.core.layers import Activation
 from neuronkit.core.network import Network
-from neuronkit.explain.text import factor, percent, short, text_table
+from neuronkit.explain.text import factor, short, text_table
 from neuronkit.explain.words import shown
 
 MAX_TERMS = 16
@@ -110,7 +110,7 @@ def _units(network: Network, encoded: FloatArray) -> tuple[UnitArithmetic, ...]:
 
 def _card_text(card: Card, values: FloatArray, total: float) -> list[str]:
     rows = [
-        [line.column, line.condition, short(line.points * values[line.input])]
+        [line.column, line.in_full, short(line.points * values[line.input])]
         for line in card.lines
         if values[line.input] or card.is_checklist
     ]
@@ -123,7 +123,7 @@ def _card_text(card: Card, values: FloatArray, total: float) -> list[str]:
     if table := card.table:
         for output in table.outputs:
             value = table.at(output, np.array([total]))[0]
-            text = percent(value) if output.is_chance else shown(output, value)
+            text = shown(output, value)
             lines.append(f"{output.name[0].upper()}{output.name[1:]} {text}.")
     return lines
 

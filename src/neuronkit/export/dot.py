@@ -43,7 +43,7 @@ def _neurons(network: Network, *, labelled: bool) -> Iterator[str]:
     drawn = []
     for at, feature in enumerate(network.inputs.features):
         if network.is_card:
-            label = _label(feature.column, condition(feature))
+            label = _label(feature.column, condition(feature, network.inputs.specs[feature.column]))
         else:
             label = _label(network.inputs.names[at], blank_rule(feature))
         # A line that scores nothing would only float beside the diagram.

@@ -18,11 +18,11 @@ from neuronkit.tables.blanks import blanks_among_numbers
 from neuronkit.tables.storage import Cells, TextCells
 from neuronkit.tables.table import Table, shortened
 
-_CURRENCY = r"(?:(?:US|[ACR])?\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF)"
+CURRENCY = r"(?:(?:US|[ACR])?\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF)"
 _NUMERAL = re.compile(
-    rf"'?(?P<open>\()?(?P<sign>[-+])? ?{_CURRENCY}? ?(?P<inner_sign>-)?"
+    rf"'?(?P<open>\()?(?P<sign>[-+])? ?{CURRENCY}? ?(?P<inner_sign>-)?"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?:[eE](?P<exponent>[-+]?[0-9]{1,3}))?"
-    rf" ?(?:(?P<percent>%)|{_CURRENCY})?(?(open)\)|(?P<late_sign>-)?)"
+    rf" ?(?:(?P<percent>%)|{CURRENCY})?(?(open)\)|(?P<late_sign>-)?)"
 )
 _DIGITS = {
     ".": re.compile(r"(\d*|[1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?"),
@@ -129,7 +129,7 @@ def unit_of(cells: Cells, scan: Scan) -> str:
         return "%"
     if not scan.is_styled:
         return ""
-    found = {sign for text in cells.distinct().texts for sign in re.findall(_CURRENCY, text)}
+    found = {sign for text in cells.distinct().texts for sign in re.findall(CURRENCY, text)}
     return found.pop() if len(found) == 1 else ""
 
 

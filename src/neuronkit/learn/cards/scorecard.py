@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import count, islice
 from typing import NamedTuple, Self
 
@@ -24,6 +25,7 @@ from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.decision import CardLearner, DecisionRule
 from neuronkit.learn.cards.exact import exact_card, looks_clean
 from neuronkit.learn.cards.reference import Reference, distil, fit_reference
+from neuronkit.learn.cards.scaling import Scaling
 from neuronkit.learn.cards.search import MAX_COLUMN_CUTS, Candidate, CardSearch, Points, twin_test
 from neuronkit.learn.registry import Fit, Progress, is_count, require_settings
 
@@ -51,6 +53,7 @@ class ScorecardSettings:
     controls: Controls = field(default_factory=Controls)
     decision: DecisionRule = field(default_factory=DecisionRule)
     runners_up: int = 0
+    scaling: Scaling = field(default_factory=Scaling)
 
     def __post_init__(self) -> None:
         cap = "a whole number from 1 up, or None"
@@ -148,10 +151,15 @@ def learn_scorecard(
         Trial(tuple(table.names[at] for at in sorted(tried)), summed / rows)
         for tried, summed in search.tried.items()
     )
+    scaled = partial(
+        settings.scaling.applied,
+        keep_specificity=list(settings.decision.minimums) == ["specificity"],
+    )
     return replace(
         fit,
+        network=scaled(fit.network),
         history=history,
-        runners_up=runners_up,
+        runners_up=tuple(map(scaled, runners_up)),
         notes=(*notes, *fit.notes),
         reference=reference.model,
     )

@@ -24,6 +24,7 @@ from neuronkit.core.naming import MISSING, category_key, listed, text_key
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Label, LabelValue
 from neuronkit.explain.text import short
+from neuronkit.tables.numerals import CURRENCY, SECONDS_IN
 
 INFINITY = Decimal("Infinity")
 
@@ -69,6 +70,7 @@ PHRASES = [
 ]
 ONE_END = re.compile(rf"([<>])(=?) ?({NUMBER})")
 TWO_ENDS = re.compile(rf"(?:from )?(>=?)? ?({NUMBER}) ?(-|to|and(?= ?<)) ?(<=?)? ?({NUMBER})")
+UNIT = re.compile(rf"(?i){CURRENCY}(?=[\d.])|(?<=\d) ?(?:%|{CURRENCY}|{'|'.join(SECONDS_IN)})")
 LOOKS_LIKE_A_SPAN = re.compile(r"[<>=≠]|\d ?(?:-|to|\.\.) ?-?\d")
 # Quoted text, or anything up to the next comma or semicolon.
 LIST_ENTRY = re.compile(r"""\s*(?:["“](.*?)["”]|'(.*?)')\s*(?:[,;]|$)|([^,;]+)""")
@@ -95,13 +97,18 @@ def read_condition(text: str) -> list[Alternative]:
 
 
 def _read_entry(entry: str) -> list[Alternative]:
-    plain = text_key(entry).translate(SYMBOLS)
+    plain = _without_units(text_key(entry).translate(SYMBOLS))
     for phrase, symbols in PHRASES:
         plain = re.sub(rf"(?<![\w.]){phrase}", symbols, plain)
     parts = [_read_part(part) for part in plain.split(" or ")]
     understood = [part for part in parts if part is not None]
     if len(understood) == len(parts):
-        return understood
+        # On its own, "30 days" may be a category. `_span` reads it if its column has ranges.
+        return (
+            [entry]
+            if isinstance(understood[0], str) and not parts[1:] and UNIT.search(entry)
+            else understood
+        )
     if LOOKS_LIKE_A_SPAN.search(plain):
         raise NeuronkitError(
             f'cannot read "{entry}" as a range of numbers.\n'
@@ -114,6 +121,12 @@ def _read_entry(entry: str) -> list[Alternative]:
             "Put commas between several, or quotes around one."
         )
     return [entry]
+
+
+def _without_units(text: str) -> str:
+    """Take off the units that a card is printed with. A percentage becomes a fraction."""
+    text = re.sub(r"(\d*\.?\d+) ?%", lambda match: f"{Decimal(match[1]).scaleb(-2):f}", text)
+    return UNIT.sub("", text)
 
 
 def _read_part(part: str) -> Alternative | None:
@@ -212,12 +225,13 @@ def _overlap(line: Line, other: Line) -> NeuronkitError:
 def _span(claim: Span | str, line: Line) -> Span:
     if isinstance(claim, Span):
         return claim
-    if not re.fullmatch(NUMBER, claim):
+    number = _without_units(claim)
+    if not re.fullmatch(NUMBER, number):
         raise line.error(
             f'"{claim}" is a category, but "{line.column}" also has ranges of numbers.\n'
             "Write it as a range, or put the ranges in quotes if they are categories too."
         )
-    return Span(Decimal(claim), Decimal(claim), has_low=True, has_high=True)
+    return Span(Decimal(number), Decimal(number), has_low=True, has_high=True)
 
 
 def _bands(name: str, spans: list[tuple[Span, Line]], otherwise: float | None) -> Scored:
@@ -300,7 +314,7 @@ def card(
         raise NeuronkitError(f"A card needs 1 to {MAX_LINES:,} conditions; this has {len(lines)}.")
     by_column: dict[str, list[Line]] = {}
     for line in lines:
-        by_column.setdefault(text_key(line.column), []).append(line)
+        by_column.setdefault(category_key(line.column), []).append(line)
     specs, scored = zip(*map(column_features, by_column.values()), strict=True)
     _check_threshold(threshold, [[worth for _, worth in column] for column in scored])
     features, weights = zip(*(pair for column in scored for pair in column), strict=True)
