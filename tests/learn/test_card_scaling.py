@@ -77,7 +77,7 @@ def test_every_door_gives_the_same_scaled_card(neuronkit, patients):
         == (estimator.predict(rows) == estimator.classes_[1])
     ).all()
     assert result.held_out.auc.value == pytest.approx(plain.held_out.auc.value, abs=0.01)
-    assert result.held_out.sensitivity == plain.held_out.sensitivity
+    assert result.held_out.sensitivity.value == plain.held_out.sensitivity.value
 
     # The rows themselves bear the scale out.
     intercept, slope = sm.Logit(~ill, sm.add_constant(totals - 500)).fit(disp=0).params

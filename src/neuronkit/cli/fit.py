@@ -80,9 +80,7 @@ def fit(
     max_points: Annotated[int | None, Option(help="Scorecard: for one band, 9 by default.")] = None,
     pdo: Annotated[
         float | None,
-        Option(
-            help="Scorecard: scale it, higher being safer, with this many points to double the odds."
-        ),
+        Option(help="Scorecard: points to double the odds; higher is then safer."),
     ] = None,
     base_score: Annotated[float | None, Option(help="Scaled: 600 by default.")] = None,
     base_odds: Annotated[

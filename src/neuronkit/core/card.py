@@ -184,7 +184,6 @@ class Card:
     """
 
     def __init__(self, network: "Network") -> None:
-        self._threshold = network.threshold
         self.is_checklist = network.kind == "checklist"
         self.items = items_of(network.inputs, network.weights, not self.is_checklist)
         self.thresholds, positions = network.readout.ladder(network.threshold)
@@ -226,10 +225,6 @@ class Card:
     def points(self, columns: Columns) -> dict[str, FloatArray]:
         """What each row scores on each item."""
         return {item.name: item.points(columns[item.name]) for item in self.items}
-
-    def totals_at(self, margins: FloatArray) -> FloatArray:
-        """The totals that give these values of `Network.margins`."""
-        return np.round(self._threshold + self.direction * margins, 9)
 
     def lost(self, item: Item, points: FloatArray) -> FloatArray:
         """How far these points are from the item's safest ones."""

@@ -139,11 +139,6 @@ class Network(Structure):
             rungs = np.asarray(outcome.sums[:, 0] >= last.thresholds[0], np.intp)
         return np.array(positions)[rungs] if positions and positions[0] else rungs
 
-    def margins(self, outcome: Outcome) -> FloatArray:
-        """How far the first output unit's sum is from its threshold, towards the positive label."""
-        margins = outcome.sums[:, 0] - self.layers[-1].thresholds[0]
-        return np.asarray(margins * self.card.direction if self.card else margins)
-
     def chances(self, outcome: Outcome) -> FloatArray | None:
         """One column per label, or None for a model that has no probabilities to give."""
         if not self.gives_probabilities:

@@ -17,7 +17,8 @@ from neuronkit.core.readout import Output
 from neuronkit.explain.text import chance_text, printable, rounded, short, text_table
 
 MOST_LINES = 40
-_MOST_TOTALS = 100
+# A card's own totals are looked up one by one. A lender's scale is smooth, and is read between.
+_MOST_TOTALS, _MOST_SCALED_TOTALS = 100, 40
 _CONDITION_WIDTH, _NOTE_WIDTH = 56, 96
 _TITLES = {
     "hebb": "Hebb net",
@@ -148,9 +149,10 @@ def table_rows(card: Card, totals: FloatArray | None = None) -> list[list[str]]:
 def shown_totals(card: Card) -> FloatArray:
     """The totals of the card's table; of a long one, only those at a round step."""
     totals = np.array(card.table.totals if card.table else ())
-    if len(totals) <= _MOST_TOTALS:
+    most = _MOST_TOTALS if card.direction > 0 else _MOST_SCALED_TOTALS
+    if len(totals) <= most:
         return totals
-    least = (totals[-1] - totals[0]) / (_MOST_TOTALS / 2)
+    least = (totals[-1] - totals[0]) / (most / 2)
     decade = 10 ** np.floor(np.log10(least))
     step = next(decade * size for size in (1, 2, 5, 10) if decade * size >= least)
     between = step * np.arange(np.ceil(totals[0] / step), totals[-1] / step)
