@@ -34,8 +34,6 @@ if TYPE_CHECKING:
 
     from neuronkit.explain.arithmetic import Explanation, TruthTable
 
-CARDS = ("scorecard", "checklist")
-
 
 class Network(Structure):
     """Inputs made from a table's columns, layers of units, and a readout.
