@@ -66,7 +66,7 @@ def test_every_door_gives_the_same_scaled_card(neuronkit, patients):
     out = neuronkit("fit", "patients.csv", "--target", "state", *options, "-o", "card.json").out
     assert "Predict state = ill if the total is under" in out
     result, plain = fit_table(patients, "state", **scale), fit_table(patients, "state")
-    rows, ill = patients.drop(columns="state"), patients["state"] == "ill"
+    rows = patients.drop(columns="state")
     estimator = ScorecardClassifier(**scale).fit(rows, patients["state"])
     totals = load("card.json").weighted_sum(rows)
     assert totals.tolist() == result.network.weighted_sum(rows).tolist()
@@ -79,9 +79,15 @@ def test_every_door_gives_the_same_scaled_card(neuronkit, patients):
     assert result.held_out.auc.value == pytest.approx(plain.held_out.auc.value, abs=0.01)
     assert result.held_out.sensitivity.value == plain.held_out.sensitivity.value
 
-    # The rows themselves bear the scale out.
-    intercept, slope = sm.Logit(~ill, sm.add_constant(totals - 500)).fit(disp=0).params
-    assert (math.log(2) / slope, math.exp(intercept)) == pytest.approx((30, 10), rel=0.15)
+
+def test_new_rows_bear_the_scale_out():
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(40_000, 3))
+    bad = rows @ [1.0, -0.7, 0.4] - 2 > random.logistic(size=len(rows))
+    model = ScorecardClassifier(pdo=30, base_score=500, base_odds=10).fit(rows[::2], bad[::2])
+    totals = model.network_.weighted_sum(rows[1::2])
+    intercept, slope = sm.Logit(~bad[1::2], sm.add_constant(totals - 500)).fit(disp=0).params
+    assert (math.log(2) / slope, math.exp(intercept)) == pytest.approx((30, 10), rel=0.08)
 
 
 def test_a_scaled_card_is_evaluated_and_recalibrated_the_right_way_up(neuronkit, patients):
