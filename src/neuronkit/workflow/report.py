@@ -15,7 +15,7 @@ from neuronkit.evaluation.evidence import LEAST_SUBGROUP_ROWS
 from neuronkit.evaluation.population import shares_section, stability_section
 from neuronkit.evaluation.results import Results
 from neuronkit.explain.html import ModelView, render
-from neuronkit.explain.words import table_rows
+from neuronkit.explain.words import footnotes, shown_totals, table_rows
 from neuronkit.tables.blanks import blanks_among_numbers
 from neuronkit.tables.numerals import number_readings
 from neuronkit.workflow import tripod
@@ -104,8 +104,9 @@ def _print_zoom(card: Card | None) -> float:
         return 1.0
     lines = sum(math.ceil(len(line.condition) / _LINE_LETTERS) for line in card.lines)
     lines += len(card.items) // 2
+    lines += sum(1 + math.ceil(len(note) / (2 * _LINE_LETTERS)) for note in footnotes(card))
     if card.table:
-        strips = math.ceil(len(card.table.totals) / _TOTALS_ACROSS)
+        strips = math.ceil(len(shown_totals(card)) / _TOTALS_ACROSS)
         lines += strips * (1 + len(card.table.outputs))
     return round(max(_LEAST_ZOOM, min(1.0, _PAGE_LINES / max(1, lines))), 2)
 
