@@ -168,15 +168,14 @@ def test_a_guess_is_a_footnote_and_only_what_was_learned_has_a_line():
         (OneOf("cough", ("x",)), 1),
     ]
     network = single(columns, lines, 5)
-    assert "|".join(line.condition for line in network.card.lines) == (
-        "under 50|50 or more|under 90|90 or more, or blank|east|west|no|yes|no|yes"
+    assert "|".join(line.starred for line in network.card.lines) == (
+        "under 50|50 or more *|under 90|90 or more, or blank|"
+        "east, or blank|west, or anything else|no *|yes|no|yes"
     )
-    footnote = (
-        "A blank scores 0 for ward, smoker; 2 for age. "
-        "A new category scores 0 for smoker, cough; 1 for ward."
-    )
+    footnote = "* Also for a blank or a new category that has no line of its own."
     drawn = " ".join(text.get_text() for text in network.plot().texts)
     header = network.export("python").replace("#", "")
     for display in (str(network), network._repr_html_(), drawn, header):
         assert footnote in " ".join(display.split())
+        assert "50 or more *" in display
     assert "50 or more, or blank" in repr(network.explain([None, 80, "east", "no", ""]))

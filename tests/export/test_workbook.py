@@ -117,7 +117,7 @@ def test_reasons(recalculated):
 def test_the_card_sheet(recalculated):
     lines = recalculated("scorecard", "Card")
     assert lines[0][0] == "Scorecard for ill = yes"
-    assert lines[4][1:3] == ("50 to under 65", 2)
+    assert lines[4][1:3] == ("50 to under 65 *", 2)
     assert lines[3][4:6] == (1, pytest.approx(AT_ONCE["scorecard"].risks.risks[0]))
     assert "risk" not in recalculated("edited_card", "Card")[2]
     assert set(AWKWARD) <= {line[0] for line in recalculated("awkward_card", "Card")}

@@ -161,7 +161,7 @@ def test_a_long_card_prints_on_one_page(opened, paper):
     table["y"] = (table.sum(axis=1) - 500) / 10 > random.logistic(size=6000)
     result = fit_table(table, "y", max_columns=10, max_items=20)
     assert len(result.network.inputs) == 30
-    assert len(str(result).splitlines()) <= 50
+    assert len(str(result).splitlines()) <= 48
     first, second, *_ = (
         page.extract_text() for page in PdfReader(BytesIO(opened(result).pdf(format=paper))).pages
     )

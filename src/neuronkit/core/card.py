@@ -1,11 +1,12 @@
 """A scorecard or a checklist as a person reads it: items, their lines, and a table of totals."""
 
 import math
+import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -36,6 +37,11 @@ class Line:
     points: float
     input: int
     in_full: str
+
+    @property
+    def starred(self) -> str:
+        """The condition, with a star if it also takes what the footnote says."""
+        return self.condition if self.condition == self.in_full else f"{self.condition} *"
 
 
 class Item:
@@ -68,30 +74,18 @@ class Item:
 
     @cached_property
     def lines(self) -> tuple[Line, ...]:
+        shown = list(map(self._learned, self.features))
+        # A star can stand for the guesses only if they all fall on one line of a scorecard.
+        if not self.exhaustive or sum(map(operator.ne, shown, self.features)) > 1:
+            shown = list(self.features)
+        parts = zip(shown, self.features, self.weights.tolist(), self.inputs, strict=True)
         return tuple(
-            Line(
-                self.name,
-                condition(self._learned(feature), self.spec),
-                points,
-                at,
-                condition(feature, self.spec),
-            )
-            for feature, points, at in zip(
-                self.features, self.weights.tolist(), self.inputs, strict=True
-            )
+            Line(self.name, condition(learned, self.spec), points, at, condition(whole, self.spec))
+            for learned, whole, points, at in parts
         )
-
-    def guessed_points(self, rule: Literal["blank", "unseen"]) -> float | None:
-        """What a blank or a new category scores, if `lines` leaves that to the footnote."""
-        for feature, points in zip(self.features, self.weights.tolist(), strict=True):
-            if getattr(feature, rule, False) and not getattr(self._learned(feature), rule):
-                return float(points)
-        return None
 
     def _learned(self, feature: Feature) -> Feature:
         """Without the blanks and new categories that merely ride along with other answers."""
-        if not self.exhaustive:
-            return feature
         if isinstance(feature, OneOf) and feature.categories:
             return feature.but(blank=feature.blank and self.spec.blank_is_answer, unseen=False)
         if isinstance(feature, Band):
@@ -319,7 +313,7 @@ def condition(feature: Feature, spec: ColumnSpec | None = None) -> str:
 def _categories(names: tuple[str, ...], spec: TextColumn) -> str:
     """True and 1 are "yes". Three or more neighbouring levels of an order are a run: "A1 to B3"."""
     keys = category_keys(spec.categories)
-    if len(keys) == 2 and keys & {*YES} and keys & {*NO}:
+    if len(keys) == 2 and keys & {*YES} and keys & {*NO} and keys != {"yes", "no"}:
         return ", ".join("yes" if category_key(name) in YES else "no" for name in names)
     if spec.ordered and names[2:] and names[0] in spec.categories:
         start = spec.categories.index(names[0])

@@ -1,8 +1,6 @@
 """A network in words."""
 
 import textwrap
-from itertools import chain
-from typing import Literal
 
 import numpy as np
 
@@ -14,12 +12,12 @@ from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Output
-from neuronkit.explain.text import chance_text, printable, rounded, short, text_table
+from neuronkit.explain.text import chance_text, rounded, short, text_table
 
 MOST_LINES = 40
 # A card's own totals are looked up one by one. A lender's scale is smooth, and is read between.
 _MOST_TOTALS, _MOST_SCALED_TOTALS = 100, 40
-_CONDITION_WIDTH, _NOTE_WIDTH = 56, 96
+_CONDITION_WIDTH = 56
 _TITLES = {
     "hebb": "Hebb net",
     "mp-neuron": "MP neuron",
@@ -112,25 +110,9 @@ def footnotes(card: Card) -> list[str]:
     """What stands under the lines of a card, in every display."""
     if card.is_checklist:
         return ["Any other answer scores 0, blanks and new categories included."]
-    blank, new = _guesses(card, "blank"), _guesses(card, "unseen")
-    scored = {"A blank": blank, "A new category": new}
-    if blank == new:
-        scored = {"A blank or a new category": blank}
-    note = " ".join(f"{subject} scores {points}." for subject, points in scored.items() if points)
-    return [note] if note else []
-
-
-def _guesses(card: Card, rule: Literal["blank", "unseen"]) -> str:
-    """As in "0 for ward, smoker; 2 for age", or just "0" if that goes for every column."""
-    columns: dict[float, list[str]] = {}
-    for item in card.items:
-        if (points := item.guessed_points(rule)) is not None:
-            columns.setdefault(points, []).append(item.name)
-    if [len(names) for names in columns.values()] == [len(card.items)]:
-        return short(min(columns))
-    return "; ".join(
-        f"{short(points)} for {', '.join(columns[points])}" for points in sorted(columns)
-    )
+    if any(line.starred != line.condition for line in card.lines):
+        return ["* Also for a blank or a new category that has no line of its own."]
+    return []
 
 
 def table_rows(card: Card, totals: FloatArray | None = None) -> list[list[str]]:
@@ -175,16 +157,18 @@ def _card_table(card: Card, zeros: bool) -> str:
         lines = [line for line in item.lines if zeros or line.points]
         for line in lines:
             first, *rest = textwrap.wrap(
-                line.condition, _CONDITION_WIDTH, subsequent_indent="  ", break_on_hyphens=False
+                line.starred, _CONDITION_WIDTH, subsequent_indent="  ", break_on_hyphens=False
             ) or [""]
             rows.append([item.name if line is lines[0] else "", first, short(line.points)])
             rows += [["", text, ""] for text in rest]
-    answer = "answer" if zeros else "answer (any other scores 0)"
-    notes = (
-        textwrap.wrap(printable(note), _NOTE_WIDTH, break_on_hyphens=False)
-        for note in footnotes(card)
+    answer = (
+        "answer"
+        if zeros or all(line.points for line in card.lines)
+        else "answer (any other scores 0)"
     )
-    return "\n  ".join([text_table(["column", answer, "points"], rows, "  "), *chain(*notes)])
+    has_star = any(line.points and line.starred != line.condition for line in card.lines)
+    notes = footnotes(card) if zeros or has_star or card.is_checklist else []
+    return "\n  ".join([text_table(["column", answer, "points"], rows, "  "), *notes])
 
 
 def _totals_text(card: Card) -> str:

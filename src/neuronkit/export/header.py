@@ -64,7 +64,7 @@ def expected(spec: ColumnSpec) -> str:
 
 
 def _card(card: Card) -> str:
-    lines = [[line.column, short(line.points), line.condition] for line in card.lines]
+    lines = [[line.column, short(line.points), line.starred] for line in card.lines]
     table = text_table(["column", "points", "answer"], lines, "    ")
     return "\n".join(map(_shortened, table.splitlines()))
 

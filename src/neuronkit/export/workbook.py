@@ -81,7 +81,7 @@ def _write_card(sheet: Any, network: Network, card: Card, styles: dict[str, Any]
         sheet.write_string(at, 0, item.name, styles["column"])
         for number, line in enumerate(item.lines):
             style = styles["line" if number else "first_line"]
-            sheet.write_string(at, 1, line.condition, style)
+            sheet.write_string(at, 1, line.starred, style)
             sheet.write_number(at, 2, line.points, style)
             at += 1
     notes = [rule(network), network.remark, *footnotes(card), blank_rule(network), _HOW]

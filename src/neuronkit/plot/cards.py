@@ -27,7 +27,7 @@ def card(model: Any, *, ax: Axes | None = None) -> Axes:
         raise NeuronkitError(f"A {network.kind} is not a card. Draw its diagram or its boundary.")
     lines, rows = view.lines, table_rows(view)
     texts = {
-        line: textwrap.wrap(line.condition, _ANSWER_LENGTH, max_lines=6, placeholder=" …") or [""]
+        line: textwrap.wrap(line.starred, _ANSWER_LENGTH, max_lines=6, placeholder=" …") or [""]
         for line in lines
     }
     names = [clipped(spec.name, _NAME_LENGTH) for spec in network.inputs.columns]

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _MOST_INPUTS = 200
 # What fits at full size on the part of a printed page, A4 or Letter, that the card has.
-_PAGE_LINES, _LINE_LETTERS, _TOTALS_ACROSS = 34, 50, 14
+_PAGE_LINES, _LINE_LETTERS, _TOTALS_ACROSS = 34, 50, 12
 # Any smaller would be too small to read, so a still longer card runs on.
 _LEAST_ZOOM = 0.6
 _SHEET = re.compile(r', sheet ".*"$')
@@ -104,7 +104,7 @@ def _print_zoom(card: Card | None) -> float:
         return 1.0
     lines = sum(math.ceil(len(line.condition) / _LINE_LETTERS) for line in card.lines)
     lines += len(card.items) // 2
-    lines += sum(1 + math.ceil(len(note) / (2 * _LINE_LETTERS)) for note in footnotes(card))
+    lines += 2 * len(footnotes(card))
     if card.table:
         strips = math.ceil(len(shown_totals(card)) / _TOTALS_ACROSS)
         lines += strips * (1 + len(card.table.outputs))
