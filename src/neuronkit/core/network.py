@@ -40,6 +40,29 @@ class Network(Structure):
 
     Methods that take `rows` accept a pandas or polars frame, a matrix, one row as a list, or a
     dictionary. One row gives one answer; several give an array.
+
+    Attributes
+    ----------
+    inputs : Inputs
+        The columns that it reads, and how each input comes from one.
+    layers : tuple of Layer
+        Its units, with their weights and thresholds.
+    readout : Bits, Label or Quantity
+        How the units become an answer.
+    kind, remark : str
+        The builder or learner that made it, and a note that is printed under it.
+    outputs : tuple of Output
+        The columns of results that `predict` on a table and every export give.
+    card : Card or None
+        For a scorecard or a checklist, its items, lines and totals.
+
+    Examples
+    --------
+    >>> from neuronkit import card
+    >>> network = card({"age": {">= 75": 2}, "smoker": {"yes": 1}}, threshold=2)
+    >>> case = {"age": 80, "smoker": "no"}
+    >>> network.predict(case), network.weighted_sum(case), network.reasons(case).tolist()
+    ('yes', 2, ['age', None])
     """
 
     # Answers

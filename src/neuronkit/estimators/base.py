@@ -192,7 +192,7 @@ class NetworkEstimator(BaseEstimator):
     def _direction(self) -> int:
         """-1 if the positive class is the first of `classes_`."""
         readout = self.network_.readout
-        return -1 if isinstance(readout, Label) and readout.labels[0] != self.classes_[0] else 1
+        return -1 if readout.labels and readout.labels[0] != self.classes_[0] else 1
 
     def _seed(self) -> int:
         if isinstance(self.random_state, int | np.integer):

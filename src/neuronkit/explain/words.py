@@ -7,7 +7,7 @@ import numpy as np
 from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.card import Card
 from neuronkit.core.columns import NumberColumn
-from neuronkit.core.features import Band, Feature, Number, OneOf
+from neuronkit.core.features import Feature, Number
 from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
@@ -190,8 +190,8 @@ def blank_rule(feature: Feature) -> str:
     """What an input is for a blank or a new category, where that is not plain 0."""
     if isinstance(feature, Number):
         return "" if feature.blank is None else f"blank counts as {short(rounded(feature.blank))}"
-    also = ["blank"] * (isinstance(feature, Band | OneOf) and feature.blank)
-    also += ["new"] * (isinstance(feature, OneOf) and feature.unseen)
+    rules = {"blank": getattr(feature, "blank", False), "new": getattr(feature, "unseen", False)}
+    also = [word for word, holds in rules.items() if holds]
     return f"also if {' or '.join(also)}" if also else ""
 
 

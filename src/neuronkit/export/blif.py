@@ -17,7 +17,6 @@ from neuronkit.core.columns import NumberColumn
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import Number
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Bits
 from neuronkit.explain.words import title
 from neuronkit.export.programs.integers import InexactError, WholeNetwork, whole_network
 from neuronkit.export.syntax import checked_name, comment_text, one_line
@@ -93,7 +92,7 @@ def _on_bits(network: Network) -> WholeNetwork:
                 f'BLIF takes inputs of 0 or 1, and "{feature.column}" is a column of other values. '
                 "Export this model to verilog or c."
             )
-    gives_bits = isinstance(network.readout, Bits) or len(network.readout.labels) == 2
+    gives_bits = not network.has_target or len(network.readout.labels) == 2
     if not gives_bits or not network.is_bit[len(network.inputs) :].all():
         raise NeuronkitError(
             "BLIF takes neurons and answers of 0 or 1, and this model has others. "

@@ -15,7 +15,8 @@ from neuronkit.core.naming import category_key, counted
 from neuronkit.core.network import Network
 from neuronkit.evaluation.sections import measures
 from neuronkit.explain.html import ModelView
-from neuronkit.explain.text import percent, short
+from neuronkit.explain.text import chance_text, short
+from neuronkit.explain.words import footnotes
 from neuronkit.learn.cards.checklist import ChecklistSettings
 from neuronkit.learn.cards.scorecard import ScorecardSettings
 from neuronkit.learn.registry import Status
@@ -100,6 +101,7 @@ def fit(asked: CardAsked, status: Status) -> dict[str, Any]:
         "title": view.title,
         "rule": view.rule,
         "kind": card.kind,
+        "footnotes": footnotes(card.card),
         "labels": list(map(str, card.readout.labels)),
         "columns": list(map(_column, card.card.items)),
         "threshold": card.threshold,
@@ -133,7 +135,7 @@ def try_case(asked: CaseAsked, status: Status) -> dict[str, Any] | None:
     return {
         "lines": np.flatnonzero(card.inputs.encode(columns)[0]),
         "total": outcome.sums[0, 0],
-        "risk": None if chances is None else percent(chances[0, 1], 0),
+        "risk": None if chances is None else chance_text(chances[0, 1]),
         "positive": bool(card.classes(outcome)[0]),
         "doubts": [f"{doubt.capitalize()}: {', '.join(names)}." for doubt, names in doubts.items()],
     }
@@ -163,7 +165,7 @@ def _measures(result: FitResult) -> dict[str, Any]:
 
 
 def _column(item: Item) -> dict[str, Any]:
-    spec, lines = item.spec, item.lines
+    spec, lines = item.spec, [replace(line, condition=line.starred) for line in item.lines]
     if isinstance(spec, TextColumn):
         return {"name": spec.name, "lines": lines, "categories": spec.categories}
     seen = f"{short(spec.low or 0, 4)} to {short(spec.high or 0, 4)}"
@@ -174,6 +176,6 @@ def _totals(card: Network) -> list[dict[str, Any]]:
     """`level` is a risk that would make this total the threshold."""
     totals, risks = (card.risks.totals, card.risks.risks) if card.risks else ((), ())
     return [
-        {"total": total, "risk": risk, "shown": percent(risk, 0), "level": (below + risk) / 2}
+        {"total": total, "risk": risk, "shown": chance_text(risk), "level": (below + risk) / 2}
         for total, risk, below in zip(totals, risks, (0, *risks), strict=False)
     ]

@@ -16,7 +16,6 @@ from neuronkit.core.forward import Simulation, run_columns, shown_signals, simul
 from neuronkit.core.layers import ACTIVATIONS
 from neuronkit.core.naming import counted, find_name
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Label
 from neuronkit.evaluation.metrics import weight_by_score
 from neuronkit.explain.text import percent
 from neuronkit.explain.words import title
@@ -83,7 +82,7 @@ def history(model: Any, *, ax: Axes | None = None) -> Axes:
     keys = [(_line(ax, numbers, losses, 1), "training rows")]
     if np.isfinite(held_out).any():
         legend(ax, [*keys, (_line(ax, numbers, held_out, 0), "held-out rows")])
-    ax.set_ylabel("log loss" if isinstance(network.readout, Label) else "squared error, scaled")
+    ax.set_ylabel("log loss" if network.readout.labels else "squared error, scaled")
     if 0 < losses.min() < losses.max() / 100:
         ax.set_yscale("log")
     else:

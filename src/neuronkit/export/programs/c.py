@@ -127,7 +127,9 @@ def _usage(network: Network, name: str, has_text: bool) -> list[str]:
     capitals = name.upper()
     call = f"{name}_step(&state, " if network.runs_in_time else f"{name}_predict("
     example = [
-        f"    {name}_state state = {{0}};  // before the first tick" * network.runs_in_time,
+        f"    {name}_state state = {{0}};  // before the first tick"
+        if network.runs_in_time
+        else "",
         f"    double row[{capitals}_COLUMNS] = {{ ... }};  // in the order of the enum below",
         f"    {name}_result result;",
         f"    if ({call}row, &result) == {capitals}_OK) ...",
@@ -138,7 +140,7 @@ def _usage(network: Network, name: str, has_text: bool) -> list[str]:
     )
     return [
         "\n".join(filter(None, example)),
-        "A blank is NAN." + categories * has_text,
+        "A blank is NAN." + (categories if has_text else ""),
         "Include this file in one source file, or compile it on its own and define "
         f"{capitals}_HEADER_ONLY wherever it is included. Link with -lm.",
     ]

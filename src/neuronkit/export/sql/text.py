@@ -57,6 +57,8 @@ def indented(code: str) -> str:
 def select(columns: list[str], tables: str = "") -> str:
     """Columns that are only passed on come first, side by side. The rest get a line each."""
     bare = [column for column in columns if column.isidentifier()]
-    lines = [listing(bare)] * bool(bare) + [one for one in columns if not one.isidentifier()]
+    lines = [one for one in columns if not one.isidentifier()]
+    if bare:
+        lines.insert(0, listing(bare))
     body = indented((" " if bare else BREAK) + f",{BREAK}".join(lines))
     return f"SELECT{body}{BREAK + tables if tables else ''}"

@@ -10,7 +10,6 @@ import numpy as np
 from neuronkit.core.arrays import Matrix, is_sparse
 from neuronkit.core.forward import run_matrix
 from neuronkit.core.naming import counted
-from neuronkit.core.readout import Label
 from neuronkit.data.dataset import Dataset
 from neuronkit.learn.cluster import Cluster
 from neuronkit.learn.design import Scales, design_matrix
@@ -214,7 +213,7 @@ class Fitter:
                 tested += training.loss_on(held_out)
             if not stage:
                 best, first_fit = decay, fitted
-            lenient = strength <= MILD_DECAY and isinstance(self.untrained.readout, Label)
+            lenient = strength <= MILD_DECAY and bool(self.untrained.readout.labels)
             tie = TIED_LOSS * len(folds) if lenient else 0
             if tested > 1.2 * least + tie:
                 break

@@ -202,7 +202,7 @@ class MLPTraining:
 
 
 def _output_units(readout: Label | Quantity) -> tuple[list[str], Activation]:
-    if isinstance(readout, Quantity):
+    if not readout.labels:
         return [readout.target], "identity"
     if len(readout.labels) == 2:
         return [readout.target], "sigmoid"
@@ -222,7 +222,7 @@ def _empty_model(settings: MLPSettings, n_inputs: int, readout: Label | Quantity
     return Model(
         widths=np.array(widths),
         activation=HIDDEN_ACTIVATIONS.index(settings.activation),
-        regress=isinstance(readout, Quantity),
+        regress=not readout.labels,
         weight_count=weight_count,
         parameters=np.zeros(weight_count + sum(widths[1:]), np.float32),
     )

@@ -150,7 +150,6 @@ def learn_from_shards(
     progress: Progress | None = None,
 ) -> PerceptronFit:
     """As `learn_perceptron`, with one shard in memory at a time, or with copies on a cluster."""
-    assert isinstance(shards.readout, Label)
     seen = RowsSeen(shards.scales.input_moments, shards.class_totals, None)
     factors = class_factors(settings.class_weight, shards.readout.labels, seen.class_totals)
     step, state = _ShardPass(shards.inputs, factors), _new_state(settings, shards.inputs, seen)

@@ -382,7 +382,6 @@ def step_network(
     kind: str = "perceptron",
 ) -> Network:
     """One layer of step units: one for two labels, and otherwise one for each."""
-    assert isinstance(readout, Label)
     names = [readout.target] if len(weights) == 1 else list(map(str, readout.labels))
     layer = Layer(names, np.arange(len(inputs)), weights, thresholds, tolerance=tolerance)
     return Network(inputs, (layer,), readout, kind)

@@ -50,7 +50,7 @@ export function cardSheet(store, card, scored) {
     el("h2", {}, card.title),
     hint("Add up the points, or fill in the fields to try a case."),
     el("div", {}, columns.map(question)),
-    card.kind === "checklist" && hint("Any other answer scores 0, blanks included."),
+    card.footnotes.map((note) => hint(note)),
     el("p", { class: "rule" }, card.rule),
     score(card, scored),
   );
