@@ -1,5 +1,7 @@
 """What the Network itself gives for some rows, and the comparison with an export's answers."""
 
+import warnings
+
 import pytest
 from export.models import probes
 
@@ -66,7 +68,8 @@ def own_reasons(network, row, count):
     for name in dict.fromkeys(feature.column for feature in network.inputs.features):
         others = probes(network, network.inputs.specs[name])
         varied = {key: values * len(others) for key, values in columns.items()} | {name: others}
-        safest = min(sign * network.run(varied).sums[:, 0])
+        with warnings.catch_warnings(action="ignore"):  # One repeated row looks like drift.
+            safest = min(sign * network.run(varied).sums[:, 0])
         gaps.append((round(sign * outcome.sums[0, 0] - safest, 9), name))
     ranked = [name for gap, name in sorted(gaps, key=lambda gap: -gap[0]) if gap > 0]
     return (ranked + [None] * count)[:count]
