@@ -14,7 +14,7 @@ from timing import print_table
 
 from neuronkit import ChecklistClassifier, ScorecardClassifier
 
-FITS, FRESH_ROWS = 100, 5000
+FITS, FRESH_ROWS = 200, 5000
 # The work limit is that of a validation fold, which cuts short the proof and not the list.
 MODELS = {
     "scorecard": ScorecardClassifier,

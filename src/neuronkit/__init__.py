@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from neuronkit.logic.minimal import minimal_neuron
     from neuronkit.logic.separability import separable
     from neuronkit.logic.synthesis.search import synthesize
-    from neuronkit.workflow.evaluating import evaluate, recalibrate, stability
+    from neuronkit.workflow.evaluating import evaluate, recalibrate, refit, stability
     from neuronkit.workflow.fitting import fit_table
 
 # Names load on first use, since scikit-learn and Numba take over a second to import.
@@ -52,6 +52,7 @@ _HOMES = {
     "load": "core.model_file",
     "minimal_neuron": "logic.minimal",
     "recalibrate": "workflow.evaluating",
+    "refit": "workflow.evaluating",
     "separable": "logic.separability",
     "stability": "workflow.evaluating",
     "synthesize": "logic.synthesis.search",
@@ -62,7 +63,7 @@ __all__ = [
     "MLPRegressor", "MPNeuronClassifier", "Network", "Neuron", "NeuronkitError", "NeuronkitWarning",
     "Perceptron", "ScorecardClassifier", "backpropagate", "card", "circuits", "evaluate",
     "fit_table", "gates", "load", "minimal_neuron", "nets_in_time", "plot", "recalibrate",
-    "separable", "stability", "synthesize", "wire",
+    "refit", "separable", "stability", "synthesize", "wire",
 ]  # fmt: skip
 
 

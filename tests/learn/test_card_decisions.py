@@ -50,6 +50,7 @@ def test_a_rare_outcome_is_flagged_from_the_base_rate_unless_costs_are_given(mod
     risks = result.network.predict_proba(rows)[:, 1]
     assert (result.network.predict(rows) == (risks > 0.03)).all()
     assert result.training.sensitivity.value > 0.5
+    assert "base rate of 3.0%" in str(result.network)
     assert any("base rate" in note for note in result.notes)
     equal = fit_table(
         as_table(rows, answers), "ill", model=model, validate=False, false_negative_cost=1
@@ -88,3 +89,14 @@ def test_a_known_prevalence_gives_the_populations_risks_and_threshold(model):
     assert (flagged == (risks > 0.2)).all()
     for part in (flagged, ~flagged):
         assert risks[part].mean() == pytest.approx(answers[part].mean(), rel=0.12)
+
+
+@each_card
+def test_a_known_prevalence_is_that_of_the_held_out_results(model):
+    sampled = np.repeat([1, 0], 1500)
+    table = as_table(draw(np.random.default_rng(0), sampled), sampled)
+    results = fit_table(table, "ill", model=model, max_items=3, prevalence=0.02).held_out
+    assert results.rows == 3000
+    assert results.event_rate.value == pytest.approx(0.02)
+    assert results.observed_over_expected.value == pytest.approx(1, abs=0.08)
+    assert results.precision.value < 0.1

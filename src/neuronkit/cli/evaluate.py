@@ -49,8 +49,14 @@ def evaluate(
     recalibrate: Annotated[
         bool, Option("--recalibrate", help="Refit a card's risks to this table, and save a copy.")
     ] = False,
+    refit: Annotated[
+        bool, Option("--refit", help="Learn new points for a scorecard's lines, and save a copy.")
+    ] = False,
     output: Annotated[
-        Path | None, Option("--output", "-o", help="The copy; MODEL.recalibrated.json by default.")
+        Path | None,
+        Option(
+            "--output", "-o", help="The copy; MODEL.recalibrated.json or .refitted.json by default."
+        ),
     ] = None,
     everything: Everything = False,
     json: Json = False,
@@ -63,22 +69,26 @@ def evaluate(
     from neuronkit.workflow import evaluating
 
     network = load(model)
-    if output and not recalibrate:
-        raise NeuronkitError("--output is for the card that --recalibrate makes.")
-    if stability and (by or against or report or recalibrate):
+    if refit and recalibrate:
+        raise NeuronkitError("--refit fits the risks too, so leave out --recalibrate.")
+    if output and not (recalibrate or refit):
+        raise NeuronkitError("--output is for the card that --recalibrate or --refit makes.")
+    if stability and (by or against or report or recalibrate or refit):
         raise NeuronkitError(
-            "--stability reads no answers, which --by, --against, --report and --recalibrate need."
+            "--stability reads no answers, which --by, --against, --report, --recalibrate and "
+            "--refit need."
         )
-    if recalibrate:
-        output = output or model.with_suffix(".recalibrated.json")
+    if recalibrate or refit:
+        output = output or model.with_suffix(".refitted.json" if refit else ".recalibrated.json")
     check_outputs([output, report], [model, table, *filter(None, [against])])
     batches = counting_rows(read_ahead(table, reading))
     if stability:
         _say_stability(evaluating.stability(network, batches, row_weight), everything, json)
         return
     arguments = network, batches, target, row_weight, group, weighting
-    if recalibrate:
-        network, evaluation = evaluating.recalibrate(*arguments, by=by or (), against=against)
+    if recalibrate or refit:
+        renew = evaluating.refit if refit else evaluating.recalibrate
+        network, evaluation = renew(*arguments, by=by or (), against=against)
     else:
         evaluation = evaluating.evaluate(*arguments, by=by or (), against=against)
     save_model(network, output)  # First, so that a closed pipe cannot lose the model.
@@ -89,7 +99,7 @@ def evaluate(
     if json:
         say_json(evaluation.as_json())
     else:
-        say(evaluation.text(everything))
+        say(f"{network}\n\n{evaluation.text(everything)}" if refit else evaluation.text(everything))
 
 
 def _say_stability(shifts: tuple["Shift", ...], everything: bool, json: bool) -> None:

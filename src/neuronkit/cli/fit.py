@@ -75,7 +75,7 @@ def fit(
     ] = None,
     json: Json = False,
     max_columns: Annotated[
-        int | None, Option(min=0, help="Scorecard: 5 by default, 0 for any.")
+        int | None, Option(min=0, help="Scorecard: 10 by default, 0 for any.")
     ] = None,
     max_points: Annotated[int | None, Option(help="Scorecard: for one band, 9 by default.")] = None,
     pdo: Annotated[
@@ -94,6 +94,12 @@ def fit(
         list[str] | None, _columns("Cards: which way risk goes.", "COLUMN=up|down")
     ] = None,
     cuts: Annotated[list[str] | None, _columns("Cards: cut only here.", "COLUMN=50,65")] = None,
+    bands: Annotated[
+        list[str] | None, _columns("Scorecard: exactly these bands.", "COLUMN=50,65 or =a,b|c")
+    ] = None,
+    prevalence: Annotated[
+        float | None, Option(help="Cards: the population's share of positives, as 0.02.")
+    ] = None,
     false_negative_cost: Annotated[float | None, Option(help="Cards: the cost of a miss.")] = None,
     false_positive_cost: Annotated[float | None, Option(help="Cards: of a false alarm.")] = None,
     min_sensitivity: Annotated[
@@ -139,6 +145,8 @@ def fit(
         "forbidden": forbid,
         "directions": direction and parse_pairs(direction, "--direction", "COLUMN=up"),
         "cuts": cuts and _parse_numbers(cuts, "--cuts"),
+        "bands": bands and _parse_bands(bands),
+        "prevalence": prevalence,
         "false_negative_cost": false_negative_cost,
         "false_positive_cost": false_positive_cost,
         "min_sensitivity": min_sensitivity,
@@ -199,6 +207,19 @@ def fit(
 def _parse_numbers(texts: list[str], option: str) -> dict[str, list[float]]:
     pairs = parse_pairs(texts, option, "COLUMN=50,65").items()
     return {name: [parse_number(one, option) for one in own.split(",")] for name, own in pairs}
+
+
+def _parse_bands(texts: list[str]) -> dict[str, Any]:
+    """Cuts, or groups of categories with a bar between them."""
+    bands: dict[str, Any] = {}
+    for text in texts:
+        name, _, given = text.partition("=")
+        if "|" not in given and not any(map(str.isalpha, given)):
+            bands |= _parse_numbers([text], "--bands")
+        else:
+            groups = csv.reader(filter(None, given.split("|")), skipinitialspace=True)
+            bands[name.strip()] = list(groups)
+    return bands
 
 
 def _parse_orders(texts: list[str]) -> dict[str, list[str]]:

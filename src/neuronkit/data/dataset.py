@@ -51,6 +51,7 @@ class Dataset:
     meanings : what each column was found to hold. See `spec`.
     order : the names of all of the user's columns, for a model that takes bare matrices.
     left_out : the columns that are no inputs, each with the reason.
+    class_factors : what each class's rows stand for in a population with another prevalence.
     """
 
     data: Columns | Matrix
@@ -62,6 +63,7 @@ class Dataset:
     meanings: Mapping[str, ColumnSpec] = field(default_factory=dict)
     order: tuple[str, ...] | None = None
     left_out: Mapping[str, str] = field(default_factory=dict)
+    class_factors: FloatArray | None = None
 
     def __len__(self) -> int:
         return len(self.answers)
@@ -134,6 +136,13 @@ class Dataset:
     def cases(self) -> FloatArray | None:
         """How many cases each row is, if not one."""
         return self.weights if self.weighting == "counts" else None
+
+    @cached_property
+    def population_weights(self) -> FloatArray:
+        """The weights to measure a model with."""
+        if self.class_factors is None:
+            return self.row_weights
+        return np.asarray(self.row_weights * self.class_factors[self.answers])
 
     @cached_property
     def observations(self) -> FloatArray | None:

@@ -1,6 +1,7 @@
 """The scorecard and the checklist for scikit-learn."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from neuronkit.core.arrays import FloatArray
@@ -68,13 +69,61 @@ class CardClassifier(NetworkClassifier):
 
 
 class ScorecardClassifier(CardClassifier):
-    """A card of at most `max_columns` columns, each in bands worth 0 to `max_points` points.
+    """A few columns, each in bands worth whole points, whose total gives a risk and a decision.
 
-    `max_items` caps the cuts on the whole card. `required`, `forbidden`, `directions` and `cuts`
-    name columns; those of a bare matrix are x1, x2 and so on. The threshold follows the two
-    costs, or else a minimum sensitivity or specificity. `print(model.network_)` shows the card.
-    Any of `pdo`, `base_score` and `base_odds` scales it for lending, a higher total being safer.
+    Parameters
+    ----------
+    max_columns : int or None, default 10
+        The most columns. One is kept only if it pays.
+    max_items : int, optional
+        The most cuts on the whole card; a column of n bands has n - 1. 20 for 10 columns.
+    max_points : int, default 9
+        The most points for one band.
+    required, forbidden : list of str, optional
+        Columns that must, and must not, be used. Those of a bare matrix are x1, x2 and so on.
+    directions : dict, optional
+        For each column, "up" if more of it never means less risk, or "down".
+    cuts : dict, optional
+        For each column, the only numbers at which it may be split.
+    bands : dict, optional
+        For each column, its exact bands: a list of cuts, or of groups of categories.
+    order : dict, optional
+        For each column of categories, its levels from low to high, or None to work them out.
+    special : dict, optional
+        For each column of numbers, the codes that are no quantity, such as -7.
+    positive : label, optional
+        The class to catch. By default the larger number, a word for yes, or the rarer class.
+    false_positive_cost, false_negative_cost : float, optional
+        The price of each mistake. With neither they are equal, unless that would catch under a
+        quarter of the positive rows; then the threshold is at the base rate.
+    min_sensitivity, min_specificity : float, optional
+        In place of costs, the share of new positive rows to catch, or negative rows to clear.
+    prevalence : float, optional
+        The positive class's share of the population, if the rows were sampled by outcome.
+    pdo, base_score, base_odds : float, optional
+        Any of them puts the card on a lender's scale, on which a higher total is safer.
+    runners_up : int, default 0
+        How many cards of other columns to keep.
+    weighting : {"counts", "sampling"}, optional
+        Whether a `sample_weight` of 10 is ten cases, or one that stands for ten.
 
+    Attributes
+    ----------
+    network_ : Network
+        The card. Print it to read it.
+    classes_ : ndarray
+        The two labels, sorted.
+    coef_, intercept_ : ndarray
+        Each line's points, and minus the threshold.
+    runners_up_ : list of Network
+        The other cards, the best first.
+    history_ : list of Trial
+        Each set of columns that the search fitted, with its loss.
+    log_loss_ : float
+        The mean over the training rows.
+
+    Examples
+    --------
     >>> rows = [[0, 0], [0, 1], [1, 0], [1, 1]]
     >>> ScorecardClassifier().fit(rows, [0, 0, 0, 1]).predict(rows).tolist()
     [0, 0, 0, 1]
@@ -90,6 +139,7 @@ class ScorecardClassifier(CardClassifier):
         forbidden: Sequence[str] | None = None,
         directions: Mapping[str, Direction] | None = None,
         cuts: Mapping[str, Sequence[float]] | None = None,
+        bands: Mapping[str, Sequence[Any]] | None = None,
         order: Mapping[str, Sequence[object] | None] | None = None,
         special: Mapping[str, Sequence[float]] | None = None,
         positive: LabelValue | None = None,
@@ -111,6 +161,7 @@ class ScorecardClassifier(CardClassifier):
         self.forbidden = forbidden
         self.directions = directions
         self.cuts = cuts
+        self.bands = bands
         self.order = order
         self.special = special
         self.positive = positive
@@ -130,7 +181,7 @@ class ScorecardClassifier(CardClassifier):
             self.max_columns,
             self.max_items,
             self.max_points,
-            self._controls(),
+            replace(self._controls(), bands=self.bands or {}),
             self._decision(),
             self.runners_up,
             Scaling(self.pdo, self.base_score, self.base_odds),
@@ -146,9 +197,55 @@ class ScorecardClassifier(CardClassifier):
 class ChecklistClassifier(CardClassifier):
     """Positive if at least M of N items hold, with the fewest cost-weighted training errors.
 
-    `optimal_` says that no list of up to `max_items` of `candidates_` is better. If the search
-    runs out of `work_limit` steps first, `gap_` is the share of `cost_` that one might save.
+    Parameters
+    ----------
+    max_items : int, default 5
+        The longest list, up to 30.
+    required, forbidden : list of str, optional
+        Columns that must, and must not, be used. Those of a bare matrix are x1, x2 and so on.
+    directions : dict, optional
+        For each column, "up" if more of it never means less risk, or "down".
+    cuts : dict, optional
+        For each column, the only numbers at which it may be split.
+    order : dict, optional
+        For each column of categories, its levels from low to high, or None to work them out.
+    special : dict, optional
+        For each column of numbers, the codes that are no quantity, such as -7.
+    positive : label, optional
+        The class to catch. By default the larger number, a word for yes, or the rarer class.
+    false_positive_cost, false_negative_cost : float, optional
+        The price of each mistake. With neither they are equal, unless that would catch under a
+        quarter of the positive rows; then the threshold is at the base rate.
+    min_sensitivity, min_specificity : float, optional
+        In place of costs, the share of new positive rows to catch, or negative rows to clear.
+    prevalence : float, optional
+        The positive class's share of the population, if the rows were sampled by outcome.
+    work_limit : float, default 3e9
+        The most steps of search. A step checks one item on 64 rows.
+    weighting : {"counts", "sampling"}, optional
+        Whether a `sample_weight` of 10 is ten cases, or one that stands for ten.
 
+    Attributes
+    ----------
+    network_ : Network
+        The card. Print it to read it.
+    classes_ : ndarray
+        The two labels, sorted.
+    coef_, intercept_ : ndarray
+        Each line's points, and minus the threshold.
+    candidates_ : tuple
+        The items that the search chose from.
+    optimal_ : bool
+        Whether it is proven that no list of those is better on the training rows.
+    cost_, gap_ : float
+        The cost of the training errors, and the share of it that a better list might save.
+    summary_ : str
+        The result of the proof, in words.
+    history_ : list of float
+        The cost after each improvement.
+
+    Examples
+    --------
     >>> model = ChecklistClassifier().fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 1])
     >>> model.network_.inputs.names, model.network_.threshold, model.optimal_
     (('x1 >= 1', 'x2 >= 1'), 1.0, True)

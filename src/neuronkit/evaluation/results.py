@@ -177,7 +177,7 @@ def predictions_of(network: Network, dataset: Dataset) -> Predictions:
     outcome = run_columns(network, dataset.columns())
     counts = dataset.weights if dataset.weighting == "counts" else None
     made = results_type(dataset.target).predict(network, outcome, dataset.answers)
-    sample = Sample(dataset.row_weights, dataset.groups, counts)
+    sample = Sample(dataset.population_weights, dataset.groups, counts)
     found = Predictions(dataset.answers, outcome.answered, sample, **made)
     if outcome.answered.all():
         return found

@@ -81,7 +81,7 @@ def cross_validate(
 
     `by` has columns to give results by. With `sizes`, it is repeated for each size.
     """
-    tags = dict(by or {})
+    tags, dataset = dict(by or {}), learner.in_population(dataset)
     if splits is None:
         if reason := why_not_validate(dataset):
             return Validation(not_validated=reason)

@@ -11,7 +11,7 @@ from neuronkit.core.features import Feature, Number
 from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Output
+from neuronkit.core.readout import Label, Output
 from neuronkit.explain.text import chance_text, rounded, short, text_table
 
 MOST_LINES = 40
@@ -59,7 +59,7 @@ def rule(network: Network) -> str:
     """How the units' sums become the answer."""
     readout = network.readout
     if network.card:
-        return _card_rule(network.card, readout.target)
+        return _card_rule(network.card, readout.target) + _threshold_remark(network, network.card)
     if not network.has_target:
         return _bits_rule(network)
     if not readout.labels:
@@ -90,6 +90,21 @@ def _card_rule(card: Card, target: str) -> str:
     else:
         holds = f"at least {threshold} of these {len(lines)} hold"
     return f"Predict {target} = {higher[0]} if {holds}, else {lowest}."
+
+
+def _threshold_remark(network: Network, card: Card) -> str:
+    """What a reader would not expect: a threshold at the base rate, or out of reach."""
+    if card.positive is None or not card.adds_exactly:
+        return ""
+    flagged = np.array([card.flags(total) for total in card.totals])
+    if not flagged.any():
+        return f"\nNo total reaches that, so it never predicts {card.positive}."
+    if not (network.risks and isinstance(network.readout, Label) and network.readout.shares):
+        return ""
+    risks, shares = network.risks.at(card.totals), network.readout.shares
+    if (flagged == (risks > shares[1])).all() and ((risks < 0.5) & flagged).any():
+        return f"\nThat is where the risk passes the base rate of {chance_text(shares[1])}."
+    return ""
 
 
 def _bits_rule(network: Network) -> str:

@@ -88,7 +88,8 @@ def propose_bands(
                 start = band if fixed else starts[band, end]
                 bands[band, 0] = sums[end, _MOMENT] - sums[start, _MOMENT] + _TINY * level
                 bands[band, 1] = sums[end, _WEIGHT] - sums[start, _WEIGHT] + _TINY
-                slivers += _sliver_cost(sums, start, end, n_blocks, limits)
+                if 0 < band < cuts and sums[end, _ROWS] - sums[start, _ROWS] < limits.sliver_rows:
+                    slivers += limits.sliver_cost
                 for block in range(start, end):
                     band_of[block] = band
                 end = start
@@ -171,36 +172,38 @@ def _split(sums: FloatArray, n_blocks: int, limits: Limits, starts: IntArray) ->
 
     Return the most cuts that leave every band enough rows.
     """
-    best, scores = np.empty(starts.shape), np.empty(n_blocks)
-    usable = deepest = 0
-    for end in range(1, n_blocks + 1):
-        while usable < end and sums[end, _ROWS] - sums[usable, _ROWS] >= limits.min_rows:
-            usable += 1
-        for start in range(usable):
-            moment = sums[end, _MOMENT] - sums[start, _MOMENT]
-            scores[start] = moment * moment / (sums[end, _WEIGHT] - sums[start, _WEIGHT] + _TINY)
-            scores[start] -= 2 * limits.cut_cost * sums[start, _ROUGHNESS]
-            scores[start] -= 2 * _sliver_cost(sums, start, end, n_blocks, limits)
-        best[0, end], starts[0, end] = scores[0] if usable else -np.inf, 0
-        for cuts in range(1, len(starts)):
-            top, chosen = -np.inf, 0
-            for start in range(cuts, usable):
-                score = best[cuts - 1, start] + scores[start]
-                if score > top:
-                    top, chosen = score, start
-            best[cuts, end], starts[cuts, end] = top, chosen
-            if chosen and end == n_blocks:
-                deepest = cuts
+    best, scores = np.empty(starts.shape), np.empty(n_blocks + 1)
+    for cuts in range(len(starts)):
+        for end in range(n_blocks + 1):
+            best[cuts, end], starts[cuts, end] = -np.inf, 0
+    # Each band is offered to all of its possible ends at once, which vectorises. Unsigned indices
+    # spare the check for negative ones, which would stop that.
+    first = wide = 1
+    stop = np.uint64(n_blocks + 1)
+    for start in range(n_blocks):
+        moment, weight, rows = sums[start, _MOMENT], sums[start, _WEIGHT], sums[start, _ROWS]
+        first, wide = max(first, start + 1), max(wide, start + 1)
+        while first <= n_blocks and sums[first, _ROWS] - rows < limits.min_rows:
+            first += 1
+        while wide < n_blocks and sums[wide, _ROWS] - rows < limits.sliver_rows:
+            wide += 1
+        rough = 2 * limits.cut_cost * sums[start, _ROUGHNESS]
+        for place in range(np.uint64(first), stop):
+            gap = sums[place, _MOMENT] - moment
+            scores[place] = gap * gap / (sums[place, _WEIGHT] - weight + _TINY) - rough
+        # The first and the last band are no slivers: a rare extreme is often what matters.
+        for end in range(first, wide if start else 0):
+            scores[end] -= 2 * limits.sliver_cost
+        for cuts in range(min(start, 1), min(start + 1, len(starts))):
+            before = best[cuts - 1, start] if start else 0.0
+            for place in range(np.uint64(first), stop):
+                score, top, chosen = before + scores[place], best[cuts, place], starts[cuts, place]
+                best[cuts, place] = score if score > top else top
+                starts[cuts, place] = start if score > top else chosen
+    deepest = len(starts) - 1
+    while deepest and not starts[deepest, n_blocks]:
+        deepest -= 1
     return deepest
-
-
-@kernel(inline=True)
-def _sliver_cost(sums: FloatArray, start: int, end: int, n_blocks: int, limits: Limits) -> float:
-    """The first and the last band are exempt: a rare extreme is often what matters."""
-    narrow = (
-        start > 0 and end < n_blocks and sums[end, _ROWS] - sums[start, _ROWS] < limits.sliver_rows
-    )
-    return limits.sliver_cost if narrow else 0.0
 
 
 @kernel(inline=True)

@@ -112,6 +112,10 @@ class Learner(ABC, Generic[Settings]):
         """The least held-out results that the user asked for, by the name of the measure."""
         return {}
 
+    def in_population(self, dataset: Dataset) -> Dataset:
+        """The rows, standing for the population that the model is meant for."""
+        return dataset
+
     def cautions(self, dataset: Dataset, network: Network) -> tuple[str, ...]:
         """Warnings about the final model that would take too long to work out in each fold."""
         return ()

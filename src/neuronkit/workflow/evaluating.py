@@ -1,4 +1,4 @@
-"""Measuring a finished model on a table, and refitting a card's risks."""
+"""Measuring a finished model on a table, and refitting a card's risks or points."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -35,7 +35,7 @@ from neuronkit.explain.text import Section
 from neuronkit.explain.words import title
 from neuronkit.tables.frames import frame_table
 from neuronkit.tables.reading import ReadOptions, Upload, read_ahead
-from neuronkit.tables.table import Table
+from neuronkit.tables.table import Table, join_tables
 from neuronkit.workflow.scoring import Scorer
 
 Model = Network | str | os.PathLike[str]
@@ -53,7 +53,7 @@ class Evaluation(Evidence):
     totals, risk_groups, cutoffs, lines, blanks, subgroups : see `Evidence`.
     stability : the `Shift` from training of a card's total and of each of its columns.
     comparison : the paired `Comparison` with the model named by `against`.
-    before : after `recalibrate`, the results with the card's earlier risks.
+    before : after `recalibrate` or `refit`, the results of the card as it was.
     group, weighting : the column of groups, and how any row weights were read.
     notes : what there is to say about the table's rows.
     """
@@ -200,6 +200,73 @@ def recalibrate(
     if not card.readout.training or card.readout.training.fitted_to != card.fingerprint():
         card = measuring.collector.census.with_shares(card)
     return card, replace(evaluation, network=card, before=before)
+
+
+def refit(
+    model: Model,
+    table: Any,
+    target: str | None = None,
+    row_weight: str | None = None,
+    group: str | None = None,
+    weighting: Weighting | None = None,
+    *,
+    by: str | Sequence[str] = (),
+    against: Model | None = None,
+    reading: ReadOptions | None = None,
+    max_points: int = 9,
+    **decision: float,
+) -> tuple[Network, Evaluation]:
+    """Learn new points, risks and a threshold for a scorecard's lines. The table is read whole.
+
+    Parameters
+    ----------
+    model, table, target, row_weight, group, weighting, by, against, reading
+        As in `evaluate`.
+    max_points : int
+        The most points for one line.
+    **decision
+        The costs, minimums and `prevalence` that `ScorecardClassifier` takes.
+
+    Returns
+    -------
+    Network, Evaluation
+        The new card, and its results on this table, with a note of the held-out AUC. Those of
+        the old card are in `before`.
+
+    Examples
+    --------
+    >>> from neuronkit import card
+    >>> guess = card({"age": {"< 60": 1}}, threshold=1, target="ill", labels=(0, 1))
+    >>> table = {"age": [40] * 50 + [70] * 50, "ill": [0] * 45 + [1] * 45 + [0] * 10}
+    >>> refit(guess, table)[0].predict({"age": 70})
+    1
+    """
+    from neuronkit.evaluation.validation import cross_validate
+    from neuronkit.learn.cards.decision import DecisionRule
+    from neuronkit.learn.cards.refitting import RefitLearner, RefitSettings, refittable_items
+
+    card = _opened(model)
+    refittable_items(card)
+    learner = RefitLearner(RefitSettings(card, max_points, DecisionRule(**decision)))
+    batches = list(_batches(table, reading))
+    whole, goal = join_tables(batches[0].name, batches), model_target(card, target)
+    roles = Roles(goal.name, group=group, row_weight=row_weight)
+    dataset, _ = prepare_for(card, whole, goal, roles, weighting)
+    before = results_of(predictions_of(card, dataset), goal)
+    fit = learner.learn(dataset)
+    measuring = _Pass(fit.network, target, row_weight, group, weighting, by, against)
+    measuring.read([whole])
+    card = measuring.collector.census.with_shares(fit.network)
+    evaluation, validation = measuring.evaluation(fit.network), cross_validate(learner, dataset, 0)
+    flattery = "These rows chose the points, so the results flatter the card. "
+    if auc := getattr(validation.held_out, "auc", None):
+        flattery += (
+            f"With the points learned again in each fold, the held-out AUC is {auc.value:.3f}."
+        )
+    else:
+        flattery += f"Validation was skipped: {validation.not_validated}."
+    notes = (*evaluation.notes, *fit.notes, *learner.cautions(dataset, card), flattery)
+    return card, replace(evaluation, network=card, before=before, notes=notes)
 
 
 def stability(

@@ -285,7 +285,7 @@ def _fit(learner: Learner[Any], rows: TrainingRows, job: Job) -> FitResult:
     fit = rows.learn(learner)
     collector = Collector(fit.network, target)
     for part in rows.learned_from():
-        collector.add(part)
+        collector.add(learner.in_population(part))
     network, found = collector.census.with_shares(fit.network), collector.predictions()
     training = results_of(found, target)
     if exhaustive := not (job.split_by or job.by) and is_truth_table(rows.sample):

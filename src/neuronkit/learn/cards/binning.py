@@ -153,7 +153,8 @@ def _bin_groups(
     count = len(groups) + int((bins[column.counts() > 0] == len(groups)).any())
     bins[bins == count] = -1
     codes[:] = np.append(bins, count)[column.codes]
-    return bins, count, 0.0
+    in_order = column.ordered and (np.diff(bins) >= 0).all()
+    return bins, count, 1.0 if in_order else 0.0
 
 
 def _bin_categories(

@@ -1,6 +1,7 @@
 """The risk at each total of a card."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,16 +20,41 @@ _LARGEST_LOGIT = math.log(1e6)
 
 
 def calibrate(network: Network, examples: Dataset) -> Network:
-    """The card with a risk for every total that it can reach. Its threshold stays as it is."""
+    """The card with a risk for every total that it can reach. Its threshold stays as it is.
+
+    Parameters
+    ----------
+    network : Network
+        A scorecard or a checklist, which may be typed or edited.
+    examples : Dataset
+        Rows with the card's columns and known answers.
+
+    Examples
+    --------
+    >>> from neuronkit import card
+    >>> from neuronkit.data.targets import ClassTarget
+    >>> typed = card({"age": {">= 60": 1}}, threshold=1)
+    >>> ages, ill = np.repeat([50.0, 70.0], 100), np.repeat([1, 0, 1, 0], [10, 90, 40, 60])
+    >>> risks = calibrate(typed, Dataset({"age": ages}, ill, ClassTarget(("no", "yes")))).risks
+    >>> np.round(risks.risks, 1).tolist()
+    [0.1, 0.4]
+    """
     require_card(network)
-    dataset = examples.of_two_classes("a card")
+    dataset = answers_for(network, examples)
     outcome = run_columns(network, dataset.columns())
-    swapped = dataset.labels == model_target(network).labels[::-1]
-    answers = 1 - dataset.answers if swapped else dataset.answers
     counts = np.where(
         outcome.answered, 1.0 if dataset.observations is None else dataset.observations, 0.0
     )
-    return with_fitted_risks(network, outcome.sums[:, 0], answers, counts)
+    return with_fitted_risks(network, outcome.sums[:, 0], dataset.answers, counts)
+
+
+def answers_for(network: Network, examples: Dataset) -> Dataset:
+    """The examples with the card's positive class as theirs."""
+    dataset, target = examples.of_two_classes("a card"), model_target(network)
+    swapped = dataset.labels == target.labels[::-1]
+    return replace(
+        dataset, answers=1 - dataset.answers if swapped else dataset.answers, target=target
+    )
 
 
 def require_card(network: Network) -> Card:

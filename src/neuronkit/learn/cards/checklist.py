@@ -14,7 +14,7 @@ import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
 from neuronkit.core.columns import Columns
-from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.forward import run_columns
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Layer
@@ -72,6 +72,11 @@ class ChecklistSettings:
             "work_limit": (works, "a number of steps, such as 1e10"),
         }
         require_settings(self, rules)
+        if self.controls.bands:
+            raise NeuronkitError(
+                f"A checklist has no {setting('bands')}, since an item has one cut. "
+                f"Offer it the cuts to choose from with {setting('cuts')}."
+            )
 
 
 @dataclass(frozen=True)
@@ -270,7 +275,7 @@ def _prices(decision: DecisionRule, dataset: Dataset) -> FloatArray:
         return np.array([1.0, 0.0])
     if decision.min_specificity is not None:
         return np.array([0.0, 1.0])
-    return np.array(decision.costs) * np.array([1, decision.odds_factor(dataset)])
+    return np.array([decision.costs[0], decision.costs[1] * decision.odds_factor(dataset)])
 
 
 def _objective(

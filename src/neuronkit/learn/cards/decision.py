@@ -15,7 +15,7 @@ from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Readout
 from neuronkit.data.dataset import Dataset, lookalike_groups, value_codes
-from neuronkit.explain.text import percent
+from neuronkit.explain.text import chance_text, percent
 from neuronkit.learn.registry import Learner, is_size, require_settings
 
 # The standard errors by which a minimum is raised on the training rows. More meets it on new rows
@@ -123,8 +123,8 @@ class DecisionRule:
         note = (
             f"Waiting for a risk above 50% would catch {percent(sensitivity, 0)} of the "
             f'"{dataset.labels[1]}" rows, so the threshold is where the risk passes the base rate '
-            f"of {percent(rate)}. To choose it yourself, set {setting('false_negative_cost')} or "
-            f"{setting('min_sensitivity')}."
+            f"of {chance_text(rate)}. To choose it yourself, set "
+            f"{setting('false_negative_cost')} or {setting('min_sensitivity')}."
         )
         return replace(self, false_positive_cost=rate, false_negative_cost=1 - rate), note
 
@@ -235,6 +235,12 @@ class CardLearner(Learner[Settings]):
     def minimums(self) -> Mapping[str, float]:
         return self.decision.minimums
 
+    def in_population(self, dataset: Dataset) -> Dataset:
+        if self.decision.prevalence is None:
+            return dataset
+        factors, rows = np.array([1, self.decision.odds_factor(dataset)]), dataset.class_weights()
+        return replace(dataset, class_factors=factors * rows.sum() / (factors @ rows))
+
     def cautions(self, dataset: Dataset, network: Network) -> tuple[str, ...]:
         """A sequential permutation test (Besag and Clifford, 1991) of a tiny table's good fit."""
         weights = dataset.observations
@@ -273,7 +279,9 @@ def _class_sizes(dataset: Dataset) -> dict[str, float]:
 
 
 def _errors(network: Network, dataset: Dataset) -> int:
-    wrong = run_columns(network, dataset.columns()).fired() != dataset.answers
+    assert network.card is not None
+    fired = run_columns(network, dataset.columns()).fired()
+    wrong = (fired if network.card.direction > 0 else ~fired) != dataset.answers
     return int(np.count_nonzero(wrong & (dataset.row_weights > 0)))
 
 

@@ -45,7 +45,17 @@ _STEPS = 100
 
 @dataclass(frozen=True)
 class ScorecardSettings:
-    """`max_items` caps the cuts on the whole card; a column of n bands has n - 1."""
+    """The size of a scorecard, and what the user insists on.
+
+    Attributes
+    ----------
+    max_columns, max_items, max_points, runners_up
+        As for `ScorecardClassifier`.
+    controls : Controls
+        What the card must do with each column.
+    decision : DecisionRule
+        How its threshold is chosen.
+    """
 
     max_columns: int | None = MAX_COLUMNS
     max_items: int | None = None
@@ -118,6 +128,29 @@ class ScorecardLearner(CardLearner[ScorecardSettings]):
 def learn_scorecard(
     examples: Dataset, settings: ScorecardSettings | None = None, progress: Progress | None = None
 ) -> ScorecardFit:
+    """Bin the columns, fit the reference model, and distil it into a card.
+
+    Parameters
+    ----------
+    examples : Dataset
+        Rows of two classes.
+    settings : ScorecardSettings, optional
+        The card's size and controls.
+    progress : callable, optional
+        Called with the work done and the most there can be. It may raise, to cancel.
+
+    Returns
+    -------
+    ScorecardFit
+        The `network`, with its `log_loss`, `history`, `runners_up`, `reference` and `notes`.
+
+    Examples
+    --------
+    >>> from neuronkit.data.targets import ClassTarget
+    >>> rows = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]])
+    >>> learn_scorecard(Dataset(rows, np.array([0, 0, 0, 1]), ClassTarget((0, 1)))).summary
+    'The card has 2 columns in 4 bands.'
+    """
     settings = settings or ScorecardSettings()
     dataset = _checked(examples)
     columns: Columns = dataset.data
@@ -236,6 +269,8 @@ def card_search(
     room = int(settings.most_columns or len(table.names))
     few, many = CUTS_PER_COLUMN
     cuts = settings.max_items or min(few * room, max(MOST_CUTS, many * room))
+    # The search counts a fixed column as one cut, so its others come off the budget here.
+    cuts = max(len(controls.required), cuts - int((bins.counts[bins.fixed] - 2).clip(min=0).sum()))
     rows = float(bins.rows[0].sum())
     limits = Limits(
         max_cuts=int(min(cuts, MAX_COLUMN_CUTS * len(table.names))),
@@ -252,10 +287,13 @@ def card_search(
 
 
 def _completed(table: BinnedTable, search: CardSearch, card: Candidate) -> tuple[Points, list[str]]:
-    """The card's points, with one for each required column that earned none, and notes on those."""
+    """The card's points, completed for each required column that earned none, and notes."""
     points, notes = search.points(card), []
     for column in np.flatnonzero(search.required).tolist():
-        if column not in points:
+        if column not in points and table.bins.fixed[column]:
+            points[column] = np.zeros(table.bins.counts[column] + 1, np.int64)
+            notes.append(f'"{table.names[column]}" earns no points here, in any of its bands.')
+        elif column not in points:
             if (token := search.token_point(card, column)) is None:
                 raise NeuronkitError(
                     f'"{table.names[column]}" is required, but no cut of it has rows on both sides.'

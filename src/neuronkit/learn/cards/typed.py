@@ -302,9 +302,20 @@ def card(
 ) -> Network:
     """A scorecard that gives the second label from a total of `threshold`. It has no risks yet.
 
-    `points` maps each column to its conditions and their points, or is a table with the columns
-    column, condition and points. Whatever no condition covers scores 0.
+    Parameters
+    ----------
+    points : dict, path or Table
+        Each column's conditions and their points, or a table with the columns column, condition
+        and points. Whatever no condition covers scores 0.
+    threshold : float
+        The lowest total that predicts the second label.
+    target : str
+        The name of what is predicted.
+    labels : pair
+        The two predictions, the positive one second.
 
+    Examples
+    --------
     >>> stroke = card({"age": {">= 75": 2, "65 to 74": 1}, "diabetes": {"yes": 1}}, threshold=2)
     >>> stroke.predict({"age": 70, "diabetes": "yes"})
     'yes'
