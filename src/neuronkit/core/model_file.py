@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 import numpy as np
@@ -20,6 +20,7 @@ from neuronkit.core.layers import Activation, Fatigue, Layer
 from neuronkit.core.naming import UNTICKED, category_key, tick_categories
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Bits, Label, Quantity
+from neuronkit.core.structure import Kind
 from neuronkit.core.wiring import Delayed, Neuron, bits_of, layer_of, signal_numbers
 
 FORMAT = "neuronkit"
@@ -145,7 +146,8 @@ def dumps(network: Network) -> str:
         if isinstance(readout, Bits)
         else readout,
     )
-    if _fits_format_1(document) and _from_format_1(document) == document:
+    is_old = network.kind in get_args(Kind) and _fits_format_1(document)
+    if is_old and _from_format_1(document) == document:
         document = document.but(version=1)
     return _layout(msgspec.to_builtins(document)) + "\n"
 

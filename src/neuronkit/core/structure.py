@@ -14,9 +14,9 @@ from neuronkit.core.layers import Layer, check_conventions, check_sources
 from neuronkit.core.naming import made_unique
 from neuronkit.core.readout import Bits, Readout
 
-# The built-in makers of networks. A registered learner may use a name of its own.
+# The makers of networks that format 1 knows. Any other learner uses a name of its own.
 Kind: TypeAlias = Literal[
-    "neuron", "network", "logic", "mp-neuron", "hebb", "perceptron", "mlp", "scorecard", "checklist"
+    "neuron", "network", "logic", "mp-neuron", "perceptron", "mlp", "scorecard", "checklist"
 ]
 
 
