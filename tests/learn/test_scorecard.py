@@ -16,7 +16,7 @@ from neuronkit.core.model_file import load
 from neuronkit.data.dataset import Dataset
 from neuronkit.data.targets import ClassTarget
 from neuronkit.kernels.losses import SquaredError
-from neuronkit.learn.cards import scorecard
+from neuronkit.learn.cards import outcomes, scorecard
 from neuronkit.learn.cards.assembly import assemble
 from neuronkit.learn.cards.binning import bin_table
 from neuronkit.learn.cards.calibration import calibrate
@@ -111,7 +111,7 @@ def test_two_dozen_noisy_rows_are_seldom_taken_for_a_rule(monkeypatch):
         return np.mean([roc_auc_score(fresh.answers, totals(card, fresh)) for card in cards])
 
     by_default = mean_auc()
-    monkeypatch.setattr(scorecard, "looks_clean", lambda *_: False)
+    monkeypatch.setattr(outcomes, "looks_clean", lambda *_: False)
     assert by_default > mean_auc() - 0.003
 
 
@@ -206,7 +206,7 @@ def test_every_card_keeps_its_limits_and_reads_well(seed, tmp_path, monkeypatch)
     if len(set(dataset.answers[outcome.answered])) == 2:
         risks = network.chances(outcome)[outcome.answered, 1]
         assert fit.log_loss == pytest.approx(log_loss(dataset.answers[outcome.answered], risks))
-        monkeypatch.setattr(scorecard, "expected_answers", lambda answers, _: answers)
+        monkeypatch.setattr(outcomes, "expected_answers", lambda answers, *_: answers)
         unshrunk = learn(dataset, **sizes).network
         assert calibrate(network, dataset).risks.risks == pytest.approx(unshrunk.risks.risks)
     network.save(tmp_path / "card.json")

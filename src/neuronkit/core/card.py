@@ -272,7 +272,9 @@ def check_card(network: "Network") -> None:
     if not network.is_card:
         return
     if network.n_neurons != 1 or not network.readout.suits_card:
-        raise NeuronkitError(f"A {network.kind} must be one neuron with two labels.")
+        raise NeuronkitError(
+            f"A {network.kind} must be one neuron, with a table of totals to read."
+        )
     layer = network.neuron
     if layer.activation != "step" or layer.vetoes is not None or network.runs_in_time:
         raise NeuronkitError(f"A {network.kind} is a step neuron with no veto, delay or fatigue.")

@@ -19,7 +19,7 @@ from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Activation, Fatigue, Layer
 from neuronkit.core.naming import UNTICKED, category_key, tick_categories
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Bits, Label, Quantity
+from neuronkit.core.readout import Bits, TargetReadout
 from neuronkit.core.structure import Kind
 from neuronkit.core.wiring import Delayed, Neuron, bits_of, layer_of, signal_numbers
 
@@ -112,7 +112,7 @@ class _File(Record, frozen=True, kw_only=True):
     matrix_columns: tuple[str, ...] | None = None
     inputs: dict[str, Feature]
     layers: tuple[_Layer, ...]
-    readout: _Bits | Label | Quantity
+    readout: _Bits | TargetReadout
 
 
 def load(path: str | os.PathLike[str]) -> Network:
@@ -338,6 +338,8 @@ def _layout(value: Any, indent: str = "", key: str = "") -> str:
     nested = any(
         isinstance(child, dict) or "\n" in part for child, part in zip(children, parts, strict=True)
     )
-    if parts and (nested or (key in ("weights", "readout", "risks") and brackets == "{}")):
+    if parts and (
+        nested or (key in ("weights", "readout", "risks", "values") and brackets == "{}")
+    ):
         return f"{brackets[0]}\n{inner}" + f",\n{inner}".join(parts) + f"\n{indent}{brackets[1]}"
     return brackets[0] + ", ".join(parts) + brackets[1]

@@ -20,10 +20,12 @@ from neuronkit.core.errors import NeuronkitError, NeuronkitWarning
 from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted
 from neuronkit.core.readout import (
+    ByTotal,
     Label,
     Outcome,
     Output,
     RiskTable,
+    TableReadout,
     TotalTable,
     fingerprint,
 )
@@ -144,6 +146,11 @@ class Network(Structure):
             return np.array(labels, object if mixed else None)[self.classes(outcome)]
         if self.outputs[0].source == "table":
             return self.output_values(self.outputs[0], outcome)
+        if self.is_card:
+            raise NeuronkitError(
+                "This card has no table for its present points, so it gives only totals. "
+                "Fit one with `evaluate --recalibrate`."
+            )
         return self._output_values(outcome)
 
     def classes(self, outcome: Outcome) -> IntArray:
@@ -268,6 +275,19 @@ class Network(Structure):
             self.fingerprint(),
         )
         return replace(self, readout=msgspec.structs.replace(self.readout, risks=table))
+
+    def with_table(self, totals: ArrayLike, values: ArrayLike) -> "Network":
+        """The card with a table for its present points. `values` has a row for each output."""
+        rows = np.asarray(values, float)
+        if not isinstance(self.readout, TableReadout):
+            return self.with_risks(totals, rows[0])
+        names = [output.name for output in self.readout.tabled()]
+        table = ByTotal(
+            tuple(np.asarray(totals, float).tolist()),
+            dict(zip(names, map(tuple, rows.tolist()), strict=True)),
+            self.fingerprint(),
+        )
+        return replace(self, readout=self.readout.but(by_total=table))
 
     def fingerprint(self) -> str:
         """Stands for what a card's totals mean, which a table is fitted to."""

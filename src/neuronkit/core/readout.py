@@ -7,7 +7,7 @@ A new kind of outcome is a new readout. Scoring, the displays and the exports lo
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Literal, TypeAlias
@@ -20,7 +20,7 @@ from neuronkit.core.columns import Record
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import Feature
 from neuronkit.core.layers import ACTIVATIONS, Layer
-from neuronkit.core.naming import counted, listed
+from neuronkit.core.naming import counted, listed, number_text
 
 if TYPE_CHECKING:
     from neuronkit.core.network import Network
@@ -289,7 +289,140 @@ class Quantity(BaseReadout, frozen=True, tag="number"):
         return [Output("prediction", self.target, "signal")]
 
 
-Readout: TypeAlias = Bits | Label | Quantity
+class ByTotal(Record, frozen=True):
+    """A card's table as the model file holds it: named `values`, one for each of `totals`."""
+
+    totals: tuple[float, ...]
+    values: dict[str, tuple[float, ...]]
+    fitted_to: str
+
+    def __post_init__(self) -> None:
+        rising = all(low < high for low, high in pairwise((-np.inf, *self.totals, np.inf)))
+        if not rising or {*map(len, self.values.values())} != {len(self.totals) or -1}:
+            raise NeuronkitError('"by_total" needs rising totals, and each value at each of them.')
+
+    def __hash__(self) -> int:
+        return hash((self.totals, self.fitted_to))
+
+
+class TableReadout(BaseReadout, frozen=True, kw_only=True):
+    """The readout of a card whose table has several outputs. A subclass names them."""
+
+    target: str
+    by_total: ByTotal | None = None
+    training: TrainingShares | None = None
+
+    def __post_init__(self) -> None:
+        names = [output.name for output in self.tabled()]
+        if self.by_total and self.by_total.values.keys() != set(names):
+            raise NeuronkitError(f'"by_total" needs the values {listed(names)}, and no others.')
+
+    def tabled(self) -> list[Output]:
+        """The table's outputs, without their values."""
+        raise NotImplementedError
+
+    @property
+    def caption(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def suits_card(self) -> bool:
+        return True
+
+    @property
+    def table(self) -> TotalTable | None:
+        if (stored := self.by_total) is None:
+            return None
+        outputs = tuple(replace(one, values=stored.values[one.name]) for one in self.tabled())
+        return TotalTable(stored.totals, outputs, stored.fitted_to, self.caption)
+
+
+class Grades(TableReadout, frozen=True, kw_only=True, tag="grades"):
+    """Three or more `labels`, from low to high, and each one's chance at each total.
+
+    The second grade starts at the unit's threshold, and the rest at the `higher_thresholds`.
+    `shares` are the grades' shares of the training rows.
+    """
+
+    labels: tuple[LabelValue, ...]
+    higher_thresholds: tuple[float, ...]
+    shares: tuple[float, ...] = ()
+
+    def __post_init__(self) -> None:
+        size = len(self.labels)
+        if size < 3 or len(set(map(str, self.labels))) < size or len(self.shares) not in (0, size):
+            raise NeuronkitError(
+                f'"{self.target}" needs three or more different grades, and one share for each.'
+            )
+        super().__post_init__()
+        chances = np.array([*self.by_total.values.values()] if self.by_total else [1.0])
+        if chances.min() < 0 or abs(chances.sum(axis=0) - 1).max() > 0.02:
+            raise NeuronkitError("The grades' chances at each total must add up to 1.")
+
+    def check(self, layers: Sequence[Layer], n_signals: int) -> None:
+        super().check(layers, n_signals)
+        thresholds, _ = self.ladder(float(layers[-1].thresholds[0]))
+        if len(thresholds) != len(self.labels) - 1 or list(thresholds) != sorted(thresholds):
+            raise NeuronkitError(
+                f"The grades {listed(self.labels)} need {len(self.labels) - 1} thresholds, from "
+                f"low to high, but have {listed(map(number_text, thresholds))}."
+            )
+
+    def tabled(self) -> list[Output]:
+        return [
+            Output(f"chance_{label}", f"the chance of {self.target} = {label}", "table", True)
+            for label in self.labels
+        ]
+
+    @property
+    def caption(self) -> str:
+        return f"The chance of each {self.target} at each total"
+
+    def ladder(self, threshold: float) -> tuple[tuple[float, ...], tuple[int, ...]]:
+        return (threshold, *self.higher_thresholds), tuple(range(len(self.labels)))
+
+    def probabilities(self, totals: FloatArray) -> FloatArray | None:
+        table = self.table
+        return np.column_stack([table.at(one, totals) for one in table.outputs]) if table else None
+
+    def outputs(self, network: "Network") -> list[Output]:
+        prediction = Output("prediction", f"{self.target}, one of {listed(self.labels)}", "label")
+        return [prediction, TOTAL, *(network.table.outputs if network.table else ())]
+
+
+# The share of new cases that a card's range is meant to hold.
+RANGE_COVERAGE = 0.8
+
+
+class Estimates(TableReadout, frozen=True, kw_only=True, tag="estimates"):
+    """A number's estimate at each total, and a range that holds `RANGE_COVERAGE` of new cases."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (table := self.by_total) and np.less(table.values["high"], table.values["low"]).any():
+            raise NeuronkitError('A range\'s "low" cannot be above its "high".')
+
+    def tabled(self) -> list[Output]:
+        holds = f"end of a range that holds {RANGE_COVERAGE:.0%} of cases"
+        return [
+            Output("prediction", f"the estimate of {self.target} at that total", "table"),
+            Output("low", f"the low {holds}", "table"),
+            Output("high", f"the high {holds}", "table"),
+        ]
+
+    @property
+    def caption(self) -> str:
+        return f"The {self.target} at each total, and a range for {RANGE_COVERAGE:.0%} of cases"
+
+    def outputs(self, network: "Network") -> list[Output]:
+        if network.table is None:
+            return [TOTAL]
+        estimate, *ends = network.table.outputs
+        return [estimate, TOTAL, *ends]
+
+
+TargetReadout: TypeAlias = Label | Quantity | Grades | Estimates
+Readout: TypeAlias = Bits | TargetReadout
 
 
 @dataclass(frozen=True)

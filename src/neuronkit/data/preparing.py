@@ -14,8 +14,17 @@ from neuronkit.core.readout import LabelValue
 from neuronkit.core.structure import Structure
 from neuronkit.data.dataset import Dataset, Weighting
 from neuronkit.data.people import find_people, group_numbers
-from neuronkit.data.targets import NumberTarget, Target, class_target, column_labels, refuse_slips
-from neuronkit.tables.cells import input_columns, read_categories, read_numbers
+from neuronkit.data.targets import (
+    ClassTarget,
+    NumberTarget,
+    Target,
+    class_target,
+    column_labels,
+    order_hint,
+    ordered_target,
+    refuse_slips,
+)
+from neuronkit.tables.cells import YES_WORDS, input_columns, read_categories, read_numbers
 from neuronkit.tables.inference import (
     TypedColumns,
     declared_for,
@@ -46,6 +55,8 @@ class Roles:
     weighting: Weighting | None = None
     order: Mapping[str, Sequence[object] | None] = field(default_factory=dict)
     special: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    # Off for a learner that takes ordered classes as plain ones.
+    keeps_order: bool = True
 
     def __post_init__(self) -> None:
         for role in ("ignore", "categorical"):
@@ -58,6 +69,11 @@ class Roles:
             raise NeuronkitError(
                 f"{setting('regress', True)} predicts a number, so there is no "
                 f"{setting('positive')} class."
+            )
+        if self.regress and self._has_target([*self.order]):
+            raise NeuronkitError(
+                f'"{self.target}" is either a number, with {setting("regress", True)}, or ordered '
+                f"classes, with {setting('order')}. Leave one out."
             )
         if self._has_target([*filter(None, [self.group]), *self.ignore]):
             raise NeuronkitError(
@@ -92,7 +108,8 @@ class Roles:
             np.bincount(column.codes + 1, counts, len(column.names) + 1)[1:].tolist()
             for counts in (rows, rows if weights is None else weights)
         )
-        as_given = self._has_target(self.categorical)
+        order = self.target_order(table)
+        as_given = self._has_target(self.categorical) or order is not None
         if not as_given:
             refuse_slips(table, name, column, n_rows)
         if len(column.names) < 2 and (blank := table.blanks_of(name)):
@@ -107,7 +124,17 @@ class Roles:
                 f'A positive class needs a target with two classes, and "{name}" has '
                 f"{listed(labels)}."
             )
-        return class_target(name, labels, by_weight, self.positive)
+        # Coded answers, as in 1 for yes and 2 for no, do not make "no" the one to catch.
+        coded = len(labels) == 2 and not self._has_target([*self.order])
+        if order is None or self.positive is not None or (coded and YES_WORDS & {*column.keys}):
+            return class_target(name, labels, by_weight, self.positive)
+        target = ordered_target(name, labels, column, order)
+        return target if self.keeps_order else ClassTarget(target.labels, name)
+
+    def target_order(self, table: Table) -> Sequence[object] | None:
+        """The target's levels if it is ordered: empty if its names must show them."""
+        name, order = table.find(self.target), declared_for(table, self.declared).order
+        return order[name] or () if name in order else None
 
     def _has_target(self, names: Sequence[str]) -> bool:
         return text_key(self.target) in map(text_key, names)
@@ -160,6 +187,7 @@ def prepare(table: Table, roles: Roles) -> Prepared:
         dataset.weighting if roles.row_weight else None,
     )
     notes = [*table.notes, *unanswered_notes(target.name, n_unanswered)]
+    notes += order_hint(target) if roles.target_order(table) is None else []
     notes += unmatched_notes(table, unmatched_blanks(table, table.missing))
     return Prepared(dataset, facts, tuple(notes))
 

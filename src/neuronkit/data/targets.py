@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -13,16 +13,17 @@ from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
 from neuronkit.core.columns import Categories, TextColumn
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.naming import category_key, counted, find_name, listed, number_text
-from neuronkit.core.readout import Bits, Label, LabelValue, Quantity
+from neuronkit.core.readout import Bits, Grades, Label, LabelValue, Quantity
 from neuronkit.core.structure import Structure
 from neuronkit.tables.blanks import blanks_among_numbers
 from neuronkit.tables.cells import YES_WORDS, read_categories, read_numbers
+from neuronkit.tables.meanings import evident_order, in_given_order
 from neuronkit.tables.table import Table, shortened
 
 # Learners declare the kinds that they take; losses and metrics are looked up by kind.
-TargetKind: TypeAlias = Literal["binary", "multiclass", "number"]
+TargetKind: TypeAlias = Literal["binary", "multiclass", "ordered", "number"]
 
-MAX_CLASSES = 1000
+MAX_CLASSES, MAX_GRADES = 1000, 30
 # A target of numbers with more different values than this is a measurement.
 _MOST_NUMBERED_CLASSES = 20
 # Beside two classes, a value in fewer rows than this, or than this share, is taken for a slip.
@@ -108,6 +109,19 @@ class ClassTarget(Target):
 
 
 @dataclass(frozen=True)
+class GradeTarget(ClassTarget):
+    """Three or more classes whose `labels` run from low to high."""
+
+    @property
+    def kind(self) -> TargetKind:
+        return "ordered"
+
+    @property
+    def description(self) -> str:
+        return f"has {len(self.labels):,} ordered classes"
+
+
+@dataclass(frozen=True)
 class NumberTarget(Target):
     """Answers are the numbers themselves."""
 
@@ -145,7 +159,43 @@ def model_target(network: Structure, name: str | None = None, output: int = 0) -
     name = name or readout.target
     if isinstance(readout, Label):
         return ClassTarget(readout.labels, name, readout.one_vs_rest)
+    if isinstance(readout, Grades):
+        return GradeTarget(readout.labels, name)
     return NumberTarget(name)
+
+
+def ordered_target(
+    name: str, labels: Sequence[LabelValue], column: Categories, order: Sequence[object] | None
+) -> ClassTarget:
+    """The `labels` of a column's names, from low to high. Of two, the higher is positive."""
+    if order or isinstance(labels[0], str):
+        levels = [label_text(level) for level in order or ()]  # type: ignore[arg-type]
+        held = replace(column, codes=np.arange(len(labels)))
+        ranks = in_given_order(name, held, levels).codes.tolist()
+    else:
+        ranks = list(labels)
+    rising = tuple(labels[at] for at in np.argsort(ranks))
+    if len(rising) > MAX_GRADES:
+        raise NeuronkitError(
+            f'"{name}" has {len(rising)} grades, and the limit is {MAX_GRADES}. Merge some, or '
+            f"predict it as a number with {setting('regress', True)}."
+        )
+    return GradeTarget(rising, name) if len(rising) > 2 else ClassTarget(rising, name)
+
+
+def order_hint(target: Target) -> list[str]:
+    """A note if plain classes look ordered: consecutive numbers, or the words of a scale."""
+    labels = target.labels
+    if target.kind != "multiclass" or len(labels) > MAX_GRADES:
+        return []
+    words = [label for label in labels if isinstance(label, str)]
+    rising = evident_order(words) if words else sorted(labels)
+    if not rising or not (words or np.ptp(rising) == len(rising) - 1):
+        return []
+    return [
+        f'"{target.name}" looks ordered ({listed(rising, 6)}). If it is, add '
+        f"{setting('order', [target.name])} for a card that uses the order."
+    ]
 
 
 def column_labels(

@@ -147,7 +147,7 @@ class ClassResults(Results):
 
     def measures(self) -> list[Measure]:
         gloss = f"majority baseline: {percent(self.baseline)}"
-        return _share("accuracy", self.accuracy, gloss, panel=_ERRORS)
+        return share_measure("accuracy", self.accuracy, gloss, panel=_ERRORS)
 
     def tables(self) -> list[Section]:
         return [self.confusion_section()]
@@ -277,19 +277,35 @@ class TwoClassResults(ClassResults):
         share /= sum(map(sum, self.confusion))
         flat = f"one risk for all: {share * (1 - share):.3g}"
         return [
-            *_share("event rate", self.event_rate, "of the rows are positive", _RANKING, False),
-            *_figure("AUC", self.auc, 3, "chance: 0.5", panel=_RANKING),
-            *_figure("Gini", self.gini, 3, "twice the AUC, less 1", brief=False),
-            *_figure("KS", self.ks, 3, "the widest gap between the classes", brief=False),
-            *_share("sensitivity", self.sensitivity, "of the positive rows are caught", _ERRORS),
-            *_share("specificity", self.specificity, "of the negative rows are cleared", _ERRORS),
-            *_share("precision", self.precision, "of the positive predictions are right", _ERRORS),
-            *_share("NPV", self.npv, "of the negative predictions are right", _ERRORS, False),
+            *share_measure(
+                "event rate", self.event_rate, "of the rows are positive", _RANKING, False
+            ),
+            *figure_measure("AUC", self.auc, 3, "chance: 0.5", panel=_RANKING),
+            *figure_measure("Gini", self.gini, 3, "twice the AUC, less 1", brief=False),
+            *figure_measure("KS", self.ks, 3, "the widest gap between the classes", brief=False),
+            *share_measure(
+                "sensitivity", self.sensitivity, "of the positive rows are caught", _ERRORS
+            ),
+            *share_measure(
+                "specificity", self.specificity, "of the negative rows are cleared", _ERRORS
+            ),
+            *share_measure(
+                "precision", self.precision, "of the positive predictions are right", _ERRORS
+            ),
+            *share_measure(
+                "NPV", self.npv, "of the negative predictions are right", _ERRORS, False
+            ),
             *(one._replace(panel="") for one in super().measures()),
-            *_figure("calibration slope", slope, 2, "under 1: risks too extreme", panel=_RANKING),
-            *_figure("calibration intercept", intercept, 2, "over 0: risks too low", False),
-            *_figure("observed/expected", ratio, 2, "over 1: risks too low", False, _RANKING),
-            *_figure("Brier score", self.brier, 3 if 0.02 < share < 0.98 else 5, flat, False),
+            *figure_measure(
+                "calibration slope", slope, 2, "under 1: risks too extreme", panel=_RANKING
+            ),
+            *figure_measure("calibration intercept", intercept, 2, "over 0: risks too low", False),
+            *figure_measure(
+                "observed/expected", ratio, 2, "over 1: risks too low", False, _RANKING
+            ),
+            *figure_measure(
+                "Brier score", self.brier, 3 if 0.02 < share < 0.98 else 5, flat, False
+            ),
         ]
 
     def tables(self) -> list[Section]:
@@ -305,26 +321,30 @@ class TwoClassResults(ClassResults):
         return super().cautions()
 
 
+def risk_bins(found: Predictions, kind: type[Results]) -> tuple[Observed, ...]:
+    """What was observed in each tenth of the rows, by what was expected."""
+    bins = max(1, min(_RISK_BINS, found.sample.n_rows // _ROWS_PER_BIN))
+    places = np.searchsorted(_quantiles(found, np.arange(1, bins) / bins), found.values["expected"])
+    return tuple(observed_in(found[places == place], kind) for place in np.unique(places))
+
+
+def _quantiles(found: Predictions, shares: Any) -> Any:
+    order = np.argsort(risks := found.values["expected"])
+    running = found.sample.weights[order].cumsum()
+    return risks[order][np.searchsorted(running, running[-1] * (shares - 1e-12))]
+
+
 def _risk_figures(found: Predictions) -> dict[str, Any]:
     risks, positive, sample = found.values["expected"], found.truth == 1, found.sample
-    order = np.argsort(risks)
-    running = sample.weights[order].cumsum()
-
-    def quantiles(shares: Any) -> Any:
-        return risks[order][np.searchsorted(running, running[-1] * (shares - 1e-12))]
-
-    bins = max(1, min(_RISK_BINS, sample.n_rows // _ROWS_PER_BIN))
-    places = np.searchsorted(quantiles(np.arange(1, bins) / bins), risks)
-    end = next(end for end in _CURVE_ENDS if end >= quantiles(0.99))
+    highest = _quantiles(found, 0.99)
+    end = next(end for end in _CURVE_ENDS if end >= highest)
     share = metrics.weighted_mean(positive, sample.weights).value
     return {
         "calibration_slope": metrics.calibration_slope(risks, positive, sample),
         "calibration_intercept": metrics.calibration_intercept(risks, positive, sample),
         "observed_over_expected": metrics.observed_over_expected(risks, positive, sample),
         "brier": metrics.brier(risks, positive, sample),
-        "calibration": tuple(
-            observed_in(found[places == place], TwoClassResults) for place in np.unique(places)
-        ),
+        "calibration": risk_bins(found, TwoClassResults),
         "decision_curve": tuple(
             NetBenefit(
                 risk,
@@ -336,7 +356,7 @@ def _risk_figures(found: Predictions) -> dict[str, Any]:
     }
 
 
-def _share(
+def share_measure(
     name: str, found: Estimate | None, gloss: str, panel: str, brief: bool = True
 ) -> list[Measure]:
     if found is None:
@@ -344,7 +364,7 @@ def _share(
     return [Measure(name, percent(found.value), interval_text(found, percent), gloss, brief, panel)]
 
 
-def _figure(
+def figure_measure(
     name: str, found: Estimate | None, digits: int, gloss: str, brief: bool = True, panel: str = ""
 ) -> list[Measure]:
     if found is None:

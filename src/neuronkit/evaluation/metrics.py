@@ -133,6 +133,12 @@ def normal_interval(found: Influenced, sample: Sample) -> Estimate:
     return Estimate(found.value, found.value - half, found.value + half)
 
 
+def share_interval(found: Influenced, sample: Sample) -> Estimate:
+    """For a figure from 0 to 1: Wilson's interval, for the rows that would give its variance."""
+    rows = _equivalent_rows(found.value, sample.variance(found.influence))
+    return _wilson(found.value, rows or sample.independent_rows / 2)
+
+
 def log_interval(found: Influenced, sample: Sample) -> Estimate:
     """For a figure that cannot be negative: an interval that is even on the scale of logarithms."""
     if not found.value:

@@ -1,19 +1,30 @@
 """The results of predicting a number."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from neuronkit.core.arrays import FloatArray
+from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Outcome
+from neuronkit.core.readout import RANGE_COVERAGE, Outcome
 from neuronkit.data.targets import Target
-from neuronkit.evaluation.metrics import Estimate, Influenced, normal_interval, weighted_mean
+from neuronkit.evaluation.classes import figure_measure, risk_bins, share_measure
+from neuronkit.evaluation.metrics import (
+    Estimate,
+    Influenced,
+    log_interval,
+    normal_interval,
+    share_interval,
+    weighted_mean,
+)
 from neuronkit.evaluation.predictions import Predictions
 from neuronkit.evaluation.results import Measure, Results
+from neuronkit.evaluation.sections import interval_text
+from neuronkit.evaluation.totals import Observed
 
 
 @dataclass(frozen=True)
@@ -25,43 +36,65 @@ class NumberResults(Results):
     root_mean_squared_error, mean_absolute_error : in the target's units.
     r_squared : the share of the variance that is explained. None if the target does not vary.
     baseline : the root mean squared error of always predicting the mean.
+    intervals : "r_squared" and "mean_absolute_error" again, each as an `Estimate`.
+    coverage : for a card, the share of the rows that fell within their range.
+    calibration : for a card, the observed mean in each tenth of the rows, by estimate.
     """
 
     root_mean_squared_error: float
     mean_absolute_error: float
     r_squared: float | None
     baseline: float
+    intervals: dict[str, Estimate] = field(default_factory=dict)
+    coverage: Estimate | None = None
+    calibration: tuple[Observed, ...] = ()
 
-    headline = "R²"
-    methods = "Root mean squared error, mean absolute error and R²."
+    headline, charts = "R²", "quantities.html.jinja"
+    methods = (
+        "Root mean squared error, mean absolute error and R², with intervals from their influence "
+        "values. For a card, the share of rows within its range."
+    )
 
     @staticmethod
     def predict(network: Network, outcome: Outcome, truth: NDArray[Any]) -> dict[str, Any]:
-        estimates, zeros = network.answers(outcome).astype(np.float64), np.zeros(len(truth))
-        errors = estimates - truth
-        return {
-            "scores": outcome.sums[:, 0].round(9) if network.is_card else zeros,
-            "values": {
-                "expected": estimates,
-                "absolute": abs(errors),
-                "squared": errors**2,
-                "rounding": zeros,
-            },
-        }
+        zeros = np.zeros(len(truth))
+        values = {"rounding": zeros}
+        if network.table or not network.is_card:
+            estimates = network.answers(outcome).astype(np.float64)
+            errors = estimates - truth
+            values |= {"expected": estimates, "absolute": abs(errors), "squared": errors**2}
+        if network.table:
+            low, high = (network.output_values(end, outcome) for end in network.table.outputs[1:])
+            values["covered"] = ((low <= truth) & (truth <= high)).astype(np.float64)
+        scores = outcome.sums[:, 0].round(9) if network.is_card else zeros
+        return {"scores": scores, "values": values}
 
     @classmethod
     def of(cls, found: Predictions, target: Target, unanswered: int) -> Self:
-        values, weights = found.values, found.sample.weights
-        squared, absolute, variance = (
-            float(np.average(one, weights=weights))
-            for one in (values["squared"], values["absolute"], _deviations(found))
+        values, sample, squares = found.values, found.sample, cls.compared(found)
+        squared, absolute, spread = (
+            weighted_mean(one, sample.weights)
+            for one in (squares, values["absolute"], _deviations(found))
         )
-        r_squared = 1 - squared / variance if variance else None
-        errors = math.sqrt(squared), absolute, r_squared, math.sqrt(variance)
-        return cls(found.sample.n_rows, unanswered, *errors)
+        intervals, r_squared = {"mean_absolute_error": log_interval(absolute, sample)}, None
+        if explained := cls.headline_of(found, squares):
+            r_squared = explained.value
+            left = log_interval(Influenced(1 - r_squared, explained.influence), sample)
+            intervals["r_squared"] = Estimate(r_squared, 1 - left.high, 1 - left.low)
+        errors = math.sqrt(squared.value), absolute.value, r_squared, math.sqrt(spread.value)
+        results = cls(sample.n_rows, unanswered, *errors, intervals)
+        if "covered" not in values:
+            return results
+        coverage = share_interval(weighted_mean(values["covered"], sample.weights), sample)
+        return replace(results, coverage=coverage, calibration=risk_bins(found.compact(), cls))
 
     @staticmethod
     def compared(found: Predictions) -> NDArray[Any]:
+        if "squared" not in found.values:
+            raise NeuronkitError(
+                "This card has no estimates for its present points. Fit them with "
+                f"{setting('recalibrate', True)}."
+            )
         return found.values["squared"]
 
     @staticmethod
@@ -82,14 +115,28 @@ class NumberResults(Results):
         return normal_interval(weighted_mean(found.truth, found.sample.weights), found.sample)
 
     def measures(self) -> list[Measure]:
-        baseline = f"always guessing the mean: {self.baseline:.4g}"
+        shown, absolute = self.shown, self.intervals["mean_absolute_error"]
+        baseline = f"always guessing the mean: {shown(self.baseline)}"
+        inside = f"of the rows are within their range; aim: {RANGE_COVERAGE:.0%}"
         measures = [
-            Measure("root mean squared error", f"{self.root_mean_squared_error:.4g}", "", baseline),
-            Measure("mean absolute error", f"{self.mean_absolute_error:.4g}"),
+            Measure("root mean squared error", shown(self.root_mean_squared_error), "", baseline),
+            Measure("mean absolute error", shown(absolute.value), interval_text(absolute, shown)),
+            *figure_measure("R²", self.intervals.get("r_squared"), 3, ""),
+            *share_measure("range coverage", self.coverage, inside, ""),
         ]
-        if self.r_squared is not None:
-            measures.append(Measure("R²", f"{self.r_squared:.3f}"))
         return [one._replace(panel="errors") for one in measures]
+
+    @staticmethod
+    def round_axis(low: float, high: float) -> tuple[float, float]:
+        """For the report: a round start and a round step, five of which reach past `high`."""
+        least = (high - low) / 4 or 1.0
+        decade = 10.0 ** math.floor(math.log10(least))
+        step = next(decade * size for size in (1, 2, 2.5, 5, 10) if decade * size >= least)
+        return math.floor(low / step) * step, step
+
+    def exhaustive(self) -> Self:
+        exact = {name: Estimate(*[one.value] * 3) for name, one in self.intervals.items()}
+        return replace(self, intervals=exact, coverage=None, calibration=())
 
     @property
     def beats_chance(self) -> bool:

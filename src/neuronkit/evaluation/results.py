@@ -28,6 +28,7 @@ from neuronkit.explain.text import Section
 _KINDS: dict[TargetKind, str] = {
     "binary": "classes:TwoClassResults",
     "multiclass": "classes:ClassResults",
+    "ordered": "grades:GradeResults",
     "number": "quantities:NumberResults",
 }
 NO_BETTER_THAN_CHANCE = (
@@ -124,7 +125,7 @@ class Results(ABC):
     @staticmethod
     def shown(outcome: float) -> str:
         """An expected or observed outcome, as text."""
-        return f"{outcome:.4g}"
+        return f"{outcome:,.0f}" if 1e3 <= abs(outcome) < 1e15 else f"{outcome:.4g}"
 
     @property
     @abstractmethod

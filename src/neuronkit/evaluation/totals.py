@@ -87,8 +87,8 @@ def by_total(card: Network, found: Predictions, kind: type[Results]) -> tuple[Ob
 def at_totals(
     card: Network, totals: FloatArray, like: Predictions, kind: type[Results]
 ) -> Predictions:
-    """The card's predictions at these totals. Their answers, copied from `like`, mean nothing."""
-    truth, answered = like.truth[np.zeros(len(totals), np.intp)], np.ones(len(totals), bool)
+    """The card's predictions at these totals. The answers are those of `like`, in turn."""
+    truth, answered = like.truth[np.arange(len(totals)) % len(like)], np.ones(len(totals), bool)
     made = kind.predict(card, Outcome(totals[:, None], answered, card.layers[-1]), truth)
     return Predictions(truth, answered, Sample(np.ones(len(totals))), **made)
 

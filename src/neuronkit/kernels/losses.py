@@ -11,10 +11,12 @@ import numpy as np
 from numba import types
 from numba.extending import overload_method
 
-from neuronkit.core.arrays import FloatArray
+from neuronkit.core.arrays import FloatArray, IntArray
 
 # Keeps the logarithm of a prediction finite when the classes are separable.
 _TINY = 1e-300
+# More steps bring the cut points nearer their best in each sweep, and each is a pass over the rows.
+_PROFILE_STEPS = 4
 
 
 class Loss(Protocol):
@@ -103,6 +105,85 @@ class LogLoss(NamedTuple):
     def distilled(self, predictions: FloatArray, trust: float) -> Self:
         soft = probabilities(predictions)
         return self._replace(targets=soft + trust * (self.targets - soft))
+
+
+class OrdinalLoss(NamedTuple):
+    """Ordered classes under proportional odds (McCullagh, 1980). Make one with `of`.
+
+    A grade's log likelihood is a sum over the one or two cut points beside it. `beside` has each
+    row's weight at each [cut point, row], `above` its weight above the lowest grade, and `sizes`
+    each grade's weight. `cut_odds` are the exponentials of the cut points.
+    """
+
+    beside: FloatArray
+    above: FloatArray
+    sizes: FloatArray
+    weights: FloatArray
+    cut_odds: FloatArray
+    multiplicative: bool = True
+
+    @classmethod
+    def of(cls, grades: IntArray, weights: FloatArray) -> Self:
+        """`grades` count from 0, and each must have some weight."""
+        sizes = np.bincount(grades, weights).astype(np.float64)
+        cuts, below = np.arange(len(sizes) - 1)[:, None], sizes.cumsum()[:-1]
+        beside = weights * ((grades == cuts) | (grades == cuts + 1))
+        cut_odds = below / sizes[:0:-1].cumsum()[::-1]
+        return cls(beside, weights * (grades > 0), sizes, weights, cut_odds)
+
+    def derivatives(
+        self, predictions: FloatArray, start: int, gradients: FloatArray, hessians: FloatArray
+    ) -> None:
+        odds, above = predictions[start:], self.above[start:]
+        for row in range(len(gradients)):
+            gradients[row], hessians[row] = -above[row], 0.0
+        for cut in range(len(self.cut_odds)):
+            cut_odds, weights = self.cut_odds[cut], self.beside[cut, start:]
+            for row in range(len(gradients)):
+                higher = odds[row] / (odds[row] + cut_odds)
+                gradients[row] += weights[row] * higher
+                hessians[row] += weights[row] * higher * (1 - higher)
+
+    def value(self, predictions: FloatArray) -> float:
+        loss = -total(self.above, np.log(predictions + _TINY))
+        for weights, cut_odds in zip(self.beside, self.cut_odds, strict=True):
+            loss += total(weights, np.log(predictions + cut_odds))
+        return loss - total(self.sizes[:-1], np.log(np.diff(self.cut_odds, prepend=0)))
+
+    def intercept(self) -> float:
+        """Newton's method, from the cut point nearest the median."""
+        beside, cuts = self.sizes[:-1] + self.sizes[1:], np.log(self.cut_odds)
+        score = float(cuts[abs(self.sizes.cumsum()[:-1] - self.sizes.sum() / 2).argmin()])
+        for _ in range(50):
+            higher = probabilities(np.exp(score - cuts))
+            step = (self.sizes[1:].sum() - beside @ higher) / (beside @ (higher - higher**2))
+            score += max(-1.0, min(1.0, step))
+            if abs(step) < 1e-9:
+                break
+        return score
+
+    def information(self) -> float:
+        """Whitehead's (1993) formula."""
+        return float(self.sizes.sum() * (1 - ((self.sizes / self.sizes.sum()) ** 3).sum()) / 3)
+
+    def profiled(self, predictions: FloatArray) -> Self:
+        """Minorise-maximise steps (Hunter and Lange, 2002), which keep the cut points in order."""
+        cut_odds = self.cut_odds
+        for _ in range(_PROFILE_STEPS):
+            pairs = zip(self.beside, cut_odds, strict=True)
+            slopes = np.array([total(own, 1 / (predictions + odds)) for own, odds in pairs])
+            cut_odds = (self.sizes[:-1] / slopes[::-1].cumsum()[::-1]).cumsum()
+        return self._replace(cut_odds=cut_odds)
+
+    def distilled(self, predictions: FloatArray, trust: float) -> Self:
+        at_least = np.ones((len(self.sizes) + 1, len(predictions)))
+        at_least[1:-1], at_least[-1] = probabilities(predictions / self.cut_odds[:, None]), 0
+        at_least *= (1 - trust) * self.weights
+        return self._replace(
+            beside=at_least[:-2] - at_least[2:] + trust * self.beside,
+            above=at_least[1] + trust * self.above,
+            sizes=trust * self.sizes - np.diff(at_least.sum(axis=1)),
+        )
 
 
 class SquaredError(NamedTuple):

@@ -29,6 +29,7 @@ Settings = TypeVar("Settings")
 DEFAULT_MODELS: dict[TargetKind, str] = {
     "binary": "scorecard",
     "multiclass": "perceptron",
+    "ordered": "scorecard",
     "number": "mlp",
 }
 # A built-in learner is imported only when it is chosen, since most load compiled kernels.

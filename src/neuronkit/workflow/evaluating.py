@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from neuronkit.core.atomic import write_whole
@@ -181,21 +180,24 @@ def recalibrate(
     >>> [round(risk, 1) for risk in recalibrate(typed, table)[0].risks.risks]
     [0.1, 0.5]
     """
-    from neuronkit.learn.cards.calibration import require_card, with_fitted_risks
+    from neuronkit.learn.cards.calibration import require_card
+    from neuronkit.learn.cards.outcomes import outcome_type
 
     card = _opened(model)
     require_card(card)
     measuring = _Pass(card, target, row_weight, group, weighting, by, against)
     measuring.read(_batches(table, reading))
     everyone = measuring.collector.predictions()
-    before, found = results_of(everyone, measuring.target), everyone.usable()
+    before, found = _before(card, everyone, measuring.target), everyone.usable()
     counts = found.sample.weights
     if measuring.weighting == "sampling":
         counts = counts * (replace(found.sample, groups=None).independent_rows / counts.sum())
-    card = with_fitted_risks(card, found.scores * direction(card), found.truth, counts)
-    by_class = np.bincount(everyone.truth, everyone.sample.weights)
-    shares = tuple((by_class / by_class.sum()).tolist())
-    card = replace(card, readout=msgspec.structs.replace(card.readout, shares=shares))
+    scored = found.scores * direction(card)
+    card = outcome_type(measuring.target).recalibrated(card, scored, found.truth, counts)
+    if labels := card.readout.labels:
+        by_class = np.bincount(everyone.truth, everyone.sample.weights, len(labels))
+        shares = tuple((by_class / by_class.sum()).tolist())
+        card = replace(card, readout=card.readout.but(shares=shares))
     evaluation = measuring.evaluation(card)
     if not card.readout.training or card.readout.training.fitted_to != card.fingerprint():
         card = measuring.collector.census.with_shares(card)
@@ -252,16 +254,18 @@ def refit(
     whole, goal = join_tables(batches[0].name, batches), model_target(card, target)
     roles = Roles(goal.name, group=group, row_weight=row_weight)
     dataset, _ = prepare_for(card, whole, goal, roles, weighting)
-    before = results_of(predictions_of(card, dataset), goal)
+    before = _before(card, predictions_of(card, dataset), goal)
     fit = learner.learn(dataset)
     measuring = _Pass(fit.network, target, row_weight, group, weighting, by, against)
     measuring.read([whole])
     card = measuring.collector.census.with_shares(fit.network)
     evaluation, validation = measuring.evaluation(fit.network), cross_validate(learner, dataset, 0)
     flattery = "These rows chose the points, so the results flatter the card. "
-    if auc := getattr(validation.held_out, "auc", None):
+    if held_out := validation.held_out:
+        figures = {one.name: one.value for one in held_out.measures()}
         flattery += (
-            f"With the points learned again in each fold, the held-out AUC is {auc.value:.3f}."
+            f"With the points learned again in each fold, the held-out {held_out.headline} is "
+            f"{figures.get(held_out.headline, 'undefined')}."
         )
     else:
         flattery += f"Validation was skipped: {validation.not_validated}."
@@ -416,6 +420,12 @@ class _Rival:
             f"{setting('against')} needs a model of the same target. This one predicts {one}, and "
             f"the other {other}."
         )
+
+
+def _before(card: Network, found: Predictions, target: Target) -> Results | None:
+    """None for a card with neither labels nor a table. No rows at all is an error."""
+    foretells = card.readout.labels or card.table or not len(found.usable())
+    return results_of(found, target) if foretells else None
 
 
 def _opened(model: Model) -> Network:

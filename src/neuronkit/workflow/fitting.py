@@ -70,8 +70,8 @@ def fit_table(
     target : str
         The column to predict.
     model : str, optional
-        A learner's name. By default "scorecard" for two classes, "perceptron" for more, and
-        "mlp" for a number.
+        A learner's name. By default "scorecard" for two classes or ordered ones, "perceptron"
+        for other classes, and "mlp" for a number.
     positive : label, optional
         The class to catch. By default the larger number, a word for yes, or the rarer class.
     regress : bool
@@ -83,7 +83,8 @@ def fit_table(
     special : dict of lists by column, optional
         Numbers that are codes and no quantities. Each gets its own points.
     order : dict of lists by column, optional
-        Categories from low to high. None stands for the order that their names show.
+        Categories from low to high, of inputs or of the target. None stands for the order that
+        their names show.
     group : str, optional
         A column, such as the patient, whose rows stay together in validation.
     row_weight : str, optional
@@ -153,6 +154,8 @@ def fit_table(
     # A named model's options are checked before the long read.
     learner = find_learner(model).configured(options, seed) if model else None
     streaming = streaming_learner(table, roles, learner, stream, reading, options, seed)
+    if chosen := streaming or learner:
+        roles = replace(roles, keeps_order="ordered" in chosen.targets)
     with ExitStack() as resources:
         cluster = None if scheduler is None else resources.enter_context(connected(scheduler))
         job = Job(roles, validate, sizes, seed, cluster, status, split_by, by)

@@ -11,6 +11,9 @@ from neuronkit.core.card import reachable_totals
 from neuronkit.core.columns import Categories
 from neuronkit.core.features import Band, Blank, Feature, OneOf
 from neuronkit.core.inputs import Inputs
+from neuronkit.core.layers import Layer
+from neuronkit.core.network import Network
+from neuronkit.core.readout import Readout
 from neuronkit.data.dataset import Dataset
 from neuronkit.kernels.additive import UNORDERED
 from neuronkit.learn.cards.binning import BinnedTable
@@ -29,6 +32,11 @@ class Assembly(NamedTuple):
     totals: FloatArray
     scored: IntArray
     answered: BoolArray
+
+    def network(self, readout: Readout, threshold: float = 0.0) -> Network:
+        sources = range(len(self.weights))
+        layer = Layer([readout.target], sources, [self.weights], [threshold], tolerance=0)
+        return Network(self.inputs, (layer,), readout, "scorecard")
 
 
 def assemble(dataset: Dataset, table: BinnedTable, points: Points) -> Assembly:

@@ -11,7 +11,6 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.forward import run_columns
 from neuronkit.core.naming import listed
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Label
 from neuronkit.data.dataset import Dataset
 from neuronkit.data.targets import model_target
 
@@ -50,6 +49,8 @@ def calibrate(network: Network, examples: Dataset) -> Network:
 
 def answers_for(network: Network, examples: Dataset) -> Dataset:
     """The examples with the card's positive class as theirs."""
+    if network.readout.positive is None:
+        return examples
     dataset, target = examples.of_two_classes("a card"), model_target(network)
     swapped = dataset.labels == target.labels[::-1]
     return replace(
@@ -58,7 +59,7 @@ def answers_for(network: Network, examples: Dataset) -> Dataset:
 
 
 def require_card(network: Network) -> Card:
-    if network.card is None or not isinstance(network.readout, Label):
+    if network.card is None:
         raise NeuronkitError("Only a scorecard or a checklist has risks to calibrate.")
     return network.card
 
@@ -93,7 +94,7 @@ def rows_by_total(
     counts: FloatArray,
 ) -> tuple[FloatArray, FloatArray]:
     """The positive and the negative rows at each of `totals`. An answer may be a probability."""
-    places = _nearest(totals, scored)
+    places = nearest_totals(totals, scored)
     positives, negatives = (
         np.bincount(places, counts * share, len(totals)).astype(np.float64)
         for share in (answers, 1 - answers)
@@ -101,7 +102,7 @@ def rows_by_total(
     return positives, negatives
 
 
-def _nearest(totals: FloatArray, scored: IntArray | FloatArray) -> IntArray:
+def nearest_totals(totals: FloatArray, scored: IntArray | FloatArray) -> IntArray:
     """Whole scores, which start at 0, are looked up: that is far quicker than a search per row."""
     between = (totals[1:] + totals[:-1]) / 2
     if scored.dtype.kind == "f":

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Readout
 from neuronkit.data.dataset import Dataset, lookalike_groups, value_codes
+from neuronkit.data.targets import TargetKind
 from neuronkit.explain.text import chance_text, percent
 from neuronkit.learn.registry import Learner, is_size, require_settings
 
@@ -223,7 +224,8 @@ class DecisionRule:
 class CardLearner(Learner[Settings]):
     """What the learners of two-class cards share. Their settings have a `decision`."""
 
-    targets, selects_columns = ("binary",), True
+    targets: ClassVar[tuple[TargetKind, ...]] = ("binary",)
+    selects_columns = True
 
     @property
     def decision(self) -> DecisionRule:
@@ -247,7 +249,7 @@ class CardLearner(Learner[Settings]):
         rows = np.arange(len(dataset))
         if dataset.weighting == "counts" and weights is not None:
             rows = rows.repeat(weights.clip(max=LUCK_ROWS + 1).astype(int))
-        if len(rows) > LUCK_ROWS or _is_truth_table(dataset):
+        if len(rows) > LUCK_ROWS or network.readout.positive is None or _is_truth_table(dataset):
             return ()
         dataset = dataset.take(rows)
         dataset = replace(dataset, weights=None) if dataset.weighting == "counts" else dataset

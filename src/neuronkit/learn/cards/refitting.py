@@ -71,7 +71,6 @@ def learn_points(
     items = refittable_items(card)
     dataset = answers_for(card, examples)
     dataset = dataset.take(np.flatnonzero(run_columns(card, dataset.columns()).answered))
-    dataset = dataset.of_two_classes("a scorecard")
     columns = dataset.columns()
     lines = {item.name: _lines_met(item, columns[item.name]) for item in items}
     bands = {name: [[line] for line in met.names] for name, met in lines.items()}
@@ -83,7 +82,7 @@ def learn_points(
     )
     fit = learn_scorecard(replace(dataset, data=lines, meanings={}, order=None), settings)
     learned, notes = fit.network, list(fit.notes)
-    assert learned.risks is not None
+    assert learned.table is not None
     refitted = {item.name: item for item in refittable_items(learned)}
     weights = np.zeros(len(card.inputs))
     for item in items:
@@ -104,14 +103,15 @@ def learn_points(
         card.neuron.units, range(len(weights)), [weights], [learned.threshold], tolerance=0
     )
     network = replace(learned, inputs=card.inputs, layers=(layer,))
-    return Fit(network.with_risks(learned.risks.totals, learned.risks.risks), notes=tuple(notes))
+    values = [output.values for output in learned.table.outputs]
+    return Fit(network.with_table(learned.table.totals, values), notes=tuple(notes))
 
 
 def refittable_items(network: Network) -> tuple[Item, ...]:
     """The columns of a scorecard in which each value meets exactly one line."""
     card = network.card
-    if card is None or card.is_checklist or network.readout.positive is None:
-        raise NeuronkitError("Only a scorecard of two classes has points to learn again.")
+    if card is None or card.is_checklist:
+        raise NeuronkitError("Only a scorecard has points to learn again.")
     for item in card.items:
         if any(isinstance(feature, Number) for feature in item.features):
             raise NeuronkitError(f'"{item.name}" scores per unit. Give it bands to refit it.')

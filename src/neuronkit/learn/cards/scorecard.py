@@ -8,22 +8,19 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from neuronkit.core.arrays import FloatArray, IntArray, require_finite
+from neuronkit.core.arrays import IntArray, require_finite
 from neuronkit.core.columns import Columns
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.inputs import numbered
-from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.data.dataset import Dataset
 from neuronkit.kernels.bands import Limits
-from neuronkit.kernels.losses import LogLoss, probabilities
-from neuronkit.learn.cards.assembly import Assembly, assemble
+from neuronkit.learn.cards.assembly import assemble
 from neuronkit.learn.cards.binning import BinnedTable, bin_table
-from neuronkit.learn.cards.calibration import answered_counts, fit_risks, rows_by_total
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.decision import CardLearner, DecisionRule
-from neuronkit.learn.cards.exact import exact_card, looks_clean
+from neuronkit.learn.cards.outcomes import CARD_KINDS, Finished, outcome_type
 from neuronkit.learn.cards.reference import Reference, distil, fit_reference
 from neuronkit.learn.cards.scaling import Scaling
 from neuronkit.learn.cards.search import MAX_COLUMN_CUTS, Candidate, CardSearch, Points, twin_test
@@ -109,7 +106,7 @@ class ScorecardFit(Fit):
 
 
 class ScorecardLearner(CardLearner[ScorecardSettings]):
-    name, settings_type = "scorecard", ScorecardSettings
+    name, targets, settings_type = "scorecard", CARD_KINDS, ScorecardSettings
 
     def learn(self, dataset: Dataset, progress: Progress | None = None) -> ScorecardFit:
         return learn_scorecard(dataset, self.settings, progress)
@@ -155,21 +152,20 @@ def learn_scorecard(
     dataset = _checked(examples)
     columns: Columns = dataset.data
     controls = settings.controls.resolved(dataset, settings.most_columns)
-    answers = dataset.answers.astype(np.float64)
+    outcome = outcome_type(dataset.target)(dataset, settings.decision)
+    outcome.refuse_two_class_settings(settings.decision, settings.scaling)
     table = bin_table(controls.allowed(columns), dataset.observations, controls)
     tick = _ticker(progress)
-    reference = fit_reference(table, LogLoss(answers, table.weights), tick)
+    reference = fit_reference(table, outcome.loss(table.weights), tick)
     search = card_search(table, reference, settings, controls, tick)
-    expected = expected_answers(answers, reference)
 
-    def finish(points: Points) -> ScorecardFit:
-        return _finished(dataset, assemble(dataset, table, points), expected, settings.decision)
+    def finish(points: Points) -> Finished:
+        return outcome.finished(assemble(dataset, table, points), reference)
 
-    clean = looks_clean(table, answers, reference.predictions)
-    exact = exact_card(table, answers, controls, search) if clean else None
+    exact = outcome.exact(table, reference, controls, search)
     notes: list[str] = []
     if exact and all(table.names.index(name) in exact[1] for name in controls.required):
-        fit = _finished(dataset, assemble(dataset, *exact), answers, settings.decision)
+        fit = outcome.finished(assemble(dataset, *exact), None)
         best = search.best() if settings.runners_up else None
     else:
         best = search.best()
@@ -188,53 +184,20 @@ def learn_scorecard(
         settings.scaling.applied,
         keep_specificity=list(settings.decision.minimums) == ["specificity"],
     )
-    return replace(
-        fit,
-        network=scaled(fit.network),
-        history=history,
+    return ScorecardFit(
+        scaled(fit.network),
+        fit.log_loss,
+        history,
         runners_up=tuple(map(scaled, runners_up)),
         notes=(*notes, *fit.notes),
-        reference=reference.model,
+        reference=outcome.smooth(reference),
     )
-
-
-def expected_answers(answers: FloatArray, reference: Reference) -> FloatArray:
-    """What to fit a card's risks to: from half the answers on a small table, to all on a large.
-
-    A small table's answers flatter the card that was chosen by them, and would make its risks too
-    extreme. The reference model's probabilities alone would make them about as much too timid.
-    """
-    smooth = probabilities(reference.predictions)
-    return smooth + (1 + reference.largeness) / 2 * (answers - smooth)
-
-
-def _finished(
-    dataset: Dataset, card: Assembly, expected: FloatArray, decision: DecisionRule
-) -> ScorecardFit:
-    """The card with its risks, which are fitted to the `expected` answers, and its threshold."""
-    totals, counts = (
-        card.totals,
-        answered_counts(card.answered, dataset.answers, dataset.observations),
-    )
-    risks = fit_risks(totals, *rows_by_total(totals, card.scored, expected, counts))
-    positives, negatives = rows_by_total(totals, card.scored, dataset.answers, counts)
-    loss = -(positives @ np.log(risks) + negatives @ np.log1p(-risks)) / counts.sum()
-    risks = decision.corrected(risks, dataset)
-    threshold, notes = decision.choose(dataset, totals, risks, positives, negatives)
-    if any(card.weights) and threshold > totals[-1]:
-        notes.append(
-            f'No total is high enough for "{dataset.labels[1]}", so the card never predicts it. '
-            "Use its risks, or set a minimum sensitivity or a higher cost of a miss."
-        )
-    sources = range(len(card.weights))
-    layer = Layer([dataset.target.name], sources, [card.weights], [threshold], tolerance=0)
-    network = Network(card.inputs, (layer,), decision.readout(dataset), "scorecard")
-    return ScorecardFit(network.with_risks(totals, risks), float(loss), (), notes=tuple(notes))
 
 
 def _checked(dataset: Dataset) -> Dataset:
     """The dataset by column, without the rows of no weight."""
-    dataset = dataset.of_two_classes("a scorecard")
+    if dataset.weights is not None and not dataset.weights.all():
+        dataset = dataset.take(np.flatnonzero(dataset.weights))
     if isinstance(dataset.data, np.ndarray):
         # Binning widens one column at a time, so a float32 matrix is never copied whole.
         require_finite(dataset.data, allow_nan=True)
@@ -313,7 +276,7 @@ def _runners_up(
     search: CardSearch,
     best: Candidate,
     winner: Network,
-    finish: Callable[[Points], ScorecardFit],
+    finish: Callable[[Points], Finished],
 ) -> Iterator[Network]:
     """Cards of the best sets of columns met while swapping out one or two of the best's."""
     for column in best.columns:

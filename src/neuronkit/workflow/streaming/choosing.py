@@ -31,7 +31,7 @@ def streaming_learner(
     if not stream and size < STREAM_FROM_BYTES:
         return None
     if named is None:
-        many = stream or roles.regress or _shows_many_classes(source, roles.target, reading)
+        many = stream or roles.regress or _shows_many_classes(source, roles, reading)
         default = DEFAULT_MODELS["number" if roles.regress else "multiclass" if many else "binary"]
         named = find_learner(default).configured(options, seed)
     if not named.streams:
@@ -63,5 +63,7 @@ def memory_bytes() -> float:
     return min(limits)
 
 
-def _shows_many_classes(source: Any, target: str, reading: ReadOptions) -> bool:
-    return len(read_categories(next(read_batches(source, reading)), target).names) > 2
+def _shows_many_classes(source: Any, roles: Roles, reading: ReadOptions) -> bool:
+    """Unordered ones, since ordered classes get a card."""
+    top = next(read_batches(source, reading))
+    return roles.target_order(top) is None and len(read_categories(top, roles.target).names) > 2

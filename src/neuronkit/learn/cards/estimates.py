@@ -1,0 +1,158 @@
+"""A card for a number: an estimate at each total, and a range for new cases."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from neuronkit.core.arrays import FloatArray, IntArray
+from neuronkit.core.columns import Columns
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.network import Network
+from neuronkit.core.readout import RANGE_COVERAGE, Estimates
+from neuronkit.kernels.losses import Loss, SquaredError, total
+from neuronkit.learn.cards.assembly import Assembly
+from neuronkit.learn.cards.calibration import isotonic_fit, nearest_totals
+from neuronkit.learn.cards.outcomes import CardOutcome, Finished, expected_answers
+from neuronkit.learn.cards.reference import Reference
+
+# The degrees of freedom that a learned cut uses up: its points, its place, and its column's choice.
+# More widens a small table's ranges. See benchmarks/outcomes.py --simulated.
+FREEDOM_PER_CUT = 1.5
+# Errors take a shape of their own in each stretch of totals that holds this many rows.
+ROWS_PER_SHAPE, MOST_SHAPES = 300, 20
+# No total's errors are taken to be smaller than this share of the mean error.
+_LEAST_SPREAD = 0.1
+_MOST_KNOTS = 24
+# The penalties on bending that are tried, per row: from a straight line to every total's own mean.
+_STIFFNESSES = 10.0 ** np.array([4, 1, 0, -1, -2, -3, -9])
+
+
+class Numbers(CardOutcome):
+    """The search sees standardised answers, and the table gives the target's own units."""
+
+    @cached_property
+    def _scale(self) -> tuple[float, float]:
+        return _mean_and_deviation(self.dataset.answers, self.dataset.row_weights)
+
+    def loss(self, weights: FloatArray) -> Loss:
+        mean, deviation = self._scale
+        return SquaredError((self.dataset.answers - mean) / deviation, weights)
+
+    def smooth(self, reference: Reference) -> Callable[[Columns], FloatArray]:
+        (mean, deviation), model = self._scale, reference.model
+        intercept = mean + deviation * model.intercept
+        return replace(model, intercept=intercept, effects=deviation * model.effects)
+
+    def finished(self, card: Assembly, reference: Reference | None) -> Finished:
+        assert reference is not None
+        (mean, deviation), answers = self._scale, self.dataset.answers
+        expected = expected_answers(answers, mean + deviation * reference.predictions, reference)
+        freedom = FREEDOM_PER_CUT * (len(card.weights) - len(card.inputs.columns))
+        values = fit_estimates(
+            card.totals, card.scored, answers, self.counts(card), expected, freedom
+        )
+        network = card.network(Estimates(target=self.dataset.target.name))
+        return Finished(network.with_table(card.totals, values))
+
+    @staticmethod
+    def recalibrated(
+        card: Network, scored: FloatArray, answers: FloatArray, counts: FloatArray
+    ) -> Network:
+        assert card.card is not None
+        totals = card.card.totals
+        return card.with_table(totals, fit_estimates(totals, scored, answers, counts, answers, 0))
+
+
+def fit_estimates(
+    totals: FloatArray,
+    scored: IntArray | FloatArray,
+    answers: FloatArray,
+    counts: FloatArray,
+    expected: FloatArray,
+    freedom: float,
+) -> FloatArray:
+    """The estimate, and the low and the high end of its range, at each total.
+
+    The estimates follow the `expected` answers, and never fall. The range comes from quantiles of
+    the errors, each divided by the usual error at its total (Lei and others, 2018). It is widened
+    for the degrees of `freedom` that the card took from these rows, as in Akaike's (1970) final
+    prediction error.
+    """
+    kept = counts > 0
+    places, answers, counts = nearest_totals(totals, scored)[kept], answers[kept], counts[kept]
+    mean, deviation = _mean_and_deviation(answers, counts)
+    rows = np.bincount(places, counts, len(totals)).astype(np.float64)
+    curve = _smoothed(totals, places, (expected[kept] - mean) / deviation, counts)
+    curve = isotonic_fit(curve, rows + 1e-9)
+    errors = (answers - mean) / deviation - curve[places]
+    spreads = _smoothed(totals, places, abs(errors), counts)
+    spreads = np.maximum(spreads, _LEAST_SPREAD * np.average(abs(errors), weights=counts) + 1e-12)
+    n_rows = rows.sum()
+    used = min(freedom + 2, 0.8 * n_rows)
+    widened = math.sqrt((n_rows + used) / (n_rows - used))
+    ends = _error_quantiles(totals, rows, places, errors / spreads[places], counts)
+    values = mean + deviation * np.vstack([curve, curve + widened * spreads * ends])
+    # A number that was never negative, such as a price, is not taken to become so.
+    values = values.clip(0 if answers.min() >= 0 else -np.inf, 0 if answers.max() <= 0 else np.inf)
+    # A person reads the same figures as a program. They are exact to 1% of the usual error.
+    step = 0.01 * deviation * max(np.average(abs(errors), weights=counts), 1e-3)
+    decimals = -math.floor(math.log10(step))
+    return np.array([[round(one, decimals) + 0.0 for one in row] for row in values.tolist()])
+
+
+def _mean_and_deviation(answers: FloatArray, weights: FloatArray) -> tuple[float, float]:
+    """The deviation of a constant is taken as 1."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        mean = float(answers[0] + np.average(answers - answers[0], weights=weights))
+        deviation = math.sqrt(np.average((answers - mean) ** 2, weights=weights))
+    if not math.isfinite(deviation):
+        raise NeuronkitError("The target's numbers are too large to square. Use a larger unit.")
+    return mean, deviation or 1.0
+
+
+def _smoothed(
+    totals: FloatArray, places: IntArray, values: FloatArray, counts: FloatArray
+) -> FloatArray:
+    """The mean value at each total, by a linear P-spline (Eilers and Marx, 1996).
+
+    It bends only as far as the Bayesian information criterion finds worth while.
+    """
+    rows, sums = (np.bincount(places, one, len(totals)) for one in (counts, counts * values))
+    n_rows, squares = rows.sum(), total(counts, values**2)
+    if np.count_nonzero(rows) < 2:
+        return np.full(len(totals), sums.sum() / n_rows)
+    knots = totals[np.linspace(0, len(totals) - 1, min(len(totals), _MOST_KNOTS)).astype(int)]
+    unit = np.eye(len(knots))
+    basis = np.array([np.interp(totals, knots, one) for one in unit])
+    bends = np.diff(np.diff(unit, axis=0) / np.diff(knots)[:, None], axis=0)
+    bends *= np.ptp(knots) / _MOST_KNOTS
+    gram, moments = (basis * rows) @ basis.T, basis @ sums
+    inverses = np.linalg.inv(gram + n_rows * _STIFFNESSES[:, None, None] * (bends.T @ bends))
+    fits, freedoms = inverses @ moments @ basis, (inverses * gram).sum(axis=(1, 2))
+    misfits = np.maximum(squares - 2 * fits @ sums + fits**2 @ rows, 1e-9 * n_rows)
+    criteria = n_rows * np.log(misfits) + freedoms * math.log(n_rows + 1)
+    return np.asarray(fits[criteria.argmin()])
+
+
+def _error_quantiles(
+    totals: FloatArray, rows: FloatArray, places: IntArray, errors: FloatArray, counts: FloatArray
+) -> FloatArray:
+    """The errors between which a new one falls `RANGE_COVERAGE` of the time, at each total."""
+    n_shapes = max(1, min(MOST_SHAPES, rows.sum() // ROWS_PER_SHAPE))
+    stretches = ((rows.cumsum() - rows / 2) * n_shapes / rows.sum()).astype(np.uint8)
+    stretch_of, ends = stretches[places], np.zeros((2, len(totals)))
+    filled = np.unique(stretches[rows > 0])
+    nearest = filled[abs(stretches[:, None].astype(int) - filled).argmin(axis=1)]
+    for stretch in filled:
+        own = stretch_of == stretch
+        n_rows = counts[own].sum()
+        # A new error is as likely to fall in each of the n + 1 gaps among n old ones.
+        level = np.clip(((1 + RANGE_COVERAGE) / 2 * (n_rows + 1) - 0.5) / n_rows, 0.5, 1)
+        found = np.quantile(
+            errors[own], [1 - level, level], method="inverted_cdf", weights=counts[own]
+        )
+        ends[:, nearest == stretch] = found[:, None]
+    return ends

@@ -1,0 +1,157 @@
+"""What the one scorecard learner asks of each kind of target: a loss, and the table of totals.
+
+Each kind has one subclass of `CardOutcome`, named in `_KINDS`. Binning, the reference model, the
+search and the assembly are the same for all.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neuronkit.core.arrays import FloatArray, IntArray
+from neuronkit.core.columns import Columns
+from neuronkit.core.errors import NeuronkitError, setting
+from neuronkit.core.network import Network
+from neuronkit.data.dataset import Dataset
+from neuronkit.data.targets import Target, TargetKind
+from neuronkit.kernels.losses import LogLoss, Loss, probabilities
+from neuronkit.learn.cards.assembly import Assembly
+from neuronkit.learn.cards.binning import BinnedTable
+from neuronkit.learn.cards.calibration import (
+    answered_counts,
+    fit_risks,
+    rows_by_total,
+    with_fitted_risks,
+)
+from neuronkit.learn.cards.controls import Controls
+from neuronkit.learn.cards.decision import DecisionRule
+from neuronkit.learn.cards.exact import exact_card, looks_clean
+from neuronkit.learn.cards.reference import Reference
+from neuronkit.learn.cards.search import CardSearch, Points
+
+_KINDS: dict[TargetKind, str] = {
+    "binary": "outcomes:TwoClasses",
+    "ordered": "grades:OrderedClasses",
+    "number": "estimates:Numbers",
+}
+CARD_KINDS = tuple(_KINDS)
+
+
+class Finished(NamedTuple):
+    """A card with its table. `log_loss` is the training rows' mean, where there are classes."""
+
+    network: Network
+    notes: tuple[str, ...] = ()
+    log_loss: float = np.nan
+
+
+@dataclass
+class CardOutcome(ABC):
+    """The answers of `dataset`, whose rows all have some weight, as a card learns them."""
+
+    dataset: Dataset
+    decision: DecisionRule
+    # Whether costs, minimums, a prevalence and a lender's scale mean anything.
+    has_positive_class: ClassVar[bool] = False
+
+    @abstractmethod
+    def loss(self, weights: FloatArray) -> Loss:
+        """The loss of a score for each row. It refuses answers that leave nothing to learn."""
+
+    @abstractmethod
+    def finished(self, card: Assembly, reference: Reference | None) -> Finished:
+        """Add the table and any thresholds. An `exact` card comes without a reference."""
+
+    @staticmethod
+    @abstractmethod
+    def recalibrated(
+        card: Network, scored: FloatArray, answers: NDArray[Any], counts: FloatArray
+    ) -> Network:
+        """A new table, from each row's total and the observations that it is worth."""
+
+    def smooth(self, reference: Reference) -> Callable[[Columns], FloatArray]:
+        """The reference model, as `Results.compared_smooth` takes its scores."""
+        return reference.model
+
+    def exact(
+        self, table: BinnedTable, reference: Reference, controls: Controls, search: CardSearch
+    ) -> tuple[BinnedTable, Points] | None:
+        """A card that gets every row right, for a kind that can look for one."""
+        return None
+
+    def counts(self, card: Assembly) -> FloatArray:
+        """Each row's observations. A row too blank to answer has none."""
+        observations = self.dataset.observations
+        return np.where(card.answered, 1.0 if observations is None else observations, 0.0)
+
+    def refuse_two_class_settings(self, *parts: object) -> None:
+        given = [name for part in parts for name, one in vars(part).items() if one is not None]
+        if given and not self.has_positive_class:
+            target = self.dataset.target
+            raise NeuronkitError(
+                f'{setting(given[0])} is for a card of two classes, and "{target.name}" '
+                f"{target.description}. Leave it out."
+            )
+
+
+def outcome_type(target: Target) -> type[CardOutcome]:
+    """Unordered classes go to `TwoClasses`, which says why it cannot take more."""
+    module, _, name = _KINDS.get(target.kind, _KINDS["binary"]).partition(":")
+    found: type[CardOutcome] = getattr(import_module(f"neuronkit.learn.cards.{module}"), name)
+    return found
+
+
+def expected_answers(answers: NDArray[Any], smooth: FloatArray, reference: Reference) -> FloatArray:
+    """What to fit a card's table to: from half the answers on a small table, to all on a large.
+
+    A small table's answers flatter the card that was chosen by them, and would make its table too
+    extreme. What the reference model expects, `smooth`, would make it about as much too timid.
+    """
+    return np.asarray(smooth + (1 + reference.largeness) / 2 * (answers - smooth))
+
+
+class TwoClasses(CardOutcome):
+    """A risk at each total, and one threshold."""
+
+    has_positive_class = True
+
+    def loss(self, weights: FloatArray) -> Loss:
+        answers = self.dataset.of_two_classes("a scorecard").answers
+        return LogLoss(answers.astype(np.float64), weights)
+
+    def exact(
+        self, table: BinnedTable, reference: Reference, controls: Controls, search: CardSearch
+    ) -> tuple[BinnedTable, Points] | None:
+        answers = self.dataset.answers.astype(np.float64)
+        clean = looks_clean(table, answers, reference.predictions)
+        return exact_card(table, answers, controls, search) if clean else None
+
+    def finished(self, card: Assembly, reference: Reference | None) -> Finished:
+        dataset, decision, totals = self.dataset, self.decision, card.totals
+        counts = answered_counts(card.answered, dataset.answers, dataset.observations)
+        expected = dataset.answers
+        if reference:
+            expected = expected_answers(expected, probabilities(reference.predictions), reference)
+        risks = fit_risks(totals, *rows_by_total(totals, card.scored, expected, counts))
+        positives, negatives = rows_by_total(totals, card.scored, dataset.answers, counts)
+        loss = -(positives @ np.log(risks) + negatives @ np.log1p(-risks)) / counts.sum()
+        risks = decision.corrected(risks, dataset)
+        threshold, notes = decision.choose(dataset, totals, risks, positives, negatives)
+        if any(card.weights) and threshold > totals[-1]:
+            notes.append(
+                f'No total is high enough for "{dataset.labels[1]}", so the card never predicts '
+                "it. Use its risks, or set a minimum sensitivity or a higher cost of a miss."
+            )
+        network = card.network(decision.readout(dataset), threshold)
+        return Finished(network.with_risks(totals, risks), tuple(notes), float(loss))
+
+    @staticmethod
+    def recalibrated(
+        card: Network, scored: FloatArray, answers: IntArray, counts: FloatArray
+    ) -> Network:
+        return with_fitted_risks(card, scored, answers, counts)
