@@ -115,7 +115,7 @@ def test_a_line_with_no_rows_or_no_events_has_finite_figures():
     table = {"age": [40] * 10 + [60] * 10, "ill": [0] * 15 + [1] * 5}
     found = evaluate(age_card(), table)
     assert found.lines[0].weight_of_evidence == pytest.approx(np.log(10.5 / 15 / (0.5 / 5)))
-    assert (found.lines[2].rate, found.lines[2].information_value) == (None, 0)
+    assert (found.lines[2].rate, found.lines[2].information_value) == (None, None)
     json.dumps(found.as_json(), allow_nan=False)
 
 

@@ -262,13 +262,15 @@ class TwoClassResults(ClassResults):
         if not totals.all():
             return [dict(one) for one in events]
         half_row = totals.sum() / sum(one.sample.n_rows for one in lines) / 2
-        seen, lacking = weights.any(axis=1), (weights == 0).any(axis=1, keepdims=True)
+        lacking = (weights == 0).any(axis=1, keepdims=True)
         shares = (weights + half_row * lacking) / totals
-        evidence = np.log(shares[:, 0] / shares[:, 1]) * seen
+        evidence = np.log(shares[:, 0] / shares[:, 1])
         information = (shares[:, 0] - shares[:, 1]) * evidence
         return [
             {**own, "weight_of_evidence": float(woe), "information_value": float(value)}
-            for own, woe, value in zip(events, evidence, information, strict=True)
+            if len(line)
+            else own
+            for line, own, woe, value in zip(lines, events, evidence, information, strict=True)
         ]
 
     def measures(self) -> list[Measure]:

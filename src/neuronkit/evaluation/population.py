@@ -6,13 +6,17 @@ None of this needs the rows' answers.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import msgspec
 import numpy as np
 
-from neuronkit.core.arrays import FloatArray, IntArray
+from neuronkit.core.arrays import FloatArray, IntArray, as_decimals
 from neuronkit.core.card import Card, Item
-from neuronkit.core.columns import Column, blanks
+from neuronkit.core.columns import Categories, Column, blanks
+from neuronkit.core.features import OneOf
+from neuronkit.core.inputs import numbered
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.core.readout import TrainingShares
@@ -34,7 +38,7 @@ class Partition:
     item: Item
     only: int | None = None
 
-    @property
+    @cached_property
     def lines(self) -> list[tuple[str, float]]:
         """Each line's condition and points."""
         lines = [(line.condition, line.points) for line in self.item.lines]
@@ -42,13 +46,19 @@ class Partition:
 
     def places(self, column: Column) -> IntArray:
         """Each row's position in `lines`."""
-        met = self.item.met(column)
+        if isinstance(column, Categories):  # Each category is looked up once, and last a blank.
+            each = replace(column, codes=np.append(np.arange(len(column.names)), -1))
+            return self._numbered(list(self.item.met(each).T))[column.codes]
+        numeric = (one for one in self.item.features if not isinstance(one, OneOf))
+        return self._numbered([feature.encode(column) for feature in numeric])
+
+    def _numbered(self, met: list[Any]) -> IntArray:
         if self.only is not None:
-            return np.asarray(met[:, self.only] != 0, np.intp)
-        places = np.zeros(len(met), np.intp)
-        for place in range(1, met.shape[1]):
-            places[met[:, place] != 0] = place
-        return places
+            return np.asarray(met[self.only] != 0, np.intp)
+        places = np.zeros(len(met[0]), np.min_scalar_type(len(met)))
+        for place, holds in enumerate(met[1:], 1):
+            places += np.asarray(holds, bool) * places.dtype.type(place)
+        return places.astype(np.intp)
 
 
 def partitions(card: Card | None) -> Iterator[Partition]:
@@ -123,7 +133,7 @@ class Census:
             counts += np.bincount(own, weights, len(counts))
             totals += np.array([points for _, points in one.lines])[own]
         if card := self._network.card:
-            nearest = np.searchsorted((card.totals[1:] + card.totals[:-1]) / 2, totals)
+            nearest = _nearest(card, totals)
             answered = weights * self._network.inputs.answerable(columns)
             self._totals += np.bincount(nearest, answered, len(self._totals))
         return places
@@ -198,11 +208,15 @@ class Census:
 
 def with_training_shares(card: Network, dataset: Dataset) -> Network:
     """The card, remembering how these rows spread over its lines and totals."""
-    census = Census(card)
-    columns = dataset.columns()
-    census.add(
-        replace(dataset, data={name: columns[name] for name in card.inputs.specs} or columns)
-    )
+    census, data = Census(card), dataset.data
+    if isinstance(data, np.ndarray):  # Only the card's columns are widened, not the whole matrix.
+        columns = dict(zip(numbered(data.shape[1]), data.T, strict=True))
+        data = {name: as_decimals(columns[name].copy()) for name in card.inputs.specs}
+    else:
+        every = dataset.columns()
+        data = {name: every[name] for name in card.inputs.specs}
+    if data:
+        census.add(replace(dataset, data=data))
     return census.with_shares(card)
 
 
@@ -244,6 +258,15 @@ def blanks_section(found: dict[str, Blanks], rows: int) -> list[Section]:
     ]
     heading = f"Blanks in {counted(rows, 'row')}: {len(some):,} of {counted(len(found), 'column')}"
     return records(heading, cells) or [Section(f"No blanks in {counted(len(found), 'column')}.")]
+
+
+def _nearest(card: Card, totals: FloatArray) -> IntArray:
+    """Each total's place among the card's. Looking whole ones up is quicker than searching."""
+    between, low = (card.totals[1:] + card.totals[:-1]) / 2, card.totals[0]
+    if not card.has_whole_points or card.totals[-1] - low > len(totals):
+        return between.searchsorted(totals)
+    places = between.searchsorted(np.arange(low, card.totals[-1] + 1))
+    return places.take((totals - low).astype(np.intp))
 
 
 def _shares(weights: FloatArray) -> tuple[float, ...]:

@@ -22,6 +22,9 @@ _FEW_TOTALS = 6
 # A threshold with less than this share of the rows on one side makes no group.
 _LEAST_GROUP = 0.01
 
+# More totals than this, as on a lender's scale, are listed in half as many bands.
+_MOST_LISTED_TOTALS = 80
+
 Shown = Callable[[float], str]
 
 
@@ -30,16 +33,18 @@ class Observed:
     """What happened to the rows with one total, or with about one risk.
 
     `rate` is the share of positive rows, or the mean of a number. `risk` is what was foretold.
+    Where a card has too many totals to list, these rows have those from `total` to `last_total`.
     """
 
     rows: int
     rate: Estimate
     risk: float | None
     total: float | None = None
+    last_total: float | None = None
 
     def cells(self, shown: Shown, foretold: str) -> dict[str, str]:
         return {
-            **({} if self.total is None else {"total": short(self.total)}),
+            **({} if self.total is None else {"total": _span(self.total, self.last_total)}),
             "rows": f"{self.rows:,}",
             "observed": shown(self.rate.value),
             "95% interval": interval_text(self.rate, shown),
@@ -61,9 +66,8 @@ class RiskGroup:
     observed: Observed | None
 
     def cells(self, shown: Shown, foretold: str) -> dict[str, str]:
-        span = " to ".join(map(short, dict.fromkeys([self.low, self.high])))
         return {
-            "total": span,
+            "total": _span(self.low, self.high),
             **({} if self.prediction is None else {"predicts": str(self.prediction)}),
             "share": percent(self.share, 0),
             **(self.observed.cells(shown, foretold) if self.observed else {"rows": "0"}),
@@ -79,8 +83,18 @@ def observed_in(found: Predictions, kind: type[Results], total: float | None = N
 def by_total(card: Network, found: Predictions, kind: type[Results]) -> tuple[Observed, ...]:
     """What was observed at each total that some row scored."""
     totals = found.scores * direction(card) + 0.0
+    distinct = np.unique(totals)
+    if len(distinct) <= _MOST_LISTED_TOTALS:
+        return tuple(observed_in(found[totals == one], kind, one) for one in distinct.tolist())
+    least = 2 * np.ptp(distinct) / _MOST_LISTED_TOTALS
+    power = 10.0 ** np.floor(np.log10(least))
+    bands = totals // next(power * step for step in (1, 2, 5, 10) if power * step >= least)
     return tuple(
-        observed_in(found[totals == total], kind, total) for total in np.unique(totals).tolist()
+        replace(
+            observed_in(found[rows], kind, float(totals[rows].min())),
+            last_total=float(totals[rows].max()),
+        )
+        for rows in (bands == band for band in np.unique(bands))
     )
 
 
@@ -150,6 +164,10 @@ def nearest_cuts(shares: FloatArray, wanted: FloatArray) -> IntArray:
     if not len(before):
         return np.zeros(0, np.intp)
     return np.unique(1 + abs(before[:, None] - wanted).round(9).argmin(axis=0))
+
+
+def _span(low: float, high: float | None) -> str:
+    return short(low) if high is None or high == low else f"{short(low)} to {short(high)}"
 
 
 def _group_starts(

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 _MOST_INPUTS = 200
 # What fits at full size on the part of a printed page, A4 or Letter, that the card has.
 _PAGE_LINES, _LINE_LETTERS, _TOTALS_ACROSS = 34, 50, 12
+_PAGE_LINES, _LINE_LETTERS, _TOTALS_ACROSS = 36, 50, 13
 # Any smaller would be too small to read, so a still longer card runs on.
 _LEAST_ZOOM = 0.6
 _SHEET = re.compile(r', sheet ".*"$')
@@ -59,7 +61,10 @@ def notebook_html(result: FitResult) -> str:
 
 def _page(values: dict[str, Any]) -> str:
     card = values["result"].network.card
-    values |= {"calculator": card and _calculator(card), "print_zoom": _print_zoom(card)}
+    values |= {
+        "calculator": card and _calculator(card),
+        "print_zoom": _print_zoom(card, values["cautions"]),
+    }
     return render("report.html.jinja", "neuronkit.workflow", full=True, **values)
 
 
@@ -98,7 +103,7 @@ def _values(
     }
 
 
-def _print_zoom(card: Card | None) -> float:
+def _print_zoom(card: Card | None, cautions: Sequence[str]) -> float:
     """How far a long card must shrink to fit on one page, from the lines of text that it takes."""
     if card is None:
         return 1.0
@@ -108,7 +113,9 @@ def _print_zoom(card: Card | None) -> float:
     if card.table:
         strips = math.ceil(len(shown_totals(card)) / _TOTALS_ACROSS)
         lines += strips * (1 + len(card.table.outputs))
-    return round(max(_LEAST_ZOOM, min(1.0, _PAGE_LINES / max(1, lines))), 2)
+    room = _PAGE_LINES - 2 * bool(cautions)
+    room -= sum(math.ceil(len(caution) / _LINE_LETTERS / 2) for caution in cautions)
+    return round(max(_LEAST_ZOOM, min(1.0, room / max(1, lines))), 2)
 
 
 def _file_name(source: str) -> str:

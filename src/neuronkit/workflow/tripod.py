@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _FOR_DEVELOPMENT = {"9a", "12a", "12b", "12c", "15", "22", "27a", "27b"}
 _FOR_EVALUATION = {"12f", "12g", "20c", "24"}
+_ASK = "Not examined here. Report it if it applies."
 # Each item's topic, and what only the author can add.
 _ITEMS = {
     "1": ("Title", "Name the population and the outcome, and say what kind of study it is."),
@@ -122,10 +123,12 @@ def _shared(
     network: Network, found: Evidence, results: Results, group: str | None, weighting: str | None
 ) -> dict[str, str]:
     by = ", ".join(found.subgroups)
-    with_blanks = counted(sum(bool(one.rows) for one in found.blanks.values()), "column")
-    blanks = "scored by the card's own rule" if network.card else "filled in as the model shows"
+    blanks = "No cell that was read is blank."
+    if with_blanks := sum(bool(one.rows) for one in found.blanks.values()):
+        use = "scored by the card's own rule" if network.card else "filled in as the model shows"
+        blanks = f"Blanks, in {counted(with_blanks, 'column')}, are {use}."
     reported = {
-        "11": f"{with_blanks} with blanks, which are {blanks}. Rows with no outcome are left out.",
+        "11": f"{blanks} Rows with no outcome are left out.",
         "12e": results.methods,
         "13": f"No resampling. Rows were weighted ({weighting})."
         if weighting
@@ -147,6 +150,3 @@ def _items(reported: dict[str, str], skipped: set[str]) -> list[Item]:
         for number, (topic, left) in _ITEMS.items()
         if number not in skipped
     ]
-
-
-_ASK = "Not examined here. Report it if it applies."
