@@ -188,6 +188,26 @@ def test_every_model_is_reported_with_its_own_figures(patients, model, validate)
     assert "<script" not in notebook
 
 
+def test_an_evaluation_is_reported_with_its_own_figures(opened, patients, tmp_path):
+    card, rival = (fit_table(patients[:200], "state", max_columns=n).network for n in (2, 1))
+    (tmp_path / "secret").mkdir()
+    rival.save(other := tmp_path / "secret" / "other.json")
+    patients[200:].replace({"north": SCRIPT}).to_csv(table := other.with_name("new.csv"))
+    found = evaluate(card, table, by="ward", against=other)
+    page = opened(found)
+    text = text_of(page.content())
+    assert "secret" not in page.content()
+    assert f"calibration slope {found.results.calibration_slope.value:.2f}" in text
+    assert f"(total) {found.stability[0].psi:.3f}" in text
+    assert f"difference {found.comparison.difference.value:+.3f}" in text
+    assert f"{SCRIPT} {found.subgroups['ward'][SCRIPT].rows}" in text
+    assert "20c Comparison with training See Population stability" in text
+    assert "12c" not in text  # That item is for development.
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert "Before recalibration" in opened(recalibrate(card, table)[1]).content()
+
+
 def test_the_roc_curve_encloses_the_auc(patients):
     result = fit_table(patients, "state", validate=False)
     points = re.search(r'class="nk-curve" points="(.*?)"', report_html(result), re.DOTALL)[1]

@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 
 from neuronkit.core.arrays import FloatArray, IntArray, as_decimals
-from neuronkit.core.card import Card, Item
+from neuronkit.core.card import Card, Item, reachable_totals
 from neuronkit.core.columns import Categories, Column, blanks
 from neuronkit.core.features import OneOf
 from neuronkit.core.inputs import numbered
@@ -112,7 +112,9 @@ class Census:
     def __init__(self, network: Network) -> None:
         self._network, self.partitions = network, list(partitions(network.card))
         self._lines = [np.zeros(len(one.lines)) for one in self.partitions]
-        self._totals = np.zeros(len(network.card.totals) if network.card else 0)
+        points = ([worth for _, worth in one.lines] for one in self.partitions)
+        self._grid = reachable_totals(points)
+        self._totals = np.zeros(len(self._grid))
         self._blanks: dict[str, FloatArray] = {}
         self.rows, self._weight, self._squares = 0, 0.0, 0.0
 
@@ -133,7 +135,7 @@ class Census:
             counts += np.bincount(own, weights, len(counts))
             totals += np.array([points for _, points in one.lines])[own]
         if card := self._network.card:
-            nearest = _nearest(card, totals)
+            nearest = _nearest(self._grid, totals, card.has_whole_points)
             answered = weights * self._network.inputs.answerable(columns)
             self._totals += np.bincount(nearest, answered, len(self._totals))
         return places
@@ -156,7 +158,7 @@ class Census:
         shares = TrainingShares(
             round(self._independent_rows),
             lines,
-            tuple(network.card.totals[seen].tolist()),
+            tuple(self._grid[seen].tolist()),
             _shares(self._totals[seen]),
             network.fingerprint(),
         )
@@ -171,8 +173,8 @@ class Census:
         if training.fitted_to == self._network.fingerprint():
             totals, shares = np.array(training.totals), np.array(training.total_shares)
             firsts = nearest_cuts(shares, np.arange(1, 10) / 10)
-            places = np.searchsorted(totals[firsts], card.totals, "right")
-            spans = [card.totals[places == place] for place in range(len(firsts) + 1)]
+            places = np.searchsorted(totals[firsts], self._grid, "right")
+            spans = [self._grid[places == place] for place in range(len(firsts) + 1)]
             bands = [" to ".join(map(short, np.unique([*one[:1], *one[-1:]]))) for one in spans]
             then = np.add.reduceat(shares, np.append(0, firsts))
             now = np.bincount(places, self._totals, len(then)).astype(np.float64)
@@ -260,13 +262,13 @@ def blanks_section(found: dict[str, Blanks], rows: int) -> list[Section]:
     return records(heading, cells) or [Section(f"No blanks in {counted(len(found), 'column')}.")]
 
 
-def _nearest(card: Card, totals: FloatArray) -> IntArray:
-    """Each total's place among the card's. Looking whole ones up is quicker than searching."""
-    between, low = (card.totals[1:] + card.totals[:-1]) / 2, card.totals[0]
-    if not card.has_whole_points or card.totals[-1] - low > len(totals):
+def _nearest(grid: FloatArray, totals: FloatArray, whole: bool) -> IntArray:
+    """Each total's place on the grid. Looking whole ones up is quicker than searching."""
+    between = (grid[1:] + grid[:-1]) / 2
+    if not whole or grid[-1] - grid[0] > len(totals):
         return between.searchsorted(totals)
-    places = between.searchsorted(np.arange(low, card.totals[-1] + 1))
-    return places.take((totals - low).astype(np.intp))
+    places = between.searchsorted(np.arange(grid[0], grid[-1] + 1))
+    return places.take((totals - grid[0]).astype(np.intp))
 
 
 def _shares(weights: FloatArray) -> tuple[float, ...]:
