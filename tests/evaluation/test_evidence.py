@@ -306,6 +306,19 @@ def test_a_truth_table_gets_no_auc_or_intervals():
     assert result.training.accuracy.value == 1
     assert not any(word in result.text(True) for word in ("AUC", "interval"))
     assert fit_table(table[1:], "y").training.auc
+    assert evaluate(result.network, table).results == result.training
+    assert evaluate(result.network, pd.concat([table] * 2)).results.auc
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_the_unit_of_sampling_weights_does_not_matter(model, unit):
+    table = people(21_000, 4).assign(w=np.random.default_rng(0).uniform(1, 3, 21_000))
+    found, expected = (
+        evaluate(model, table.assign(w=table.w * one), row_weight="w").as_json()
+        for one in (unit, 1)
+    )
+    del found["results"]["confusion"], expected["results"]["confusion"]
+    assert numbers_in(found) == pytest.approx(numbers_in(expected), abs=1e-7)
 
 
 @pytest.mark.parametrize(

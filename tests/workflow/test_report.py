@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
-from neuronkit import NeuronkitError, fit_table
+from neuronkit import NeuronkitError, evaluate, fit_table, recalibrate
 from neuronkit.core.features import Band
 from neuronkit.explain.text import chance_text
 from neuronkit.tables.reading import ReadOptions, read_table

@@ -146,7 +146,7 @@ class ClassResults(Results):
         return chance_text(outcome)
 
     def measures(self) -> list[Measure]:
-        gloss = f"majority baseline: {percent(self.baseline)}"
+        gloss = f"majority baseline: {_percent(self.baseline)}"
         return share_measure("accuracy", self.accuracy, gloss, panel=_ERRORS)
 
     def tables(self) -> list[Section]:
@@ -167,7 +167,9 @@ class ClassResults(Results):
     @property
     def beats_chance(self) -> bool:
         """Whether the interval of the AUC, or else of the accuracy, lies wholly above chance."""
-        return self.auc.low > 0.5 if self.auc else self.accuracy.low > self.baseline
+        if self.auc:
+            return self.auc.low > 0.5
+        return self.accuracy.value == 1 or self.accuracy.low > self.baseline
 
     def cautions(self) -> list[str]:
         if self.auc and self.auc.high < 0.5:
@@ -363,7 +365,13 @@ def share_measure(
 ) -> list[Measure]:
     if found is None:
         return []
-    return [Measure(name, percent(found.value), interval_text(found, percent), gloss, brief, panel)]
+    return [
+        Measure(name, _percent(found.value), interval_text(found, _percent), gloss, brief, panel)
+    ]
+
+
+def _percent(share: float) -> str:
+    return chance_text(share) if 0 < min(share, 1 - share) < 0.001 else percent(share)
 
 
 def figure_measure(

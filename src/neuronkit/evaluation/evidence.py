@@ -130,7 +130,7 @@ class Evidence:
         return sections.records(heading, cells)
 
     def blanks_section(self) -> list[Section]:
-        return blanks_section(self.blanks, self.counted_rows)
+        return blanks_section(self.blanks, self.counted_rows) if self.blanks else []
 
     def subgroup_sections(self) -> list[Section]:
         return [one for pair in self.subgroups.items() for one in sections.subgroups(*pair)]

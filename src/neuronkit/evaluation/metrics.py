@@ -45,7 +45,7 @@ class Sample:
     weights : each entry's total weight.
     groups : a number shared by entries that are not independent.
     counts : the like cases that each entry stands for, if not one.
-    squares : the sum of those cases' squared weights, if their weights differ.
+    squares : the sum of those cases' squared shares of the entry's weight, if the shares differ.
     inflation : a factor on every variance, for held-out rows that also trained other folds.
     """
 
@@ -64,8 +64,8 @@ class Sample:
         return np.ones(len(self.weights)) if self.counts is None else self.counts
 
     @property
-    def squared_weights(self) -> FloatArray:
-        return self.weights**2 / self.cases if self.squares is None else self.squares
+    def squared_shares(self) -> FloatArray:
+        return 1 / self.cases if self.squares is None else self.squares
 
     @property
     def n_rows(self) -> int:
@@ -83,9 +83,7 @@ class Sample:
 
     @cached_property
     def _per_case(self) -> FloatArray | float:
-        if self.squares is not None:
-            return self.squares / self.weights**2
-        return 1.0 if self.counts is None else 1 / self.counts
+        return 1.0 if self.counts is None else self.squared_shares
 
     def variance(self, influence: FloatArray) -> float:
         variance = float((influence**2 * self._per_case).sum())
@@ -180,7 +178,7 @@ def auc_influence(
             beaten_by = 1 - (positives.cumsum() - positives / 2) / n_positive
             placements[rows] = np.where(own, beats[ranks], beaten_by[ranks])
             others = np.where(own, n_negative, n_positive)
-            shares[rows] = weights[rows] * others / (n_positive + n_negative)
+            shares[rows] = weights[rows] * (others / (n_positive + n_negative))
     if not shares.any():
         return None
     shares /= shares[positive].sum()

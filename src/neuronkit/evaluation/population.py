@@ -116,12 +116,15 @@ class Census:
         self._grid = reachable_totals(points)
         self._totals = np.zeros(len(self._grid))
         self._blanks: dict[str, FloatArray] = {}
-        self.rows, self._weight, self._squares = 0, 0.0, 0.0
+        self.rows, self._unit, self._weight, self._squares = 0, 0.0, 0.0, 0.0
 
     def add(self, dataset: Dataset) -> list[IntArray]:
         """Returns each row's place in each of `partitions`."""
         columns, weights = dataset.columns(), dataset.row_weights
         cases = weights if dataset.weighting == "counts" else np.ones(len(weights))
+        # Weights are counted in units of the first, so that no square overflows.
+        self._unit = self._unit or float(weights[:1].sum())
+        weights = weights / (self._unit or 1)
         self.rows += round(float(cases.sum()))
         self._weight += float(weights.sum())
         self._squares += float((weights**2 / np.maximum(cases, 1)).sum())

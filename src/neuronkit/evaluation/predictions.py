@@ -78,7 +78,7 @@ class Predictions:
         if any(one.counts is not None for one in samples):
             sample = replace(sample, counts=np.concatenate([one.cases for one in samples]))
         if any(one.squares is not None for one in samples):
-            squares = np.concatenate([one.squared_weights for one in samples])
+            squares = np.concatenate([one.squared_shares for one in samples])
             sample = replace(sample, squares=squares)
         shared = [name for name in first.values if all(name in part.values for part in parts)]
         return replace(
@@ -122,16 +122,19 @@ class Predictions:
             cells = _codes(cells * (own.max() + 1) + own)
         chosen = np.empty(cells.max() + 1, np.intp)
         chosen[cells] = np.arange(len(cells))
-        weights, counts, squares = (
-            np.bincount(cells, one).astype(np.float64)
-            for one in (sample.weights, sample.cases, sample.squared_weights)
-        )
+
+        def summed(own: FloatArray) -> FloatArray:
+            return np.bincount(cells, own).astype(np.float64)
+
+        weights = summed(sample.weights)
+        shares = sample.weights / weights[cells]
+        counts, squares = summed(sample.cases), summed(shares**2 * sample.squared_shares)
         groups = None if groups is None else groups[chosen]
 
         def mean(own: FloatArray) -> FloatArray:
             """Exact where a cell's values are equal, so that tied risks stay tied."""
             base = own[chosen]
-            return base + np.bincount(cells, sample.weights * (own - base[cells])) / weights
+            return base + summed(shares * (own - base[cells]))
 
         return replace(
             found,

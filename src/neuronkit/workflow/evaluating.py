@@ -17,6 +17,7 @@ from neuronkit.data.preparing import Roles, prepare_for, require_rows, usable_ro
 from neuronkit.data.targets import ClassTarget, NumberTarget, Target, model_target
 from neuronkit.evaluation import sections
 from neuronkit.evaluation.evidence import Collector, Evidence, Subgroups, read_tags
+from neuronkit.evaluation.folds import is_truth_table
 from neuronkit.evaluation.population import Census, Shift, shares_section, stability_section
 from neuronkit.evaluation.predictions import Predictions, Tally
 from neuronkit.evaluation.results import (
@@ -336,7 +337,7 @@ class _Pass:
         self._by, self._subgroups = by, Subgroups()
         self._rival = None if against is None else _Rival(against, self.target)
         self._notes: list[str] = []
-        self._n_unanswered, self._source = 0, ""
+        self._n_unanswered, self._source, self._is_truth_table = 0, "", False
 
     def read(self, batches: Iterable[Table]) -> None:
         for batch in batches:
@@ -345,6 +346,7 @@ class _Pass:
             )
             if len(dataset):
                 self.weighting = dataset.weighting  # The first rows settle it for the rest.
+            self._is_truth_table = not self._source and is_truth_table(dataset)
             self._source = self._source or batch.name
             self._notes += batch.notes
             self._n_unanswered += n_unanswered
@@ -366,6 +368,9 @@ class _Pass:
 
         notes, found = list(self._notes), updated(self.collector.predictions())
         results = results_of(found, self.target)
+        evidence = self.collector.evidence(network, found)
+        if self._is_truth_table:
+            results, evidence = results.exhaustive(), {}
         if self._n_unanswered:
             notes.append(f"Left out {counted(self._n_unanswered, 'row')} with no answer.")
         if network.card and not network.card.table:
@@ -386,7 +391,7 @@ class _Pass:
             weighting=self.weighting if self._roles.row_weight else None,
             notes=(*notes, *self._scorer.counts()),
             subgroups=self._subgroups.results(self.target, updated),
-            **self.collector.evidence(network, found),
+            **evidence,
         )
 
 

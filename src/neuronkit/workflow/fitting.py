@@ -251,7 +251,11 @@ class InMemory:
             cluster=job.cluster,
             status=job.status,
         )
-        if not found.held_out or self.sample.groups is None:
+        if (
+            not found.held_out
+            or self.sample.groups is None
+            or self.facts.group == found.split_column
+        ):
             return found
         together = f'each "{self.facts.group}"' if self.facts.group else "copies of a row"
         where = "on one side" if self._splits else "in one fold"
