@@ -271,7 +271,7 @@ def _nearest(grid: FloatArray, totals: FloatArray, whole: bool) -> IntArray:
     if not whole or grid[-1] - grid[0] > len(totals):
         return between.searchsorted(totals)
     places = between.searchsorted(np.arange(grid[0], grid[-1] + 1))
-    return places.take((totals - grid[0]).astype(np.intp))
+    return np.asarray(places.take((totals - grid[0]).astype(np.intp)))
 
 
 def _shares(weights: FloatArray) -> tuple[float, ...]:

@@ -27,8 +27,7 @@ if TYPE_CHECKING:
 
 _MOST_INPUTS = 200
 # What fits at full size on the part of a printed page, A4 or Letter, that the card has.
-_PAGE_LINES, _LINE_LETTERS, _TOTALS_ACROSS = 34, 50, 12
-_PAGE_LINES, _LINE_LETTERS, _TOTALS_ACROSS = 36, 50, 13
+_PAGE_LINES, _LINE_LETTERS, _TOTALS_ACROSS = 36, 50, 12
 # Any smaller would be too small to read, so a still longer card runs on.
 _LEAST_ZOOM = 0.6
 _SHEET = re.compile(r', sheet ".*"$')
