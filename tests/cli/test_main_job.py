@@ -211,3 +211,12 @@ def test_commands_load_only_what_they_need(card, command, unwanted):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in loaded
     assert not loaded & unwanted
+
+
+def test_help_lists_options_under_their_topics(neuronkit):
+    sections = (part.partition(":\n") for part in neuronkit("fit", "--help").out.split("\n\n"))
+    topics = {heading: text for heading, _, text in sections}
+    assert "--target COLUMN" in topics["Options"]
+    assert "--min-sensitivity" in topics["A card's threshold"]
+    assert "--stream / --no-stream" in topics["Large tables"]
+    assert "--skip-row ROW" in topics["Reading the table"]

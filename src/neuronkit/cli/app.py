@@ -4,7 +4,6 @@ import atexit
 import gc
 import os
 import sys
-from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -14,7 +13,7 @@ from neuronkit.cli.evaluate import evaluate
 from neuronkit.cli.export import export
 from neuronkit.cli.fit import fit
 from neuronkit.cli.logic import logic, separable
-from neuronkit.cli.options import as_option
+from neuronkit.cli.options import Command, CommandWithTopics, as_option
 from neuronkit.cli.running import predict, simulate
 from neuronkit.cli.show import show
 from neuronkit.cli.terminal import note, say
@@ -28,7 +27,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-COMMANDS: list[Callable[..., None]] = [
+COMMANDS: list[Command] = [
     sample,
     fit,
     predict,
@@ -44,7 +43,7 @@ COMMANDS: list[Callable[..., None]] = [
     playground,
 ]
 for command in COMMANDS:
-    app.command()(command)
+    app.command(cls=CommandWithTopics)(command)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,6 +1,6 @@
 """The commands that make or train a model by hand: neuron, backpropagate and card."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
@@ -13,8 +13,10 @@ from neuronkit.cli.options import (
     parse_weights,
     reads_table,
 )
-from neuronkit.cli.terminal import note, progress_bar, save_model, say
-from neuronkit.tables.reading import ReadOptions
+from neuronkit.cli.terminal import progress_bar, read_with_notes, save_model, say
+
+if TYPE_CHECKING:
+    from neuronkit.tables.reading import ReadOptions
 
 MOST_TABLE_INPUTS = 6
 
@@ -75,17 +77,15 @@ def backpropagate(
     whole: Annotated[bool, Option("--all", help="Print every step, not the first few.")] = False,
     output: SaveModel = None,
     *,
-    reading: ReadOptions,
+    reading: "ReadOptions",
 ) -> None:
     """Train a model from its present weights, and show the working."""
     from neuronkit.core.model_file import load
     from neuronkit.learn import backpropagation
     from neuronkit.learn.registry import stage
-    from neuronkit.tables.reading import read_table
 
     check_outputs([output], [model, table])
-    network, rows = load(model), read_table(table, reading)
-    note(*rows.notes)
+    network, rows = load(model), read_with_notes(table, reading)
     with progress_bar() as status:
         result = backpropagation.backpropagate(
             network,
@@ -112,7 +112,7 @@ def card(
     ] = "no,yes",
     output: SaveModel = None,
     *,
-    reading: ReadOptions,
+    reading: "ReadOptions",
 ) -> None:
     """Make a published card from a table of its points.
 
@@ -125,11 +125,9 @@ def card(
       diabetes,yes,1
     """
     from neuronkit.learn.cards import typed
-    from neuronkit.tables.reading import read_table
 
     check_outputs([output], [table])
-    lines = read_table(table, reading)
-    note(*lines.notes)
+    lines = read_with_notes(table, reading)
     named = [label.strip() for label in labels.split(",")]
     network = typed.card(lines, threshold=threshold, target=target, labels=named)
     say(network)

@@ -1,31 +1,31 @@
 """`neuronkit evaluate`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from neuronkit.cli.options import (
-    By,
+    ROWS,
     Everything,
-    Group,
     Json,
     ModelArgument,
-    RowWeight,
+    Report,
     TableArgument,
-    WeightingOption,
     check_outputs,
     reads_table,
+    with_settings,
 )
 from neuronkit.cli.terminal import counting_rows, note, save_model, say, say_json
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.tables.reading import ReadOptions
 
 if TYPE_CHECKING:
     from neuronkit.evaluation.population import Shift
+    from neuronkit.tables.reading import ReadOptions
 
 
 @reads_table
+@with_settings({"Rows": ROWS})
 def evaluate(
     model: ModelArgument,
     table: TableArgument,
@@ -33,16 +33,10 @@ def evaluate(
         str | None,
         Option(metavar="COLUMN", help="The true answers, if not under the model's name."),
     ] = None,
-    group: Group = None,
-    row_weight: RowWeight = None,
-    weighting: WeightingOption = None,
-    by: By = None,
     against: Annotated[
         Path | None, Option(metavar="MODEL", help="Compare with this model, by a paired test.")
     ] = None,
-    report: Annotated[
-        Path | None, Option(metavar="FILE", help="Write a report to this HTML file.")
-    ] = None,
+    report: Report = None,
     stability: Annotated[
         bool, Option("--stability", help="Only a card's drift from training. It needs no answers.")
     ] = False,
@@ -61,7 +55,8 @@ def evaluate(
     everything: Everything = False,
     json: Json = False,
     *,
-    reading: ReadOptions,
+    settings: dict[str, Any],
+    reading: "ReadOptions",
 ) -> None:
     """Judge a model on a table that has the true answers."""
     from neuronkit.core.model_file import load
@@ -73,7 +68,7 @@ def evaluate(
         raise NeuronkitError("--refit fits the risks too, so leave out --recalibrate.")
     if output and not (recalibrate or refit):
         raise NeuronkitError("--output is for the card that --recalibrate or --refit makes.")
-    if stability and (by or against or report or recalibrate or refit):
+    if stability and ("by" in settings or against or report or recalibrate or refit):
         raise NeuronkitError(
             "--stability reads no answers, which --by, --against, --report, --recalibrate and "
             "--refit need."
@@ -83,14 +78,14 @@ def evaluate(
     check_outputs([output, report], [model, table, *filter(None, [against])])
     batches = counting_rows(read_ahead(table, reading))
     if stability:
-        _say_stability(evaluating.stability(network, batches, row_weight), everything, json)
+        shifts = evaluating.stability(network, batches, settings.get("row_weight"))
+        _say_stability(shifts, everything, json)
         return
-    arguments = network, batches, target, row_weight, group, weighting
     if recalibrate or refit:
         renew = evaluating.refit if refit else evaluating.recalibrate
-        network, evaluation = renew(*arguments, by=by or (), against=against)
+        network, evaluation = renew(network, batches, target, against=against, **settings)
     else:
-        evaluation = evaluating.evaluate(*arguments, by=by or (), against=against)
+        evaluation = evaluating.evaluate(network, batches, target, against=against, **settings)
     save_model(network, output)  # First, so that a closed pipe cannot lose the model.
     if report is not None:
         evaluation.report(report)

@@ -1,18 +1,56 @@
 """`neuronkit export`."""
 
 import sys
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from neuronkit.cli.options import ModelArgument, Output, check_outputs, reads_table
-from neuronkit.cli.terminal import note
+from neuronkit.cli.options import (
+    ModelArgument,
+    Output,
+    Setting,
+    Topics,
+    check_outputs,
+    reads_table,
+    with_settings,
+)
+from neuronkit.cli.terminal import note, read_with_notes
 from neuronkit.core.atomic import write_whole
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.tables.reading import ReadOptions
+
+if TYPE_CHECKING:
+    from neuronkit.tables.reading import ReadOptions
+
+_SETTINGS: Topics = {
+    "Queries and workbooks": {
+        "table": Setting(str, "sql: the table to score; data by default.", "NAME"),
+        "dialect": Setting(
+            str,
+            "sql: sqlite, duckdb or postgresql. By default, all three. "
+            "With --plain also mysql, sqlserver, bigquery, snowflake, spark or oracle.",
+            "NAME",
+        ),
+        "plain": Setting(bool, "sql: a card as a bare CASE query, for typed columns."),
+        "reasons": Setting(
+            int, "sql, python, xlsx: a card's N main reasons for a row.", "N", min=1
+        ),
+    },
+    "Chips and circuits": {
+        "name": Setting(str, "c, verilog, blif: its name; model by default.", "NAME"),
+        "integer": Setting(bool, "c: no floating point, for Arduino and other small chips."),
+        "rows": Setting(
+            str,
+            "With --integer, or for verilog: typical rows, such as the training table. "
+            "A learned model is quantised to their range, and checked on them.",
+            "TABLE",
+        ),
+        "bits": Setting(int, "The width of quantised weights. By default 8, if it agrees.", "8|16"),
+    },
+}
 
 
 @reads_table
+@with_settings(_SETTINGS)
 def export(
     model: ModelArgument,
     to: Annotated[
@@ -23,66 +61,24 @@ def export(
         ),
     ] = None,
     output: Output = None,
-    table: Annotated[
-        str | None, Option(metavar="NAME", help="sql: the table to score. [default: data]")
-    ] = None,
-    dialect: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="sql: sqlite, duckdb or postgresql. By default, all three. "
-            "With --plain also mysql, sqlserver, bigquery, snowflake, spark or oracle.",
-        ),
-    ] = None,
-    plain: Annotated[
-        bool, Option("--plain", help="sql: a card as a bare CASE query, for typed columns.")
-    ] = False,
-    reasons: Annotated[
-        int | None,
-        Option(min=1, metavar="N", help="sql, python, xlsx: a card's N main reasons for each row."),
-    ] = None,
-    name: Annotated[
-        str | None,
-        Option("--name", metavar="NAME", help="c, verilog, blif: its name. [default: model]"),
-    ] = None,
-    integer: Annotated[
-        bool, Option("--integer", help="c: no floating point, for Arduino and other small chips.")
-    ] = False,
-    rows: Annotated[
-        str | None,
-        Option(
-            metavar="TABLE",
-            help="With --integer, or for verilog: typical rows, such as the training table. "
-            "A learned model is quantised to their range, and checked on them.",
-        ),
-    ] = None,
-    bits: Annotated[
-        int | None,
-        Option(metavar="8|16", help="The width of quantised weights. By default 8, if it agrees."),
-    ] = None,
     *,
-    reading: ReadOptions,
+    settings: dict[str, Any],
+    reading: "ReadOptions",
 ) -> None:
     """Write a model as SQL, a workbook, code, ONNX or a diagram."""
     from neuronkit.core.model_file import load
     from neuronkit.export import formats
-    from neuronkit.tables.reading import read_table
 
-    network = load(model)
+    network, rows = load(model), settings.get("rows")
     check_outputs([output], [model, rows] if rows else [model])
     to = to or formats.format_of(output)
-    given = {"table": table, "dialect": dialect, "name": name, "bits": bits}
-    given |= {"reasons": reasons, "plain": plain or None}
-    options: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
-    # Verilog is in integers already.
-    if integer and to.lower() != "verilog":
-        options["integer"] = True
     if rows is not None:
-        options["rows"] = read_table(rows, reading)
-        note(*options["rows"].notes)
-    if (integer or rows) and to.lower() in ("c", "verilog"):
-        options["report"] = note
-    content = formats.export(network, to, **options)
+        settings["rows"] = read_with_notes(rows, reading)
+    if ("integer" in settings or rows) and to.lower() in ("c", "verilog"):
+        settings["report"] = note
+    if to.lower() == "verilog":
+        settings.pop("integer", None)  # It is in integers already.
+    content = formats.export(network, to, **settings)
     if output is not None:
         write_whole(output, content)
         note(f"Saved {output}.")

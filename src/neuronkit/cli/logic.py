@@ -5,16 +5,24 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from neuronkit.cli.options import Json, SaveModel, TableArgument, check_outputs, reads_table
-from neuronkit.cli.terminal import note, progress_bar, save_model, say, say_json
+from neuronkit.cli.options import (
+    COLUMN_USE,
+    Json,
+    SaveModel,
+    TableArgument,
+    check_outputs,
+    reads_table,
+    with_settings,
+)
+from neuronkit.cli.terminal import note, progress_bar, read_with_notes, save_model, say, say_json
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import counted
 from neuronkit.explain.text import text_table
-from neuronkit.tables.reading import ReadOptions
 
 if TYPE_CHECKING:
     from neuronkit.core.network import Network
     from neuronkit.logic.proof import Verdict
+    from neuronkit.tables.reading import ReadOptions
 
 _SOURCE = (
     'An expression such as "a & (b | !c)", outputs such as 011-, or a table, PLA or BLIF file.'
@@ -43,7 +51,7 @@ def logic(
     effort: Annotated[float, Option(help="Scales the search for a smaller network.")] = 1.0,
     as_json: Json = False,
     *,
-    reading: ReadOptions,
+    reading: "ReadOptions",
 ) -> None:
     """Build a minimal neuron or small network for a logic function."""
     from neuronkit.core.model_file import dumps
@@ -88,7 +96,8 @@ def logic(
             }
         )
     else:
-        parts = [excess or _why_not_one(verdict), describe(network, most=None), _size(network)]
+        size = _least(network) if network is verdict.neuron else _size(network)
+        parts = [excess or _why_not_one(verdict), describe(network, most=None), size]
         say("\n\n".join(filter(None, parts)))
     save_model(network, output)
 
@@ -112,11 +121,13 @@ def _why_not_one(verdict: "Verdict") -> str:
     return "" if verdict else str(verdict)
 
 
+def _least(neuron: "Network") -> str:
+    if not neuron.fan_in:
+        return f"That is a constant: the output is always {int(neuron.threshold <= 0)}."
+    return "No whole weights of a smaller total size will do."
+
+
 def _size(network: "Network") -> str:
-    if network.kind == "neuron" and not network.fan_in:
-        return f"That is a constant: the output is always {int(network.threshold <= 0)}."
-    if network.kind == "neuron":
-        return "No whole weights of a smaller total size will do."
     return (
         f"{counted(network.n_neurons, 'neuron')}, depth {network.depth}, fan-in {network.fan_in}, "
         f"largest weight {network.largest_weight:.0f}."
@@ -124,17 +135,12 @@ def _size(network: "Network") -> str:
 
 
 @reads_table
+@with_settings({"Columns": COLUMN_USE})
 def separable(
     table: TableArgument,
     target: Annotated[str, Option(metavar="COLUMN", help="The column of classes.")],
     positive: Annotated[
         str | None, Option(metavar="VALUE", help="The class to set against the rest.")
-    ] = None,
-    ignore: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Leave a column out. Repeatable.")
-    ] = None,
-    categorical: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Its numbers are codes. Repeatable.")
     ] = None,
     time_limit: Annotated[
         float, Option(metavar="SECONDS", help="After this long, the answer is unknown.")
@@ -142,19 +148,18 @@ def separable(
     output: SaveModel = None,
     as_json: Json = False,
     *,
-    reading: ReadOptions,
+    settings: dict[str, Any],
+    reading: "ReadOptions",
 ) -> None:
     """Find a neuron that gets every row right, or prove none does.
 
     With more than two classes, each is set against the rest.
     """
     from neuronkit.logic.separability import table_verdicts
-    from neuronkit.tables.reading import read_table
 
     check_outputs([output], [table])
-    rows = read_table(table, reading)
-    note(*rows.notes)
-    verdicts = table_verdicts(rows, target, positive, ignore or (), categorical or (), time_limit)
+    rows = read_with_notes(table, reading)
+    verdicts = table_verdicts(rows, target, positive, time_limit=time_limit, **settings)
     note(*dict.fromkeys(text for verdict in verdicts.values() for text in verdict.notes))
     first, *others = verdicts.values()
     if as_json:

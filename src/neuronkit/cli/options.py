@@ -5,14 +5,17 @@ import inspect
 import math
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeAlias, get_origin
 
 from typer import Argument, Option
+from typer.core import TyperCommand
 
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.tables.reading import ReadOptions
+
+Command: TypeAlias = Callable[..., None]
 
 TableArgument = Annotated[
     str,
@@ -35,22 +38,8 @@ Output = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON, for programs.")]
 Raw = Annotated[bool, Option("--raw", help="Put no apostrophe before formula-like text.")]
-Group = Annotated[
-    str | None,
-    Option(
-        metavar="COLUMN", help="Rows that share this value, such as a patient, belong together."
-    ),
-]
-By = Annotated[
-    list[str] | None, Option(metavar="COLUMN", help="Give results for its subgroups. Repeatable.")
-]
 Everything = Annotated[bool, Option("--all", help="Print all the evidence.")]
-RowWeight = Annotated[str | None, Option(metavar="COLUMN", help="How much each row counts.")]
-
-WeightingOption = Annotated[
-    Literal["counts", "sampling"] | None,
-    Option(help="A weight of 10 is ten cases (by default in a tally), or one standing for ten."),
-]
+Report = Annotated[Path | None, Option(metavar="FILE", help="Write a report to this HTML file.")]
 
 # The options whose names differ from those of their settings by more than dashes.
 _OPTION_OF = {
@@ -61,22 +50,62 @@ _OPTION_OF = {
     "skip_rows": "skip-row",
 }
 
+
+@dataclass(frozen=True)
+class Setting:
+    """An option that stands for a keyword argument in Python, which is passed only if it is given.
+
+    A `type` of `bool` makes a flag, `bool | None` adds its --no- form, and a list is repeatable.
+    `parse` turns what was typed into the argument. `min` and `max` bound a number.
+    """
+
+    type: Any
+    help: str
+    metavar: str | None = None
+    parse: Callable[[Any], Any] = lambda given: given
+    min: float | None = None
+    max: float | None = None
+
+    def parameter(self, name: str, topic: str) -> inspect.Parameter:
+        flag = as_option(name, None)
+        option = Option(
+            f"{flag}/{as_option(name, False)}" if self.type == bool | None else flag,
+            help=f"{self.help} Repeatable." if get_origin(self.type) is list else self.help,
+            metavar=self.metavar,
+            min=self.min,
+            max=self.max,
+            rich_help_panel=topic,
+        )
+        annotation = Annotated[self.type | None, option]  # type: ignore[name-defined]
+        return inspect.Parameter(
+            name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+        )
+
+
+# Settings by their names in Python, under the headings of --help.
+Topics: TypeAlias = Mapping[str, Mapping[str, Setting]]
+
+COLUMN_USE = {
+    "ignore": Setting(list[str], "Leave a column out.", "COLUMN"),
+    "categorical": Setting(list[str], "Its numbers are codes.", "COLUMN"),
+}
+ROWS = {
+    "group": Setting(str, "Rows that share this value, such as a patient, go together.", "COLUMN"),
+    "row_weight": Setting(str, "How much each row counts.", "COLUMN"),
+    "weighting": Setting(
+        Literal["counts", "sampling"],
+        "A weight of 10 is ten cases (by default in a tally), or one standing for ten.",
+    ),
+    "by": Setting(list[str], "Give results for its subgroups.", "COLUMN"),
+}
 _READING = {
-    "encoding": (str | None, Option("--encoding", help="Such as utf-8 or cp1252.")),
-    "delimiter": (str | None, Option("--delimiter", help="One character, tab or space.")),
-    "decimal": (str | None, Option("--decimal", help="The decimal mark: point or comma.")),
-    "sheet": (str | None, Option("--sheet", help="The workbook's sheet.")),
-    "header_row": (int | None, Option("--header-row", help="Counted from 1; 0 for no header.")),
-    "missing": (
-        list[str] | None,
-        Option(
-            "--missing", metavar="[COLUMN=]TEXT", help="Another spelling of a blank. Repeatable."
-        ),
-    ),
-    "skip_rows": (
-        list[int] | None,
-        Option("--skip-row", metavar="ROW", help="A row to pass over. Repeatable."),
-    ),
+    "encoding": Setting(str, "Such as utf-8 or cp1252."),
+    "delimiter": Setting(str, "One character, tab or space."),
+    "decimal": Setting(str, "The decimal mark: point or comma."),
+    "sheet": Setting(str, "The workbook's sheet."),
+    "header_row": Setting(int, "Counted from 1; 0 for no header."),
+    "missing": Setting(list[str], "Another spelling of a blank.", "[COLUMN=]TEXT", tuple),
+    "skip_rows": Setting(list[int], "A row to pass over.", "ROW", tuple),
 }
 
 
@@ -95,27 +124,55 @@ def as_option(name: str, value: object) -> str:
     return " ".join(f"--{option} {text}" for text in typed)
 
 
-def reads_table(command: Callable[..., None]) -> Callable[..., None]:
-    """Turn a command's keyword-only `reading: ReadOptions` into the options that make one."""
+def with_settings(
+    topics: Topics, into: str = "settings", make: Callable[..., Any] = dict
+) -> Callable[[Command], Command]:
+    """Give a command these options. Its parameter `into` gets `make` of those that are given."""
+    settings = {name: one for topic in topics.values() for name, one in topic.items()}
 
-    @functools.wraps(command)
-    def with_reading(**arguments: Any) -> None:
-        given = {name: arguments.pop(name) for name in _READING}
-        for name in ("missing", "skip_rows"):
-            given[name] = tuple(given[name] or ())
-        command(**arguments, reading=ReadOptions(**given))
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**arguments: Any) -> None:
+            typed = {name: arguments.pop(name) for name in settings}
+            given = {
+                name: settings[name].parse(value)
+                for name, value in typed.items()
+                if value is not None
+            }
+            command(**arguments, **{into: make(**given)})
 
-    signature = inspect.signature(command)
-    parameters = [one for one in signature.parameters.values() if one.name != "reading"]
-    parameters += [
-        inspect.Parameter(
-            name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[parts]
-        )
-        for name, parts in _READING.items()
-    ]
-    vars(with_reading)["__signature__"] = signature.replace(parameters=parameters)
-    with_reading.__annotations__ = {one.name: one.annotation for one in parameters}
-    return with_reading
+        signature = inspect.signature(command)
+        parameters = [one for one in signature.parameters.values() if one.name != into]
+        for topic, own in topics.items():
+            parameters += [one.parameter(name, topic) for name, one in own.items()]
+        vars(run)["__signature__"] = signature.replace(parameters=parameters)
+        run.__annotations__ = {one.name: one.annotation for one in parameters}
+        return run
+
+    return decorate
+
+
+def _read_options(**given: Any) -> object:
+    from neuronkit.tables.reading import ReadOptions
+
+    return ReadOptions(**given)
+
+
+reads_table = with_settings({"Reading the table": _READING}, "reading", _read_options)
+
+
+class CommandWithTopics(TyperCommand):
+    """Its plain help lists options under their topics, which typer does only in boxes."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        topics: dict[str, list[tuple[str, str]]] = {}
+        for one in self.get_params(ctx):
+            topic = getattr(one, "rich_help_panel", None) or f"{one.param_type_name.title()}s"
+            if record := one.get_help_record(ctx):
+                topics.setdefault(topic, []).append(record)
+        for topic, records in topics.items():
+            with formatter.section(topic):
+                formatter.write_dl(records)
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path] = ()) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -15,11 +15,20 @@ from neuronkit.cli.options import (
     check_outputs,
     reads_table,
 )
-from neuronkit.cli.terminal import counting_rows, note, note_written, save_model, say
+from neuronkit.cli.terminal import (
+    counting_rows,
+    note,
+    note_written,
+    read_with_notes,
+    save_model,
+    say,
+)
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import counted, listed
 from neuronkit.explain.text import text_table
-from neuronkit.tables.reading import ReadOptions
+
+if TYPE_CHECKING:
+    from neuronkit.tables.reading import ReadOptions
 
 
 @reads_table
@@ -39,7 +48,7 @@ def predict(
     ] = 0,
     raw: Raw = False,
     *,
-    reading: ReadOptions,
+    reading: "ReadOptions",
 ) -> None:
     """Add a model's predictions to a table.
 
@@ -83,12 +92,11 @@ def simulate(
     every_neuron: Annotated[bool, Option("--all", help="Add the inner neurons too.")] = False,
     raw: Raw = False,
     *,
-    reading: ReadOptions,
+    reading: "ReadOptions",
 ) -> None:
     """Run a net in time over a table, one row a tick."""
     from neuronkit.core.model_file import load
     from neuronkit.logic.nets_in_time import EXAMPLES, simulate_table
-    from neuronkit.tables.reading import read_table
     from neuronkit.tables.writing import write_batches
 
     if model is None:
@@ -97,7 +105,7 @@ def simulate(
         return
     on_disk, example = Path(model).exists(), model.lower().replace("_", "-")
     if not on_disk and example not in EXAMPLES:
-        raise NeuronkitError(f"There is no file {model}. The dataset are {listed(EXAMPLES)}.")
+        raise NeuronkitError(f"There is no file {model}. The examples are {listed(EXAMPLES)}.")
     network = load(model) if on_disk else EXAMPLES[example]()
     check_outputs([output], [*([model] if on_disk else []), *([table] if table else [])])
     if table is None:
@@ -106,9 +114,8 @@ def simulate(
         say(network)
         save_model(network, output)
         return
-    rows = read_table(table, replace(reading, keep_blank_rows=True))
+    rows = read_with_notes(table, replace(reading, keep_blank_rows=True))
     written = write_batches([simulate_table(network, rows, every_neuron)], output, raw=raw)
-    note(*rows.notes)
     note_written(written)
     if output is not None:
         note(f"Wrote {counted(written.n_rows, 'tick')} to {output}.")

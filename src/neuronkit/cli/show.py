@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from neuronkit.cli.options import Json, ModelArgument, check_outputs, parse_pairs, reads_table
-from neuronkit.cli.terminal import note, say
+from neuronkit.cli.terminal import note, read_with_notes, say
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.tables.reading import ReadOptions
 
 if TYPE_CHECKING:
     from neuronkit.core.network import Network
+    from neuronkit.tables.reading import ReadOptions
 
 
 @reads_table
@@ -41,7 +41,7 @@ def show(
         Option(metavar="COLUMN=VALUE", help="Boundary: hold a column here. Repeatable."),
     ] = None,
     *,
-    reading: ReadOptions,
+    reading: "ReadOptions",
 ) -> None:
     """Print a model in words, and with --plot draw it."""
     from neuronkit.core.model_file import dumps, load
@@ -67,7 +67,7 @@ def _draw(
     path: Path,
     table: str | None,
     target: str | None,
-    reading: ReadOptions,
+    reading: "ReadOptions",
     options: dict[str, Any],
 ) -> None:
     from dataclasses import replace
@@ -75,15 +75,13 @@ def _draw(
     from matplotlib import pyplot
 
     from neuronkit.plot.choice import draw, image_suffix, save
-    from neuronkit.tables.reading import read_table
 
     image_suffix(path)
     if target and not table:
         raise NeuronkitError("--target names a column, so it needs a table after the model.")
     rows = None
     if table:
-        rows = read_table(table, replace(reading, keep_blank_rows=network.runs_in_time))
-        note(*rows.notes)
+        rows = read_with_notes(table, replace(reading, keep_blank_rows=network.runs_in_time))
     pyplot.switch_backend("agg")
     save(draw(network, rows, target, **options), path)
     pyplot.close()

@@ -14,6 +14,7 @@ from neuronkit.explain.text import printable
 
 if TYPE_CHECKING:
     from neuronkit.core.network import Network
+    from neuronkit.tables.table import ReadOptions, Table
     from neuronkit.tables.writing import Written
 
 _SECONDS_BEFORE_A_BAR = 0.5
@@ -30,6 +31,14 @@ def say_json(result: object) -> None:
 def note(*notes: str) -> None:
     for text in notes:
         print(printable(text), file=sys.stderr, flush=True)
+
+
+def read_with_notes(source: str, reading: "ReadOptions") -> "Table":
+    from neuronkit.tables.reading import read_table
+
+    table = read_table(source, reading)
+    note(*table.notes)
+    return table
 
 
 def save_model(network: "Network", path: Path | None) -> None:
