@@ -14,6 +14,7 @@ from neuronkit import NeuronkitError, evaluate, fit_table, recalibrate
 from neuronkit.core.features import Band
 from neuronkit.explain.text import chance_text
 from neuronkit.tables.reading import ReadOptions, read_table
+from neuronkit.workflow.evaluating import refit
 from neuronkit.workflow.report import report_html
 
 SCRIPT = "</script><script>document.title='run'</script>"
@@ -205,7 +206,14 @@ def test_an_evaluation_is_reported_with_its_own_figures(opened, patients, tmp_pa
     assert "12c" not in text  # That item is for development.
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 360
-    assert "Before recalibration" in opened(recalibrate(card, table)[1]).content()
+    assert "Before updating" in opened(recalibrate(card, table)[1]).content()
+    assert "points, threshold and risks were" in opened(refit(card, table)[1]).content()
+
+
+def test_a_given_prevalence_is_reported(patients):
+    text = text_of(report_html(fit_table(patients, "state", prevalence=0.02)))
+    assert "event rate 2.0%" in text
+    assert "13 Class imbalance No resampling. Risks and rates are for the given prevalence" in text
 
 
 def test_the_roc_curve_encloses_the_auc(patients):

@@ -54,6 +54,7 @@ class Evaluation(Evidence):
     stability : the `Shift` from training of a card's total and of each of its columns.
     comparison : the paired `Comparison` with the model named by `against`.
     before : after `recalibrate` or `refit`, the results of the card as it was.
+    updated : what of the card was fitted to these rows, if anything.
     group, weighting : the column of groups, and how any row weights were read.
     notes : what there is to say about the table's rows.
     """
@@ -65,6 +66,7 @@ class Evaluation(Evidence):
     stability: tuple[Shift, ...] = ()
     comparison: Comparison | None = None
     before: Results | None = None
+    updated: str = ""
     group: str | None = None
     weighting: Weighting | None = None
     notes: tuple[str, ...] = ()
@@ -202,7 +204,7 @@ def recalibrate(
     evaluation = measuring.evaluation(card)
     if not card.readout.training or card.readout.training.fitted_to != card.fingerprint():
         card = measuring.collector.census.with_shares(card)
-    return card, replace(evaluation, network=card, before=before)
+    return card, replace(evaluation, network=card, before=before, updated="risks")
 
 
 def refit(
@@ -270,8 +272,9 @@ def refit(
         )
     else:
         flattery += f"Validation was skipped: {validation.not_validated}."
+    changed = "points, threshold and risks"
     notes = (*evaluation.notes, *fit.notes, *learner.cautions(dataset, card), flattery)
-    return card, replace(evaluation, network=card, before=before, notes=notes)
+    return card, replace(evaluation, network=card, before=before, updated=changed, notes=notes)
 
 
 def stability(

@@ -22,6 +22,7 @@ from neuronkit.explain.text import Section
 from neuronkit.explain.words import describe
 from neuronkit.learn.registry import Fit
 
+REWEIGHTED = "Risks and rates are for the given prevalence, to which the classes are weighted."
 TRUTH_TABLE = "the table holds every possible case"
 # In the short output, a card with more lines than this shows only those that score.
 _MOST_CARD_LINES = 22
@@ -83,6 +84,7 @@ class FitResult(Evidence):
     split_column : the column of sites or dates under which `subgroups` has each fold's results.
     not_validated : why `held_out` is None, if it is.
     training : the results on the rows that were learned from, which flatter any model.
+    reweighted : whether the results weight the classes to a given prevalence.
     simplicity : a card's held-out `Comparison` with a smooth model of all the columns.
     risk_groups, cutoffs, subgroups : of the held-out rows, if there are any. See `Evidence`.
     totals, lines, blanks, events_per_parameter : of the training rows.
@@ -97,6 +99,7 @@ class FitResult(Evidence):
     training: Results
     events_per_parameter: EventsPerParameter
     held_out: Results | None = None
+    reweighted: bool = False
     method: str = ""
     not_validated: str = ""
     simplicity: Comparison | None = None
@@ -171,6 +174,8 @@ class FitResult(Evidence):
             )
         if facts.weighting:
             lines.append(WEIGHTINGS[facts.weighting])
+        if self.reweighted:
+            lines.append(REWEIGHTED)
         if self.fit.summary:
             lines.append(self.fit.summary)
         by_reason: dict[str, list[str]] = {}

@@ -306,6 +306,7 @@ def _fit(learner: Learner[Any], rows: TrainingRows, job: Job) -> FitResult:
         fit=replace(fit, network=network),
         facts=rows.facts,
         training=training,
+        reweighted=learner.in_population(rows.sample).class_factors is not None,
         events_per_parameter=EventsPerParameter.of(network, rows.facts, rows.sample),
         warnings=(
             *(() if exhaustive else leakage_warnings(rows.sample)),

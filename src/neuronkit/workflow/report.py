@@ -20,7 +20,7 @@ from neuronkit.explain.words import footnotes, shown_totals, table_rows
 from neuronkit.tables.blanks import blanks_among_numbers
 from neuronkit.tables.numerals import number_readings
 from neuronkit.workflow import tripod
-from neuronkit.workflow.fit_result import WEIGHTINGS, FitResult
+from neuronkit.workflow.fit_result import REWEIGHTED, WEIGHTINGS, FitResult
 
 if TYPE_CHECKING:
     from neuronkit.workflow.evaluating import Evaluation
@@ -41,8 +41,9 @@ def evaluation_html(result: "Evaluation") -> str:
     beside = [sections.comparison(result.comparison)] if result.comparison else []
     cautions = []
     if result.before:
-        beside.append(sections.measures("Before recalibration", result.before))
-        cautions.append("The risks were fitted to these rows, which flatters their calibration.")
+        beside.append(sections.measures("Before updating", result.before))
+    if result.updated:
+        cautions.append(f"The {result.updated} were fitted to these rows, which flatter them.")
     own = {
         "external": result,
         "cautions": cautions,
@@ -79,6 +80,7 @@ def _fit_values(result: FitResult) -> dict[str, Any]:
         "cautions": cautions,
         "runners_up": [ModelView.of(card) for card in result.runners_up],
         "summary": result.fit.summary,
+        "reweighted": REWEIGHTED,
         "classes": list(zip(result.network.readout.labels, facts.class_rows, strict=False)),
         "price": result.simplicity and sections.price_of_simplicity(result.simplicity),
         "tripod": [] if result.is_exhaustive else tripod.for_development(result),

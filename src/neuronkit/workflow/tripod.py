@@ -7,10 +7,10 @@ from neuronkit.core.network import Network
 from neuronkit.evaluation.evidence import Evidence
 from neuronkit.evaluation.results import Results
 from neuronkit.explain.words import rule, title
+from neuronkit.workflow.fit_result import REWEIGHTED, FitResult
 
 if TYPE_CHECKING:
     from neuronkit.workflow.evaluating import Evaluation
-    from neuronkit.workflow.fit_result import FitResult
 
 _FOR_DEVELOPMENT = {"9a", "12a", "12b", "12c", "15", "22", "27a", "27b"}
 _FOR_EVALUATION = {"12f", "12g", "20c", "24"}
@@ -69,7 +69,7 @@ class Item(NamedTuple):
     left: str
 
 
-def for_development(result: "FitResult") -> list[Item]:
+def for_development(result: FitResult) -> list[Item]:
     network, facts, results = result.network, result.facts, result.held_out or result.training
     used = counted(len(network.inputs.specs), "column")
     validation = f"Validation was skipped: {result.not_validated}."
@@ -93,6 +93,8 @@ def for_development(result: "FitResult") -> list[Item]:
         "22": "The card above is the whole model." if network.card else "See the model file.",
         "27a": "Predictions carry a note for blanks, new categories and values far out of range.",
     }
+    if result.reweighted:
+        reported["13"] = f"No resampling. {REWEIGHTED}"
     if result.split_column:
         reported["12d"] = validation
         reported["23b"] = f"See the tables by {result.split_column}."
@@ -109,9 +111,9 @@ def for_evaluation(result: "Evaluation") -> list[Item]:
         "21": rows,
         "24": "The model was not updated.",
     }
-    if result.before:
-        reported["12f"] = "The risks were refitted to these rows; points and threshold were kept."
-        reported["24"] = "See the card, and the results before and after recalibration."
+    if result.updated:
+        reported["12f"] = f"The card's {result.updated} were fitted to these rows."
+        reported["24"] = "See the card, and the results before and after updating."
     if result.stability:
         reported["16"] = reported["20c"] = "See Population stability."
     if result.comparison:
