@@ -1,6 +1,7 @@
 """The tables of `fit` and `evaluate`, against the same figures worked out row by row."""
 
 import json
+import tracemalloc
 from dataclasses import astuple
 
 import numpy as np
@@ -223,6 +224,17 @@ def test_condensed_batches_give_all_the_evidence_of_the_whole(model, roles, monk
     # Sets of groups estimate the same variance, but not to the digit.
     error = 0.02 if "group" in roles else 1e-7
     assert numbers_in(found.as_json()) == pytest.approx(numbers_in(whole.as_json()), abs=error)
+
+
+def test_memory_does_not_grow_with_subgroups_lines_or_a_rival(model, monkeypatch):
+    monkeypatch.setattr(predictions, "_ROWS_BEFORE_CONDENSING", 2000)
+    batch, peaks = frame_table(people(2500, 5)), []
+    for count in (3, 4, 40):
+        tracemalloc.start()
+        evaluate(model, iter([batch] * count), by=["sex", "age"], against=age_card())
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] - peaks[1] < 36 * 2500 * 4  # half of one float for each further row
 
 
 def test_psi_is_the_symmetric_divergence_from_training(model, cohort, tmp_path):

@@ -155,6 +155,17 @@ def test_an_empty_card_prints_as_a_form_on_the_first_page(opened, patients):
     assert page.locator("td.nk-score:visible").count() == page.locator("form label").count()
 
 
+def test_an_untouched_card_prints_no_total_even_if_blanks_are_answers(opened, patients):
+    patients["age"] = patients.age.where((patients.state == "well") | (patients.index % 2 == 0))
+    page = opened(fit_table(patients[["age", "state"]], "state", validate=False))
+    page.emulate_media(media="print")
+    expect(page.locator("#total")).to_have_css("color", "rgba(0, 0, 0, 0)")
+    page.emulate_media(media="screen")
+    page.get_by_label("age").fill("80")
+    page.emulate_media(media="print")
+    expect(page.locator("#total")).not_to_have_css("color", "rgba(0, 0, 0, 0)")
+
+
 @pytest.mark.parametrize("paper", ["A4", "Letter"])
 def test_a_long_card_prints_on_one_page(opened, paper):
     random = np.random.default_rng(0)
