@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from neuronkit.estimators.cards import ChecklistClassifier, ScorecardClassifier
     from neuronkit.estimators.mlp import MLPClassifier, MLPRegressor
     from neuronkit.estimators.neurons import HebbClassifier, MPNeuronClassifier, Perceptron
+    from neuronkit.estimators.outcomes import OrdinalScorecardClassifier, ScorecardRegressor
     from neuronkit.learn.backpropagation import backpropagate
     from neuronkit.learn.cards.typed import card
     from neuronkit.logic import circuits, nets_in_time
@@ -43,8 +44,10 @@ _HOMES = {
     "Neuron": "core.wiring",
     "NeuronkitError": "core.errors",
     "NeuronkitWarning": "core.errors",
+    "OrdinalScorecardClassifier": "estimators.outcomes",
     "Perceptron": "estimators.neurons",
     "ScorecardClassifier": "estimators.cards",
+    "ScorecardRegressor": "estimators.outcomes",
     "backpropagate": "learn.backpropagation",
     "card": "learn.cards.typed",
     "evaluate": "workflow.evaluating",
@@ -61,7 +64,8 @@ _HOMES = {
 __all__ = [
     "ChecklistClassifier", "Delayed", "Fatigue", "HebbClassifier", "MCPNeuron", "MLPClassifier",
     "MLPRegressor", "MPNeuronClassifier", "Network", "Neuron", "NeuronkitError", "NeuronkitWarning",
-    "Perceptron", "ScorecardClassifier", "backpropagate", "card", "circuits", "evaluate",
+    "OrdinalScorecardClassifier", "Perceptron", "ScorecardClassifier", "ScorecardRegressor",
+    "backpropagate", "card", "circuits", "evaluate",
     "fit_table", "gates", "load", "minimal_neuron", "nets_in_time", "plot", "recalibrate",
     "refit", "separable", "stability", "synthesize", "wire",
 ]  # fmt: skip

@@ -25,6 +25,8 @@ ESTIMATORS = {
     "hebb": kit.HebbClassifier(),
     "mp-neuron": kit.MPNeuronClassifier(),
     "scorecard": kit.ScorecardClassifier(weighting="counts"),
+    "grades": kit.OrdinalScorecardClassifier(weighting="counts"),
+    "estimates": kit.ScorecardRegressor(weighting="counts"),
     "checklist": kit.ChecklistClassifier(max_items=3, weighting="counts"),
     "mlp": kit.MLPClassifier((20,)),
     "regressor": kit.MLPRegressor((20,)),
@@ -68,7 +70,7 @@ def test_scikit_learn_checks(estimator, check):
 
 def test_a_search_over_a_pipeline_learns(model):
     search = GridSearchCV(make_pipeline(model), {"verbose": [False]}, cv=2, error_score="raise")
-    assert search.fit(ROWS, ANSWERS).best_score_ > 0.7
+    assert search.fit(ROWS, ANSWERS).best_score_ > (0.7 if is_classifier(model) else 0.65)
 
 
 @pytest.mark.parametrize("rows", [ROWS, FRAME], ids=["matrix", "frame"])

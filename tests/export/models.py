@@ -11,7 +11,7 @@ from neuronkit.core.features import Band, Blank, Number, OneOf
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Fatigue, Layer
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Bits, Label, Quantity
+from neuronkit.core.readout import Bits, Estimates, Grades, Label, Quantity
 from neuronkit.core.wiring import Delayed, MCPNeuron, Neuron, wire
 from neuronkit.learn.cards.scaling import Scaling
 
@@ -72,6 +72,23 @@ def edited_card():
     card = scorecard()
     layer = Layer(["total"], card.neuron.sources, card.neuron.weights / 10, [0.8])
     return replace(card, layers=(layer,))
+
+
+def graded_card():
+    """No total predicts the second grade."""
+    labels = ("none", "a bit", "it's bad", "worst")
+    totals = np.array([*range(1, 12), 14, 17])
+    odds = np.exp(np.outer(np.arange(4), totals / 4 - 2))
+    card = replace(
+        scorecard(), readout=Grades(target="pain", labels=labels, higher_thresholds=(8, 11))
+    )
+    return card.with_table(totals, odds / odds.sum(axis=0))
+
+
+def number_card():
+    totals = np.array([*range(1, 12), 14, 17])
+    card = replace(scorecard(), readout=Estimates(target="days of stay"))
+    return card.with_table(totals, np.outer([1, 0.5, 2], totals**2 / 8) - 1.5)
 
 
 def lenders_card():
@@ -191,6 +208,9 @@ AT_ONCE = {
     "scorecard": scorecard(),
     "edited_card": edited_card(),
     "lenders_card": lenders_card(),
+    "graded_card": graded_card(),
+    "number_card": number_card(),
+    "number_card_without_table": replace(scorecard(), readout=Estimates(target="days")),
     "checklist": checklist(),
     "awkward_card": awkward_card(),
     "empty_card": single([NumberColumn("age")], [], 1),

@@ -2,10 +2,11 @@
 
 import warnings
 
+import numpy as np
 import pytest
 from export.models import probes
 
-from neuronkit.core.readout import Bits, Label
+from neuronkit.core.readout import Bits, Label, TableReadout
 
 
 def own_results(network, rows):
@@ -16,6 +17,11 @@ def own_results(network, rows):
         names = network.output_names if len(outputs[0]) > 1 else ["prediction"]
         return [dict(zip(names, tick, strict=True)) for tick in outputs]
     outcome = network.run(columns)
+    if isinstance(network.readout, TableReadout):
+        return [
+            by_table(network, total) if answered else None
+            for total, answered in zip(outcome.sums[:, 0].tolist(), outcome.answered, strict=True)
+        ]
     answers, chances = network.answers(outcome), network.chances(outcome)
     readout = network.readout
     if isinstance(readout, Bits) and len(readout.names) > 1:
@@ -37,6 +43,18 @@ def own_results(network, rows):
     ]
 
 
+def by_table(network, total):
+    """From the model file's own fields, without the network's help."""
+    readout, table = network.readout, network.readout.by_total
+    results = {"prediction": None, "total": total}
+    if readout.labels:
+        starts = [network.threshold, *readout.higher_thresholds]
+        results["prediction"] = readout.labels[sum(total >= start for start in starts)]
+    for name, values in table.values.items() if table else ():
+        results[name] = float(np.interp(total, table.totals, values))
+    return {name: value for name, value in results.items() if value is not None}
+
+
 def assert_agrees(network, rows, found, *, label=lambda label: label, without=()):
     """`found` has a list of results, or None, for each row. `label` is how labels come out."""
     wanted = own_results(network, rows)
@@ -47,7 +65,7 @@ def assert_agrees(network, rows, found, *, label=lambda label: label, without=()
             continue
         expected = [
             label(value)
-            if name == "prediction" and isinstance(network.readout, Label)
+            if name == "prediction" and network.readout.labels
             else pytest.approx(value, rel=1e-11, abs=1e-11)
             for name, value in own.items()
             if name not in without

@@ -14,6 +14,7 @@ from neuronkit.cli.options import (
     reads_table,
 )
 from neuronkit.cli.terminal import progress_bar, read_with_notes, save_model, say
+from neuronkit.core.errors import NeuronkitError
 
 if TYPE_CHECKING:
     from neuronkit.tables.reading import ReadOptions
@@ -105,11 +106,15 @@ def backpropagate(
 @reads_table
 def card(
     table: TableArgument,
-    threshold: Annotated[float, Option(help="The lowest total that is positive.")],
     target: Annotated[str, Option(metavar="NAME", help="What the card predicts.")],
+    threshold: Annotated[
+        str | None,
+        Option(metavar="N[,N]", help="The lowest total that is positive, or of each higher grade."),
+    ] = None,
     labels: Annotated[
-        str, Option(metavar="NEGATIVE,POSITIVE", help="The target's two values.")
+        str, Option(metavar="LOW,HIGH", help="The negative and the positive value, or the grades.")
     ] = "no,yes",
+    regress: Annotated[bool, Option("--regress", help="The card estimates a number.")] = False,
     output: SaveModel = None,
     *,
     reading: "ReadOptions",
@@ -129,6 +134,11 @@ def card(
     check_outputs([output], [table])
     lines = read_with_notes(table, reading)
     named = [label.strip() for label in labels.split(",")]
-    network = typed.card(lines, threshold=threshold, target=target, labels=named)
+    if not (threshold or regress):
+        raise NeuronkitError("Give the card a --threshold, or for a number add --regress.")
+    starts = (
+        [parse_number(one, "--threshold") for one in threshold.split(",")] if threshold else None
+    )
+    network = typed.card(lines, threshold=starts, target=target, labels=named, regress=regress)
     say(network)
     save_model(network, output)

@@ -203,11 +203,16 @@ class Card:
         return reachable_totals(item.choices for item in self.items)
 
     @cached_property
+    def rungs(self) -> list[int]:
+        """The places in `labels` that some total predicts. A rare grade may have none."""
+        return sorted(set(map(self.rung, self.totals.tolist())))
+
+    @cached_property
     def threshold_caution(self) -> str:
-        """Says so if no row can reach a threshold, or if every row does. Otherwise empty."""
+        """Says so if the thresholds give every row the same label. Otherwise empty."""
         lowest, highest = self.totals[[0, -1]].tolist()
         stranded = [one for one in self.thresholds if not lowest < one <= highest]
-        if not stranded or lowest == highest:
+        if not stranded or lowest == highest or self.rungs[1:]:
             return ""
         lost = self.labels[self.thresholds.index(stranded[0]) + (stranded[0] > highest)]
         return (

@@ -23,7 +23,7 @@ from neuronkit.core.forward import float32_classes
 from neuronkit.core.inputs import row_count
 from neuronkit.core.naming import counted, listed
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Label, LabelValue, Outcome
+from neuronkit.core.readout import Grades, Label, LabelValue, Outcome
 from neuronkit.data.dataset import Dataset, Weighting, checked_weights
 from neuronkit.data.preparing import with_inputs
 from neuronkit.data.targets import (
@@ -128,7 +128,10 @@ class NetworkEstimator(BaseEstimator):
             codes = {name: tuple(map(float, own)) for name, own in (self.special or {}).items()}
             meanings = {name: NumberColumn(name, special=own) for name, own in codes.items()}
             return replace(dataset, meanings=meanings).weighted(weights, self.weighting)
-        declared = Declared(order=self.order or {}, special=self.special or {})
+        order, target = dict(self.order or {}), dataset.target.name
+        if not table.has(target):
+            order.pop(target, None)
+        declared = Declared(order=order, special=self.special or {})
         dataset, _ = with_inputs(
             replace(dataset, weights=weights), table, (), declared, self.weighting
         )
@@ -241,7 +244,12 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
             target = class_target(dataset.target.name, labels, counts, self._positive())
         if target.labels[0] != labels[0]:
             answers = 1 - answers
-        return self._completed(replace(dataset, answers=answers, target=target), weights)
+        dataset = self._ranked(replace(dataset, answers=answers, target=target), y)
+        return self._completed(dataset, weights)
+
+    def _ranked(self, dataset: Dataset, y: Any) -> Dataset:
+        """For a classifier of ordered classes to put them in order."""
+        return dataset
 
     @also_one_row
     def predict(self, X: Any) -> NDArray[Any]:
@@ -282,8 +290,8 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
         sizes = np.maximum(abs(margins[:, 0]) * outcome.answered, 1e-300)
         return np.where(self._chosen(outcome), sizes, -sizes) * self._direction()
 
-    def _readout(self) -> Label:
-        assert isinstance(self.network_.readout, Label)
+    def _readout(self) -> Label | Grades:
+        assert isinstance(self.network_.readout, Label | Grades)
         return self.network_.readout
 
 
@@ -298,7 +306,7 @@ class NetworkRegressor(RegressorMixin, NetworkEstimator):
     @also_one_row
     def predict(self, X: Any) -> FloatArray:
         outcome = self._outcome(X)
-        return np.where(outcome.answered, outcome.outputs[:, 0], np.nan)
+        return np.where(outcome.answered, self.network_.answers(outcome), np.nan)
 
 
 def _has_names(X: Any) -> bool:

@@ -141,8 +141,7 @@ class ClassResults(Results):
         assert share is not None
         return share
 
-    @staticmethod
-    def shown(outcome: float) -> str:
+    def shown(self, outcome: float) -> str:
         return chance_text(outcome)
 
     def measures(self) -> list[Measure]:

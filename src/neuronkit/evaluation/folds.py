@@ -100,7 +100,8 @@ def too_few(target: Target, counts: NDArray[np.number], unit: str) -> str:
     fewest = int(counts.min())
     if not target.labels:
         return "" if fewest >= 2 * FOLDS else f"the table has only {counted(fewest, unit)}"
-    if fewest >= FOLDS:
+    # A rare grade is learned from its neighbours, so ordered classes need only two common ones.
+    if (np.sort(counts)[-2] if target.kind == "ordered" else fewest) >= FOLDS:
         return ""
     rarest = target.labels[int(counts.argmin())]
     return (

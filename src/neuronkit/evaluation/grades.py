@@ -63,11 +63,12 @@ class GradeResults(ClassResults):
     weighted_kappa: Estimate | None = None
     grades: tuple[GradeCalibration, ...] = ()
 
-    headline, foretold, charts = "concordance", "mean rank", "grades.html.jinja"
+    headline, foretold, charts = "concordance", "mean grade", "grades.html.jinja"
+    groups = "Groups of totals"
     methods = (
         "Concordance over pairs of different grades, and Cohen's kappa with quadratic weights, "
-        "with intervals from their influence values. Each grade's calibration. A mean rank "
-        "counts the lowest grade as 1."
+        "with intervals from their influence values. Each grade's calibration. A mean grade "
+        "counts the grades as 1, 2, 3 and so on, unless they are evenly spaced numbers."
     )
 
     @staticmethod
@@ -104,8 +105,11 @@ class GradeResults(ClassResults):
         mean = metrics.weighted_mean(found.truth + 1.0, found.sample.weights)
         return metrics.normal_interval(mean, found.sample)
 
-    @staticmethod
-    def shown(outcome: float) -> str:
+    def shown(self, outcome: float) -> str:
+        """A mean rank, or where the grades are evenly spaced numbers, the mean of those."""
+        numbers = [label for label in self.labels if not isinstance(label, str)]
+        if len(steps := np.unique(np.diff(numbers).round(9))) == 1 and steps[0] > 0:
+            outcome = numbers[0] + (outcome - 1) * steps[0]
         return f"{outcome:.2f}"
 
     def measures(self) -> list[Measure]:

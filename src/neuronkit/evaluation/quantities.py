@@ -49,7 +49,7 @@ class NumberResults(Results):
     coverage: Estimate | None = None
     calibration: tuple[Observed, ...] = ()
 
-    headline, charts = "R²", "quantities.html.jinja"
+    headline, groups, charts = "R²", "Groups of totals", "quantities.html.jinja"
     methods = (
         "Root mean squared error, mean absolute error and R², with intervals from their influence "
         "values. For a card, the share of rows within its range."

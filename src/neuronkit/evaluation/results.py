@@ -61,6 +61,7 @@ class Results(ABC):
     rows, unanswered : the rows that were measured, and those too blank to predict.
     headline : the name of the figure that two models are compared by.
     foretold : the heading over a card's expected outcome.
+    groups : the heading over its pooled totals.
     charts : the template in the report whose `figures` macro draws these results.
     methods : the measures and their sources, for the report.
     """
@@ -69,6 +70,7 @@ class Results(ABC):
     unanswered: int
     headline: ClassVar[str]
     foretold: ClassVar[str] = "estimate"
+    groups: ClassVar[str] = "Risk groups"
     charts: ClassVar[str] = ""
     methods: ClassVar[str]
 
@@ -122,8 +124,7 @@ class Results(ABC):
         """Whatever else there is to see."""
         return []
 
-    @staticmethod
-    def shown(outcome: float) -> str:
+    def shown(self, outcome: float) -> str:
         """An expected or observed outcome, as text."""
         return f"{outcome:,.0f}" if 1e3 <= abs(outcome) < 1e15 else f"{outcome:.4g}"
 

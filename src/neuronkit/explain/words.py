@@ -76,10 +76,16 @@ def _card_rule(card: Card, target: str) -> str:
         return "Add up the points, and look the total up in the table."
     lowest, *higher = card.labels
     if len(higher) > 1:
-        rungs = zip(higher, map(short, card.thresholds), strict=True)
-        rest = ", ".join(f"{label} from {threshold}" for label, threshold in rungs)
-        first = short(card.thresholds[0])
-        return f"Predict {target} = {lowest} if the total is under {first}, {rest}."
+        first, *rungs = card.rungs
+        if not rungs:
+            return f"Predict {target} = {card.labels[first]} at every total."
+        starts = [short(card.thresholds[rung - 1]) for rung in rungs]
+        rest = ", ".join(
+            f"{card.labels[at]} from {start}" for at, start in zip(rungs, starts, strict=True)
+        )
+        unused = [str(label) for at, label in enumerate(card.labels) if at not in card.rungs]
+        text = f"Predict {target} = {card.labels[first]} if the total is under {starts[0]}, {rest}."
+        return f"{text} No total predicts {' or '.join(unused)}." if unused else text
     threshold, lines = short(card.thresholds[0]), card.lines
     if card.direction < 0:
         return f"Predict {target} = {lowest} if the total is under {threshold}, else {higher[0]}."
@@ -158,12 +164,13 @@ def shown_totals(card: Card) -> FloatArray:
 
 def shown(output: Output, value: float) -> str:
     """An entry of a card's table."""
-    return chance_text(value) if output.is_chance else short(rounded(value, 4))
+    return chance_text(value) if output.is_chance else short(value, 4)
 
 
 def why_no_table(card: Card) -> str:
     cause = "are withheld, since the card was edited" if card.was_edited else "have not been fitted"
-    return f"Risks {cause}. Fit them on a table with `evaluate --recalibrate`."
+    values = "Risks" if card.positive is not None else "The values at each total"
+    return f"{values} {cause}. Fit them on a table with `evaluate --recalibrate`."
 
 
 def _card_table(card: Card, zeros: bool) -> str:

@@ -44,6 +44,7 @@ _NUMBER = re.compile(r"(?:(?<![\w.%])-)?\d+(?:,\d{3})*(?:\.\d+)?")
 _LISTED = re.compile(r"^\d+[,;|] ?\d\d?$")
 _WHOLE_RANGE = re.compile(r"(\d+)( ?(?:[-–]|to) ?)(\d+)")
 _SCALES = (
+    "zero, one, two, three, four, five, six, seven, eight, nine, ten",
     "none, minimal, very low, low, mild, mid, med, medium, moderate, high, severe, very high, "
     "very severe, extreme, critical",
     "strongly disagree, disagree, somewhat disagree, neutral, neither agree nor disagree, "

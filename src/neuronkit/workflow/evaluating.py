@@ -77,7 +77,7 @@ class Evaluation(Evidence):
         shown = [
             sections.measures(f"{self.model}, on {counted(results.rows, 'row')}", results),
             *confusion,
-            *self.groups_section("Risk groups", results),
+            *self.groups_section(results.groups, results),
             *self.subgroup_sections(),
             *([sections.comparison(self.comparison)] if self.comparison else []),
             *stability_section(self.stability),

@@ -133,7 +133,7 @@ class FitResult(Evidence):
             heading = f"Validation was skipped: {TRUTH_TABLE}, so this is exact"
             return [*shown, sections.measures(heading, results)]
         rows = "held-out rows" if self.held_out else "training rows"
-        shown += self.groups_section(f"Risk groups, in the {rows}", results)
+        shown += self.groups_section(f"{results.groups}, in the {rows}", results)
         if self.held_out:
             heading = f"Held-out results: {self.method}"
         else:
@@ -210,7 +210,11 @@ class FitResult(Evidence):
     def text(self, everything: bool = False) -> str:
         """The model and its main results, or with `everything`, all the evidence."""
         short = not everything and len(self.network.inputs) > _MOST_CARD_LINES
-        parts = [describe(self.network, risks=everything, zeros=not short)]
+        parts = [
+            describe(
+                self.network, risks=everything or not self.network.readout.labels, zeros=not short
+            )
+        ]
         parts += map(str, self.sections(everything))
         for number, card in enumerate(self.runners_up, 1):
             parts.append(f"Runner-up {number}: {describe(card, risks=False)}")

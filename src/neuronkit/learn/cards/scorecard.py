@@ -267,7 +267,7 @@ def _completed(table: BinnedTable, search: CardSearch, card: Candidate) -> tuple
             )
     if not points:
         flat: IntArray = np.zeros(table.bins.counts[0] + 1, np.int64)
-        return {0: flat}, ["No column tells the classes apart, so every row gets the same risk."]
+        return {0: flat}, ["No column tells the rows apart, so they all get the same total."]
     return points, notes
 
 

@@ -16,13 +16,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
-from neuronkit.core.errors import NeuronkitError, NeuronkitWarning
+from neuronkit.core.errors import NeuronkitError, NeuronkitWarning, setting
 from neuronkit.core.features import Band, Blank, Feature, OneOf
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Layer
 from neuronkit.core.naming import MISSING, category_key, listed, text_key
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Label, LabelValue
+from neuronkit.core.readout import Estimates, Grades, Label, LabelValue, Readout
 from neuronkit.explain.text import short
 from neuronkit.tables.numerals import CURRENCY, SECONDS_IN
 
@@ -296,23 +296,26 @@ MAX_LINES = 2000
 def card(
     points: "Mapping[str, Mapping[Any, float]] | str | os.PathLike[str] | Table",
     *,
-    threshold: float,
+    threshold: float | Sequence[float] | None = None,
     target: str = "y",
     labels: Sequence[LabelValue] = ("no", "yes"),
+    regress: bool = False,
 ) -> Network:
-    """A scorecard that gives the second label from a total of `threshold`. It has no risks yet.
+    """A scorecard from its points. It has no table of totals until `recalibrate` fits one.
 
     Parameters
     ----------
     points : dict, path or Table
         Each column's conditions and their points, or a table with the columns column, condition
         and points. Whatever no condition covers scores 0.
-    threshold : float
-        The lowest total that predicts the second label.
+    threshold : float, or list of float
+        The lowest total that predicts the second label; for grades, each label but the first.
     target : str
         The name of what is predicted.
-    labels : pair
-        The two predictions, the positive one second.
+    labels : list
+        Two predictions with the positive one second, or more grades from low to high.
+    regress : bool
+        Whether the card estimates a number. It then has no threshold or labels.
 
     Examples
     --------
@@ -327,10 +330,20 @@ def card(
     for line in lines:
         by_column.setdefault(category_key(line.column), []).append(line)
     specs, scored = zip(*map(column_features, by_column.values()), strict=True)
-    _check_threshold(threshold, [[worth for _, worth in column] for column in scored])
     features, weights = zip(*(pair for column in scored for pair in column), strict=True)
-    layer = Layer([target], np.arange(len(features)), [weights], [threshold])
-    return Network(Inputs(specs, features), (layer,), Label(target, _two(labels)), "scorecard")
+    readout: Readout = Estimates(target=target)
+    thresholds: list[Any] = np.array(threshold, object).ravel().tolist()
+    if regress and (threshold is not None or tuple(labels) != ("no", "yes")):
+        raise NeuronkitError(
+            f"With {setting('regress', True)}, a card has no {setting('threshold')} or "
+            f"{setting('labels')}."
+        )
+    if not regress:
+        for one in thresholds:
+            _check_threshold(one, [[worth for _, worth in column] for column in scored])
+        readout = _labelled(target, labels, thresholds)
+    layer = Layer([target], np.arange(len(features)), [weights], [0 if regress else thresholds[0]])
+    return Network(Inputs(specs, features), (layer,), readout, "scorecard")
 
 
 def _mapping_lines(points: Mapping[str, Mapping[Any, float]]) -> Iterator[Line]:
@@ -383,10 +396,14 @@ def _check_threshold(threshold: float, choices: Sequence[Sequence[float]]) -> No
         )
 
 
-def _two(labels: Sequence[LabelValue]) -> tuple[LabelValue, ...]:
+def _labelled(target: str, labels: Sequence[LabelValue], thresholds: list[float]) -> Readout:
     keys = {category_key(str(label)) for label in labels} - {""}
-    if isinstance(labels, str) or len(labels) != 2 or len(keys) != 2:
+    if isinstance(labels, str) or not len(labels) == len(keys) == len(thresholds) + 1 > 1:
         raise NeuronkitError(
-            f"A card needs two different labels, the positive one second, not {listed(labels)}."
+            f"A card needs two different labels, the positive one second, not {listed(labels)}. "
+            f"Grades go from low to high, with a {setting('threshold')} between each pair."
         )
-    return tuple(label.item() if isinstance(label, np.generic) else label for label in labels)
+    own = tuple(label.item() if isinstance(label, np.generic) else label for label in labels)
+    if higher := tuple(map(float, thresholds[1:])):
+        return Grades(target=target, labels=own, higher_thresholds=higher)
+    return Label(target, own)
