@@ -25,7 +25,7 @@ from neuronkit.learn.registry import Fit
 REWEIGHTED = "Risks and rates are for the given prevalence, to which the classes are weighted."
 TRUTH_TABLE = "the table holds every possible case"
 # In the short output, a card with more lines than this shows only those that score.
-_MOST_CARD_LINES = 22
+_MOST_CARD_LINES = 18
 _MOST_LISTED = 12
 WEIGHTINGS = {
     "counts": "Row weights are read as counts: a row of weight 10 is ten cases.",
