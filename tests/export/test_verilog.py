@@ -3,6 +3,7 @@ import pytest
 from export.chips import assert_exact, run_verilog, unscaled
 from export.models import AT_ONCE, IN_TIME, rows_for, ticks_for
 
+from neuronkit import separable
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.wiring import MCPNeuron
 from neuronkit.export.formats import export
@@ -66,6 +67,12 @@ def test_a_bipolar_network_takes_signed_inputs_by_default(check, name):
     network = AT_ONCE[name]
     rows = network.truth_table().inputs.tolist()
     check(network, [dict(zip(network.inputs.order, row, strict=True)) for row in rows])
+
+
+def test_a_neuron_that_separates_numbers_takes_signed_inputs_by_default(check):
+    numbers = [[-3.0, 5.0], [2.0, 5.0], [9.0, 5.0], [12.0, 5.0]]
+    network = separable(numbers, [0, 0, 1, 1]).neuron
+    check(network, [{"x1": x1, "x2": x2} for x1, x2 in numbers])
 
 
 def test_weights_beyond_32_bits(check):

@@ -85,7 +85,7 @@ def float32_classes(network: "Network", matrix: Matrix) -> IntArray | None:
     ):
         return None
     smooth = all(layer.activation not in ("step", "softmax") for layer in network.layers[:-1])
-    if not (smooth and network.feeds_forward and network.inputs.plain) or network.is_card:
+    if not (smooth and network.feeds_forward and network.inputs.plain) or network.card:
         return None
     # Columns with large offsets leave many rows in doubt, which a sample shows.
     _, certain = _float32_pass(network, matrix[:: max(1, len(matrix) // 256)])

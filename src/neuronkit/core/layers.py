@@ -157,6 +157,14 @@ class Layer:
         """How a firing unit's sum compares with its threshold."""
         return ">" if self.strict else ">="
 
+    def delay(self, at: int) -> int:
+        """How many ticks late the source at this position is read."""
+        return 0 if self.delays is None else int(self.delays[at])
+
+    def vetoing(self, unit: int) -> list[int]:
+        """The positions among `sources` of those that can veto this unit."""
+        return [] if self.vetoes is None else np.flatnonzero(self.vetoes[unit]).tolist()
+
     def step(self, margins: FloatArray, rounding: FloatArray | float = 0.0) -> FloatArray:
         """Step units' outputs. A margin within `rounding` of 0 is a tie with the threshold."""
         fires = margins - rounding > 0 if self.strict else margins + rounding >= 0

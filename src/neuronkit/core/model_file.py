@@ -26,59 +26,14 @@ from neuronkit.core.wiring import Delayed, Neuron, bits_of, layer_of, signal_num
 FORMAT = "neuronkit"
 VERSION = 2
 # A model that needs no more than these keys and types is saved as format 1.
-_FORMAT_1_WORDS = frozenset(
-    [
-        "above",
-        "activation",
-        "at_least",
-        "at_most",
-        "band",
-        "below",
-        "bits",
-        "blank",
-        "categories",
-        "column",
-        "columns",
-        "delay",
-        "delayed",
-        "fatigue",
-        "fitted_to",
-        "format",
-        "high",
-        "inputs",
-        "kind",
-        "label",
-        "labels",
-        "layers",
-        "low",
-        "matrix_columns",
-        "missing",
-        "name",
-        "number",
-        "one_of",
-        "outputs",
-        "readout",
-        "recovery",
-        "remark",
-        "rise",
-        "risks",
-        "shares",
-        "source",
-        "target",
-        "text",
-        "threshold",
-        "tolerance",
-        "totals",
-        "units",
-        "unseen",
-        "version",
-        "veto",
-        "weight",
-        "weights",
-    ]
-)
-
-
+_FORMAT_1_WORDS = {
+    "above", "activation", "at_least", "at_most", "band", "below", "bits", "blank", "categories",
+    "column", "columns", "delay", "delayed", "fatigue", "fitted_to", "format", "high", "inputs",
+    "kind", "label", "labels", "layers", "low", "matrix_columns", "missing", "name", "number",
+    "one_of", "outputs", "readout", "recovery", "remark", "rise", "risks", "shares", "source",
+    "target", "text", "threshold", "tolerance", "totals", "units", "unseen", "version", "veto",
+    "weight", "weights",
+}  # fmt: skip
 _fields = cache(msgspec.structs.fields)
 
 

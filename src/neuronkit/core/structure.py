@@ -71,11 +71,6 @@ class Structure:
         return self.kind in ("scorecard", "checklist")
 
     @property
-    def is_logic(self) -> bool:
-        """It was synthesised from logic, so its inputs are meant to be bits."""
-        return self.kind == "logic"
-
-    @property
     def is_mlp(self) -> bool:
         return self.kind == "mlp"
 
@@ -92,7 +87,7 @@ class Structure:
     @cached_property
     def is_bit(self) -> BoolArray:
         """Which signals are always 0 or 1. The inputs of a logic network are meant to be."""
-        inputs = [self.is_logic or not isinstance(f, Number) for f in self.inputs.features]
+        inputs = [self.kind == "logic" or not isinstance(f, Number) for f in self.inputs.features]
         steps = [layer.activation == "step" and not layer.bipolar for layer in self.layers]
         units = [step for step, layer in zip(steps, self.layers, strict=True) for _ in layer.units]
         return np.array(inputs + units, bool)
@@ -144,6 +139,11 @@ class Structure:
             )
             and bool(self.layers)
         )
+
+    @property
+    def is_dense(self) -> bool:
+        """It is a chain of weight matrices, and not a circuit that happens to lie in layers."""
+        return self.chained and self.kind != "logic"
 
     @cached_property
     def feeds_forward(self) -> bool:

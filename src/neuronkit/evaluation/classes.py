@@ -194,7 +194,7 @@ class TwoClassResults(ClassResults):
     @staticmethod
     def predict(network: Network, outcome: Outcome, truth: NDArray[Any]) -> dict[str, Any]:
         chances, sums = network.chances(outcome), outcome.sums[:, 0]
-        scores = sums.round(9) if network.is_card else sums - network.layers[-1].thresholds[0]
+        scores = sums.round(9) if network.card else sums - network.layers[-1].thresholds[0]
         return {
             "scores": scores * direction(network),
             "decided": network.classes(outcome),

@@ -59,14 +59,14 @@ class NumberResults(Results):
     def predict(network: Network, outcome: Outcome, truth: NDArray[Any]) -> dict[str, Any]:
         zeros = np.zeros(len(truth))
         values = {"rounding": zeros}
-        if network.table or not network.is_card:
+        if network.table or not network.card:
             estimates = network.answers(outcome).astype(np.float64)
             errors = estimates - truth
             values |= {"expected": estimates, "absolute": abs(errors), "squared": errors**2}
         if network.table:
             low, high = (network.output_values(end, outcome) for end in network.table.outputs[1:])
             values["covered"] = ((low <= truth) & (truth <= high)).astype(np.float64)
-        scores = outcome.sums[:, 0].round(9) if network.is_card else zeros
+        scores = outcome.sums[:, 0].round(9) if network.card else zeros
         return {"scores": scores, "values": values}
 
     @classmethod

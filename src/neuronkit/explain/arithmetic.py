@@ -92,7 +92,7 @@ def _units(network: Network, encoded: FloatArray) -> tuple[UnitArithmetic, ...]:
         drawn = layer.connected | (len(layer.units) == 1)
         for unit, signal in enumerate(range(span.start, span.stop)):
             paths = zip(layer.sources[drawn[unit]], layer.weights[unit, drawn[unit]], strict=True)
-            vetoing = [] if layer.vetoes is None else layer.sources[layer.vetoes[unit]].tolist()
+            vetoing = layer.sources[layer.vetoing(unit)]
             units.append(
                 UnitArithmetic(
                     names[signal],

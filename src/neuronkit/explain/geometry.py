@@ -21,6 +21,11 @@ class Box(NamedTuple):
     bottom: float
     top: float
 
+    @property
+    def corners(self) -> FloatArray:
+        left, right, bottom, top = self
+        return _rows([(left, bottom), (right, bottom), (right, top), (left, top)])
+
     @staticmethod
     def around(points: ArrayLike, margin: float = 0.15) -> "Box":
         """A box that holds rows of (x, y), with this share of their spread to spare each side."""
@@ -43,13 +48,17 @@ class Boundary(NamedTuple):
 
 def boundary(weights: ArrayLike, threshold: float, box: Box) -> Boundary:
     """Where weights[0] × x + weights[1] × y meets the threshold, and where it is at least that."""
-    across, up = np.asarray(weights, np.float64).tolist()
-    left, right, bottom, top = box
-    corners = [(left, bottom), (right, bottom), (right, top), (left, top)]
+    return cut_polygon(weights, threshold, box.corners)
+
+
+def cut_polygon(weights: ArrayLike, threshold: float, polygon: FloatArray) -> Boundary:
+    """As `boundary`, within any convex polygon (Sutherland and Hodgman, 1974)."""
+    (across, up), corners = np.asarray(weights, np.float64).tolist(), polygon.tolist()
     margins = [across * x + up * y - threshold for x, y in corners]
     line, firing = [], []
     for at, ((x, y), margin) in enumerate(zip(corners, margins, strict=True)):
-        (next_x, next_y), next_margin = corners[at - 3], margins[at - 3]
+        after = (at + 1) % len(corners)
+        (next_x, next_y), next_margin = corners[after], margins[after]
         if margin >= 0:
             firing.append((x, y))
         if margin == 0:
@@ -160,8 +169,9 @@ def _depths(network: Network) -> IntArray:
 
 
 def _shown(network: Network, depths: IntArray) -> list[int]:
-    dense = network.chained and not network.is_logic
-    most = MOST_DENSE * (1 + (network.n_neurons == 1)) if dense else MOST_SPARSE
+    most = MOST_SPARSE
+    if network.is_dense:
+        most = 2 * MOST_DENSE if network.n_neurons == 1 else MOST_DENSE
     shown: list[int] = []
     for column in range(int(depths.max(initial=0)) + 1):
         signals: IntArray = np.flatnonzero(depths == column)
@@ -184,7 +194,7 @@ def _links(network: Network, home: dict[int, int]) -> list[Link]:
                 span.start + unit,
                 float(layer.weights[unit, at]),
                 layer.vetoes is not None and bool(layer.vetoes[unit, at]),
-                0 if layer.delays is None else int(layer.delays[at]),
+                layer.delay(at),
             )
             for unit, at in np.argwhere(visible).tolist()
         ]
@@ -198,7 +208,7 @@ def _arranged(
     rows = [_spaced(signals, column, home) for column, signals in enumerate(columns)]
     forth = [(column, column - 1) for column in range(1, len(columns) - 1)]
     back = [(column, column + 1) for column in range(len(columns) - 3, -1, -1)]
-    for column, beside in ((forth + back) * _SWEEPS + forth) * reorder:
+    for column, beside in (forth + back) * _SWEEPS + forth if reorder else ():
         later = max(column, beside)
         pulls: dict[int, list[float]] = defaultdict(list)
         for signal in columns[later]:

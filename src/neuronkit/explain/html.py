@@ -13,7 +13,6 @@ from neuronkit.explain.text import Section, percent, short
 
 _MOST_TRUTH_TABLE_INPUTS = 4
 _MOST_CLASS_COLUMNS = 12
-_MOST_TERMS = 8
 
 
 @dataclass(frozen=True)
@@ -90,11 +89,10 @@ def _weights(network: Network, most: int) -> Section:
 
 def _lines(network: Network, most: int) -> tuple[str, ...]:
     """A line for each neuron, or the shape of an MLP that is too large to read."""
-    if network.is_mlp and network.fan_in > _MOST_TERMS:
-        sizes = [counted(len(one.units), f"{one.activation} unit") for one in network.layers]
+    if sizes := words.outline(network):
         count = sum(layer.weights.size for layer in network.layers)
         return (
-            " → ".join([counted(len(network.inputs), "input"), *sizes]),
+            " → ".join(sizes),
             f"Each layer weighs all of the one before. The model file holds the {count:,} weights.",
         )
     return tuple(line.strip() for line in words.unit_lines(network, most).splitlines())

@@ -2,12 +2,12 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from rich.cells import cell_len
 
-from neuronkit.core.naming import number_text
+from neuronkit.core.naming import counted, number_text
 
 # A millionth is the least risk that a card gives.
 _MOST_DECIMALS = 4
@@ -75,6 +75,32 @@ def text_table(header: Sequence[str], rows: Iterable[Sequence[object]], indent: 
         gaps = ((cell, " " * (width - cell_len(cell))) for cell in cells)
         columns.append([gap + cell if numeric else cell + gap for cell, gap in gaps])
     return "\n".join((indent + "  ".join(line)).rstrip() for line in zip(*columns, strict=True))
+
+
+def abridged_table(
+    header: Sequence[str], rows: Sequence[Sequence[object]], total: int, noun: str, hint: str = ""
+) -> str:
+    """An indented table of some rows, and a line that counts the rest of the `total`."""
+    return text_table(header, rows, "  ") + the_rest(total - len(rows), noun, hint)
+
+
+def the_rest(count: int, noun: str, hint: str = "") -> str:
+    """A line to end a list that leaves out this many."""
+    return f"\n  ... and {counted(count, f'more {noun}')}{hint}" if count else ""
+
+
+def sum_text(
+    terms: Iterable[tuple[float, str]], number: Callable[[float], str] = short, minus: str = "-"
+) -> str:
+    """Weights and names as a person writes their sum: "-a + 2 × b". Weights of 0 are left out."""
+    text = ""
+    for weight, name in (term for term in terms if term[0]):
+        if weight < 0:
+            text += f" {minus} " if text else minus
+        elif text:
+            text += " + "
+        text += name if abs(weight) == 1 else f"{number(abs(weight))} × {name}"
+    return text or "0"
 
 
 def printable(text: str) -> str:

@@ -12,12 +12,23 @@ from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Label, Output
-from neuronkit.explain.text import chance_text, rounded, short, text_table
+from neuronkit.explain.text import (
+    abridged_table,
+    chance_text,
+    rounded,
+    short,
+    sum_text,
+    text_table,
+    the_rest,
+)
 
 MOST_LINES = 40
 # A card's own totals are looked up one by one. A lender's scale is smooth, and is read between.
 _MOST_TOTALS, _MOST_SCALED_TOTALS = 100, 40
 _CONDITION_WIDTH = 56
+# An MLP whose units read more than this is shown by its shape alone.
+_MOST_TERMS = 8
+_SHOW_ALL = " (`show --all` lists them)"
 _TITLES = {
     "hebb": "Hebb net",
     "mp-neuron": "MP neuron",
@@ -235,9 +246,7 @@ def _weight_table(network: Network, most: int | None) -> str:
     rows = [
         [inputs.names[at], short(weights[at]), blank_rule(inputs.features[at])] for at in strongest
     ]
-    return text_table(["input", "weight", ""], rows, "  ") + _rest(
-        len(inputs) - len(strongest), "input"
-    )
+    return abridged_table(["input", "weight", ""], rows, len(inputs), "input", _SHOW_ALL)
 
 
 def _class_table(network: Network, most: int | None) -> str:
@@ -245,39 +254,36 @@ def _class_table(network: Network, most: int | None) -> str:
     strongest = strongest_inputs(network, most and most // 2)
     rows = [[names[at], *(short(weight, 4) for weight in layer.weights[:, at])] for at in strongest]
     rows.append(["(threshold)", *(short(threshold, 4) for threshold in layer.thresholds)])
-    return text_table(["input", *layer.units], rows, "  ") + _rest(
-        len(names) - len(strongest), "input"
-    )
+    return abridged_table(["input", *layer.units], rows, len(names) + 1, "input", _SHOW_ALL)
+
+
+def outline(network: Network) -> list[str]:
+    """The number of inputs and of each layer's units, if there are too many weights to read."""
+    if not network.is_mlp or network.fan_in <= _MOST_TERMS:
+        return []
+    sizes = (counted(len(one.units), f"{one.activation} unit") for one in network.layers)
+    return [counted(len(network.inputs), "input"), *sizes]
 
 
 def unit_lines(network: Network, most: int | None) -> str:
-    if network.is_mlp and most is not None and network.fan_in > 8:
-        sizes = [f"  {counted(len(network.inputs), 'input')}"]
-        sizes += [
-            f"  {counted(len(one.units), f'{one.activation} unit')}" for one in network.layers
-        ]
-        return "\n".join(sizes)
+    if most is not None and (sizes := outline(network)):
+        return "\n".join(f"  {size}" for size in sizes)
     units = [
         (layer, unit, span.start + unit)
         for layer, span, _ in network.stages
         for unit in range(len(layer.units))
     ]
     lines = [_unit_line(network, *unit) for unit in units[:most]]
-    return "\n".join(lines) + _rest(len(units) - len(lines), "neuron")
+    return "\n".join(lines) + the_rest(len(units) - len(lines), "neuron", _SHOW_ALL)
 
 
 def _unit_line(network: Network, layer: Layer, unit: int, signal: int) -> str:
-    terms = [
-        _term(layer.weights[unit, at], _source(network, layer, int(at)))
-        for at in np.flatnonzero(layer.weights[unit])
-    ]
-    name, threshold = network.signal_names[signal], layer.thresholds[unit]
+    used = np.flatnonzero(layer.weights[unit]).tolist()
+    terms = [(layer.weights[unit, at], _source(network, layer, at)) for at in used]
+    name, threshold, total = network.signal_names[signal], layer.thresholds[unit], sum_text(terms)
     if layer.activation != "step":
-        terms.append(f"{'-' if threshold > 0 else '+'} {short(abs(threshold))}")
-    total = " ".join(terms).removeprefix("+ ") or "0"
-    total = "-" + total[2:] if total.startswith("- ") else total
-    if layer.activation != "step":
-        return f"  {name} = {layer.activation}({total})"
+        biased = f"{total} {'-' if threshold > 0 else '+'} {short(abs(threshold))}"
+        return f"  {name} = {layer.activation}({biased if terms else short(-threshold)})"
     if not layer.connected[unit].any() and not layer.fatigue:
         return f"  {name} is always {int(layer.step(-threshold))}"
     holds = f"{total} {layer.relation} {short(threshold)}"
@@ -290,24 +296,12 @@ def _unit_line(network: Network, layer: Layer, unit: int, signal: int) -> str:
     return line
 
 
-def _term(weight: float, source: str) -> str:
-    factor = "" if abs(weight) == 1 else f"{short(abs(weight))} × "
-    return f"{'-' if weight < 0 else '+'} {factor}{source}"
-
-
 def _source(network: Network, layer: Layer, at: int) -> str:
     name = network.signal_names[layer.sources[at]]
     name = f"[{name}]" if " " in name else name
-    return name if layer.delays is None or not layer.delays[at] else f"{name}(t-{layer.delays[at]})"
+    return f"{name}(t-{layer.delay(at)})" if layer.delay(at) else name
 
 
 def _unless(network: Network, layer: Layer, unit: int) -> str:
-    places = [] if layer.vetoes is None else np.flatnonzero(layer.vetoes[unit]).tolist()
-    vetoes = " or ".join(_source(network, layer, at) for at in places)
+    vetoes = " or ".join(_source(network, layer, at) for at in layer.vetoing(unit))
     return f", unless {vetoes} vetoes it" if vetoes else ""
-
-
-def _rest(count: int, noun: str) -> str:
-    return (
-        f"\n  ... and {counted(count, f'more {noun}')} (`show --all` lists them)" if count else ""
-    )

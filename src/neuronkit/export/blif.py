@@ -6,12 +6,10 @@ grows only with the binary digits of its weights.
 """
 
 import re
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import count, islice
+from itertools import islice
 from typing import NamedTuple
-
-import numpy as np
 
 from neuronkit.core.columns import NumberColumn
 from neuronkit.core.errors import NeuronkitError
@@ -19,7 +17,7 @@ from neuronkit.core.features import Number
 from neuronkit.core.network import Network
 from neuronkit.explain.words import title
 from neuronkit.export.programs.integers import InexactError, WholeNetwork, whole_network
-from neuronkit.export.syntax import checked_name, comment_text, one_line
+from neuronkit.export.syntax import Identifiers, checked_name, comment_text, one_line
 
 # A neuron past either limit becomes adders. Higher limits keep more neurons as one table each, but
 # a table can double in length with each source.
@@ -64,7 +62,7 @@ def to_blif(network: Network, *, name: str = "model") -> str:
             weights = [
                 (signals[source], int(size) * ones[source]) for source, size in sizes if size
             ]
-            vetoes = [] if layer.vetoes is None else np.compress(layer.vetoes[at], sources).tolist()
+            vetoes = [sources[place] for place in layer.vetoing(at)]
             writer.neuron(signals[signal], weights, int(layer.thresholds[at]), vetoes)
     for source, output in copies:
         writer.table([source], output, ["1"])
@@ -109,16 +107,11 @@ def _on_bits(network: Network) -> WholeNetwork:
 class _Writer:
     def __init__(self) -> None:
         self.lines: list[str] = []
-        self._taken: set[str] = set()
-        self._repeats: dict[str, Iterator[int]] = defaultdict(lambda: count(2))
+        self._names = Identifiers()
 
     def new_name(self, wanted: str) -> str:
         """A space ends a name, # starts a comment, a backslash joins lines, and a dot commands."""
-        name = stem = re.sub(r"[\s#\\]|^\.", "_", one_line(wanted)) or "_"
-        while name in self._taken:
-            name = f"{stem}_{next(self._repeats[stem])}"
-        self._taken.add(name)
-        return name
+        return self._names.unique(re.sub(r"[\s#\\]|^\.", "_", one_line(wanted)) or "_")
 
     def table(self, sources: Sequence[str], output: str, cubes: Sequence[str]) -> None:
         self.lines.append(" ".join([".names", *sources, output]))

@@ -107,7 +107,7 @@ def row_layout(network: Network) -> tuple[str, ...]:
 def takes_matrix(network: Network) -> bool:
     columns = network.inputs.columns
     numeric = all(isinstance(spec, NumberColumn) for spec in columns)
-    return not columns or (numeric and not network.is_card)
+    return not columns or (numeric and not network.card)
 
 
 def is_decimal(key: str) -> bool:

@@ -42,12 +42,12 @@ def to_dot(network: Network) -> str:
 def _neurons(network: Network, *, labelled: bool) -> Iterator[str]:
     drawn = []
     for at, feature in enumerate(network.inputs.features):
-        if network.is_card:
+        if network.card:
             label = _label(feature.column, condition(feature, network.inputs.specs[feature.column]))
         else:
             label = _label(network.inputs.names[at], blank_rule(feature))
         # A line that scores nothing would only float beside the diagram.
-        if not network.is_card or network.weights[at]:
+        if not network.card or network.weights[at]:
             drawn.append(f"s{at};")
             yield f"s{at} [shape=box, style=rounded, label={label}];"
     yield f"{{rank=source; {' '.join(drawn)}}}"
@@ -78,14 +78,14 @@ def _behaviour(layer: Layer, unit: int) -> Iterator[str]:
 
 
 def _paths(layer: Layer, unit: int, at: int, *, labelled: bool) -> Iterator[str]:
-    weight, delay = layer.weights[unit, at], 0 if layer.delays is None else layer.delays[at]
+    weight, delay = layer.weights[unit, at], layer.delay(at)
     late, style = (f"after {counted(delay, 'tick')}", ", style=dashed") if delay else ("", "")
     if weight:
         colour = _EXCITES if weight > 0 else _INHIBITS
         width = 0.5 + 1.5 * abs(weight) / abs(layer.weights).max()
         label = _label(short(weight, 3) if labelled else "", late)
         yield f'label={label}, color="{colour}", penwidth={width:.1f}{style}'
-    if layer.vetoes is not None and layer.vetoes[unit, at]:
+    if at in layer.vetoing(unit):
         yield f'label={_label("veto", late)}, color="{_INHIBITS}", arrowhead=odot{style}'
 
 

@@ -206,7 +206,8 @@ def _key(typed: str) -> str:
     text = typed
     for letter in cells.SPACES | cells.INVISIBLE:
         spelt = f"CHAR({ord(letter)})" if letter.isascii() else f'"{letter}"'
-        text = f'SUBSTITUTE({text}, {spelt}, "{" " * (letter in cells.SPACES)}")'
+        plain = '" "' if letter in cells.SPACES else '""'
+        text = f"SUBSTITUTE({text}, {spelt}, {plain})"
     return (
         f'IF(ISERROR({typed}), "", IF(ISLOGICAL({typed}), IF({typed}, "true", "false"), '
         f'IF(ISNUMBER({typed}), SUBSTITUTE({typed} & "", ",", "."), LOWER(TRIM({text})))))'

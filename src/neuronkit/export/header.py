@@ -18,7 +18,7 @@ _ROUNDING = "Decimals add as they are written, so 0.7 + 0.1 reaches a threshold 
 def header_lines(network: Network, results: Iterable[str], *usage: str) -> list[str]:
     """Lines that are safe in any comment. An indented paragraph of `usage` is not wrapped."""
     paragraphs = [
-        [f"{title(network)}, exported by neuronkit.", rule(network), network.remark],
+        opening(network),
         [_ROUNDING] if any(network.tolerances) else [],
         [_card(network.card), *footnotes(network.card)] if network.card else [],
         ["Reads:", *_column_lines(network.inputs.columns), blank_rule(network), network.remark],
@@ -26,6 +26,10 @@ def header_lines(network: Network, results: Iterable[str], *usage: str) -> list[
         *([paragraph] for paragraph in usage),
     ]
     return comment_lines(paragraphs)
+
+
+def opening(network: Network) -> list[str]:
+    return [f"{title(network)}, exported by neuronkit.", rule(network), network.remark]
 
 
 def comment_lines(paragraphs: Iterable[Sequence[str]]) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from neuronkit.core.arrays import FloatArray
-from neuronkit.core.card import Item, card_for_reasons
+from neuronkit.core.card import Card, Item, card_for_reasons
 from neuronkit.core.columns import ColumnSpec, TextColumn
 from neuronkit.core.features import Feature, Number
 from neuronkit.core.inputs import Inputs
@@ -57,11 +57,10 @@ def has_whole_points(network: Network) -> bool:
 
 def suits_loops(network: Network) -> bool:
     """Whether the network is plain matrices, one after another, and not tiny."""
-    if network.is_card or network.runs_in_time or not network.chained:
+    if network.card or not network.feeds_forward:
         return False
-    plain = not any(network.tolerances) and all(layer.plain for layer in network.layers)
     sizes = [layer.weights.size for layer in network.layers]
-    return plain and all(sizes) and (network.is_mlp or sum(sizes) > _MOST_WRITTEN_OUT)
+    return all(sizes) and (network.is_mlp or sum(sizes) > _MOST_WRITTEN_OUT)
 
 
 class Arithmetic:
@@ -99,13 +98,16 @@ class Arithmetic:
     def input_values(self) -> list[str]:
         return input_values(self.network.inputs, self.syntax)
 
+    def add_points(self, card: Card) -> str:
+        """Add what each item scores, and give the sum of those steps."""
+        for item in card.items:
+            self.points.append(self.add(item.name, "points", item_points(item, self.syntax)))
+        return self.syntax.sum_of(self.points)
+
     def write_out(self, *, name_inputs: bool = True) -> Units:
         """Add the whole network, unit by unit, and give its last layer."""
         if (card := self.network.card) and card.adds_exactly:
-            for item in card.items:
-                self.points.append(self.add(item.name, "points", item_points(item, self.syntax)))
-            total = self.syntax.weighted_sum([(1.0, name) for name in self.points])
-            return Units([self.add("card", "total", total)], [], [])
+            return Units([self.add("card", "total", self.add_points(card))], [], [])
         inputs = self.network.inputs
         for feature, name, value in zip(
             inputs.features, inputs.names, self.input_values(), strict=True
@@ -122,10 +124,11 @@ class Arithmetic:
 
     def _layer(self, layer: Layer, start: int, tolerance: float) -> Units:
         syntax = self.syntax
-        delays = np.zeros(len(layer.sources), int) if layer.delays is None else layer.delays
         sources = [
-            syntax.earlier(self.stems[signal], delay) if delay else self.signals[signal]
-            for signal, delay in zip(layer.sources.tolist(), delays.tolist(), strict=True)
+            syntax.earlier(self.stems[signal], delay)
+            if (delay := layer.delay(at))
+            else self.signals[signal]
+            for at, signal in enumerate(layer.sources.tolist())
         ]
         sums, margins, outputs = [], [], []
         for unit, name in enumerate(layer.units):
@@ -139,10 +142,9 @@ class Arithmetic:
                 limit = syntax.number(threshold)
                 if layer.fatigue:
                     limit = f"({limit} + {syntax.tiredness(self.stems[start + unit])})"
-                vetoes = [] if layer.vetoes is None else np.flatnonzero(layer.vetoes[unit]).tolist()
                 conditions = [
                     self._reaches(layer, name, total, limit, terms, tolerance),
-                    *(f"{sources[at]} {syntax.EQUAL} 0" for at in vetoes),
+                    *(f"{sources[at]} {syntax.EQUAL} 0" for at in layer.vetoing(unit)),
                 ]
                 test = syntax.all_of(conditions)
                 fires = syntax.choose([(test, "1")], "-1") if layer.bipolar else syntax.bit(test)
@@ -177,7 +179,7 @@ class Arithmetic:
             self.add(name, "power", syntax.exp(f"{margin} - {top}"))
             for name, margin in zip(layer.units, margins, strict=True)
         ]
-        whole = self.add("all", "powers", syntax.weighted_sum([(1.0, power) for power in powers]))
+        whole = self.add("all", "powers", syntax.sum_of(powers))
         return [
             self.add(name, "out", f"{power} / {whole}")
             for name, power in zip(layer.units, powers, strict=True)
@@ -284,7 +286,7 @@ def _reason_steps(arithmetic: Arithmetic, count: int) -> list[Step]:
     for at, (item, own) in enumerate(zip(card.items, lost, strict=True)):
         ahead = [f"{other} >= {own}" for other in lost[:at]]
         ahead += [f"{other} > {own}" for other in lost[at + 1 :]]
-        rank = syntax.weighted_sum([(1.0, "1"), *((1.0, syntax.bit(test)) for test in ahead)])
+        rank = syntax.sum_of(["1", *map(syntax.bit, ahead)])
         ranks.append(arithmetic.add(item.name, "rank", syntax.choose([(f"{own} > 0", rank)], "0")))
     names, nothing = [syntax.text(item.name) for item in card.items], syntax.text(None)
     steps = []
@@ -312,7 +314,7 @@ def _result(arithmetic: Arithmetic, output: Output, last: Units) -> str:
             share = syntax.largest(last.outputs)
             if network.layers[-1].activation == "softmax" or not last.outputs[1:]:
                 return share
-            return f"({share}) / ({syntax.weighted_sum([(1.0, one) for one in last.outputs])})"
+            return f"({share}) / ({syntax.sum_of(last.outputs)})"
         case "table":
             return _looked_up(network, output, last.sums[0], syntax)
 

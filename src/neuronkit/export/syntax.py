@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 from typing import TypeAlias, TypeVar
 
 from neuronkit.core.columns import ColumnSpec, TextColumn
@@ -20,6 +22,7 @@ class Identifiers:
 
     def __init__(self, *reserved: str) -> None:
         self._taken = set(reserved)
+        self._repeats: dict[tuple[str, str], Iterator[int]] = defaultdict(lambda: count(2))
 
     def make(self, text: str, pattern: str) -> str:
         """`make("Âge (years)", "{}_points")` is `age_years_points`."""
@@ -27,10 +30,13 @@ class Identifiers:
         stem = "_".join(re.findall("[a-z0-9]+", plain))[:_LONGEST_STEM].rstrip("_") or "x"
         if stem[0].isdigit() and pattern.startswith("{"):
             stem = f"x{stem}"
-        name, repeat = pattern.format(stem), 1
+        return self.unique(stem, pattern)
+
+    def unique(self, stem: str, pattern: str = "{}") -> str:
+        """The stem as it is, or numbered if that is taken."""
+        name = pattern.format(stem)
         while name in self._taken:
-            repeat += 1
-            name = pattern.format(f"{stem}_{repeat}")
+            name = pattern.format(f"{stem}_{next(self._repeats[stem, pattern])}")
         self._taken.add(name)
         return name
 
@@ -155,8 +161,7 @@ class Syntax(ABC):
 
     def weighted_sum(self, terms: Sequence[tuple[float, str]]) -> str:
         if len(terms) > _LONGEST_CHAIN:
-            groups = (self.weighted_sum(group) for group in _groups(terms))
-            return self.weighted_sum([(1, f"({group})") for group in groups])
+            return self.sum_of(f"({self.weighted_sum(group)})" for group in _groups(terms))
         text = ""
         for weight, value in terms:
             if weight < 0:
@@ -165,6 +170,9 @@ class Syntax(ABC):
                 text += " + "
             text += value if abs(weight) == 1 else f"{self.number(abs(weight))} * {value}"
         return text or "0"
+
+    def sum_of(self, values: Iterable[str]) -> str:
+        return self.weighted_sum([(1.0, value) for value in values])
 
     def minus(self, value: str, amount: float) -> str:
         sign = "+" if amount < 0 else "-"

@@ -23,6 +23,7 @@ _HOW = (
     "empty. For more rows, copy a whole row down."
 )
 _GRID = {"border": 1, "border_color": "#D0D0D0"}
+_RESULT = {"bold": True, "align": "center", "bg_color": "#E8F0FA", **_GRID}
 _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 15},
     "prose": {"text_wrap": True, "valign": "top"},
@@ -41,14 +42,8 @@ _STYLES: dict[str, dict[str, Any]] = {
     "typed_number": {"bg_color": "#FFFBE6", "align": "center", **_GRID},
     # As text, a category such as 1-2 or 007 is not turned into a date or a number.
     "typed_text": {"bg_color": "#FFFBE6", "align": "center", "num_format": "@", **_GRID},
-    "result": {"bold": True, "align": "center", "bg_color": "#E8F0FA", **_GRID},
-    "chance": {
-        "bold": True,
-        "align": "center",
-        "bg_color": "#E8F0FA",
-        "num_format": "0.0%",
-        **_GRID,
-    },
+    "result": _RESULT,
+    "chance": {**_RESULT, "num_format": "0.0%"},
     "plain": {"align": "center", **_GRID},
     "percent": {"align": "center", "num_format": "0.0%", **_GRID},
     "note": {"font_color": "#B3401E", "indent": 1},
@@ -129,13 +124,8 @@ def _write_cases(
         heading = titles.get(step.name, step.name)
         sheet.write_string(0, place, heading, styles["heading"])
         hidden = {"hidden": True, "level": 1} if place >= len(shown) else {}
-        sheet.set_column(
-            place,
-            place,
-            34 if step is row.note else min(max(len(heading) + 2, 12), 20),
-            None,
-            hidden,
-        )
+        width = 34 if step is row.note else min(max(len(heading) + 2, 12), 20)
+        sheet.set_column(place, place, width, None, hidden)
         if step.expression:
             _write_formulas(
                 sheet, place, step.expression, letters, n_rows, styles.get(looks.get(step.name, ""))

@@ -18,7 +18,7 @@ from neuronkit.core.layers import ACTIVATIONS, LEAK, Activation
 from neuronkit.core.naming import counted, listed, number_text
 from neuronkit.core.network import Network
 from neuronkit.data.targets import model_target
-from neuronkit.explain.text import text_table
+from neuronkit.explain.text import abridged_table
 from neuronkit.learn.registry import Progress, is_count, is_size, require_settings
 from neuronkit.tables.cells import input_columns
 from neuronkit.tables.frames import frame_table
@@ -447,9 +447,7 @@ def _table(header: Sequence[str], lines: Sequence[Sequence[object]], most: int |
     cells = [
         [_shown(one) if isinstance(one, float) else one for one in row] for row in lines[:most]
     ]
-    hidden = len(lines) - len(cells)
-    rest = f"\n  ... and {counted(hidden, 'more line')}" if hidden else ""
-    return text_table(header, cells, "  ") + rest
+    return abridged_table(header, cells, len(lines), "line")
 
 
 def _shown(value: float) -> str:

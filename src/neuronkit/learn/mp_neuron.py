@@ -19,7 +19,7 @@ from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted, find_name, listed, number_text
 from neuronkit.core.network import Network
 from neuronkit.data.dataset import Dataset
-from neuronkit.explain.text import text_table
+from neuronkit.explain.text import abridged_table
 from neuronkit.learn.registry import Fit, Learner, Progress
 from neuronkit.tables.cells import YES_WORDS
 
@@ -77,7 +77,9 @@ class MPNeuronWork:
                 zip(features[:most], self.network.weights[:most], strict=True), 1
             )
         ]
-        return _table(["input", "column", "is 1 if", "weight"], lines, len(features), "input")
+        return abridged_table(
+            ["input", "column", "is 1 if", "weight"], lines, len(features), "input"
+        )
 
     def _rows(self, most: int | None, most_inputs: int | None) -> str:
         bits = self.bits[:most, :most_inputs].astype(int)
@@ -90,7 +92,9 @@ class MPNeuronWork:
             ]
             for row, row_bits in enumerate(bits)
         ]
-        return _table(["row", *names, *more, "sum", "output", "true"], lines, len(self.sums), "row")
+        return abridged_table(
+            ["row", *names, *more, "sum", "output", "true"], lines, len(self.sums), "row"
+        )
 
     def _thresholds(self, most: int | None) -> str:
         search, count = self.search, len(self.search.thresholds)
@@ -107,13 +111,7 @@ class MPNeuronWork:
             for at in nearest.tolist()
         ]
         header = ["threshold", "mean squared error", "mean difference", ""]
-        return _table(header, lines, count, "threshold")
-
-
-def _table(header: Sequence[str], lines: Sequence[Sequence[object]], total: int, noun: str) -> str:
-    hidden = total - len(lines)
-    rest = f"\n  ... and {counted(hidden, f'more {noun}')}" if hidden else ""
-    return text_table(header, lines, "  ") + rest
+        return abridged_table(header, lines, count, "threshold")
 
 
 @dataclass(frozen=True)

@@ -118,25 +118,25 @@ def fit(asked: CardAsked, status: Status) -> dict[str, Any]:
 
 def try_case(asked: CaseAsked, status: Status) -> dict[str, Any] | None:
     """None for a case that is all blank."""
-    card = sent_back(asked.model)
-    if not card.is_card:
+    network = sent_back(asked.model)
+    if network.card is None:
         raise NeuronkitError("Only a card can score a case.")
-    table = frame_table({name: [asked.cells.get(name, "")] for name in card.inputs.specs})
+    table = frame_table({name: [asked.cells.get(name, "")] for name in network.inputs.specs})
     table = replace(table, name="The case", is_frame=False, row_numbers=np.ones(1, np.intp))
-    scorer = Scorer(card)
+    scorer = Scorer(network)
     columns = scorer.read(table)
-    outcome = run_columns(card, columns)
+    outcome = run_columns(network, columns)
     if not outcome.answered[0]:
         return None
     scorer.note(columns, outcome.answered)
-    chances, doubts = card.chances(outcome), dict[str, list[str]]()
+    chances, doubts = network.chances(outcome), dict[str, list[str]]()
     for name, doubt in scorer.doubts:
         doubts.setdefault(doubt, []).append(name)
     return {
-        "lines": np.flatnonzero(card.inputs.encode(columns)[0]),
+        "lines": np.flatnonzero(network.inputs.encode(columns)[0]),
         "total": outcome.sums[0, 0],
         "risk": None if chances is None else chance_text(chances[0, 1]),
-        "positive": bool(card.classes(outcome)[0]),
+        "positive": bool(network.classes(outcome)[0]),
         "doubts": [f"{doubt.capitalize()}: {', '.join(names)}." for doubt, names in doubts.items()],
     }
 

@@ -29,6 +29,7 @@ from neuronkit.plot.style import (
     MUTED,
     QUIET,
     chart_axes,
+    dot_area,
     dots,
     heading,
     hide_height,
@@ -97,7 +98,7 @@ def boundary(
     require_no_time(network)
     place = output_place(network, output)
     sliced = any(option is not None for option in (X, columns, at, xlim, ylim))
-    if not sliced and _bits(network) and fits_a_cube(network, place):
+    if not sliced and not network.has_target and fits_a_cube(network, place):
         return cube(network, output=output, ax=ax)
     given = None if X is None else read_rows(network, X, y, place)
     rows = given and given.sample(MOST_POINTS)
@@ -120,7 +121,7 @@ def boundary(
         ax.set_ylim(box.bottom, box.top)
     _follow_limits(ax, repaint)
     notes = [_equation(plane), plane.statement(), _row_note(plane, given, rows)]
-    several = _bits(network) and len(network.output_signals) > 1
+    several = not network.has_target and len(network.output_signals) > 1
     name = f": {answer_name(network, place)}" if several else ""
     heading(ax, title(network) + name, " ".join(filter(None, notes)))
     legend(ax, keys, below=76 if _slanted(plane) else 34)
@@ -152,12 +153,8 @@ def _follow_limits(ax: Axes, repaint: Callable[[Box], object]) -> None:
     ax.callbacks.connect("ylim_changed", follow)
 
 
-def _bits(network: Network) -> bool:
-    return not network.has_target
-
-
 def _truth_table_rows(plane: Plane) -> Rows | None:
-    if not (_bits(plane.network) and plane.network.inputs.plain):
+    if plane.network.has_target or not plane.network.inputs.plain:
         return None
     return Rows(plane.columns_at(plane.corners()))
 
@@ -200,7 +197,7 @@ def _class_points(
         truth = predicted if rows.truth is None else rows.truth
         places = _jittered(plane, plane.places(rows.columns))
         drawn = np.isfinite(places).all(axis=1) & ~np.isnan(truth)
-        size = float(np.clip(420 / np.sqrt(len(rows)), 14, 110))
+        size = dot_area(len(rows))
         for place in np.unique(truth[drawn]).astype(int).tolist():
             colour, marker = look_of(place)
             edge = {"edgecolors": "white", "linewidths": size / 110}
@@ -218,7 +215,7 @@ def _class_points(
 
 def _jittered(plane: Plane, places: FloatArray) -> FloatArray:
     """Rows of one category, or on a model's only axis, would hide each other."""
-    loose = [plane.in_steps(spec) * 0.36 for spec in plane.axes] + [0.7]
+    loose = [0.36 if plane.in_steps(spec) else 0 for spec in plane.axes] + [0.7]
     shifts = np.random.default_rng(0).uniform(-1, 1, places.shape) * loose[:2]
     return places + shifts if len(places) > 8 else places
 
@@ -250,7 +247,7 @@ def _label_axes(ax: Axes, plane: Plane, box: Box, has_height: bool) -> None:
 def _equation(plane: Plane) -> str:
     """A typed neuron's rule in this plane. A learned one's numbers are too long to help."""
     network, lines = plane.network, plane.first_layer_lines()
-    if not (network.is_one_neuron and lines and _bits(network) and class_names(network)):
+    if network.has_target or not (network.is_one_neuron and lines and class_names(network)):
         return ""
     ((weights, threshold),) = lines
     return firing_rule(network, weights, [spec.name for spec in plane.axes], threshold)
@@ -377,7 +374,7 @@ def _grid(plane: Plane, box: Box) -> tuple[FloatArray, FloatArray, Outcome]:
 def _lead(network: Network, outcome: Outcome, output: int) -> FloatArray:
     """How far the answer is from changing; the same everywhere if it changes in jumps."""
     jumps = any(layer.activation == "step" for layer in network.layers[:-1])
-    if jumps or not network.readout.labels or network.is_card:
+    if jumps or not network.readout.labels or network.card:
         return np.ones(len(outcome.sums))
     margins = outcome.sums - network.layers[-1].thresholds
     if margins.shape[1] > 1:

@@ -108,7 +108,7 @@ def image_suffix(path: str | os.PathLike[str]) -> str:
 def _suited(network: Network, sliced: bool) -> str:
     if sliced:
         return "raster" if network.runs_in_time else "boundary"
-    if network.is_card:
+    if network.card:
         return "card"
     if network.is_one_neuron and len(network.inputs) == 2:
         return "boundary" if network.neuron.vetoes is None else "diagram"

@@ -94,7 +94,7 @@ def cube(model: Any, *, output: str | None = None, ax: Axes | None = None) -> Ax
 
 def fits_a_cube(network: Network, output: int = 0) -> bool:
     numbers = len(network.inputs) == len(network.inputs.numeric) == len(network.inputs.specs) == 3
-    steady = bool(network.layers) and not network.runs_in_time and not network.is_card
+    steady = bool(network.layers) and not network.runs_in_time and not network.card
     return numbers and steady and len(class_names(network, output)) == 2
 
 

@@ -76,10 +76,11 @@ def diagram(model: Any, *, ax: Axes | None = None) -> Axes:
     across = left + spacing.column * np.arange(len(wiring.rows))
     across[-1] += _OUTPUT_GAP - spacing.column
     half = max(row for column in wiring.rows for row in column.values()) * spacing.row
-    top = spacing.radius + 0.25 + 0.35 * network.runs_in_time
+    top = spacing.radius + 0.25 + (0.35 if network.runs_in_time else 0)
     captioned = not spacing.lettered or any(map(wiring.hidden, range(len(wiring.rows))))
     width, height = across[-1] + _width(list(ends.values())) + 0.2, 2 * half + top + 0.45
-    height += 0.4 * captioned
+    if captioned:
+        height += 0.4
     sheet = Sheet.on(ax, max(width, 4.2), height, title(network), _note(network, spacing), foot=0.4)
     across += max(0, 4.2 - width) / 2
     places = [
@@ -116,7 +117,7 @@ def _spacing(network: Network, wiring: Wiring) -> _Spacing:
     busiest = max(Counter(wiring.home[link.target] for link in wiring.links).values(), default=0)
     if len(wiring.links) <= MOST_LABELLED:
         return _Spacing(max(1.8, 0.3 * min(busiest, 15)), 0.95, 0.27)
-    if network.chained and not network.is_logic:
+    if network.is_dense:
         return _Spacing(2.0, 0.32, 0.1, lettered=False)
     return _Spacing(min(4.5, 0.85 + busiest / 25), 0.62, 0.19)
 
@@ -127,13 +128,10 @@ def _width(names: list[str]) -> float:
 
 def _output_names(network: Network) -> dict[int, str]:
     readout, names = network.readout, network.output_names
-    if readout.labels:
-        two = len(readout.labels) == 2
-        names = (
-            (f"{readout.target} = {readout.positive}",) if two else tuple(map(str, readout.labels))
-        )
+    if len(readout.labels) > 2:
+        names = tuple(map(str, readout.labels))
     elif network.has_target:
-        names = (readout.target,)
+        names = (readout.subject,)
     ends: dict[int, list[str]] = {}
     for signal, name in zip(network.output_signals, names, strict=True):
         ends.setdefault(signal, []).append(name)

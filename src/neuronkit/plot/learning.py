@@ -20,7 +20,7 @@ from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted, find_name, made_unique
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Label
+from neuronkit.core.readout import Readout
 from neuronkit.explain import geometry
 from neuronkit.explain.geometry import Box
 from neuronkit.plot.boundaries import boundary
@@ -71,7 +71,7 @@ def weight_path(
     >>> weight_path(model, columns=["x1", "bias"]).get_ylabel()
     'bias'
     """
-    trace, _ = _trace_of(model)
+    trace = _trace_of(model)
     names = made_unique([*trace.names, "bias"])
     wanted = [names[at] if at in range(len(names)) else str(at) for at in columns or (0, 1)]  # type: ignore[index]
     axes = [names.index(find_name(name, names, "weight")) for name in wanted]
@@ -115,29 +115,17 @@ def _shade_solutions(
     rows = np.column_stack([trace.inputs[first], np.ones(first.sum())])
     signed = np.unique(rows * (2 * trace.labels[first, None] - 1), axis=0)
     rest = np.delete(signed, axes, axis=1) @ np.delete(weights, axes)
-    region = geometry.boundary([0, 0], 0, box).firing
+    region = box.corners
     for slopes, offset, sign in zip(signed[:, axes], rest, signed[:, -1], strict=True):
         if sign < 0 and not offset and not slopes.any():  # Its sum is always 0, which fires.
             region = region[:0]
         if len(signed) <= _MOST_ROW_LINES:
             ax.plot(*geometry.boundary(slopes, -offset, box).line.T, c=FAINT, lw=1, zorder=1.5)
-        region = _clipped_polygon(region, region @ slopes + offset)
-    if len(region) < 3:
+        region = geometry.cut_polygon(slopes, -offset, region).firing
+    if not len(region):
         return []
     (patch,) = ax.fill(*region.T, color=FIRING, alpha=0.17, linewidth=0, gid="solutions")
     return [(patch, "every row right")]
-
-
-def _clipped_polygon(corners: FloatArray, margins: FloatArray) -> FloatArray:
-    """The part of a convex polygon with margins of 0 or more (Sutherland and Hodgman, 1974)."""
-    kept = []
-    for at in range(len(corners)):
-        if margins[at - 1] * margins[at] < 0:
-            share = margins[at - 1] / (margins[at - 1] - margins[at])
-            kept.append(corners[at - 1] + share * (corners[at] - corners[at - 1]))
-        if margins[at] >= 0:
-            kept.append(corners[at])
-    return np.reshape(kept, (-1, 2))
 
 
 def _draw_arrows(ax: Axes, path: FloatArray) -> None:
@@ -153,14 +141,15 @@ def _draw_arrows(ax: Axes, path: FloatArray) -> None:
         point_label(ax, text, tuple(place), (9, 10))
 
 
-def _trace_of(model: Any) -> tuple["Trace", Label]:
-    trace, readout = learned(model, "trace"), network_of(model).readout
-    if trace is None or not isinstance(readout, Label):
+def _trace_of(model: Any) -> "Trace":
+    network_of(model)  # It says so if the model is not fitted.
+    trace: Trace | None = learned(model, "trace")
+    if trace is None:
         raise NeuronkitError(
             "Only Perceptron.textbook() and HebbClassifier.textbook(), fitted to two classes, "
             "keep the steps to draw."
         )
-    return trace, readout
+    return trace
 
 
 def learning_gif(
@@ -181,7 +170,7 @@ def learning_gif(
     >>> learning_gif(model, "learning.gif").name
     'learning.gif'
     """
-    trace, readout = _trace_of(model)
+    trace, readout = _trace_of(model), network_of(model).readout
     if Path(path).suffix.lower() != ".gif":
         raise NeuronkitError(f"{path} must end in .gif.")
     corrections = np.flatnonzero(trace.updates)
@@ -210,7 +199,7 @@ def learning_gif(
     return Path(path)
 
 
-def _neuron(trace: "Trace", readout: Label, step: int) -> Network:
+def _neuron(trace: "Trace", readout: Readout, step: int) -> Network:
     """The neuron after this step, or for -1 before any."""
     weights = trace.start_weights if step < 0 else trace.weights[step]
     bias = trace.start_bias if step < 0 else trace.biases[step]
@@ -219,9 +208,10 @@ def _neuron(trace: "Trace", readout: Label, step: int) -> Network:
 
 
 def _describe(ax: Axes, trace: "Trace", step: int, plane: Plane) -> None:
-    assert isinstance(plane.network.readout, Label)
     neuron = _neuron(trace, plane.network.readout, min(step, len(trace) - 1))
-    weights = ", ".join(map(figure_number, neuron.weights[:4])) + ", …" * (len(trace.names) > 4)
+    weights = ", ".join(map(figure_number, neuron.weights[:4]))
+    if len(trace.names) > 4:
+        weights += ", …"
     note = f"Weights {weights}; bias {figure_number(neuron.bias)}. {plane.statement()}"
     epochs = int(trace.epochs[-1])
     if step < 0:

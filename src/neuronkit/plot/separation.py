@@ -21,6 +21,7 @@ from neuronkit.plot.style import (
     INK,
     MUTED,
     chart_axes,
+    dot_area,
     dots,
     heading,
     hide_height,
@@ -73,7 +74,7 @@ def margin(model: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) 
     ax, box = chart_axes(ax, 5.8, 5.6), Box.around(points, 0.4 if len(points) <= 8 else 0.08)
     keys: list[tuple[Artist, str]] = []
     shown = np.random.default_rng(0).permutation(len(points))[:MOST_POINTS]
-    size = float(np.clip(420 / np.sqrt(len(shown)), 14, 110))
+    size = dot_area(len(shown))
     for side in (1, 0):
         (colour, marker), own = look_of(side), points[shown[(signs[shown] > 0) == side]]
         marks = dots(ax, own, size, colour, marker=marker, edgecolors="white", lw=0.4, zorder=3)

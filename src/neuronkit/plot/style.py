@@ -93,6 +93,11 @@ def inches(ax: Axes) -> tuple[float, float]:
     return ax.bbox.width * growth / ax.figure.dpi, ax.bbox.height / ax.figure.dpi
 
 
+def dot_area(n_dots: int) -> float:
+    """Smaller where there are many, so that they hide each other less."""
+    return float(np.clip(420 / np.sqrt(n_dots), 14, 110))
+
+
 def dots(ax: Axes, places: ArrayLike, area: float, colour: Any, **options: Any) -> Artist:
     """Mark one (x, y), or rows of them."""
     across, up = np.reshape(places, (-1, 2)).T

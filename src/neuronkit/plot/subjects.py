@@ -17,6 +17,7 @@ from neuronkit.core.naming import counted, find_name
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Outcome
 from neuronkit.data.targets import model_target
+from neuronkit.explain.text import sum_text
 from neuronkit.plot.style import clipped, figure_number
 from neuronkit.tables.cells import input_columns
 from neuronkit.tables.frames import frame_table
@@ -87,15 +88,8 @@ def firing_rule(
     network: Network, weights: FloatArray, names: Sequence[str], threshold: float
 ) -> str:
     """A typed neuron's inequality, over the named inputs."""
-    terms = [
-        ("− " if weight < 0 else "+ ")
-        + ("" if abs(weight) == 1 else f"{figure_number(abs(weight))} × ")
-        + clipped(name, 20)
-        for weight, name in zip(weights, names, strict=False)
-        if weight
-    ]
-    total = " ".join(terms).removeprefix("+ ") or "0"
-    total = "−" + total[2:] if total.startswith("− ") else total
+    terms = zip(weights, (clipped(name, 20) for name in names), strict=False)
+    total = sum_text(terms, figure_number, "−")
     return (
         f"Fires where {total} {'>' if network.neuron.strict else '≥'} {figure_number(threshold)}."
     )
@@ -138,7 +132,7 @@ def _columns(network: Network, X: Any) -> Columns:
             f"A sparse matrix to draw is limited to {MOST_SPARSE_CELLS:,} cells, zeros included. "
             "Pass some of its rows."
         )
-    cases = as_cases(X, network.inputs, nan_is_blank=network.is_card)
+    cases = as_cases(X, network.inputs, nan_is_blank=network.card is not None)
     if cases.columns is not None:
         return cases.columns
     return dict(zip(network.inputs.order, cases.encoded(network.inputs).T, strict=True))

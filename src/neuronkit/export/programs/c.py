@@ -11,7 +11,7 @@ from neuronkit.core.network import Network
 from neuronkit.export import cells
 from neuronkit.export.header import header_lines
 from neuronkit.export.programs.integers import single_precision_limit
-from neuronkit.export.programs.program import program, render
+from neuronkit.export.programs.program import Program, program, render
 from neuronkit.export.syntax import Identifiers, Syntax, checked_name
 
 _STATUSES = ("ok", "too_blank", "not_finite", "not_whole")
@@ -25,12 +25,45 @@ class CSyntax(Syntax):
         def constant(text: str) -> str:
             return f"{name}_{names.make(text, '{}')}".upper()
 
+        self.network, self.name = network, name
+        self.texts = [spec for spec in network.inputs.columns if isinstance(spec, TextColumn)]
         self.columns = {column: constant(column) for column in cells.row_layout(network)}
         self.categories = {
             spec.name: [constant(f"{spec.name[:14]} {category}") for category in spec.categories]
-            for spec in network.inputs.columns
-            if isinstance(spec, TextColumn)
+            for spec in self.texts
         }
+
+    def source(self, template: str, code: Program, **values: object) -> str:
+        """A template filled in with these values, and with those that all C files need."""
+        names = Identifiers()
+        fields = [
+            names.make(step.title, "out_{}") if step.name.startswith("output") else step.name
+            for step in code.results
+        ]
+        return render(
+            template,
+            network=self.network,
+            code=code,
+            syntax=self,
+            name=self.name,
+            NAME=self.name.upper(),
+            texts=self.texts,
+            labels=[quoted(str(label)) for label in self.network.readout.labels],
+            fields=fields,
+            **values,
+        )
+
+    def example(self, value_type: str, new_state: str) -> str:
+        """How to call the model. `new_state` is the line that starts a net in time."""
+        name, capitals, in_time = self.name, self.name.upper(), self.network.runs_in_time
+        call = f"{name}_step(&state, " if in_time else f"{name}_predict("
+        lines = [
+            *([new_state] if in_time else []),
+            f"{value_type} row[{capitals}_COLUMNS] = {{ ... }};  // in the order of the enum below",
+            f"{name}_result result;",
+            f"if ({call}row, &result) == {capitals}_OK) ...",
+        ]
+        return "\n".join(f"    {line}" for line in lines)
 
     def cell(self, spec: ColumnSpec) -> str:
         return f"row[{self.columns[spec.name]}]"
@@ -75,33 +108,19 @@ def to_c(
         )
     syntax = CSyntax(network, checked_name(name))
     code, inputs = program(network, syntax), network.inputs
-    texts = [spec for spec in inputs.columns if isinstance(spec, TextColumn)]
-    keys = {spec.name: _keys(spec, syntax, f"{name.upper()}_BLANK") for spec in texts}
+    keys = {spec.name: _keys(spec, syntax, f"{name.upper()}_BLANK") for spec in syntax.texts}
     every_key = [key for own in keys.values() for key in own]
     swaps = dict.fromkeys(cells.SPACES, " ") | dict.fromkeys(cells.INVISIBLE, "")
-    fields = Identifiers()
-    return render(
+    return syntax.source(
         "model.c.jinja",
-        header=header_lines(
-            network, (step.title for step in code.results), *_usage(network, name, bool(texts))
-        ),
-        network=network,
-        code=code,
-        syntax=syntax,
-        name=name,
-        NAME=name.upper(),
+        code,
+        header=header_lines(network, (step.title for step in code.results), *_usage(syntax)),
         quoted=quoted,
-        labels=[quoted(str(label)) for label in network.readout.labels],
-        fields=[
-            fields.make(step.title, "out_{}") if step.name.startswith("output") else step.name
-            for step in code.results
-        ],
         needs_all=len(inputs.needed) == len(syntax.columns)
         and not any(spec.missing for spec in inputs.columns),
         inputs_are_row=code.inputs == [f"row[{place}]" for place in syntax.columns.values()],
         whole_limit=single_precision_limit(network),
         summed=[syntax.columns[one.column] for one in inputs.features if isinstance(one, Number)],
-        texts=texts,
         keys=keys,
         longest_key=max((len(key.encode()) for key in every_key), default=0),
         swaps=swaps | cells.lower_cases(every_key) | cells.full_widths(every_key),
@@ -123,24 +142,15 @@ def quoted(text: str) -> str:
     return '"' + "".join(letters).replace("??", "?\\077") + '"'
 
 
-def _usage(network: Network, name: str, has_text: bool) -> list[str]:
-    capitals = name.upper()
-    call = f"{name}_step(&state, " if network.runs_in_time else f"{name}_predict("
-    example = [
-        f"    {name}_state state = {{0}};  // before the first tick"
-        if network.runs_in_time
-        else "",
-        f"    double row[{capitals}_COLUMNS] = {{ ... }};  // in the order of the enum below",
-        f"    {name}_result result;",
-        f"    if ({call}row, &result) == {capitals}_OK) ...",
-    ]
+def _usage(syntax: CSyntax) -> list[str]:
+    name, capitals = syntax.name, syntax.name.upper()
     categories = (
         f" A category is its constant below, or {capitals}_UNSEEN for any other; {name}_category() "
         "finds it from UTF-8 text, in any letter case and spacing."
     )
     return [
-        "\n".join(filter(None, example)),
-        "A blank is NAN." + (categories if has_text else ""),
+        syntax.example("double", f"{name}_state state = {{0}};  // before the first tick"),
+        "A blank is NAN." + (categories if syntax.texts else ""),
         "Include this file in one source file, or compile it on its own and define "
         f"{capitals}_HEADER_ONLY wherever it is included. Link with -lm.",
     ]

@@ -1,37 +1,28 @@
 """One C99 header in integers alone, for Arduino and other processors without floating point."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
+from neuronkit.core.columns import ColumnSpec, NumberColumn
 from neuronkit.core.features import Number
 from neuronkit.core.network import Network
-from neuronkit.export.programs.c import CSyntax, quoted
+from neuronkit.export.programs.c import CSyntax
 from neuronkit.export.programs.chip import Chip, bits_for, for_chip
 from neuronkit.export.programs.integers import blank_codes
-from neuronkit.export.programs.program import Program, render
+from neuronkit.export.programs.program import Program
 from neuronkit.export.programs.quantisation import (
     BLANK,
     LEAK_SHIFTS,
     QuantisedLayer,
     QuantisedNetwork,
 )
-from neuronkit.export.syntax import Identifiers, Syntax
+from neuronkit.export.syntax import Syntax
 
 # Units that are summed together, by the width of a weight. More would not fit an AVR's registers.
 _LARGEST_GROUP = {8: 4, 16: 2}
 # In bytes: an AVR's largest array, what its 16-bit addresses leave for all of a model's tables,
 # and the most that a signal's bias, ends and shift take.
 _AVR_ARRAY, _AVR_TABLES, _PER_SIGNAL = 2**15 - 1, 60_000, 13
-
-
-@dataclass(frozen=True)
-class _Field:
-    type: str
-    name: str
-    expression: str
-    remark: str
 
 
 class _IntegerC(CSyntax):
@@ -73,25 +64,17 @@ def to_integer_c(
     syntax = _IntegerC(network, chip, name)
     quantised = chip.integers if isinstance(chip.integers, QuantisedNetwork) else None
     code = chip.program(syntax)
-    texts = [spec for spec in network.inputs.columns if isinstance(spec, TextColumn)]
     passing = dict.fromkeys(syntax.columns, "not used")
-    passing |= {spec.name: "a category" for spec in texts}
+    passing |= {spec.name: "a category" for spec in syntax.texts}
     passing |= {column: own.words for column, own in syntax.formats.items()}
-    usage = _usage(network, name, bool(texts))
-    return render(
+    return syntax.source(
         "integer.c.jinja",
-        header=chip.header(code, *usage),
-        network=network,
-        code=code,
-        syntax=syntax,
-        name=name,
-        NAME=name.upper(),
+        code,
+        header=chip.header(code, *_usage(syntax)),
+        chip=chip,
         value_bits=chip.value_bits,
         sum_type=syntax.sum_type,
         passing=passing,
-        texts=texts,
-        labels=[quoted(str(label)) for label in network.readout.labels],
-        fields=_fields(chip, code, syntax.sum_type),
         counter=_counter,
         quantised=quantised,
         **(_loops(quantised, code, syntax) if quantised else {"blank_rule": None}),
@@ -105,18 +88,6 @@ def _type_for(size: float) -> str:
 
 def _counter(count: int) -> str:
     return "uint8_t" if count < 2**8 else "uint16_t" if count < 2**16 else "uint32_t"
-
-
-def _fields(chip: Chip, code: Program, sum_type: str) -> list[_Field]:
-    names, fields = Identifiers(), []
-    for step in code.results:
-        name = names.make(step.title, "out_{}") if step.name.startswith("output") else step.name
-        expression = f"(int){step.expression}" if step.kind == "bit" else step.expression
-        remark = "a place among the labels" if step.kind == "label" else chip.scale(step)
-        fields.append(
-            _Field(sum_type if step.kind == "number" else "int", name, expression, remark)
-        )
-    return fields
 
 
 def _loops(quantised: QuantisedNetwork, code: Program, syntax: _IntegerC) -> dict[str, object]:
@@ -160,24 +131,17 @@ def _group_size(layer: QuantisedLayer, bits: int) -> int:
     return max(size for size in sizes if len(layer.biases) % size == 0)
 
 
-def _usage(network: Network, name: str, has_text: bool) -> list[str]:
-    capitals = name.upper()
-    call = f"{name}_step(&state, " if network.runs_in_time else f"{name}_predict("
-    example = [
-        f"    {name}_value row[{capitals}_COLUMNS] = {{ ... }};  // in the order of the enum below",
-        f"    {name}_result result;",
-        f"    if ({call}row, &result) == {capitals}_OK) ...",
-    ]
-    if network.runs_in_time:
-        example.insert(0, f"    static {name}_state state;  // all 0 before the first tick")
+def _usage(syntax: CSyntax) -> list[str]:
+    name, capitals = syntax.name, syntax.name.upper()
+    new_state = f"static {name}_state state;  // all 0 before the first tick"
     passing = (
         "Pass each number as an integer, scaled and rounded as the enum below says. "
         f"A blank is {capitals}_BLANK. No value of {name}_value can overflow a sum."
     )
-    if has_text:
+    if syntax.texts:
         passing += f" A category is its constant below, or {capitals}_UNSEEN for any other."
     return [
-        "\n".join(example),
+        syntax.example(f"{name}_value", new_state),
         passing,
         "Include this file from C, C++ or an Arduino sketch. There is nothing to link.",
     ]

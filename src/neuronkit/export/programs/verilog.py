@@ -146,7 +146,7 @@ def _module_name(name: str) -> str:
 def _number_format(chip: Chip) -> tuple[int, bool]:
     """A neuron set by hand takes bits unless told otherwise. A table's numbers get ample room."""
     size = max((own.largest * own.scale for own in chip.integers.formats.values()), default=0)
-    if not size and chip.model.kind in ("neuron", "network", "logic"):
+    if not size and not chip.model.has_target:
         return 1, False
     return (32 if size < 2**24 else 64), True
 

@@ -12,12 +12,11 @@ from neuronkit.core.features import Number
 from neuronkit.core.naming import ANSWER_SEPARATORS, find_name, number_text
 from neuronkit.core.network import Network
 from neuronkit.explain.text import rounded
-from neuronkit.explain.words import rule, title
 from neuronkit.export import cells
-from neuronkit.export.header import blank_rule, comment_lines
+from neuronkit.export.header import blank_rule, comment_lines, opening
 from neuronkit.export.sql.query import PLAIN_DIALECTS, SqlSyntax, result_titles, table_parts
-from neuronkit.export.sql.text import BREAK, case, quoted, quoted_name
-from neuronkit.export.steps import Arithmetic, Step, Units, item_points, result_steps, unanswerable
+from neuronkit.export.sql.text import BREAK, case, commented, quoted, quoted_name
+from neuronkit.export.steps import Arithmetic, Step, Units, result_steps, unanswerable
 from neuronkit.export.syntax import Identifiers
 from neuronkit.tables.cells import TRUTH
 
@@ -105,9 +104,7 @@ def plain_query(network: Network, table: str, dialect: str | None, reasons: int)
     syntax = _Plain(network)
     syntax.reserved = [name.lower() for name in network.inputs.order]
     arithmetic = Arithmetic(network, syntax)
-    for item in card.items:
-        arithmetic.points.append(arithmetic.add(item.name, "points", item_points(item, syntax)))
-    total = syntax.weighted_sum([(1.0, name) for name in arithmetic.points])
+    total = arithmetic.add_points(card)
     if not card.has_whole_points:
         total = f"ROUND({total}, 9)"
     if too_blank := unanswerable(network.inputs, syntax):
@@ -133,10 +130,8 @@ def plain_query(network: Network, table: str, dialect: str | None, reasons: int)
             clauses.append(f"{name} AS (SELECT {columns}, t.* FROM {source} AS t)")
             source = name
     query = f"WITH {', '.join(clauses)} SELECT {', '.join(answers)}, t.* FROM {source} AS t"
-    heading = [f"{title(network)}, exported by neuronkit.", rule(network), network.remark]
-    header = comment_lines([heading, [f"{_EXPECTS} {blank_rule(network)}"]])
-    comments = "".join(f"-- {line}".rstrip() + "\n" for line in header)
-    return f"{comments}\n{_translated(query.replace(BREAK, ' '), engine)};\n"
+    header = comment_lines([opening(network), [f"{_EXPECTS} {blank_rule(network)}"]])
+    return f"{commented(header)}\n{_translated(query.replace(BREAK, ' '), engine)};\n"
 
 
 def _if_answered(total: str, expression: str) -> str:

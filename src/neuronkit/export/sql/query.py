@@ -27,6 +27,7 @@ from neuronkit.export.sql.text import (
     BREAK,
     as_double,
     case,
+    commented,
     indented,
     number,
     one_of,
@@ -164,7 +165,7 @@ def to_sql(
     header = header_lines(
         network, (step.title for step in results), *_usage(table, engine, keeps_rows)
     )
-    return "".join(f"-- {line}".rstrip() + "\n" for line in header) + f"\n{query}"
+    return f"{commented(header)}\n{query}"
 
 
 def _require_distinct_names(inputs: Inputs) -> None:
@@ -350,7 +351,7 @@ def _clause(name: str, body: str, *, stored: bool) -> str:
 
 def _banner(text: str) -> str:
     rule = "=" * 93
-    return "".join(f"-- {line}{BREAK}" for line in (rule, *text.splitlines(), rule))
+    return commented([rule, *text.splitlines(), rule])
 
 
 def table_parts(table: str) -> list[str]:

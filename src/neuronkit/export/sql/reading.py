@@ -220,7 +220,7 @@ def read_category(spec: TextColumn, cell: str, name: str, dialect: Dialect) -> l
     passes = [] if swaps else [text]
     for start in range(0, len(swaps), _MOST_REPLACEMENTS):
         batch = [f"{old}, {new})" for old, new in swaps[start : start + _MOST_REPLACEMENTS]]
-        opening = "replace(" * len(batch) + BREAK * (len(batch) > 4)
+        opening = "replace(" * len(batch) + (BREAK if len(batch) > 4 else "")
         passes.append(indented(f"{opening}{text},{BREAK}") + listing(batch))
         text = name
     passes[-1] = f"lower(trim({passes[-1]}{ends}))"

@@ -50,6 +50,10 @@ def listing(items: Iterable[str]) -> str:
     return indented(BREAK.join(packed((f"{item}," for item in items), 80))).removesuffix(",")
 
 
+def commented(lines: Iterable[str]) -> str:
+    return "".join(f"-- {line}".rstrip() + "\n" for line in lines)
+
+
 def indented(code: str) -> str:
     return code.replace(BREAK, BREAK + "  ")
 
