@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from neuronkit.core.columns import TextColumn
-from neuronkit.export.cells import row_layout
+from neuronkit.export.cell_rules import row_layout
 
 STRICT = ["-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-Werror", "-pedantic"]
 AVR = ["-mmcu=atmega328p", "-Os"]

@@ -9,7 +9,7 @@ from export.oracle import as_people_type, assert_agrees
 
 from neuronkit.core.columns import TextColumn
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.export.cells import row_layout
+from neuronkit.export.cell_rules import row_layout
 from neuronkit.export.formats import export
 
 MODELS = AT_ONCE | LARGE | IN_TIME

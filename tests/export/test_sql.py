@@ -16,8 +16,8 @@ from neuronkit.core.features import Band, OneOf
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.readout import Label, Quantity
 from neuronkit.export.formats import export
-from neuronkit.export.sql.reading import _is_plain_number
-from neuronkit.export.sql.text import BREAK
+from neuronkit.export.sql.cleaning import _is_plain_number
+from neuronkit.export.sql.pieces import BREAK
 
 ENGINES = ("sqlite", "duckdb", "postgresql")
 ERRORS = (sqlite3.Error, duckdb.Error, psycopg.Error)

@@ -6,7 +6,7 @@ import pytest
 from neuronkit.core.layers import ACTIVATIONS
 from neuronkit.data.dataset import Dataset
 from neuronkit.data.targets import ClassTarget, NumberTarget
-from neuronkit.kernels.mlp import HIDDEN_ACTIVATIONS, activate
+from neuronkit.kernels.mlp_batches import HIDDEN_ACTIVATIONS, activate
 from neuronkit.learn.mlp.training import MLPSettings, MLPTraining
 
 

@@ -11,7 +11,7 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import number_text
 from neuronkit.core.network import Network
 from neuronkit.core.readout import LabelValue
-from neuronkit.export import cells
+from neuronkit.export import cell_rules
 from neuronkit.export.steps import Arithmetic, Step, Units, result_steps, suits_loops, unanswerable
 from neuronkit.export.syntax import Case, Syntax
 
@@ -143,13 +143,13 @@ def sheet_row(network: Network, lists: Lists, reasons: int = 0) -> SheetRow:
         for at, spec in enumerate(specs)
         if isinstance(spec, TextColumn)
     ]
-    no_number = lists.add("blank among numbers", cells.NUMBER_BLANKS)
+    no_number = lists.add("blank among numbers", cell_rules.NUMBER_BLANKS)
     reads = [
         Step(f"read{at}", _category(spec, f"plain{at}", lists), spec.name)
         if isinstance(spec, TextColumn)
         else Step(
             f"read{at}",
-            _number(spec, at, cells.end_cuts(spec, network.inputs), no_number, lists),
+            _number(spec, at, cell_rules.end_cuts(spec, network.inputs), no_number, lists),
             spec.name,
         )
         for at, spec in enumerate(specs)
@@ -204,9 +204,9 @@ def _matrices(arithmetic: Arithmetic, lists: Lists) -> Units:
 def _key(typed: str) -> str:
     """The cell as lower-case text, with a decimal point and English truths in any locale."""
     text = typed
-    for letter in cells.SPACES | cells.INVISIBLE:
+    for letter in cell_rules.SPACES | cell_rules.INVISIBLE:
         spelt = f"CHAR({ord(letter)})" if letter.isascii() else f'"{letter}"'
-        plain = '" "' if letter in cells.SPACES else '""'
+        plain = '" "' if letter in cell_rules.SPACES else '""'
         text = f"SUBSTITUTE({text}, {spelt}, {plain})"
     return (
         f'IF(ISERROR({typed}), "", IF(ISLOGICAL({typed}), IF({typed}, "true", "false"), '
@@ -218,7 +218,7 @@ def _plain_letters(spec: TextColumn, key: str) -> str:
     """The key without a full stop after a word, and with full-width letters made plain."""
     has_stop = f'AND(RIGHT({key}) = ".", _xlfn.UNICODE(RIGHT(" " & " " & {key}, 2)) >= 97)'
     text = f"LEFT({key}, LEN({key}) - {has_stop})"
-    wide = cells.full_widths(cells.category_codes(spec)).items()
+    wide = cell_rules.full_widths(cell_rules.category_codes(spec)).items()
     for old, new in [(old, new) for old, new in wide if new.isalnum() and not old.isupper()]:
         text = f'SUBSTITUTE({text}, "{old}", "{new}")'
     return text
@@ -229,7 +229,7 @@ def _number(
 ) -> str:
     typed, key, blanks = f"typed{at}", f"key{at}", [no_number]
     if spec.missing:
-        blanks.append(lists.add(f"{spec.name}: blank", cells.own_blanks(spec)))
+        blanks.append(lists.add(f"{spec.name}: blank", cell_rules.own_blanks(spec)))
     is_blank = " + ".join(f"SUMPRODUCT(--EXACT({listed}, {key}))" for listed in blanks)
     # NUMBERVALUE alone may read a date or a percentage, so the marks among the digits are checked.
     marks = f"MID({key}, 2, 999)"
@@ -240,20 +240,20 @@ def _number(
         f'"0123456789.")), OR({marks} = {{"",".","e",".e","e+",".e+","e-",".e-"}}))'
     )
     value = f'IF({plain}, IFERROR(_xlfn.NUMBERVALUE({key}, ".", ","), "bad"), "bad")'
-    if cells.has_thousands_points(spec):
+    if cell_rules.has_thousands_points(spec):
         value = f'IF(LEFT(RIGHT("000" & {key}, 4)) = ".", "bad", {value})'
     for sign, cut, beyond in (("<", ends[0], -BEYOND), (">", ends[1], BEYOND)) if ends else ():
         limit = f'_xlfn.NUMBERVALUE(MID({key}, 2, 99), ".", ",")'
         past = f'IFERROR(IF({limit} {sign}= {cut!r}, {beyond:G}, "bad"), "bad")'
         value = f'IF(AND(LEFT({key}) = "{sign}", LEN({key}) > 1), {past}, {value})'
-    truths = cells.truths(spec)
+    truths = cell_rules.truths(spec)
     for truth in sorted(set(truths.values())):
         words = ",".join(f'"{word}"' for word in truths if truths[word] == truth)
         value = f"IF(OR({key} = {{{words}}}), {truth:g}, {value})"
     number = f"IF(ISNUMBER({typed}), {typed}, {value})"
     if not spec.missing and spec.unit != "%":
         return f'IF(ISNUMBER({typed}), {typed}, IF({is_blank}, "", {value}))'
-    if codes := cells.blank_numbers(spec):
+    if codes := cell_rules.blank_numbers(spec):
         listed = lists.add(f"{spec.name}: blank numbers", codes)
         is_blank += f" + ISNUMBER(MATCH({number}, {listed}, 0))"
     if spec.largest_fraction < math.inf:
@@ -269,8 +269,8 @@ def _number(
 
 def _category(spec: TextColumn, key: str, lists: Lists) -> str:
     """The category's position. EXACT, unlike MATCH, takes * and ? as themselves."""
-    codes = {cells.folded(own): code for own, code in cells.category_codes(spec).items()}
-    for capital, small in cells.lower_cases(codes).items():
+    codes = {cell_rules.folded(own): code for own, code in cell_rules.category_codes(spec).items()}
+    for capital, small in cell_rules.lower_cases(codes).items():
         if capital.lower() != small or len(small) > 1:
             key = f'SUBSTITUTE({key}, "{capital}", "{small}")'
 
@@ -280,10 +280,12 @@ def _category(spec: TextColumn, key: str, lists: Lists) -> str:
         return f"SUMPRODUCT({match.replace('KEYS', keys)} * {numbers})"
 
     found = [lookup("spellings", codes, f"EXACT(KEYS, {key})")] if codes else ["0"]
-    if padded := {cells.padded(own): code for own, code in codes.items() if cells.is_decimal(own)}:
+    if padded := {
+        cell_rules.padded(own): code for own, code in codes.items() if cell_rules.is_decimal(own)
+    }:
         zeros = f'LEFT(KEYS & REPT("0", LEN({key})), MAX(LEN({key}), 1))'
         found.append(lookup("padded", padded, f"EXACT({zeros}, {key}) * (LEN({key}) >= LEN(KEYS))"))
-    blanks = lists.add(f"{spec.name}: blank", cells.text_blanks(spec))
+    blanks = lists.add(f"{spec.name}: blank", cell_rules.text_blanks(spec))
     number = " + ".join(found)
     return f'IF(SUMPRODUCT(--EXACT({blanks}, {key})), "", IF({number}, {number} - 1, "new"))'
 

@@ -13,7 +13,7 @@ from neuronkit.core.layers import LEAK, Layer
 from neuronkit.core.naming import made_unique
 from neuronkit.core.network import Network
 from neuronkit.core.readout import LabelValue, Output
-from neuronkit.export import cells
+from neuronkit.export import cell_rules
 from neuronkit.export.header import header_lines
 
 try:
@@ -123,7 +123,7 @@ def encode(graph: Graph, network: Network) -> Encoded:
             refusals.append(graph.columns(blank, sorted(places[name] for name in inputs.needed)))
     for spec in texts:
         cell = graph.as_column(graph.input(spec.name, STRING))
-        blanks.append(_matches(graph, cell, cells.text_blanks(spec)))
+        blanks.append(_matches(graph, cell, cell_rules.text_blanks(spec)))
         for at, feature in enumerate(inputs.features):
             if feature.column == spec.name:
                 parts.append(graph.doubles(_text_feature(graph, cell, blanks[-1], spec, feature)))
@@ -140,7 +140,7 @@ def encode(graph: Graph, network: Network) -> Encoded:
 
 
 def _number_matrix(graph: Graph, network: Network, specs: list[NumberColumn]) -> str:
-    if not cells.takes_matrix(network):
+    if not cell_rules.takes_matrix(network):
         vectors = [graph.input(spec.name, DOUBLE) for spec in specs]
         return graph.side_by_side(list(map(graph.as_column, vectors)))
     places = {name: at for at, name in enumerate(network.inputs.order)}
@@ -150,7 +150,7 @@ def _number_matrix(graph: Graph, network: Network, specs: list[NumberColumn]) ->
 
 
 def _blank_matrix(graph: Graph, matrix: str, specs: list[NumberColumn]) -> str:
-    codes = [cells.blank_numbers(spec) for spec in specs]
+    codes = [cell_rules.blank_numbers(spec) for spec in specs]
     return _or_among(graph, graph.node("IsNaN", matrix), matrix, codes)
 
 
@@ -198,12 +198,12 @@ def _interval(feature: Feature) -> tuple[float, float]:
 def _text_feature(graph: Graph, cell: str, blank: str, spec: TextColumn, feature: Feature) -> str:
     if not isinstance(feature, OneOf):
         return blank
-    known = cells.category_codes(spec)
+    known = cell_rules.category_codes(spec)
     chosen = {known[key] for key in category_keys(feature.categories)}
     # With `unseen`, it is shorter to say what does not count.
     keys = [key for key, code in known.items() if (code in chosen) != feature.unseen]
     if feature.blank != feature.unseen:
-        keys += cells.text_blanks(spec)
+        keys += cell_rules.text_blanks(spec)
     listed = _matches(graph, cell, keys)
     return graph.node("Not", listed) if feature.unseen else listed
 
@@ -215,7 +215,7 @@ def _matches(graph: Graph, cell: str, keys: Iterable[str]) -> str:
 
 
 def _pattern(key: str) -> str:
-    if cells.is_decimal(key):
+    if cell_rules.is_decimal(key):
         return key.replace(".", r"\.") + ("0*" if "." in key else r"(?:\.0+)?")
     words = ("".join(map(_either_width, word)) for word in key.split(" "))
     # The one capital whose small form is two characters.
@@ -225,7 +225,7 @@ def _pattern(key: str) -> str:
 
 
 def _either_width(letter: str) -> str:
-    forms = [letter, *cells.full_widths(letter)]
+    forms = [letter, *cell_rules.full_widths(letter)]
     escaped = "".join(
         one if one.isascii() and one.isalnum() else rf"\x{{{ord(one):x}}}" for one in forms
     )
@@ -259,7 +259,7 @@ def to_onnx(network: Network) -> bytes:
     overflowed = graph.any_in_row(graph.node("IsNaN", graph.node("Sub", last.sums, last.sums)))
     refused = graph.node("Or", encoded.refused, overflowed)
     results, labels = [output.name for output in network.outputs], network.readout.labels
-    given = [MATRIX] if cells.takes_matrix(network) else list(network.inputs.specs)
+    given = [MATRIX] if cell_rules.takes_matrix(network) else list(network.inputs.specs)
     names = iter(made_unique([*given, *results, "answered", "probabilities"])[len(given) :])
     for output in network.outputs:
         value = _result(graph, network, output, signals, last)
@@ -365,7 +365,7 @@ def _labels(labels: tuple[LabelValue, ...]) -> tuple[np.ndarray, int]:
 
 
 def _usage(network: Network) -> str:
-    if cells.takes_matrix(network):
+    if cell_rules.takes_matrix(network):
         order = network.inputs.order
         return (
             f"The input `{MATRIX}` is a matrix of doubles, with NaN for a blank. Its columns are "

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from neuronkit.export.formats import FORMATS
-from neuronkit.kernels.mlp import HIDDEN_ACTIVATIONS
+from neuronkit.kernels.mlp_batches import HIDDEN_ACTIVATIONS
 from neuronkit.playground import (
     card,
     descent,

@@ -8,7 +8,7 @@ from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.features import Number
 from neuronkit.core.network import Network
-from neuronkit.export import cells
+from neuronkit.export import cell_rules
 from neuronkit.export.header import header_lines
 from neuronkit.export.programs.integers import single_precision_limit
 from neuronkit.export.programs.program import Program, program, render
@@ -27,7 +27,7 @@ class CSyntax(Syntax):
 
         self.network, self.name = network, name
         self.texts = [spec for spec in network.inputs.columns if isinstance(spec, TextColumn)]
-        self.columns = {column: constant(column) for column in cells.row_layout(network)}
+        self.columns = {column: constant(column) for column in cell_rules.row_layout(network)}
         self.categories = {
             spec.name: [constant(f"{spec.name[:14]} {category}") for category in spec.categories]
             for spec in self.texts
@@ -70,7 +70,7 @@ class CSyntax(Syntax):
 
     def is_blank(self, spec: ColumnSpec) -> str:
         cell = self.cell(spec)
-        codes = cells.blank_numbers(spec) if isinstance(spec, NumberColumn) else []
+        codes = cell_rules.blank_numbers(spec) if isinstance(spec, NumberColumn) else []
         tests = [f"isnan({cell})", *(f"{cell} == {self.number(code)}" for code in codes)]
         return f"({self.any_of(tests)})" if codes else tests[0]
 
@@ -110,7 +110,7 @@ def to_c(
     code, inputs = program(network, syntax), network.inputs
     keys = {spec.name: _keys(spec, syntax, f"{name.upper()}_BLANK") for spec in syntax.texts}
     every_key = [key for own in keys.values() for key in own]
-    swaps = dict.fromkeys(cells.SPACES, " ") | dict.fromkeys(cells.INVISIBLE, "")
+    swaps = dict.fromkeys(cell_rules.SPACES, " ") | dict.fromkeys(cell_rules.INVISIBLE, "")
     return syntax.source(
         "model.c.jinja",
         code,
@@ -123,14 +123,16 @@ def to_c(
         summed=[syntax.columns[one.column] for one in inputs.features if isinstance(one, Number)],
         keys=keys,
         longest_key=max((len(key.encode()) for key in every_key), default=0),
-        swaps=swaps | cells.lower_cases(every_key) | cells.full_widths(every_key),
+        swaps=swaps | cell_rules.lower_cases(every_key) | cell_rules.full_widths(every_key),
     )
 
 
 def _keys(spec: TextColumn, syntax: CSyntax, blank: str) -> dict[str, str]:
-    known = {key: syntax.category(spec, code) for key, code in cells.category_codes(spec).items()}
-    meanings = known | dict.fromkeys(cells.text_blanks(spec), blank)
-    return {cells.folded(key): meaning for key, meaning in meanings.items()}
+    known = {
+        key: syntax.category(spec, code) for key, code in cell_rules.category_codes(spec).items()
+    }
+    meanings = known | dict.fromkeys(cell_rules.text_blanks(spec), blank)
+    return {cell_rules.folded(key): meaning for key, meaning in meanings.items()}
 
 
 def quoted(text: str) -> str:

@@ -20,7 +20,7 @@ from neuronkit.core.layers import Fatigue, Layer
 from neuronkit.core.naming import number_text
 from neuronkit.core.network import Network
 from neuronkit.core.readout import BaseReadout, LabelValue, Output, Readout
-from neuronkit.export import cells
+from neuronkit.export import cell_rules
 
 Rounding: TypeAlias = Literal["down", "up", "nearest"]
 
@@ -270,7 +270,7 @@ def _column_format(
     bounds = [(sign, cut) for band in bands for sign, cut in band.bounds]
     numbers = [feature for feature in features if isinstance(feature, Number)]
     fills = [number.blank for number in numbers if number.blank is not None]
-    cuts, codes = [*(cut for _, cut in bounds), *spec.special], cells.blank_numbers(spec)
+    cuts, codes = [*(cut for _, cut in bounds), *spec.special], cell_rules.blank_numbers(spec)
     if not numbers:
         known = known[abs(known) < _FAR_PAST_ANY_CUT]
     largest = float(abs(np.concatenate([known, cuts, codes, fills])).max(initial=0))
@@ -366,7 +366,7 @@ def whole_columns(columns: Columns, formats: Mapping[str, FixedPoint]) -> Column
 
 def blank_codes(spec: NumberColumn, own: FixedPoint) -> list[int]:
     """The integers that mean a blank in this column, such as 999 times its scale."""
-    codes = (scaled(code, own.decimals) for code in cells.blank_numbers(spec))
+    codes = (scaled(code, own.decimals) for code in cell_rules.blank_numbers(spec))
     return [int(code) for code in codes if not code % 1]
 
 

@@ -6,7 +6,7 @@ from neuronkit.core.columns import ColumnSpec, TextColumn
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.naming import ANSWER_SEPARATORS, category_key
 from neuronkit.core.network import Network
-from neuronkit.export import cells
+from neuronkit.export import cell_rules
 from neuronkit.export.header import header_lines
 from neuronkit.export.programs.program import program, render
 from neuronkit.export.syntax import Case, Syntax
@@ -79,8 +79,8 @@ def to_python(network: Network, *, reasons: int = 0) -> str:
         has_styles=any(_styles(spec, network.inputs) for spec in specs),
         separators=ANSWER_SEPARATORS,
         has_text=any(isinstance(spec, TextColumn) for spec in specs),
-        blanks=cells.TEXT_BLANKS,
-        number_blanks=sorted(set(cells.NUMBER_BLANKS) - set(cells.TEXT_BLANKS)),
+        blanks=cell_rules.TEXT_BLANKS,
+        number_blanks=sorted(set(cell_rules.NUMBER_BLANKS) - set(cell_rules.TEXT_BLANKS)),
         truths=TRUTH,
     )
 
@@ -90,12 +90,16 @@ def _reader(spec: ColumnSpec, inputs: Inputs) -> str:
     if isinstance(spec, TextColumn) and spec.listed_in:
         return f"listed({category_key(spec.answer)!r})"
     if isinstance(spec, TextColumn):
-        names = {key: spec.categories[code] for key, code in cells.category_codes(spec).items()}
-        own = f", blanks={cells.own_blanks(spec)!r}" if spec.missing else ""
+        names = {
+            key: spec.categories[code] for key, code in cell_rules.category_codes(spec).items()
+        }
+        own = f", blanks={cell_rules.own_blanks(spec)!r}" if spec.missing else ""
         return f"category({names!r}{own})"
-    arguments = ["words=TRUTHS"] if cells.truths(spec) else []
+    arguments = ["words=TRUTHS"] if cell_rules.truths(spec) else []
     if spec.missing:
-        arguments.append(f"blanks={[*cells.own_blanks(spec), *cells.blank_numbers(spec)]!r}")
+        arguments.append(
+            f"blanks={[*cell_rules.own_blanks(spec), *cell_rules.blank_numbers(spec)]!r}"
+        )
     return f"number({', '.join([*arguments, *_styles(spec, inputs)])})"
 
 
@@ -105,7 +109,7 @@ def _styles(spec: ColumnSpec, inputs: Inputs) -> list[str]:
         return []
     styles = {
         "largest": spec.unit == "%" and spec.high is not None and spec.largest_fraction,
-        "ends": cells.end_cuts(spec, inputs),
+        "ends": cell_rules.end_cuts(spec, inputs),
         "comma": spec.decimal == ",",
     }
     return [f"{name}={value!r}" for name, value in styles.items() if value]

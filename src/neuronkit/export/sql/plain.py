@@ -12,10 +12,10 @@ from neuronkit.core.features import Number
 from neuronkit.core.naming import ANSWER_SEPARATORS, find_name, number_text
 from neuronkit.core.network import Network
 from neuronkit.explain.text import rounded
-from neuronkit.export import cells
+from neuronkit.export import cell_rules
 from neuronkit.export.header import blank_rule, comment_lines, opening
+from neuronkit.export.sql.pieces import BREAK, case, commented, quoted, quoted_name
 from neuronkit.export.sql.query import PLAIN_DIALECTS, SqlSyntax, result_titles, table_parts
-from neuronkit.export.sql.text import BREAK, case, commented, quoted, quoted_name
 from neuronkit.export.steps import Arithmetic, Step, Units, result_steps, unanswerable
 from neuronkit.export.syntax import Identifiers
 from neuronkit.tables.cells import TRUTH
@@ -39,7 +39,9 @@ class _Plain(SqlSyntax):
     def is_blank(self, spec: ColumnSpec) -> str:
         tests = [f"{self.cell(spec)} IS NULL"]
         if isinstance(spec, NumberColumn):
-            tests += [f"{self.cell(spec)} = {self.number(n)}" for n in cells.blank_numbers(spec)]
+            tests += [
+                f"{self.cell(spec)} = {self.number(n)}" for n in cell_rules.blank_numbers(spec)
+            ]
         elif _is_coded(spec):
             tests += [f"{self.cell(spec)} = {n}" for n in spec.missing if _NUMERAL.fullmatch(n)]
         else:
@@ -57,7 +59,7 @@ class _Plain(SqlSyntax):
         if _is_coded(spec):
             return f"{self.cell(spec)} IN ({', '.join(names)})"
         if _is_yes_or_no(spec):
-            names = [key for key, code in cells.category_codes(spec).items() if code in codes]
+            names = [key for key, code in cell_rules.category_codes(spec).items() if code in codes]
         return self._text_in(spec, names)
 
     def _text_in(self, spec: TextColumn, names: Sequence[str]) -> str:
@@ -87,7 +89,7 @@ def _is_coded(spec: TextColumn) -> bool:
 
 def _is_yes_or_no(spec: TextColumn) -> bool:
     """A typed table may hold these as booleans, as bits or as words."""
-    return TRUTH.keys() <= cells.category_codes(spec).keys()
+    return TRUTH.keys() <= cell_rules.category_codes(spec).keys()
 
 
 def plain_query(network: Network, table: str, dialect: str | None, reasons: int) -> str:

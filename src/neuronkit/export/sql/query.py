@@ -13,9 +13,9 @@ from neuronkit.core.inputs import Inputs
 from neuronkit.core.naming import find_name
 from neuronkit.core.network import Network
 from neuronkit.core.readout import LabelValue
-from neuronkit.export import cells
+from neuronkit.export import cell_rules
 from neuronkit.export.header import header_lines
-from neuronkit.export.sql.reading import (
+from neuronkit.export.sql.cleaning import (
     Dialect,
     as_text,
     read_category,
@@ -23,7 +23,7 @@ from neuronkit.export.sql.reading import (
     runs_in_sqlite,
     spelling_table,
 )
-from neuronkit.export.sql.text import (
+from neuronkit.export.sql.pieces import (
     BREAK,
     as_double,
     case,
@@ -84,8 +84,8 @@ class SqlSyntax(Syntax):
         return f"{self.cell(spec)} IS NULL"
 
     def among(self, spec: TextColumn, codes: Sequence[int]) -> str:
-        chosen, known = set(codes), cells.category_codes(spec)
-        keys = (cells.folded(key) for key, code in known.items() if code in chosen)
+        chosen, known = set(codes), cell_rules.category_codes(spec)
+        keys = (cell_rules.folded(key) for key, code in known.items() if code in chosen)
         return one_of(self.cell(spec), keys)
 
     def label(self, position: int) -> str:
@@ -244,7 +244,7 @@ def _passes(spec: ColumnSpec, name: str, dialect: Dialect, inputs: Inputs) -> li
     cell = f"the_table.{quoted_name(spec.header)}"
     if isinstance(spec, TextColumn):
         return [[f"{text} AS {name}"] for text in read_category(spec, cell, name, dialect)]
-    n_columns, ends = len(inputs.columns), cells.end_cuts(spec, inputs)
+    n_columns, ends = len(inputs.columns), cell_rules.end_cuts(spec, inputs)
     collated = dialect != "portable" or n_columns <= _MOST_SUBQUERIES
     lowered = f"lower(trim({as_text(cell, dialect, collated=collated)}))"
     if 2 * n_columns >= ROOMY:

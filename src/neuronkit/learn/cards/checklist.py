@@ -22,7 +22,7 @@ from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.data.dataset import Dataset
 from neuronkit.explain.text import percent, short
-from neuronkit.kernels.checklist import Objective
+from neuronkit.kernels.branch_and_bound import Objective
 from neuronkit.kernels.losses import LogLoss
 from neuronkit.learn.cards.binning import bin_table
 from neuronkit.learn.cards.calibration import answered_counts, with_fitted_risks

@@ -13,7 +13,7 @@ from neuronkit.core.features import Band, Blank, OneOf
 from neuronkit.core.inputs import row_count
 from neuronkit.data.dataset import Dataset, lookalike_groups
 from neuronkit.kernels.bits import Words, pack_rows
-from neuronkit.kernels.checklist import Objective, PackedItems, Stack, descend
+from neuronkit.kernels.branch_and_bound import Objective, PackedItems, Stack, descend
 from neuronkit.learn.cards.binning import (
     candidate_cuts,
     categories_by_rate,

@@ -8,7 +8,7 @@ import numpy as np
 
 from neuronkit.core.arrays import IntArray, Matrix, is_sparse
 from neuronkit.kernels.blas import one_blas_thread
-from neuronkit.kernels.mlp import (
+from neuronkit.kernels.mlp_batches import (
     Entries,
     Model,
     Optimizer,

@@ -17,7 +17,7 @@ from neuronkit.core.naming import listed
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Label, Quantity
 from neuronkit.data.dataset import Dataset
-from neuronkit.kernels.mlp import HIDDEN_ACTIVATIONS, Model, Optimizer, Singles
+from neuronkit.kernels.mlp_batches import HIDDEN_ACTIVATIONS, Model, Optimizer, Singles
 from neuronkit.kernels.rows import shuffled_rows
 from neuronkit.learn.design import MAX_WEIGHTS, Scales, design_matrix
 from neuronkit.learn.mlp.batches import Rows, by_row, run_rows

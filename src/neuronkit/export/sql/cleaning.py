@@ -11,8 +11,8 @@ from typing import Literal, TypeAlias
 
 from neuronkit.core.columns import BEYOND, NumberColumn, TextColumn
 from neuronkit.core.naming import ANSWER_SEPARATORS, category_key
-from neuronkit.export import cells
-from neuronkit.export.sql.text import (
+from neuronkit.export import cell_rules
+from neuronkit.export.sql.pieces import (
     BREAK,
     as_double,
     case,
@@ -37,8 +37,8 @@ _PATTERNS = {
     ),
 }
 _CHARACTERS = {
-    "spaces": " " + "".join(cells.SPACES),
-    **{name: letter for letter, name in (cells.INVISIBLE | cells.SPACES).items()},
+    "spaces": " " + "".join(cell_rules.SPACES),
+    **{name: letter for letter, name in (cell_rules.INVISIBLE | cell_rules.SPACES).items()},
 }
 # SQLite's parser takes about 25 nested calls.
 _MOST_REPLACEMENTS = 12
@@ -51,8 +51,8 @@ def runs_in_sqlite(dialect: Dialect) -> bool:
 def spelling_table(used: set[str], dialect: Dialect) -> tuple[list[str], str]:
     """Those columns of `spelling` that are used, and its FROM clause."""
     columns = {
-        "blanks": _word_list(cells.TEXT_BLANKS, dialect),
-        "number_blanks": _word_list(cells.NUMBER_BLANKS, dialect),
+        "blanks": _word_list(cell_rules.TEXT_BLANKS, dialect),
+        "number_blanks": _word_list(cell_rules.NUMBER_BLANKS, dialect),
         "in_sqlite": "CAST(TRUE AS TEXT) = '1'",
     }
     characters = {
@@ -110,7 +110,7 @@ def read_number(
     """A double, NULL for a blank, or an error. `text` is the cell's, trimmed and in lower case.
 
     By way of its text, a REAL 0.1 is 0.1. But SQLite's text for a number has only 15 digits.
-    `ends` are the column's `cells.end_cuts`.
+    `ends` are the column's `cell_rules.end_cuts`.
     """
     plain, value = _is_plain_number(text), as_double(text)
     tested = value
@@ -126,14 +126,14 @@ def read_number(
     cases = [(f"{finite}{BREAK} ", indented(value)), *_styled(spec, text, ends)]
     cases.append((_is_blank(text, "number_blanks", dialect), "NULL"))
     if spec.missing:
-        cases.append((one_of(text, cells.own_blanks(spec)), "NULL"))
-    if truths := cells.truths(spec):
+        cases.append((one_of(text, cell_rules.own_blanks(spec)), "NULL"))
+    if truths := cell_rules.truths(spec):
         cases += [
             (one_of(text, [word for word in truths if truths[word] == truth]), str(truth))
             for truth in (1, 0)
         ]
     value = case(cases, _failure(f"{quoted(f'Not a number in {spec.name}: ')} || {text}", dialect))
-    for code in cells.blank_numbers(spec):
+    for code in cell_rules.blank_numbers(spec):
         value = f"nullif({value}, {number(code)})"
     return value
 
@@ -143,9 +143,11 @@ def _misread(spec: NumberColumn, text: str, value: str) -> str:
     tests = ""
     if spec.largest_fraction < math.inf:
         allowed = [f"abs({value}) <= {number(spec.largest_fraction)}"]
-        allowed += [f"{value} = {number(n)}" for n in (*spec.special, *cells.blank_numbers(spec))]
+        allowed += [
+            f"{value} = {number(n)}" for n in (*spec.special, *cell_rules.blank_numbers(spec))
+        ]
         tests += f"{BREAK}  AND ({' OR '.join(allowed)})"
-    if cells.has_thousands_points(spec):
+    if cell_rules.has_thousands_points(spec):
         tests += (
             f"{BREAK}  AND NOT ({text} LIKE '%.___' AND abs({value}) >= 1 AND abs({value}) < 1000)"
         )
@@ -195,11 +197,11 @@ def read_category(spec: TextColumn, cell: str, name: str, dialect: Dialect) -> l
 
     The first reads `cell`, and each later one reads the one before as `name`.
     """
-    known = cells.category_codes(spec).keys()
-    keys = [category_key(spec.answer)] if spec.listed_in else [*known, *cells.own_blanks(spec)]
+    known = cell_rules.category_codes(spec).keys()
+    keys = [category_key(spec.answer)] if spec.listed_in else [*known, *cell_rules.own_blanks(spec)]
     text, swaps, ends = as_text(cell, dialect), [], ""
     if runs_in_sqlite(dialect):
-        swaps = [(f"spelling.{mark}", "''") for mark in cells.INVISIBLE.values()]
+        swaps = [(f"spelling.{mark}", "''") for mark in cell_rules.INVISIBLE.values()]
         if " " in "".join(keys) or spec.listed_in:
             swaps += _space_swaps("".join(keys))
         else:
@@ -208,7 +210,7 @@ def read_category(spec: TextColumn, cell: str, name: str, dialect: Dialect) -> l
         invisible, spaces = _PATTERNS[dialect]
         text = f"regexp_replace(regexp_replace({text},{BREAK}  {invisible}, '', 'g'),"
         text += f"{BREAK}  {spaces}, ' ', 'g')"
-    wide = cells.full_widths([*keys, *ANSWER_SEPARATORS] if spec.listed_in else keys)
+    wide = cell_rules.full_widths([*keys, *ANSWER_SEPARATORS] if spec.listed_in else keys)
     if runs_in_sqlite(dialect):
         swaps += [(quoted(old), quoted(new)) for old, new in wide.items()]
     elif wide:
@@ -216,7 +218,7 @@ def read_category(spec: TextColumn, cell: str, name: str, dialect: Dialect) -> l
             f"translate({text},{BREAK}  {quoted(''.join(wide))}, {quoted(''.join(wide.values()))})"
         )
     # Whether `lower` knows letters beyond ASCII depends on the engine and its locale.
-    swaps += [(quoted(old), quoted(new)) for old, new in cells.lower_cases(keys).items()]
+    swaps += [(quoted(old), quoted(new)) for old, new in cell_rules.lower_cases(keys).items()]
     passes = [] if swaps else [text]
     for start in range(0, len(swaps), _MOST_REPLACEMENTS):
         batch = [f"{old}, {new})" for old, new in swaps[start : start + _MOST_REPLACEMENTS]]
@@ -225,19 +227,19 @@ def read_category(spec: TextColumn, cell: str, name: str, dialect: Dialect) -> l
         text = name
     passes[-1] = f"lower(trim({passes[-1]}{ends}))"
     if spec.listed_in:
-        return [*passes, *_listed(name, cells.folded(keys[0]))]
+        return [*passes, *_listed(name, cell_rules.folded(keys[0]))]
     last_letter = f"substr({name}, length({name}) - 1, 1)"
     has_stop = f"{name} LIKE '%_.' AND {last_letter} >= 'a'"
     passes.append(case([(has_stop, f"rtrim({name}, '.')")], name))
-    if any(map(cells.is_decimal, keys)):
+    if any(map(cell_rules.is_decimal, keys)):
         unsigned = f"ltrim({name}, '-')"
         padded = f"{name} LIKE '%.%0' AND {unsigned} NOT LIKE '.%'{BREAK}"
         padded += f"  AND trim({unsigned}, '{_DIGITS}') = '.'"
         passes.append(case([(padded, f"rtrim(rtrim({name}, '0'), '.')")], name))
     cases = [(_is_blank(name, "blanks", dialect), "NULL")]
-    if not_blank := sorted(known & cells.TEXT_BLANKS):
+    if not_blank := sorted(known & cell_rules.TEXT_BLANKS):
         cases.insert(0, (one_of(name, not_blank), name))
-    if own := [cells.folded(key) for key in cells.own_blanks(spec) if key not in known]:
+    if own := [cell_rules.folded(key) for key in cell_rules.own_blanks(spec) if key not in known]:
         cases.append((one_of(name, own), "NULL"))
     return [*passes, case(cases, name)]
 
@@ -255,5 +257,5 @@ def _space_swaps(written: str) -> list[tuple[str, str]]:
     """Runs of spaces are found by marking each space with something that no category holds."""
     marks = chain("~^@`", map(chr, count(0x2190)))
     mark = next(letter for letter in marks if letter not in written)
-    swaps = [(f"spelling.{name}", "' '") for name in cells.SPACES.values()]
+    swaps = [(f"spelling.{name}", "' '") for name in cell_rules.SPACES.values()]
     return [*swaps, ("' '", f"' {mark}'"), (f"'{mark} '", "''"), (f"' {mark}'", "' '")]
