@@ -169,12 +169,14 @@ def _meeting_minimums(
         # A rule without exception is no luck, so it is kept whole.
         with suppress(_UnmetError):
             return best(replace(decision, min_sensitivity=1, min_specificity=1), [], longest)
-        shortened = (
-            f"The list was limited to {counted(size, 'item')}: with so few rows, a longer one "
+    for shorter in range(size, longest):
+        note = (
+            f"The list was limited to {counted(shorter, 'item')}: with so few rows, a longer one "
             "would meet the minimum by luck, and miss it on new rows."
         )
         with suppress(_UnmetError):
-            return best(next(decision.with_margins(dataset, optimism(size)))[0], [shortened], size)
+            rule, _ = next(decision.with_margins(dataset, optimism(shorter)))
+            return best(rule, [note], shorter)
     *stricter, plain = decision.with_margins(dataset, optimism(longest))
     for rule, notes in stricter:
         with suppress(_UnmetError):

@@ -27,8 +27,8 @@ PRIOR_COUNTS = np.array([1, 2, 2, 1, 0.25, 0.05]) / 3
 # A cut and a column must save these shares of the loss that all the columns explain. Higher costs
 # give a shorter card that ranks less well.
 CUT_COST, COLUMN_COST = 0.001, 0.0015
-# What a column must save, in the same share, for each category that it would list beyond a few.
-CATEGORY_COST, FREE_CATEGORIES = 0.002, 6
+# What a column must save, in the same share, for each category that it would list beyond a dozen.
+CATEGORY_COST, FREE_CATEGORIES = 0.002, 12
 # The log likelihood that the best of a few useless columns gains by chance, beyond a cut's cost.
 CHANCE_GAIN = 3.0
 # The outcomes' share of a very large table's targets. More frees the card from the reference
