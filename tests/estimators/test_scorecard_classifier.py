@@ -4,6 +4,7 @@ from importlib.resources import files
 
 import numpy as np
 import pandas as pd
+import pytest
 from sklearn.datasets import load_breast_cancer
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
@@ -17,7 +18,9 @@ FRAME, BENIGN = load_breast_cancer(return_X_y=True, as_frame=True)
 def test_every_theatre_is_right():
     theatres = pd.read_csv(files("neuronkit.workflow") / "theatres.csv")
     preferred = theatres.pop("preferred")
-    assert (ScorecardClassifier().fit(theatres, preferred).predict(theatres) == preferred).all()
+    with pytest.warns(UserWarning, match="by luck"):
+        model = ScorecardClassifier().fit(theatres, preferred)
+    assert (model.predict(theatres) == preferred).all()
 
 
 def test_grid_search_over_a_pipeline():

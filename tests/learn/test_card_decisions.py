@@ -73,7 +73,8 @@ def test_a_perfect_fit_to_noise_says_how_likely_it_is_by_luck(model, n_rows):
 @each_card
 def test_a_truth_table_or_a_plain_rule_is_not_put_down_to_luck(model):
     gate = {"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "ill": [0, 0, 0, 1]}
-    rule = {"dose": np.arange(20.0) ** 2, "ill": np.arange(20) >= 10}
+    rows = np.random.default_rng(0).random((16, 6))
+    rule = as_table(rows, rows[:, 0] > np.median(rows[:, 0]))
     for table in (gate, rule):
         assert not any("luck" in text for text in fit_table(table, "ill", model=model).cautions)
 

@@ -120,8 +120,8 @@ class Census:
 
     def add(self, dataset: Dataset) -> list[IntArray]:
         """Returns each row's place in each of `partitions`."""
-        columns, weights = dataset.columns(), dataset.row_weights
-        cases = weights if dataset.weighting == "counts" else np.ones(len(weights))
+        columns, weights = dataset.columns(), dataset.population_weights
+        cases = dataset.row_weights if dataset.weighting == "counts" else np.ones(len(weights))
         # Weights are counted in units of the first, so that no square overflows.
         self._unit = self._unit or float(weights[:1].sum())
         weights = weights / (self._unit or 1)

@@ -253,7 +253,7 @@ class CardLearner(Learner[Settings]):
             return ()
         dataset = dataset.take(rows)
         dataset = replace(dataset, weights=None) if dataset.weighting == "counts" else dataset
-        errors = _errors(network, dataset)
+        errors, lines = _errors_and_lines(network, dataset)
         if 8 * errors > len(rows) or errors >= np.bincount(dataset.answers).min():
             return ()
         learner, random = self.for_folds(), np.random.default_rng(0)
@@ -262,7 +262,8 @@ class CardLearner(Learner[Settings]):
             shuffled = replace(dataset, answers=random.permutation(dataset.answers))
             shuffles += 1
             with suppress(NeuronkitError):  # No card meets the minimums, so it is no match.
-                matches += _errors(learner.learn(shuffled).network, shuffled) <= errors
+                rival = learner.learn(shuffled).network
+                matches += _errors_and_lines(rival, shuffled) <= (errors, lines)
         if not matches:
             return ()
         return (
@@ -280,11 +281,12 @@ def _class_sizes(dataset: Dataset) -> dict[str, float]:
     return {"specificity": float(sizes[0]), "sensitivity": float(sizes[1])}
 
 
-def _errors(network: Network, dataset: Dataset) -> int:
+def _errors_and_lines(network: Network, dataset: Dataset) -> tuple[int, int]:
+    """How well a card fits. Of two with as many errors, the one with fewer lines is better."""
     assert network.card is not None
     fired = run_columns(network, dataset.columns()).fired()
     wrong = (fired if network.card.direction > 0 else ~fired) != dataset.answers
-    return int(np.count_nonzero(wrong & (dataset.row_weights > 0)))
+    return int(np.count_nonzero(wrong & (dataset.row_weights > 0))), len(network.inputs)
 
 
 def _is_truth_table(dataset: Dataset) -> bool:
