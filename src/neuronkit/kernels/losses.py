@@ -208,7 +208,7 @@ class SquaredError(NamedTuple):
         return float(np.average(self.targets, weights=self.weights))
 
     def information(self) -> float:
-        return float(self.weights.sum() / self.variance)
+        return float(self.weights.sum())  # With only an intercept, the variance is 1.
 
     def profiled(self, predictions: FloatArray) -> Self:
         # One pseudo-row at the prior variance of 1 keeps an exact fit's variance above 0.

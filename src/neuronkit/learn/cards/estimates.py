@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -14,13 +14,16 @@ from neuronkit.core.network import Network
 from neuronkit.core.readout import RANGE_COVERAGE, Estimates
 from neuronkit.kernels.losses import Loss, SquaredError, total
 from neuronkit.learn.cards.assembly import Assembly
+from neuronkit.learn.cards.binning import BinnedTable
 from neuronkit.learn.cards.calibration import isotonic_fit, nearest_totals
-from neuronkit.learn.cards.outcomes import CardOutcome, Finished, expected_answers
+from neuronkit.learn.cards.outcomes import FINE, CardOutcome, Finished
 from neuronkit.learn.cards.reference import Reference
 
-# The degrees of freedom that a learned cut uses up: its points, its place, and its column's choice.
-# More widens a small table's ranges. See benchmarks/outcomes.py --simulated.
-FREEDOM_PER_CUT = 1.5
+# The degrees of freedom that a learned cut uses up, on a card that explains nothing and on one that
+# explains all. More widens a small table's ranges. See `benchmarks/outcomes.py ranges`.
+FREEDOM_PER_CUT, _MOST_FREEDOM = (1.5, 3.0), 0.8
+# A positive number that is more skewed than this is tried as a logarithm too, which takes longer.
+SKEWED = 0.3
 # Errors take a shape of their own in each stretch of totals that holds this many rows.
 ROWS_PER_SHAPE, MOST_SHAPES = 300, 20
 # No total's errors are taken to be smaller than this share of the mean error.
@@ -30,29 +33,54 @@ _MOST_KNOTS = 24
 _STIFFNESSES = 10.0 ** np.array([4, 1, 0, -1, -2, -3, -9])
 
 
+@dataclass
 class Numbers(CardOutcome):
-    """The search sees standardised answers, and the table gives the target's own units."""
+    """The search sees standardised answers or logarithms, and the table gives their units."""
 
-    @cached_property
-    def _scale(self) -> tuple[float, float]:
-        return _mean_and_deviation(self.dataset.answers, self.dataset.row_weights)
+    logged: bool = False
+    detail = FINE
+
+    def _searched(self) -> tuple[FloatArray, float, float]:
+        """The standardised answers, with the mean and the deviation that were taken out."""
+        answers = np.log(self.dataset.answers) if self.logged else self.dataset.answers
+        mean, deviation = _mean_and_deviation(answers, self.dataset.row_weights)
+        return (answers - mean) / deviation, mean, deviation
 
     def loss(self, weights: FloatArray) -> Loss:
-        mean, deviation = self._scale
-        return SquaredError((self.dataset.answers - mean) / deviation, weights)
+        return SquaredError(self._searched()[0], weights)
+
+    def reference(self, table: BinnedTable, tick: Callable[[], None]) -> Reference:
+        """Effects that multiply, as on a price, add up as logarithms. The closer fit is kept."""
+        plain, weights = super().reference(table, tick), table.weights
+        standard = self._searched()[0]
+        skew = np.average(standard**2 * standard, weights=weights)
+        if skew < SKEWED or self.dataset.answers.min() <= 0:
+            return plain
+        plain_error = self._squared_error(plain)
+        self.logged = True
+        logged = super().reference(table, tick)
+        self.logged = self._squared_error(logged) < plain_error
+        return logged if self.logged else plain
+
+    def _squared_error(self, reference: Reference) -> float:
+        estimates = self._in_units(reference)(reference.predictions)
+        return total(self.dataset.row_weights, (estimates - self.dataset.answers) ** 2)
+
+    def _in_units(self, reference: Reference) -> Callable[[FloatArray], FloatArray]:
+        """From scores to the target's units. Exponentials are rescaled to the right mean."""
+        (_, mean, deviation), weights = self._searched(), self.dataset.row_weights
+        if self.logged:
+            ratios = np.exp(deviation * reference.predictions)
+            mean = total(weights, self.dataset.answers) / total(weights, ratios)
+        return partial(_unstandardised, mean, deviation, self.logged)
 
     def smooth(self, reference: Reference) -> Callable[[Columns], FloatArray]:
-        (mean, deviation), model = self._scale, reference.model
-        intercept = mean + deviation * model.intercept
-        return replace(model, intercept=intercept, effects=deviation * model.effects)
+        return replace(reference.model, inverse_link=self._in_units(reference))
 
     def finished(self, card: Assembly, reference: Reference | None) -> Finished:
-        assert reference is not None
-        (mean, deviation), answers = self._scale, self.dataset.answers
-        expected = expected_answers(answers, mean + deviation * reference.predictions, reference)
-        freedom = FREEDOM_PER_CUT * (len(card.weights) - len(card.inputs.columns))
+        cuts = len(card.weights) - len(card.inputs.columns)
         values = fit_estimates(
-            card.totals, card.scored, answers, self.counts(card), expected, freedom
+            card.totals, card.scored, self.dataset.answers, self.counts(card), cuts
         )
         network = card.network(Estimates(target=self.dataset.target.name))
         return Finished(network.with_table(card.totals, values))
@@ -63,7 +91,7 @@ class Numbers(CardOutcome):
     ) -> Network:
         assert card.card is not None
         totals = card.card.totals
-        return card.with_table(totals, fit_estimates(totals, scored, answers, counts, answers, 0))
+        return card.with_table(totals, fit_estimates(totals, scored, answers, counts))
 
 
 def fit_estimates(
@@ -71,27 +99,27 @@ def fit_estimates(
     scored: IntArray | FloatArray,
     answers: FloatArray,
     counts: FloatArray,
-    expected: FloatArray,
-    freedom: float,
+    cuts: int = 0,
 ) -> FloatArray:
     """The estimate, and the low and the high end of its range, at each total.
 
-    The estimates follow the `expected` answers, and never fall. The range comes from quantiles of
+    The estimates never fall as the total rises. The range comes from quantiles of
     the errors, each divided by the usual error at its total (Lei and others, 2018). It is widened
-    for the degrees of `freedom` that the card took from these rows, as in Akaike's (1970) final
-    prediction error.
+    for the `cuts` that were learned from these rows, as in Akaike's (1970) final prediction error.
     """
     kept = counts > 0
     places, answers, counts = nearest_totals(totals, scored)[kept], answers[kept], counts[kept]
     mean, deviation = _mean_and_deviation(answers, counts)
     rows = np.bincount(places, counts, len(totals)).astype(np.float64)
-    curve = _smoothed(totals, places, (expected[kept] - mean) / deviation, counts)
+    curve = _smoothed(totals, places, (answers - mean) / deviation, counts)
     curve = isotonic_fit(curve, rows + 1e-9)
     errors = (answers - mean) / deviation - curve[places]
     spreads = _smoothed(totals, places, abs(errors), counts)
     spreads = np.maximum(spreads, _LEAST_SPREAD * np.average(abs(errors), weights=counts) + 1e-12)
     n_rows = rows.sum()
-    used = min(freedom + 2, 0.8 * n_rows)
+    explained = max(0.0, 1 - total(counts, errors**2) / n_rows)
+    freedom = 2 + cuts * np.interp(explained**2, (0, 1), FREEDOM_PER_CUT)
+    used = min(freedom, _MOST_FREEDOM * n_rows)
     widened = math.sqrt((n_rows + used) / (n_rows - used))
     ends = _error_quantiles(totals, rows, places, errors / spreads[places], counts)
     values = mean + deviation * np.vstack([curve, curve + widened * spreads * ends])
@@ -101,6 +129,10 @@ def fit_estimates(
     step = 0.01 * deviation * max(np.average(abs(errors), weights=counts), 1e-3)
     decimals = -math.floor(math.log10(step))
     return np.array([[round(one, decimals) + 0.0 for one in row] for row in values.tolist()])
+
+
+def _unstandardised(mean: float, deviation: float, logged: bool, scores: FloatArray) -> FloatArray:
+    return mean * np.exp(deviation * scores) if logged else mean + deviation * scores
 
 
 def _mean_and_deviation(answers: FloatArray, weights: FloatArray) -> tuple[float, float]:

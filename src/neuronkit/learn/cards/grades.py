@@ -9,7 +9,7 @@ from neuronkit.core.readout import Grades
 from neuronkit.kernels.losses import Loss, OrdinalLoss, probabilities
 from neuronkit.learn.cards.assembly import Assembly
 from neuronkit.learn.cards.calibration import fit_risks, nearest_totals
-from neuronkit.learn.cards.outcomes import CardOutcome, Finished, expected_answers
+from neuronkit.learn.cards.outcomes import FINE, CardOutcome, Finished, expected_answers
 from neuronkit.learn.cards.reference import Reference
 
 # The search pools neighbouring grades down to this many. More add little evidence, and take longer.
@@ -20,6 +20,8 @@ _LEAST_CHANCE = 1e-6
 
 class OrderedClasses(CardOutcome):
     """Each total predicts its likeliest grade."""
+
+    detail = FINE
 
     def loss(self, weights: FloatArray) -> Loss:
         sizes = np.bincount(self.dataset.answers, weights).astype(np.float64)

@@ -31,8 +31,8 @@ from neuronkit.learn.cards.calibration import (
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.decision import DecisionRule
 from neuronkit.learn.cards.exact import exact_card, looks_clean
-from neuronkit.learn.cards.reference import Reference
-from neuronkit.learn.cards.search import CardSearch, Points
+from neuronkit.learn.cards.reference import Reference, fit_reference
+from neuronkit.learn.cards.search import MAX_COLUMN_CUTS, CardSearch, Points
 
 _KINDS: dict[TargetKind, str] = {
     "binary": "outcomes:TwoClasses",
@@ -40,6 +40,23 @@ _KINDS: dict[TargetKind, str] = {
     "number": "estimates:Numbers",
 }
 CARD_KINDS = tuple(_KINDS)
+
+
+class Detail(NamedTuple):
+    """How much finer a card is than one of two classes, whose answers each say less.
+
+    More of each fits better, and makes the card longer or the fit slower. Chosen with
+    `benchmarks/outcomes.py tuning`.
+    """
+
+    extra_sweeps: int = 0
+    extra_cuts_per_column: int = 0
+    most_column_cuts: int = MAX_COLUMN_CUTS
+    cut_cost_factor: float = 1.0
+    point_sizes: tuple[float, ...] | None = None
+
+
+FINE = Detail(4, 1, 8, 0.25, (1.0, 0.9, 0.7))
 
 
 class Finished(NamedTuple):
@@ -58,6 +75,7 @@ class CardOutcome(ABC):
     decision: DecisionRule
     # Whether costs, minimums, a prevalence and a lender's scale mean anything.
     has_positive_class: ClassVar[bool] = False
+    detail: ClassVar[Detail] = Detail()
 
     @abstractmethod
     def loss(self, weights: FloatArray) -> Loss:
@@ -73,6 +91,9 @@ class CardOutcome(ABC):
         card: Network, scored: FloatArray, answers: NDArray[Any], counts: FloatArray
     ) -> Network:
         """A new table, from each row's total and the observations that it is worth."""
+
+    def reference(self, table: BinnedTable, tick: Callable[[], None]) -> Reference:
+        return fit_reference(table, self.loss(table.weights), tick, self.detail.extra_sweeps)
 
     def smooth(self, reference: Reference) -> Callable[[Columns], FloatArray]:
         """The reference model, as `Results.compared_smooth` takes its scores."""

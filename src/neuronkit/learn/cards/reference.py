@@ -47,6 +47,7 @@ class ReferenceModel:
     table: BinnedTable
     intercept: float
     effects: FloatArray
+    inverse_link: Callable[[FloatArray], FloatArray] | None = None
 
     def __call__(self, columns: Columns) -> FloatArray:
         scores = np.full(row_count(columns), self.intercept)
@@ -55,7 +56,7 @@ class ReferenceModel:
             # A new category, whose bin is -1, gets the column's mean effect.
             with_mean = np.append(effects, effects @ rows / rows.sum())
             scores += with_mean[table.codes_of(name, columns[name])]
-        return scores
+        return self.inverse_link(scores) if self.inverse_link else scores
 
 
 class Reference(NamedTuple):
@@ -80,14 +81,14 @@ class Distillation(NamedTuple):
 
 
 def fit_reference(
-    table: BinnedTable, loss: Loss, tick: Callable[[], None] = lambda: None
+    table: BinnedTable, loss: Loss, tick: Callable[[], None] = lambda: None, extra_sweeps: int = 0
 ) -> Reference:
     bins, intercept = table.bins, loss.intercept()
     n_columns, n_rows = bins.codes.shape
     predictions = null_predictions(loss, n_rows)
     effects, posteriors = np.zeros_like(bins.rows), np.zeros((n_columns, len(VARIANCES)))
     prior, batch = PRIOR_COUNTS, max(1, CELLS_AT_ONCE // n_rows)
-    for rate in LEARNING_RATES:
+    for rate in (*LEARNING_RATES, *[1.0] * extra_sweeps):
         for first in range(0, n_columns, batch):
             tick()
             columns = np.arange(first, min(first + batch, n_columns))
@@ -109,7 +110,7 @@ def _empirical_prior(likelihoods: FloatArray, prior: FloatArray) -> FloatArray:
     return prior
 
 
-def distil(table: BinnedTable, reference: Reference) -> Distillation:
+def distil(table: BinnedTable, reference: Reference, cut_cost_factor: float = 1.0) -> Distillation:
     """The loss against the reference model, with a large table's outcomes mixed back in.
 
     Their noise raises the costs by what chance would gain from a cut, or from grouping categories.
@@ -123,6 +124,6 @@ def distil(table: BinnedTable, reference: Reference) -> Distillation:
     shares = COLUMN_COST + CATEGORY_COST * np.maximum(categories - FREE_CATEGORIES, 0)
     return Distillation(
         reference.loss.distilled(predictions, trust),
-        cut_cost=max(CUT_COST * explained, trust**2),
+        cut_cost=max(cut_cost_factor * CUT_COST * explained, trust**2),
         entry_costs=shares * explained + trust**2 * (CHANCE_GAIN + categories / 2),
     )

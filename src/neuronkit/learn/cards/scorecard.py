@@ -20,10 +20,10 @@ from neuronkit.learn.cards.assembly import assemble
 from neuronkit.learn.cards.binning import BinnedTable, bin_table
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.decision import CardLearner, DecisionRule
-from neuronkit.learn.cards.outcomes import CARD_KINDS, Finished, outcome_type
-from neuronkit.learn.cards.reference import Reference, distil, fit_reference
+from neuronkit.learn.cards.outcomes import CARD_KINDS, CardOutcome, Detail, Finished, outcome_type
+from neuronkit.learn.cards.reference import Reference, distil
 from neuronkit.learn.cards.scaling import Scaling
-from neuronkit.learn.cards.search import MAX_COLUMN_CUTS, Candidate, CardSearch, Points, twin_test
+from neuronkit.learn.cards.search import Candidate, CardSearch, Points, twin_test
 from neuronkit.learn.registry import Fit, Progress, is_count, require_settings
 
 MAX_POINTS = 100
@@ -156,8 +156,8 @@ def learn_scorecard(
     outcome.refuse_two_class_settings(settings.decision, settings.scaling)
     table = bin_table(controls.allowed(columns), dataset.observations, controls)
     tick = _ticker(progress)
-    reference = fit_reference(table, outcome.loss(table.weights), tick)
-    search = card_search(table, reference, settings, controls, tick)
+    reference = outcome.reference(table, tick)
+    search = card_search(table, reference, settings, controls, tick, outcome.detail)
 
     def finish(points: Points) -> Finished:
         return outcome.finished(assemble(dataset, table, points), reference)
@@ -225,18 +225,20 @@ def card_search(
     settings: ScorecardSettings,
     controls: Controls,
     tick: Callable[[], None],
+    detail: Detail = CardOutcome.detail,
 ) -> CardSearch:
     """The search for the card that is nearest the reference model, whatever its loss."""
-    loss, cut_cost, entry_costs = distil(table, reference)
+    loss, cut_cost, entry_costs = distil(table, reference, detail.cut_cost_factor)
     bins = table.bins._replace(entry_costs=entry_costs)
     room = int(settings.most_columns or len(table.names))
     few, many = CUTS_PER_COLUMN
+    few += detail.extra_cuts_per_column
     cuts = settings.max_items or min(few * room, max(MOST_CUTS, many * room))
     # The search counts a fixed column as one cut, so its others come off the budget here.
     cuts = max(len(controls.required), cuts - int((bins.counts[bins.fixed] - 2).clip(min=0).sum()))
     rows = float(bins.rows[0].sum())
     limits = Limits(
-        max_cuts=int(min(cuts, MAX_COLUMN_CUTS * len(table.names))),
+        max_cuts=int(min(cuts, detail.most_column_cuts * len(table.names))),
         cut_cost=cut_cost,
         min_rows=float(min(MIN_BAND_ROWS, rows / 10)),
         max_points=int(settings.max_points),
@@ -246,7 +248,10 @@ def card_search(
         sliver_cost=SLIVER_COST * max(1.0, cut_cost),
     )
     required = np.array([name in controls.required for name in table.names])
-    return CardSearch(bins, loss, limits, room, required, twin_test(bins, table.weights), tick)
+    twins, sizes = twin_test(bins, table.weights), detail.point_sizes
+    return CardSearch(
+        bins, loss, limits, room, required, twins, tick, detail.most_column_cuts, sizes
+    )
 
 
 def _completed(table: BinnedTable, search: CardSearch, card: Candidate) -> tuple[Points, list[str]]:

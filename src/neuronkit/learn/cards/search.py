@@ -63,6 +63,8 @@ class CardSearch:
     required: BoolArray
     are_twins: Callable[[int, int], bool]
     tick: Callable[[], None]
+    most_column_cuts: int = MAX_COLUMN_CUTS
+    point_sizes: Sequence[float] | None = None
     tried: dict[frozenset[int], float] = field(default_factory=dict)
 
     def best(self) -> Candidate:
@@ -79,7 +81,7 @@ class CardSearch:
         bins = self.bins
         effects = np.zeros_like(bins.rows)
         effects[0] = self.loss.intercept()
-        gains = np.zeros((len(effects), min(MAX_COLUMN_CUTS, self.limits.max_cuts) + 1))
+        gains = np.zeros((len(effects), min(self.most_column_cuts, self.limits.max_cuts) + 1))
         cuts = np.zeros(len(effects), np.int64)
         draft = Draft(effects, null_predictions(self.loss, bins.codes.shape[1]), gains, cuts)
         refit_columns(bins, self.loss, self.limits, draft, np.array(columns, np.int64), False)
@@ -106,7 +108,7 @@ class CardSearch:
         spanning = float(widest) / self.limits.max_points
         trials = [
             self._refitted(_copied(card.draft), card.columns, spanning * size, 1)
-            for size in POINT_SIZES
+            for size in self.point_sizes or POINT_SIZES
         ]
         card = min(trials, key=_loss)
         card = self._refitted(card.draft, card.columns, card.point, PASSES)
