@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from neuronkit.cli.options import (
+    FOLLOW_UP,
     ROWS,
     Everything,
     Json,
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 
 @reads_table
-@with_settings({"Rows": ROWS})
+@with_settings({"Rows": ROWS, "Time to event": FOLLOW_UP})
 def evaluate(
     model: ModelArgument,
     table: TableArgument,
@@ -66,6 +67,10 @@ def evaluate(
     network = load(model)
     if refit and recalibrate:
         raise NeuronkitError("--refit fits the risks too, so leave out --recalibrate.")
+    if "horizons" in settings and not (recalibrate or refit):
+        raise NeuronkitError(
+            "A card has risks for its own horizons. For others, add --recalibrate."
+        )
     if output and not (recalibrate or refit):
         raise NeuronkitError("--output is for the card that --recalibrate or --refit makes.")
     if stability and ("by" in settings or against or report or recalibrate or refit):

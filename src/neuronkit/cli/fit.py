@@ -7,6 +7,7 @@ from typer import Option
 
 from neuronkit.cli.options import (
     COLUMN_USE,
+    FOLLOW_UP,
     ROWS,
     Everything,
     Json,
@@ -73,6 +74,7 @@ _SETTINGS: Topics = {
         ),
         "positive": Setting(str, "The class to catch.", "VALUE"),
         "regress": Setting(bool, "Predict a number, with an MLP."),
+        **FOLLOW_UP,
     },
     "Columns": {
         **COLUMN_USE,

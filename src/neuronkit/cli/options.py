@@ -48,6 +48,7 @@ _OPTION_OF = {
     "directions": "direction",
     "hidden_layer_sizes": "hidden",
     "skip_rows": "skip-row",
+    "horizons": "horizon",
 }
 
 
@@ -97,6 +98,10 @@ ROWS = {
         "A weight of 10 is ten cases (by default in a tally), or one standing for ten.",
     ),
     "by": Setting(list[str], "Give results for its subgroups.", "COLUMN"),
+}
+FOLLOW_UP = {
+    "time": Setting(str, "Follow-up times. The target says whether the event happened.", "COLUMN"),
+    "horizons": Setting(list[float], "Give the risk of the event by this time.", "TIME"),
 }
 _READING = {
     "encoding": Setting(str, "Such as utf-8 or cp1252."),

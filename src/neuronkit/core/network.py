@@ -25,6 +25,7 @@ from neuronkit.core.readout import (
     Outcome,
     Output,
     RiskTable,
+    Survival,
     TableReadout,
     TotalTable,
     fingerprint,
@@ -144,7 +145,7 @@ class Network(Structure):
         if labels:
             mixed = len({type(label) for label in labels}) > 1
             return np.array(labels, object if mixed else None)[self.classes(outcome)]
-        if self.outputs[0].source == "table":
+        if self.outputs[0].source == "table" or isinstance(self.readout, Survival):
             return self.output_values(self.outputs[0], outcome)
         if self.is_card:
             raise NeuronkitError(

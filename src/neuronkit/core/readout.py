@@ -421,7 +421,54 @@ class Estimates(TableReadout, frozen=True, kw_only=True, tag="estimates"):
         return [estimate, TOTAL, *ends]
 
 
-TargetReadout: TypeAlias = Label | Quantity | Grades | Estimates
+class Survival(TableReadout, frozen=True, kw_only=True, tag="survival"):
+    """The risk of an event by each of the `horizons`, at each total.
+
+    In the target's column, `event` and `censored` say how a row's follow-up ended. The column
+    `time` says when, in the `unit` if that is known.
+    """
+
+    event: LabelValue
+    censored: LabelValue
+    time: str
+    unit: str = ""
+    horizons: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        rising = all(low < high for low, high in pairwise((0, *self.horizons, np.inf)))
+        if not rising or not self.horizons or self.event == self.censored:
+            raise NeuronkitError(
+                f'"{self.target}" needs rising horizons above 0, and different values for '
+                '"event" and "censored".'
+            )
+        super().__post_init__()
+        risks = np.array([*self.by_total.values.values()] if self.by_total else [0])
+        if not 0 <= risks.min() <= risks.max() <= 1:
+            raise NeuronkitError("A risk must be from 0 to 1.")
+
+    @property
+    def subject(self) -> str:
+        return f"time to {self.target} = {self.event}"
+
+    def tabled(self) -> list[Output]:
+        chance = f"the chance of {self.target} = {self.event} by"
+        return [
+            Output(f"risk_{time}", f"{chance} {time} {self.unit}".strip(), "table", True)
+            for time in map(number_text, self.horizons)
+        ]
+
+    @property
+    def caption(self) -> str:
+        times = ", ".join(map(number_text, self.horizons))
+        by = f"{times} {self.unit}" if self.unit else f"{self.time} {times}"
+        return f"The risk of {self.target} = {self.event} at each total, by {by}"
+
+    def outputs(self, network: "Network") -> list[Output]:
+        total = replace(TOTAL, meaning="the sum of the points, higher for an earlier event")
+        return [total, *(network.table.outputs if network.table else ())]
+
+
+TargetReadout: TypeAlias = Label | Quantity | Grades | Estimates | Survival
 Readout: TypeAlias = Bits | TargetReadout
 
 

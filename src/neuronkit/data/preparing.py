@@ -13,6 +13,7 @@ from neuronkit.core.naming import counted, listed, text_key
 from neuronkit.core.readout import LabelValue
 from neuronkit.core.structure import Structure
 from neuronkit.data.dataset import Dataset, Weighting
+from neuronkit.data.follow_up import Horizons, event_target
 from neuronkit.data.people import find_people, group_numbers
 from neuronkit.data.targets import (
     ClassTarget,
@@ -55,6 +56,8 @@ class Roles:
     weighting: Weighting | None = None
     order: Mapping[str, Sequence[object] | None] = field(default_factory=dict)
     special: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    time: str | None = None
+    horizons: Horizons = None
     # Off for a learner that takes ordered classes as plain ones.
     keeps_order: bool = True
 
@@ -79,6 +82,16 @@ class Roles:
             raise NeuronkitError(
                 f'"{self.target}" is the target, so it cannot be ignored or be the group.'
             )
+        if self.time and (self.regress or self._has_target([*self.order, self.time])):
+            raise NeuronkitError(
+                f"With {setting('time')}, the target is another column, which says whether the "
+                f"event happened. It takes no {setting('regress', True)} or {setting('order')}."
+            )
+        if self.horizons is not None and not self.time:
+            raise NeuronkitError(
+                f"{setting('horizons')} is a time to give risks for. Name the column of follow-up "
+                f"times with {setting('time')}."
+            )
         if self.weighting and not self.row_weight:
             raise NeuronkitError(
                 f"{setting('weighting')} says what row weights mean. Name their column with "
@@ -87,7 +100,7 @@ class Roles:
 
     @property
     def not_inputs(self) -> list[str]:
-        return [self.target, *self.ignore, *filter(None, [self.group, self.row_weight])]
+        return [self.target, *self.ignore, *filter(None, [self.group, self.row_weight, self.time])]
 
     @property
     def declared(self) -> Declared:
@@ -103,6 +116,9 @@ class Roles:
         name = table.find(self.target)
         if self.regress:
             return NumberTarget(name)
+        if self.time:
+            counts = rows if weights is None else weights
+            return event_target(table, name, self.time, self.positive, self.horizons, counts)
         column = read_categories(table, name)
         n_rows, by_weight = (
             np.bincount(column.codes + 1, counts, len(column.names) + 1)[1:].tolist()

@@ -13,15 +13,23 @@ from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
 from neuronkit.core.columns import Categories, TextColumn
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.naming import category_key, counted, find_name, listed, number_text
-from neuronkit.core.readout import Bits, Grades, Label, LabelValue, Quantity
+from neuronkit.core.readout import (
+    Bits,
+    Grades,
+    Label,
+    LabelValue,
+    Quantity,
+    Survival,
+)
 from neuronkit.core.structure import Structure
 from neuronkit.tables.blanks import blanks_among_numbers
 from neuronkit.tables.cells import YES_WORDS, read_categories, read_numbers
 from neuronkit.tables.meanings import evident_order, in_given_order
+from neuronkit.tables.numerals import SECONDS_IN, certain_numbers, scan_column
 from neuronkit.tables.table import Table, shortened
 
 # Learners declare the kinds that they take; losses and metrics are looked up by kind.
-TargetKind: TypeAlias = Literal["binary", "multiclass", "ordered", "number"]
+TargetKind: TypeAlias = Literal["binary", "multiclass", "ordered", "number", "survival"]
 
 MAX_CLASSES, MAX_GRADES = 1000, 30
 # A target of numbers with more different values than this is a measurement.
@@ -147,6 +155,73 @@ class NumberTarget(Target):
         return Quantity(self.name)
 
 
+@dataclass(frozen=True)
+class EventTarget(Target):
+    """An answer is the time of the event, or minus the time at which the row was censored.
+
+    `flags` reads the column that tells the two apart, and `time` names the column of times.
+    """
+
+    flags: ClassTarget
+    time: str
+    unit: str = ""
+    horizons: tuple[float, ...] = ()
+    labels = ()
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return self.flags.name
+
+    @property
+    def kind(self) -> TargetKind:
+        return "survival"
+
+    @property
+    def description(self) -> str:
+        return "is a time to an event"
+
+    def read(self, table: Table) -> tuple[FloatArray, BoolArray]:
+        if not table.has(self.time):
+            raise NeuronkitError(
+                f'{table.name} has no column "{self.time}" with the follow-up times. Name it with '
+                f"{setting('time')}.\n{table.suggest(self.time)}"
+            )
+        (events, known), name = self.flags.read(table), table.find(self.time)
+        fix = "A follow-up time is a plain number, such as the days from entry to the last date."
+        times = certain_numbers(table, name, scan_column(table, name), fix)
+        if table.cells(name).kind == "duration":
+            if self.unit not in SECONDS_IN:
+                raise NeuronkitError(f'"{name}" holds durations. Convert them to the card\'s unit.')
+            times = times / SECONDS_IN[self.unit]
+        if (wrong := known & ~((times >= 0) & (times < np.inf))).any():
+            row = int(wrong.argmax())
+            held = "blank" if np.isnan(times[row]) else number_text(float(times[row]))
+            raise NeuronkitError(
+                f"{table.place(row, name)}: the follow-up time is {held}, and it must be 0 or "
+                "more.\nGive the time from entry to the event, or to when the row was last known "
+                "to be free of it. If neither is known, take the row out."
+            )
+        # Zero has no sign, so the least number above it stands in for a row censored at once.
+        return np.where(events == 1, abs(times), -np.maximum(times, np.finfo(float).tiny)), known
+
+    def strata(self, answers: FloatArray) -> IntArray:
+        return (answers >= 0).astype(np.intp)
+
+    def readout(self, class_totals: FloatArray) -> Quantity:
+        raise NeuronkitError(f'"{self.name}" {self.description}, which only a scorecard predicts.')
+
+    def card_readout(self) -> Survival:
+        censored, event = self.flags.labels
+        return Survival(
+            target=self.name,
+            event=event,
+            censored=censored,
+            time=self.time,
+            unit=self.unit,
+            horizons=self.horizons,
+        )
+
+
 def model_target(network: Structure, name: str | None = None, output: int = 0) -> Target:
     """What a finished model predicts, to be read from the column `name` or from its own."""
     readout = network.readout
@@ -161,6 +236,9 @@ def model_target(network: Structure, name: str | None = None, output: int = 0) -
         return ClassTarget(readout.labels, name, readout.one_vs_rest)
     if isinstance(readout, Grades):
         return GradeTarget(readout.labels, name)
+    if isinstance(readout, Survival):
+        flags = ClassTarget((readout.censored, readout.event), name)
+        return EventTarget(flags, readout.time, readout.unit, readout.horizons)
     return NumberTarget(name)
 
 
@@ -208,7 +286,7 @@ def column_labels(
     if len(names) < 2:
         held = f"only {listed(names)}" if names else "no values"
         raise NeuronkitError(f'"{name}" has {held}. Learning needs two or more classes.')
-    numbers = _as_numbers(names)
+    numbers = as_numbers(names)
     many = len(names) > _MOST_NUMBERED_CLASSES
     measured = numbers is not None and not as_given
     if len(names) > MAX_CLASSES or (many and (measured or len(names) > sum(counts) / 2)):
@@ -234,7 +312,7 @@ def class_target(
     keys = [category_key(str(label)).strip("'\"") for label in labels]
     if positive is not None:
         first = find_label(labels, positive, f'"{name}" class') == 0
-    elif numbers := _as_numbers(keys) if isinstance(labels[0], str) else labels:
+    elif numbers := as_numbers(keys) if isinstance(labels[0], str) else labels:
         first = float(numbers[0]) > float(numbers[1])
     else:
         leanings = [(key in YES_WORDS) - bool(_NEGATIVE.fullmatch(key)) for key in keys]
@@ -277,7 +355,7 @@ def refuse_slips(table: Table, target: str, column: Categories, counts: Sequence
         )
 
 
-def _as_numbers(names: Sequence[str]) -> Sequence[LabelValue] | None:
+def as_numbers(names: Sequence[str]) -> Sequence[LabelValue] | None:
     keys = list(map(category_key, names))
     if not all(map(_PLAIN_NUMBER.fullmatch, keys)):
         return None

@@ -112,11 +112,15 @@ class Evidence:
 
     def totals_section(self, heading: str, like: Results) -> list[Section]:
         cells = [one.cells(like.shown, like.foretold) for one in self.totals]
-        return sections.records(heading, cells)
+        return _outcomes(heading, cells, like)
 
     def groups_section(self, heading: str, like: Results) -> list[Section]:
         cells = [one.cells(like.shown, like.foretold) for one in self.risk_groups]
-        return sections.records(heading, cells)
+        return _outcomes(heading, cells, like)
+
+    def curves_section(self) -> list[Section]:
+        cells = [{"total": one.span, **one.curve.cells()} for one in self.risk_groups if one.curve]
+        return sections.records("Free of the event at each time (and rows at risk)", cells)
 
     def cutoffs_section(self, heading: str) -> list[Section]:
         return sections.records(heading, [one.cells() for one in self.cutoffs])
@@ -127,7 +131,7 @@ class Evidence:
             {"column": "" if line.column == last else line.column, **line.cells(like.shown)}
             for line, last in zip(self.lines, before, strict=False)
         ]
-        return sections.records(heading, cells)
+        return _outcomes(heading, cells, like)
 
     def blanks_section(self) -> list[Section]:
         return blanks_section(self.blanks, self.counted_rows) if self.blanks else []
@@ -154,7 +158,7 @@ class Collector:
         self._all.add(found)
         everyone = np.ones(len(found), bool)
         for tally, places in zip(self._lines, self.census.add(dataset), strict=True):
-            tally.add(Predictions(found.truth, everyone, found.sample, places))
+            tally.add(replace(found, answered=everyone, scores=places, decided=None, values={}))
         return found
 
     def predictions(self) -> Predictions:
@@ -268,6 +272,12 @@ def require_subgroups(tags: Mapping[str, Categories], dataset: Dataset) -> None:
     for name, column in tags.items():
         bands = _quartile_bands(column, dataset.row_weights)
         _require_few(name, len(bands or column.names))
+
+
+def _outcomes(heading: str, cells: Sequence[Mapping[str, str]], like: Results) -> list[Section]:
+    """A table of what was observed, which says by when."""
+    named = {"observed": f"observed {like.when}".strip()}
+    return sections.records(heading, [{named.get(k, k): v for k, v in c.items()} for c in cells])
 
 
 def _quartile_bands(column: Categories, cases: FloatArray) -> dict[str, float]:

@@ -88,6 +88,7 @@ def is_truth_table(dataset: Dataset) -> bool:
 def why_not_validate(dataset: Dataset) -> str:
     """Every fold needs a row of every class, or with groups, a group that has one."""
     strata, size = dataset.target.strata(dataset.answers), max(1, len(dataset.labels))
+    size = max(size, strata.max() + 1)
     if dataset.groups is None:
         return too_few(dataset.target, np.bincount(strata, _cases(dataset), size), "row")
     members = np.unique(dataset.groups, return_inverse=True)[1]
@@ -98,6 +99,9 @@ def why_not_validate(dataset: Dataset) -> str:
 def too_few(target: Target, counts: NDArray[np.number], unit: str) -> str:
     """Why strata of these sizes cannot be validated, or nothing if they can."""
     fewest = int(counts.min())
+    if target.kind == "survival":  # A table need have no censored row.
+        seen = f"an event is seen in only {counted(int(counts[-1]), unit)}"
+        return "" if counts[-1] >= 2 * FOLDS else seen
     if not target.labels:
         return "" if fewest >= 2 * FOLDS else f"the table has only {counted(fewest, unit)}"
     # A rare grade is learned from its neighbours, so ordered classes need only two common ones.

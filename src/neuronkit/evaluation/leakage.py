@@ -1,6 +1,7 @@
 """Target leakage: finding a column that all but gives the answer away."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.columns import Categories, Column
 from neuronkit.core.errors import setting
 from neuronkit.data.dataset import Dataset
+from neuronkit.data.targets import EventTarget, NumberTarget
 from neuronkit.explain.text import percent
 from neuronkit.tables.screening import header_words
 
@@ -24,6 +26,14 @@ _LINKED = 0.15
 
 
 def leakage_warnings(dataset: Dataset) -> tuple[str, ...]:
+    if isinstance(target := dataset.target, EventTarget):
+        flags = replace(dataset, answers=target.strata(dataset.answers), target=target.flags)
+        times = replace(dataset, answers=abs(dataset.answers), target=NumberTarget(target.time))
+        return tuple({**_warnings(times, True), **_warnings(flags, True)}.values())
+    return tuple(_warnings(dataset, False).values())
+
+
+def _warnings(dataset: Dataset, has_time: bool) -> dict[str, str]:
     measure = "gets {} of the rows right" if dataset.labels else "explains {} of the variance"
     warnings = {
         name: f'"{name}" all but gives the answer away: alone, it '
@@ -31,11 +41,14 @@ def leakage_warnings(dataset: Dataset) -> tuple[str, ...]:
         for name, share in leaking_columns(dataset).items()
     }
     for name in follow_up_times(dataset):
+        use_it = (
+            "" if has_time else f"model the time to the event with {setting('time', name)}, or "
+        )
         warnings[name] = (
             f'"{name}" looks like the follow-up time, which is known only afterwards and is cut '
-            "short by the event. If so, leave it out"
+            f"short by the event. If so, {use_it}leave it out"
         )
-    return tuple(f"{text} with {setting('ignore', [name])}." for name, text in warnings.items())
+    return {name: f"{text} with {setting('ignore', [name])}." for name, text in warnings.items()}
 
 
 def follow_up_times(dataset: Dataset) -> list[str]:

@@ -36,6 +36,7 @@ class Predictions:
         foretells, such as a risk. Unlike a score, it means the same in every fold.
     rival : another model's scores for the same rows.
     folds : which fold's model made each prediction.
+    horizons : for times to an event, those that the risks are for.
     """
 
     truth: NDArray[Any]
@@ -46,6 +47,7 @@ class Predictions:
     values: dict[str, FloatArray] = field(default_factory=dict)
     rival: NDArray[Any] | None = None
     folds: IntArray | None = None
+    horizons: tuple[float, ...] = ()
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -84,6 +86,7 @@ class Predictions:
         return replace(
             first,
             sample=sample,
+            horizons=first.horizons,
             values={name: np.concatenate([part.values[name] for part in parts]) for name in shared},
             **{
                 name: np.concatenate([getattr(part, name) for part in parts])
@@ -114,7 +117,8 @@ class Predictions:
         levels = max(_FEW_VALUES, int(most_scores ** (1 / max(1, len(fine)))))
         for at in fine:
             if codes[at].max() >= levels:
-                codes[at], columns[at][:] = _pooled(columns[at], codes[at], sample.weights, levels)
+                pools = _pooled(columns[at], codes[at], sample.weights, levels, self.horizons)
+                codes[at], columns[at][:] = pools
         if "rounding" in values:
             values["rounding"] = values["rounding"] + (keys["truth"][0] - found.truth) ** 2
         cells = codes[0]
@@ -200,10 +204,16 @@ def _codes(column: NDArray[Any]) -> IntArray:
 
 
 def _pooled(
-    column: FloatArray, ranks: IntArray, weights: FloatArray, levels: int
+    column: FloatArray, ranks: IntArray, weights: FloatArray, levels: int, horizons: Sequence[float]
 ) -> tuple[IntArray, FloatArray]:
     """Each value's pool of about equal weight, and that pool's mean."""
     by_rank = np.bincount(ranks, weights)
     pools = _codes(((by_rank.cumsum() - by_rank / 2) * (levels / by_rank.sum())).astype(np.intp))
     pools = pools[ranks]
-    return pools, (np.bincount(pools, weights * column) / np.bincount(pools, weights))[pools]
+    if horizons:  # No pool may mix events with censored rows, or reach across a horizon.
+        edges = np.sort([*horizons, *np.negative(horizons), -np.finfo(float).tiny])
+        pools = _codes(pools + edges.searchsorted(column))
+    base = np.empty(pools.max() + 1)
+    base[pools] = column  # Measured from one of them, equal values stay exactly as they are.
+    shifts = np.bincount(pools, weights * (column - base[pools])) / np.bincount(pools, weights)
+    return pools, (base + shifts)[pools]

@@ -30,6 +30,7 @@ _KINDS: dict[TargetKind, str] = {
     "multiclass": "classes:ClassResults",
     "ordered": "grades:GradeResults",
     "number": "quantities:NumberResults",
+    "survival": "survival:SurvivalResults",
 }
 NO_BETTER_THAN_CHANCE = (
     "This model is no better than chance: on held-out rows, guessing could have done as well. "
@@ -115,7 +116,26 @@ class Results(ABC):
         """Further fields of `LineEvidence`, for lines that share out the rows."""
         return [{}] * len(lines)
 
+    @staticmethod
+    def curve(found: Predictions) -> Any:
+        """How these rows fared over time, if the outcome has a time."""
+        return None
+
     # Showing
+
+    @property
+    def when(self) -> str:
+        """The time that `observed` speaks of, such as "by 365 days", if there is one."""
+        return ""
+
+    @property
+    def telling_rows(self) -> int:
+        """The rows that carry the evidence, where there are no classes to count."""
+        return self.rows + self.unanswered
+
+    def outcome_lines(self, readout: Any) -> list[str]:
+        """How the outcome was read, where no list of classes says so."""
+        return []
 
     @abstractmethod
     def measures(self) -> list[Measure]: ...

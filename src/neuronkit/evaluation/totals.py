@@ -13,7 +13,7 @@ from neuronkit.evaluation.metrics import Estimate, Sample
 from neuronkit.evaluation.predictions import Predictions
 from neuronkit.evaluation.results import Results, direction
 from neuronkit.evaluation.sections import interval_text
-from neuronkit.explain.text import percent, short
+from neuronkit.explain.text import chance_text, percent, short
 
 # Cox's (1957) four groups lose the least information about a normal score.
 _GROUP_ENDS = (0.164, 0.5, 0.836)
@@ -53,6 +53,24 @@ class Observed:
 
 
 @dataclass(frozen=True)
+class SurvivalCurve:
+    """The Kaplan-Meier share `free` of the event at round `times`, and rows `at_risk` at `ticks`.
+
+    It stops where the rows' follow-up does.
+    """
+
+    times: tuple[float, ...]
+    free: tuple[float, ...]
+    ticks: tuple[float, ...]
+    at_risk: tuple[int, ...]
+
+    def cells(self) -> dict[str, str]:
+        free = dict(zip(self.times, map(chance_text, self.free), strict=True))
+        pairs = zip(self.ticks, self.at_risk, strict=True)
+        return {short(tick): f"{free.get(tick, '-')} ({rows:,})" for tick, rows in pairs}
+
+
+@dataclass(frozen=True)
 class RiskGroup:
     """The totals from `low` to `high`, their `share` of the rows, and what happened to those.
 
@@ -64,10 +82,15 @@ class RiskGroup:
     share: float
     prediction: LabelValue | None
     observed: Observed | None
+    curve: SurvivalCurve | None = None
+
+    @property
+    def span(self) -> str:
+        return _span(self.low, self.high)
 
     def cells(self, shown: Shown, foretold: str) -> dict[str, str]:
         return {
-            "total": _span(self.low, self.high),
+            "total": self.span,
             **({} if self.prediction is None else {"predicts": str(self.prediction)}),
             "share": percent(self.share, 0),
             **(self.observed.cells(shown, foretold) if self.observed else {"rows": "0"}),
@@ -153,6 +176,7 @@ def risk_groups(
                 float(weights[rows].sum() / weights.sum()),
                 card.labels[card.rung(low)] if same else None,
                 observed_in(found[rows], kind) if rows.any() else None,
+                kind.curve(found[rows]) if rows.any() else None,
             )
         )
     return tuple(groups)

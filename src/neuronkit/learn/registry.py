@@ -31,6 +31,7 @@ DEFAULT_MODELS: dict[TargetKind, str] = {
     "multiclass": "perceptron",
     "ordered": "scorecard",
     "number": "mlp",
+    "survival": "scorecard",
 }
 # A built-in learner is imported only when it is chosen, since most load compiled kernels.
 _LEARNERS: dict[str, "type[Learner[Any]] | str"] = {

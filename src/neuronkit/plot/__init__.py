@@ -5,7 +5,7 @@
 """
 
 from neuronkit.plot.boundaries import boundary
-from neuronkit.plot.cards import card
+from neuronkit.plot.cards import card, survival
 from neuronkit.plot.choice import draw, save
 from neuronkit.plot.cubes import cube
 from neuronkit.plot.curves import activations, history, raster, thresholds
@@ -15,5 +15,5 @@ from neuronkit.plot.separation import margin, proof
 
 __all__ = [
     "activations", "boundary", "card", "cube", "diagram", "draw", "history", "learning_gif",
-    "margin", "proof", "raster", "save", "thresholds", "weight_path",
+    "margin", "proof", "raster", "save", "survival", "thresholds", "weight_path",
 ]  # fmt: skip

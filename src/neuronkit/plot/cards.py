@@ -5,17 +5,35 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
+from matplotlib.ticker import PercentFormatter
 from rich.cells import cell_len
 
 from neuronkit.core.card import Card
 from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.readout import Survival
+from neuronkit.data.preparing import Roles, prepare_for
+from neuronkit.data.targets import model_target
+from neuronkit.evaluation.evidence import Collector, Evidence
 from neuronkit.explain.text import short
 from neuronkit.explain.words import footnotes, rule, shown_totals, table_rows, title
-from neuronkit.plot.style import FAINT, FIRING, LETTER, MUTED, QUIET, Sheet, clipped
+from neuronkit.plot.style import (
+    FAINT,
+    FIRING,
+    LETTER,
+    MUTED,
+    QUIET,
+    Sheet,
+    chart_axes,
+    clipped,
+    heading,
+    plain,
+)
 from neuronkit.plot.subjects import network_of
+from neuronkit.tables.frames import frame_table
 
 _SIZE, _LINE, _GAP = 9.5, 0.21, 0.1
 _BARS, _ROW = 1.3, 0.22
+_BY_RISK = ("#009E73", FIRING, QUIET, "#D55E00", "#CC79A7", "#444444")
 _NAME_LENGTH, _ANSWER_LENGTH = 30, 42
 
 
@@ -68,6 +86,54 @@ def card(model: Any, *, ax: Axes | None = None) -> Axes:
     sheet.ax.plot([0, width], [y, y], color=FAINT, linewidth=0.8)
     strips.draw(sheet, view, y + 0.16)
     return sheet.ax
+
+
+def survival(model: Any, X: Any = None, *, ax: Axes | None = None) -> Axes:
+    """A card's Kaplan-Meier curves by risk group, with the rows at risk under them.
+
+    Parameters
+    ----------
+    model : a fit or an evaluation, whose own risk groups are drawn; or with `X`, any such card.
+    X : a data frame with the card's columns, its event and its follow-up time.
+    ax : the axes to draw on. New ones by default.
+
+    Examples
+    --------
+    >>> from neuronkit import fit_table
+    >>> table = {"stage": [1, 2] * 20, "died": [0, 1] * 20, "years": [5, 1, 4, 2] * 10}
+    >>> survival(fit_table(table, "died", time="years")).get_xlabel()
+    'years'
+    """
+    network = network_of(model)
+    if not isinstance(readout := network.readout, Survival):
+        raise NeuronkitError("Kaplan-Meier curves are for a card of time to event.")
+    if X is not None:
+        target = model_target(network)
+        collector = Collector(network, target)
+        collector.add(prepare_for(network, frame_table(X), target, Roles(target.name), None)[0])
+        model = Evidence(**collector.evidence(network, collector.predictions()))
+    if not isinstance(model, Evidence):
+        raise NeuronkitError("The curves need rows: pass a table, a fit or an evaluation.")
+    curves = [(group.span, group.curve) for group in model.risk_groups if group.curve]
+    ax, ticks = chart_axes(ax, 6.4, 4.2 + 0.2 * len(curves)), curves[0][1].ticks
+
+    def write(time: float, line: int, text: str, shift: int = 0, **look: Any) -> None:
+        place = ax.get_xaxis_transform()
+        look = {"ha": "right" if shift else "center", "size": 9} | look
+        ax.annotate(text, (time, 0), (shift, -48 - 13 * line), place, "offset points", **look)
+
+    write(0, 0, "rows at risk", -20, color=MUTED)
+    for line, ((span, curve), colour) in enumerate(zip(curves, _BY_RISK, strict=False), 1):
+        ax.step(curve.times, curve.free, where="post", color=colour, linewidth=1.8)
+        write(0, line, f"total {span}", -20, color=colour, weight="bold")
+        for tick, rows in zip(ticks, curve.at_risk, strict=True):
+            write(tick, line, f"{rows:,}")
+    ax.set(xlim=(0, ticks[-1]), xticks=ticks, xlabel=plain(readout.unit or readout.time))
+    ax.set(ylim=(max(0, ax.get_ylim()[0]), 1), ylabel="free of the event")
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    held_out = ", in the held-out rows" if getattr(model, "held_out", None) else ""
+    heading(ax, title(network), f"Kaplan-Meier curves by risk group{held_out}.")
+    return ax
 
 
 class _Strips:

@@ -16,7 +16,7 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import find_name
 from neuronkit.core.network import Network
 from neuronkit.plot.boundaries import boundary
-from neuronkit.plot.cards import card
+from neuronkit.plot.cards import card, survival
 from neuronkit.plot.cubes import cube
 from neuronkit.plot.curves import activations, history, raster, thresholds
 from neuronkit.plot.diagrams import diagram
@@ -30,6 +30,7 @@ _FIGURES: dict[str, tuple[Callable[..., Axes], int]] = {
     "cube": (cube, 0),
     "diagram": (diagram, 0),
     "card": (card, 0),
+    "survival": (survival, 1),
     "thresholds": (thresholds, 2),
     "raster": (raster, 1),
     "activations": (activations, 0),

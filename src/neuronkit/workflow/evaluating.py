@@ -13,8 +13,9 @@ from neuronkit.core.model_file import load
 from neuronkit.core.naming import counted, listed
 from neuronkit.core.network import Network
 from neuronkit.data.dataset import Dataset, Weighting
+from neuronkit.data.follow_up import Horizons, as_followed
 from neuronkit.data.preparing import Roles, prepare_for, require_rows, usable_rows
-from neuronkit.data.targets import ClassTarget, NumberTarget, Target, model_target
+from neuronkit.data.targets import ClassTarget, EventTarget, NumberTarget, Target, model_target
 from neuronkit.evaluation import sections
 from neuronkit.evaluation.evidence import Collector, Evidence, Subgroups, read_tags
 from neuronkit.evaluation.folds import is_truth_table
@@ -83,7 +84,7 @@ class Evaluation(Evidence):
             *stability_section(self.stability),
         ]
         if everything:
-            shown += self.totals_section("Each total", results)
+            shown += [*self.curves_section(), *self.totals_section("Each total", results)]
             shown += self.cutoffs_section("Each total as the threshold")
             shown += [*others, *self.lines_section("Each line", results)]
             shown += [*shares_section(self.stability), *self.blanks_section()]
@@ -113,6 +114,7 @@ def evaluate(
     group: str | None = None,
     weighting: Weighting | None = None,
     *,
+    time: str | None = None,
     by: str | Sequence[str] = (),
     against: Model | None = None,
     reading: ReadOptions | None = None,
@@ -131,6 +133,8 @@ def evaluate(
         The column of true answers, if it is not under the model's name for it.
     row_weight, group, weighting : optional
         As in `fit_table`. The intervals allow for them.
+    time : str, optional
+        For a card of time to event: the column of follow-up times, likewise.
     by : str or list of str
         Columns whose subgroups each get results of their own.
     against : Network or path, optional
@@ -149,6 +153,7 @@ def evaluate(
     >>> evaluate(MCPNeuron({"dose": 1}, 2), table, "ill").results.auc.value
     0.75
     """
+    model = as_followed(_opened(model), target, time)
     measuring = _Pass(model, target, row_weight, group, weighting, by, against)
     measuring.read(_batches(table, reading))
     return measuring.evaluation(measuring.network)
@@ -162,13 +167,15 @@ def recalibrate(
     group: str | None = None,
     weighting: Weighting | None = None,
     *,
+    time: str | None = None,
+    horizons: Horizons = None,
     by: str | Sequence[str] = (),
     against: Model | None = None,
     reading: ReadOptions | None = None,
 ) -> tuple[Network, Evaluation]:
     """Fit a card's risks to a table, keeping its points and its threshold.
 
-    The parameters are those of `evaluate`.
+    The parameters are those of `evaluate`, and for a card of time to event any new `horizons`.
 
     Returns
     -------
@@ -186,7 +193,7 @@ def recalibrate(
     from neuronkit.learn.cards.calibration import require_card
     from neuronkit.learn.cards.outcomes import outcome_type
 
-    card = _opened(model)
+    card = as_followed(_opened(model), target, time, horizons)
     require_card(card)
     measuring = _Pass(card, target, row_weight, group, weighting, by, against)
     measuring.read(_batches(table, reading))
@@ -215,6 +222,8 @@ def refit(
     group: str | None = None,
     weighting: Weighting | None = None,
     *,
+    time: str | None = None,
+    horizons: Horizons = None,
     by: str | Sequence[str] = (),
     against: Model | None = None,
     reading: ReadOptions | None = None,
@@ -225,8 +234,8 @@ def refit(
 
     Parameters
     ----------
-    model, table, target, row_weight, group, weighting, by, against, reading
-        As in `evaluate`.
+    model, table, target, row_weight, group, weighting, time, horizons, by, against, reading
+        As in `evaluate` and `recalibrate`.
     max_points : int
         The most points for one line.
     **decision
@@ -250,7 +259,7 @@ def refit(
     from neuronkit.learn.cards.decision import DecisionRule
     from neuronkit.learn.cards.refitting import RefitLearner, RefitSettings, refittable_items
 
-    card = _opened(model)
+    card = as_followed(_opened(model), target, time, horizons)
     refittable_items(card)
     learner = RefitLearner(RefitSettings(card, max_points, DecisionRule(**decision)))
     batches = list(_batches(table, reading))
@@ -407,6 +416,9 @@ class _Rival:
         self._own_target = _only_target(self._network, target.name)
         if self._own_target.kind != target.kind:
             raise self._mismatch()
+        if isinstance(target, EventTarget):
+            self._network = as_followed(self._network, target.name, target.time)
+            self._own_target = model_target(self._network, target.name)
 
     def add(self, batch: Table, roles: Roles, found: Predictions) -> None:
         dataset, _ = prepare_for(self._network, batch, self._own_target, roles, "sampling")
@@ -423,7 +435,10 @@ class _Rival:
         return compare(self._pairs.total(), self._target, self._name)
 
     def _mismatch(self) -> NeuronkitError:
-        one, other = (listed(it.labels) or "a number" for it in (self._target, self._own_target))
+        one, other = (
+            listed(it.labels) or it.description.removeprefix("is ")
+            for it in (self._target, self._own_target)
+        )
         return NeuronkitError(
             f"{setting('against')} needs a model of the same target. This one predicts {one}, and "
             f"the other {other}."

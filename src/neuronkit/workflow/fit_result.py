@@ -39,7 +39,7 @@ class EventsPerParameter:
 
     Attributes
     ----------
-    events : the rows of the rarest class, or all the rows for a number.
+    events : the rows of the rarest class, those whose event was seen, or all for a number.
     parameters : the model's free points or weights.
     candidates : the parameters on offer: one for a number, and one less than a column's categories.
     value, per_candidate : the events over each of these.
@@ -52,8 +52,10 @@ class EventsPerParameter:
     per_candidate: float
 
     @staticmethod
-    def of(network: Network, facts: Facts, dataset: Dataset) -> "EventsPerParameter":
-        events = min(facts.class_rows, default=facts.rows)
+    def of(
+        network: Network, facts: Facts, dataset: Dataset, training: Results
+    ) -> "EventsPerParameter":
+        events = min(facts.class_rows, default=training.telling_rows)
         parameters = sum(layer.weights.size for layer in network.layers)
         if network.card and not network.card.is_checklist:
             parameters -= len(network.card.items)  # One band of each column is the reference.
@@ -144,7 +146,7 @@ class FitResult(Evidence):
             shown.append(Section(sections.price_of_simplicity(self.simplicity)))
         shown += [*self.subgroup_sections(), *self.sizes_section()]
         if everything:
-            shown += results.tables()
+            shown += [*results.tables(), *self.curves_section()]
             shown += self.cutoffs_section(f"Each total as the threshold, in the {rows}")
             shown += self.totals_section("Each total, in the training rows", results)
             shown += self.lines_section("Each line, in the training rows", results)
@@ -172,6 +174,7 @@ class FitResult(Evidence):
                     else "."
                 )
             )
+        lines += self.training.outcome_lines(readout)
         if facts.weighting:
             lines.append(WEIGHTINGS[facts.weighting])
         if self.reweighted:

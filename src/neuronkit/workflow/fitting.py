@@ -11,6 +11,7 @@ from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.network import Network
 from neuronkit.core.readout import LabelValue
 from neuronkit.data.dataset import Dataset, Weighting
+from neuronkit.data.follow_up import Horizons
 from neuronkit.data.preparing import Facts, Roles, prepare, require_inputs
 from neuronkit.evaluation.evidence import Collector, read_tags, require_subgroups
 from neuronkit.evaluation.folds import copied_rows, is_truth_table
@@ -42,6 +43,8 @@ def fit_table(
     model: str | None = None,
     positive: LabelValue | None = None,
     regress: bool = False,
+    time: str | None = None,
+    horizons: Horizons = None,
     ignore: Sequence[str] = (),
     categorical: Sequence[str] = (),
     missing: Sequence[object] | Mapping[str, Any] = (),
@@ -76,6 +79,11 @@ def fit_table(
         The class to catch. By default the larger number, a word for yes, or the rarer class.
     regress : bool
         Whether the target is a number to estimate.
+    time : str, optional
+        A column of follow-up times. The target then says whether each ended in the event, which
+        is `positive`, or was censored.
+    horizons : list of float or timedelta, optional
+        The times to give the risk by, in that column's unit. By default up to three round ones.
     ignore, categorical : list of str
         Columns to leave out, and columns whose numbers are codes.
     missing : list, or dict of lists by column
@@ -136,6 +144,8 @@ def fit_table(
         weighting,
         order or {},
         special or {},
+        time,
+        horizons,
     )
     for name, given in {"sizes": sizes, "split_by": split_by, "by": by}.items():
         if given and not validate:
@@ -307,7 +317,7 @@ def _fit(learner: Learner[Any], rows: TrainingRows, job: Job) -> FitResult:
         facts=rows.facts,
         training=training,
         reweighted=learner.in_population(rows.sample).class_factors is not None,
-        events_per_parameter=EventsPerParameter.of(network, rows.facts, rows.sample),
+        events_per_parameter=EventsPerParameter.of(network, rows.facts, rows.sample, training),
         warnings=(
             *(() if exhaustive else leakage_warnings(rows.sample)),
             *learner.cautions(rows.sample, network),

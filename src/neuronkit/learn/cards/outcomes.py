@@ -38,6 +38,7 @@ _KINDS: dict[TargetKind, str] = {
     "binary": "outcomes:TwoClasses",
     "ordered": "grades:OrderedClasses",
     "number": "estimates:Numbers",
+    "survival": "survival:EventTimes",
 }
 CARD_KINDS = tuple(_KINDS)
 
@@ -104,6 +105,10 @@ class CardOutcome(ABC):
     ) -> tuple[BinnedTable, Points] | None:
         """A card that gets every row right, for a kind that can look for one."""
         return None
+
+    def cautions(self, card: Network) -> tuple[str, ...]:
+        """Where the answers go against what this kind of card assumes."""
+        return ()
 
     def counts(self, card: Assembly) -> FloatArray:
         """Each row's observations. A row too blank to answer has none."""

@@ -111,6 +111,10 @@ class ScorecardLearner(CardLearner[ScorecardSettings]):
     def learn(self, dataset: Dataset, progress: Progress | None = None) -> ScorecardFit:
         return learn_scorecard(dataset, self.settings, progress)
 
+    def cautions(self, dataset: Dataset, network: Network) -> tuple[str, ...]:
+        outcome = outcome_type(dataset.target)(dataset, self.decision)
+        return (*super().cautions(dataset, network), *outcome.cautions(network))
+
     def for_folds(self) -> Self:
         return self.with_settings(runners_up=0)
 

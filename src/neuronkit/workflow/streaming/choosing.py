@@ -33,7 +33,9 @@ def streaming_learner(
     if named is None:
         many = stream or roles.regress or _shows_many_classes(source, roles, reading)
         default = DEFAULT_MODELS["number" if roles.regress else "multiclass" if many else "binary"]
-        named = find_learner(default).configured(options, seed)
+        named = find_learner(DEFAULT_MODELS["survival"] if roles.time else default).configured(
+            options, seed
+        )
     if not named.streams:
         obstacle = f"A {named.name} learns from a table in memory"
     elif named.needs_row_order:
