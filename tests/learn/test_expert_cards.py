@@ -133,3 +133,10 @@ def test_the_commands_fix_bands_and_refit(visits, neuronkit, tmp_path):
     assert load(model).readout.shares[1] == pytest.approx(0.05)
     assert "held-out AUC is" in neuronkit("evaluate", model, table, "--refit").err
     assert load(tmp_path / "card.refitted.json") == refit(model, table)[0]
+
+
+def test_a_refit_never_turns_a_lenders_scale_upside_down(visits):
+    scaled = fit_table(visits, "ill", pdo=20, bands={"age": [60, 75]}, validate=False).network
+    assert (np.diff(item(scaled, "age").weights) < 0).all()
+    with pytest.raises(NeuronkitError, match="lender's scale"):
+        refit(scaled, visits)

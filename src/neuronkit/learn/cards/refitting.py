@@ -6,7 +6,7 @@ import numpy as np
 
 from neuronkit.core.card import Item
 from neuronkit.core.columns import Categories, Column
-from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.features import Band, Number
 from neuronkit.core.forward import run_columns
 from neuronkit.core.layers import Layer
@@ -97,8 +97,6 @@ def learn_points(
         ]
         if unmet:
             notes.append(f'No row meets {listed(unmet)} in "{item.name}", so it scores as average.')
-    if card.card and card.card.direction < 0:
-        notes.append("The new points are not on a lender's scale: a higher total is riskier.")
     layer = Layer(
         card.neuron.units, range(len(weights)), [weights], [learned.threshold], tolerance=0
     )
@@ -112,6 +110,11 @@ def refittable_items(network: Network) -> tuple[Item, ...]:
     card = network.card
     if card is None or card.is_checklist:
         raise NeuronkitError("Only a scorecard has points to learn again.")
+    if card.direction < 0:
+        raise NeuronkitError(
+            "This card is on a lender's scale, which new points would lose. Fit it again with "
+            f"{setting('bands')} and {setting('pdo')}."
+        )
     for item in card.items:
         if any(isinstance(feature, Number) for feature in item.features):
             raise NeuronkitError(f'"{item.name}" scores per unit. Give it bands to refit it.')
