@@ -25,6 +25,7 @@ from neuronkit.evaluation.predictions import Predictions
 from neuronkit.evaluation.results import Measure, Results
 from neuronkit.evaluation.sections import interval_text
 from neuronkit.evaluation.totals import Observed
+from neuronkit.explain.text import round_step
 
 
 @dataclass(frozen=True)
@@ -129,9 +130,7 @@ class NumberResults(Results):
     @staticmethod
     def round_axis(low: float, high: float) -> tuple[float, float]:
         """For the report: a round start and a round step, five of which reach past `high`."""
-        least = (high - low) / 4 or 1.0
-        decade = 10.0 ** math.floor(math.log10(least))
-        step = next(decade * size for size in (1, 2, 2.5, 5, 10) if decade * size >= least)
+        step = round_step((high - low) / 4 or 1.0, (1, 2, 2.5, 5, 10))
         return math.floor(low / step) * step, step
 
     def exhaustive(self) -> Self:

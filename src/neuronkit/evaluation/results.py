@@ -8,7 +8,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -185,8 +185,7 @@ class Comparison:
 
 
 def results_type(target: Target) -> type[Results]:
-    module, _, name = _KINDS[target.kind].partition(":")
-    found: type[Results] = getattr(import_module(f"neuronkit.evaluation.{module}"), name)
+    found: type[Results] = resolve_name(f"neuronkit.evaluation.{_KINDS[target.kind]}")
     return found
 
 

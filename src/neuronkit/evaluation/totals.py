@@ -13,7 +13,7 @@ from neuronkit.evaluation.metrics import Estimate, Sample
 from neuronkit.evaluation.predictions import Predictions
 from neuronkit.evaluation.results import Results, direction
 from neuronkit.evaluation.sections import interval_text
-from neuronkit.explain.text import chance_text, percent, short
+from neuronkit.explain.text import chance_text, percent, round_step, short
 
 # Cox's (1957) four groups lose the least information about a normal score.
 _GROUP_ENDS = (0.164, 0.5, 0.836)
@@ -109,9 +109,7 @@ def by_total(card: Network, found: Predictions, kind: type[Results]) -> tuple[Ob
     distinct = np.unique(totals)
     if len(distinct) <= _MOST_LISTED_TOTALS:
         return tuple(observed_in(found[totals == one], kind, one) for one in distinct.tolist())
-    least = 2 * np.ptp(distinct) / _MOST_LISTED_TOTALS
-    power = 10.0 ** np.floor(np.log10(least))
-    bands = totals // next(power * step for step in (1, 2, 5, 10) if power * step >= least)
+    bands = totals // round_step(2 * np.ptp(distinct) / _MOST_LISTED_TOTALS)
     return tuple(
         replace(
             observed_in(found[rows], kind, float(totals[rows].min())),

@@ -17,6 +17,12 @@ def rounded(value: float, digits: int = 6) -> float:
     return float(f"{value:.{digits}g}")
 
 
+def round_step(least: float, sizes: Sequence[float] = (1, 2, 5, 10)) -> float:
+    """The smallest step from `least` up that is one of `sizes` times a power of ten."""
+    decade = 10.0 ** math.floor(math.log10(least))
+    return next(decade * size for size in sizes if decade * size >= least)
+
+
 def short(value: float, digits: int = 6) -> str:
     """A typed number in full; a computed one to a few significant digits."""
     exact = number_text(value)

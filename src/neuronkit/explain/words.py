@@ -15,6 +15,7 @@ from neuronkit.core.readout import Label, Output
 from neuronkit.explain.text import (
     abridged_table,
     chance_text,
+    round_step,
     rounded,
     short,
     sum_text,
@@ -166,9 +167,7 @@ def shown_totals(card: Card) -> FloatArray:
     most = _MOST_TOTALS if card.direction > 0 else _MOST_SCALED_TOTALS
     if len(totals) <= most:
         return totals
-    least = (totals[-1] - totals[0]) / (most / 2)
-    decade = 10 ** np.floor(np.log10(least))
-    step = next(decade * size for size in (1, 2, 5, 10) if decade * size >= least)
+    step = round_step((totals[-1] - totals[0]) / (most / 2))
     between = step * np.arange(np.ceil(totals[0] / step), totals[-1] / step)
     return np.unique(np.round([totals[0], *between, totals[-1]], 9))
 

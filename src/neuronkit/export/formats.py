@@ -1,8 +1,8 @@
 """The formats that a network can be exported to."""
 
 import inspect
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from neuronkit.core.errors import NeuronkitError, setting
@@ -44,7 +44,7 @@ def export(network: Network, to: str, **options: Any) -> str | bytes:
             f"This network has delays or fatigue, and {to} answers each row on its own, with no "
             "memory of earlier ones. Export it to python, c or verilog."
         )
-    write = getattr(import_module(f"neuronkit.export.{chosen.module}"), f"to_{to}")
+    write = resolve_name(f"neuronkit.export.{chosen.module}:to_{to}")
     for option in options.keys() - inspect.signature(write).parameters.keys():
         raise NeuronkitError(f'An export to {to} has no option "{option}".')
     content: str | bytes = write(network, **options)

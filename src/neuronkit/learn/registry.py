@@ -4,8 +4,8 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass, replace
-from importlib import import_module
 from numbers import Integral, Real
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeVar
 
 from neuronkit.core.arrays import FloatArray
@@ -180,11 +180,7 @@ def register(learner: LearnerType) -> LearnerType:
 
 def find_learner(name: str) -> type[Learner[Any]]:
     found = _LEARNERS[find_name(name, _LEARNERS, "model")]
-    if not isinstance(found, str):
-        return found
-    module, _, attribute = found.partition(":")
-    learner: type[Learner[Any]] = getattr(import_module(f"neuronkit.learn.{module}"), attribute)
-    return learner
+    return resolve_name(f"neuronkit.learn.{found}") if isinstance(found, str) else found
 
 
 def stage(status: Status | None, name: str) -> Progress | None:

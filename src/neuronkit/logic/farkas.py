@@ -86,9 +86,9 @@ def _dependencies(lines: Lines, denominator: int) -> Iterator[list[int]]:
     places = range(len(lines[0]))
     for free in places:
         if free not in pivots:
-            yield [
-                pivots[at][free] if at in pivots else -denominator * (at == free) for at in places
-            ]
+            factors = [pivots[at][free] if at in pivots else 0 for at in places]
+            factors[free] = -denominator
+            yield factors
 
 
 def reduced(lines: Lines, deadline: float = math.inf) -> tuple[Lines, int]:

@@ -114,7 +114,7 @@ def _print_zoom(card: Card | None, cautions: Sequence[str]) -> float:
     if card.table:
         strips = math.ceil(len(shown_totals(card)) / _TOTALS_ACROSS)
         lines += strips * (1 + len(card.table.outputs))
-    room = _PAGE_LINES - 2 * bool(cautions)
+    room = _PAGE_LINES - 2 if cautions else _PAGE_LINES
     room -= sum(math.ceil(len(caution) / _LINE_LETTERS / 2) for caution in cautions)
     return round(max(_LEAST_ZOOM, min(1.0, room / max(1, lines))), 2)
 

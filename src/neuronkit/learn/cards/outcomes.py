@@ -7,7 +7,7 @@ search and the assembly are the same for all.
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -127,8 +127,8 @@ class CardOutcome(ABC):
 
 def outcome_type(target: Target) -> type[CardOutcome]:
     """Unordered classes go to `TwoClasses`, which says why it cannot take more."""
-    module, _, name = _KINDS.get(target.kind, _KINDS["binary"]).partition(":")
-    found: type[CardOutcome] = getattr(import_module(f"neuronkit.learn.cards.{module}"), name)
+    name = _KINDS.get(target.kind, _KINDS["binary"])
+    found: type[CardOutcome] = resolve_name(f"neuronkit.learn.cards.{name}")
     return found
 
 
