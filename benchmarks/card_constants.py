@@ -22,7 +22,7 @@ from neuronkit.core.features import Band
 from neuronkit.core.forward import run_columns
 from neuronkit.data.dataset import Dataset
 from neuronkit.data.targets import ClassTarget
-from neuronkit.learn.cards import reference, scorecard, search
+from neuronkit.learn.cards import reference, scorecard, scorecard_search
 
 SIZES, DRAWS, TEST_ROWS = (200, 600, 2500), 8, 3000
 CONSTANTS = {
@@ -30,7 +30,7 @@ CONSTANTS = {
         "PRIOR_COUNTS CUT_COST COLUMN_COST CATEGORY_COST CHANCE_GAIN HALF_TRUST_INFORMATION"
     ),
     scorecard: "MIN_BAND_ROWS TURN_COST SLIVER_SHARE SLIVER_COST",
-    search: "PASSES POINT_SIZES",
+    scorecard_search: "PASSES POINT_SIZES",
 }
 # Each table's target, then the columns that give it away.
 PUBLIC = {

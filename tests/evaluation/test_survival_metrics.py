@@ -14,8 +14,8 @@ from neuronkit.data.targets import ClassTarget, EventTarget
 from neuronkit.evaluation.metrics import Sample
 from neuronkit.evaluation.predictions import Predictions
 from neuronkit.evaluation.survival import SurvivalResults, concordance, kaplan_meier
-from neuronkit.kernels.survival import CoxLoss
-from neuronkit.learn.cards.survival import hazard_ratios
+from neuronkit.kernels.risk_sets import CoxLoss
+from neuronkit.learn.cards.time_to_event import hazard_ratios
 
 HORIZONS = (3.0, 8.0)
 TARGET = EventTarget(ClassTarget((0, 1)), "time", "", HORIZONS)

@@ -12,8 +12,8 @@ from neuronkit.cli.building import backpropagate, card, neuron
 from neuronkit.cli.evaluate import evaluate
 from neuronkit.cli.export import export
 from neuronkit.cli.fit import fit
-from neuronkit.cli.logic import logic, separable
 from neuronkit.cli.options import Command, CommandWithTopics, as_option
+from neuronkit.cli.proving import logic, separable
 from neuronkit.cli.running import predict, simulate
 from neuronkit.cli.show import show
 from neuronkit.cli.terminal import note, say

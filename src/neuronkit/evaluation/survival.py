@@ -22,7 +22,7 @@ from neuronkit.evaluation.predictions import Predictions
 from neuronkit.evaluation.results import Measure, Results
 from neuronkit.evaluation.totals import Observed, SurvivalCurve
 from neuronkit.explain.text import chance_text, rounded
-from neuronkit.kernels.survival import at_risk, weight_outscored
+from neuronkit.kernels.risk_sets import at_risk, weight_outscored
 
 # A curve is read at this many even steps between two ticks, so that it shows no row's own time.
 _STEPS_PER_TICK = 10

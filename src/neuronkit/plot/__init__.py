@@ -5,12 +5,12 @@
 """
 
 from neuronkit.plot.boundaries import boundary
-from neuronkit.plot.cards import card, survival
 from neuronkit.plot.choice import draw, save
 from neuronkit.plot.cubes import cube
 from neuronkit.plot.curves import activations, history, raster, thresholds
 from neuronkit.plot.diagrams import diagram
 from neuronkit.plot.learning import learning_gif, weight_path
+from neuronkit.plot.scorecards import card, survival
 from neuronkit.plot.separation import margin, proof
 
 __all__ = [

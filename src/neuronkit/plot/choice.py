@@ -16,11 +16,11 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import find_name
 from neuronkit.core.network import Network
 from neuronkit.plot.boundaries import boundary
-from neuronkit.plot.cards import card, survival
 from neuronkit.plot.cubes import cube
 from neuronkit.plot.curves import activations, history, raster, thresholds
 from neuronkit.plot.diagrams import diagram
 from neuronkit.plot.learning import weight_path
+from neuronkit.plot.scorecards import card, survival
 from neuronkit.plot.separation import margin
 from neuronkit.plot.subjects import network_of
 

@@ -17,7 +17,7 @@ from neuronkit.core.readout import Readout
 from neuronkit.data.dataset import Dataset
 from neuronkit.kernels.additive import UNORDERED
 from neuronkit.learn.cards.binning import BinnedTable
-from neuronkit.learn.cards.search import Points
+from neuronkit.learn.cards.scorecard_search import Points
 
 
 class Assembly(NamedTuple):

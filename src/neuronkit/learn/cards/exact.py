@@ -13,7 +13,7 @@ from neuronkit.kernels.cuts import cut_between
 from neuronkit.kernels.losses import LogLoss, probabilities
 from neuronkit.learn.cards.binning import BinnedTable, bin_table
 from neuronkit.learn.cards.controls import Controls
-from neuronkit.learn.cards.search import Candidate, CardSearch, Points
+from neuronkit.learn.cards.scorecard_search import Candidate, CardSearch, Points
 
 # Among enough cards, one fits any labels. So an exact card is believed only if the possible
 # labellings are 20 times the cards of its size, and those cards number at most a million times

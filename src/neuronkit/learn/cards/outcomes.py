@@ -32,13 +32,13 @@ from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.decision import DecisionRule
 from neuronkit.learn.cards.exact import exact_card, looks_clean
 from neuronkit.learn.cards.reference import Reference, fit_reference
-from neuronkit.learn.cards.search import MAX_COLUMN_CUTS, CardSearch, Points
+from neuronkit.learn.cards.scorecard_search import MAX_COLUMN_CUTS, CardSearch, Points
 
 _KINDS: dict[TargetKind, str] = {
     "binary": "outcomes:TwoClasses",
     "ordered": "grades:OrderedClasses",
     "number": "estimates:Numbers",
-    "survival": "survival:EventTimes",
+    "survival": "time_to_event:EventTimes",
 }
 CARD_KINDS = tuple(_KINDS)
 

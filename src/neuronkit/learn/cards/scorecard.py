@@ -23,7 +23,7 @@ from neuronkit.learn.cards.decision import CardLearner, DecisionRule
 from neuronkit.learn.cards.outcomes import CARD_KINDS, CardOutcome, Detail, Finished, outcome_type
 from neuronkit.learn.cards.reference import Reference, distil
 from neuronkit.learn.cards.scaling import Scaling
-from neuronkit.learn.cards.search import Candidate, CardSearch, Points, twin_test
+from neuronkit.learn.cards.scorecard_search import Candidate, CardSearch, Points, twin_test
 from neuronkit.learn.registry import Fit, Progress, is_count, require_settings
 
 MAX_POINTS = 100

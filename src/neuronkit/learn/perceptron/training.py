@@ -23,7 +23,7 @@ from neuronkit.core.naming import counted, listed
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Label, LabelValue, Quantity
 from neuronkit.kernels.lanes import LANES
-from neuronkit.kernels.perceptron import (
+from neuronkit.kernels.perceptron_epochs import (
     Room,
     Rule,
     Schedule,

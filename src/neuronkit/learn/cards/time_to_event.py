@@ -11,7 +11,7 @@ from neuronkit.core.readout import Survival
 from neuronkit.data.follow_up import event_by, free_at, require_horizons
 from neuronkit.data.targets import EventTarget
 from neuronkit.kernels.losses import Loss
-from neuronkit.kernels.survival import CoxLoss, at_risk
+from neuronkit.kernels.risk_sets import CoxLoss, at_risk
 from neuronkit.learn.cards.assembly import Assembly
 from neuronkit.learn.cards.calibration import fit_risks, rows_by_total
 from neuronkit.learn.cards.outcomes import CardOutcome, Finished, expected_answers
