@@ -51,6 +51,25 @@ def test_every_door_gives_the_same_model(target, options, estimator, patients, n
     assert without_matrix_columns(estimator.network_) == without_matrix_columns(first.network)
 
 
+def test_every_door_gives_the_same_card_of_time_to_event(patients, neuronkit):
+    X, days = patients.drop(columns="state"), np.random.default_rng(0).exponential(size=400)
+    y = patients[["state"]].assign(days=np.ceil(days * 1e5 / patients.age))
+    table, options = X.join(y), {"time": "days", "positive": "ill", "horizons": [365, 730]}
+    table.to_csv("t.csv", index=False)
+    table.to_parquet("t.parquet")
+    table.to_excel("t.xlsx", index=False)
+    sources = [table, pl.from_pandas(table), "t.csv", "t.parquet", "t.xlsx"]
+    first, *others = (kit.fit_table(source, "state", **options) for source in sources)
+    assert [(one.network, one.held_out) for one in others] == [(first.network, first.held_out)] * 4
+
+    arguments = "--time", "days", "--positive", "ill", "--horizon", 730, "--horizon", 365
+    neuronkit("fit", "t.csv", "--target", "state", "-o", "m.json", *arguments)
+    assert kit.load("m.json") == first.network
+
+    estimator = kit.SurvivalScorecard(horizons=[365, 730], positive="ill").fit(X, y)
+    assert without_matrix_columns(estimator.network_) == without_matrix_columns(first.network)
+
+
 @pytest.mark.parametrize("model", ["scorecard", "checklist"])
 def test_the_playground_gives_the_same_card(model, patients):
     file = TableFile("t.csv", patients.to_csv(index=False).encode())

@@ -14,7 +14,11 @@ if TYPE_CHECKING:
     from neuronkit.estimators.cards import ChecklistClassifier, ScorecardClassifier
     from neuronkit.estimators.mlp import MLPClassifier, MLPRegressor
     from neuronkit.estimators.neurons import HebbClassifier, MPNeuronClassifier, Perceptron
-    from neuronkit.estimators.outcomes import OrdinalScorecardClassifier, ScorecardRegressor
+    from neuronkit.estimators.outcomes import (
+        OrdinalScorecardClassifier,
+        ScorecardRegressor,
+        SurvivalScorecard,
+    )
     from neuronkit.learn.backpropagation import backpropagate
     from neuronkit.learn.cards.typed import card
     from neuronkit.logic import circuits, nets_in_time
@@ -48,6 +52,7 @@ _HOMES = {
     "Perceptron": "estimators.neurons",
     "ScorecardClassifier": "estimators.cards",
     "ScorecardRegressor": "estimators.outcomes",
+    "SurvivalScorecard": "estimators.outcomes",
     "backpropagate": "learn.backpropagation",
     "card": "learn.cards.typed",
     "evaluate": "workflow.evaluating",
@@ -65,7 +70,7 @@ __all__ = [
     "ChecklistClassifier", "Delayed", "Fatigue", "HebbClassifier", "MCPNeuron", "MLPClassifier",
     "MLPRegressor", "MPNeuronClassifier", "Network", "Neuron", "NeuronkitError", "NeuronkitWarning",
     "OrdinalScorecardClassifier", "Perceptron", "ScorecardClassifier", "ScorecardRegressor",
-    "backpropagate", "card", "circuits", "evaluate",
+    "SurvivalScorecard", "backpropagate", "card", "circuits", "evaluate",
     "fit_table", "gates", "load", "minimal_neuron", "nets_in_time", "plot", "recalibrate",
     "refit", "separable", "stability", "synthesize", "wire",
 ]  # fmt: skip

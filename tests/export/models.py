@@ -11,7 +11,7 @@ from neuronkit.core.features import Band, Blank, Number, OneOf
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Fatigue, Layer
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Bits, Estimates, Grades, Label, Quantity
+from neuronkit.core.readout import Bits, Estimates, Grades, Label, Quantity, Survival
 from neuronkit.core.wiring import Delayed, MCPNeuron, Neuron, wire
 from neuronkit.learn.cards.scaling import Scaling
 
@@ -89,6 +89,13 @@ def number_card():
     totals = np.array([*range(1, 12), 14, 17])
     card = replace(scorecard(), readout=Estimates(target="days of stay"))
     return card.with_table(totals, np.outer([1, 0.5, 2], totals**2 / 8) - 1.5)
+
+
+def survival_card():
+    totals = np.array([*range(1, 12), 14, 17])
+    readout = Survival(target="died", event=1, censored=0, time="years", horizons=(0.5, 5.0))
+    risks = 1 - np.exp(-np.outer(readout.horizons, np.exp(totals / 4 - 4)))
+    return replace(scorecard(), readout=readout).with_table(totals, risks)
 
 
 def lenders_card():
@@ -210,6 +217,7 @@ AT_ONCE = {
     "lenders_card": lenders_card(),
     "graded_card": graded_card(),
     "number_card": number_card(),
+    "survival_card": survival_card(),
     "number_card_without_table": replace(scorecard(), readout=Estimates(target="days")),
     "checklist": checklist(),
     "awkward_card": awkward_card(),

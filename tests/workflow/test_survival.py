@@ -1,6 +1,7 @@
 """Cards for time to event, from the table to the report. Every cohort is invented."""
 
 import json
+import pickle
 import re
 from datetime import timedelta
 
@@ -8,7 +9,10 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV
 from sksurv.metrics import concordance_index_censored
+from sksurv.util import Surv
 
 import neuronkit as kit
 from neuronkit import NeuronkitError, fit_table, plot
@@ -266,6 +270,51 @@ def test_an_edit_withholds_the_risks(result, neuronkit, tmp_path):
     assert "Harrell's C" in neuronkit("evaluate", "card.json", "t.csv", "--report", "r.html").out
     neuronkit("evaluate", "card.json", "t.csv", "--recalibrate", "-o", "new.json")
     assert "risk_365" in neuronkit("predict", "new.json", "t.csv").out
+
+
+def test_a_typed_card_gets_its_risks(neuronkit, tmp_path):
+    (tmp_path / "points.csv").write_text(
+        "column,condition,points\nstage,1,1\nstage,>= 2,2\nsmoker,yes,1\n"
+    )
+    cohort(6000).to_csv("t.csv", index=False)
+    command = "card", "points.csv", "--target", "died", "--time", "days"
+    assert "--horizon" in neuronkit(*command, fails=True).err
+    assert "no --threshold" in neuronkit(*command, "--threshold", 2, fails=True).err
+    neuronkit(*command, "--horizon", 365, "-o", "typed.json")
+    assert kit.load("typed.json").predict(KINDS).tolist() == [0, 1, 2, 1, 2, 3]
+    neuronkit("evaluate", "typed.json", "t.csv", "--recalibrate", "-o", "new.json")
+    assert risks(kit.load("new.json"))[0] == pytest.approx(1 - np.exp(-365 * HAZARDS), abs=0.025)
+    with pytest.raises(NeuronkitError, match="labels"):
+        kit.card({"age": {">= 60": 1}}, target="censored", time="days", horizons=30)
+
+
+@pytest.mark.filterwarnings("ignore::neuronkit.NeuronkitWarning")
+def test_the_estimator_works_as_scikit_survivals_do(result):
+    X, y = TABLE.drop(columns=["died", "days"]), Surv.from_dataframe("died", "days", TABLE)
+    model = kit.SurvivalScorecard().fit(X, y)
+    assert model.horizons_ == (180, 365, 1095)
+    assert pytest.approx(risks(result.network, X)) == model.predict_risk(X).T
+    expected = concordance_index_censored(y["died"], y["days"], model.predict(X))[0]
+    assert model.score(X, y) == pytest.approx(expected)
+    assert kit.evaluate(model.network_, TABLE).results.harrell_c.value == pytest.approx(expected)
+    assert (pickle.loads(pickle.dumps(model)).predict(X) == model.predict(X)).all()
+    search = GridSearchCV(clone(model), {"max_columns": [1, 2]}, cv=2).fit(X, y)
+    assert search.best_params_ == {"max_columns": 2}
+
+    matrix = np.column_stack([TABLE.stage, TABLE.smoker == "yes"])
+    expected = clone(model).fit(matrix, y).predict_risk(matrix)
+    for other in (TABLE[["died", "days"]].to_numpy(), y.astype([("cens", "?"), ("days", "f8")])):
+        same = kit.SurvivalScorecard(horizons=model.horizons_).fit(matrix, other)
+        assert same.predict_risk(matrix) == pytest.approx(expected)
+    for rows, answers, message in [
+        (X, TABLE.days, "two fields"),
+        (X, y[:-1], "inconsistent"),
+        (TABLE, y, "which are the answers"),
+        (X, TABLE[["days", "died"]], "third value"),
+        (X, y.astype([("censored", "?"), ("days", "f8")]), "positive"),
+    ]:
+        with pytest.raises(NeuronkitError, match=message):
+            model.fit(rows, answers)
 
 
 def test_the_report_calculates_and_holds_no_ones_time(result, browser, tmp_path):

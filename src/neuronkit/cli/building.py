@@ -1,10 +1,11 @@
 """The commands that make or train a model by hand: neuron, backpropagate and card."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
 from neuronkit.cli.options import (
+    FOLLOW_UP,
     ModelArgument,
     SaveModel,
     TableArgument,
@@ -12,6 +13,7 @@ from neuronkit.cli.options import (
     parse_number,
     parse_weights,
     reads_table,
+    with_settings,
 )
 from neuronkit.cli.terminal import progress_bar, read_with_notes, save_model, say
 from neuronkit.core.errors import NeuronkitError
@@ -104,6 +106,7 @@ def backpropagate(
 
 
 @reads_table
+@with_settings({"Time to event": FOLLOW_UP})
 def card(
     table: TableArgument,
     target: Annotated[str, Option(metavar="NAME", help="What the card predicts.")],
@@ -117,6 +120,7 @@ def card(
     regress: Annotated[bool, Option("--regress", help="The card estimates a number.")] = False,
     output: SaveModel = None,
     *,
+    settings: dict[str, Any],
     reading: "ReadOptions",
 ) -> None:
     """Make a published card from a table of its points.
@@ -134,11 +138,13 @@ def card(
     check_outputs([output], [table])
     lines = read_with_notes(table, reading)
     named = [label.strip() for label in labels.split(",")]
-    if not (threshold or regress):
+    if not (threshold or regress or settings):
         raise NeuronkitError("Give the card a --threshold, or for a number add --regress.")
     starts = (
         [parse_number(one, "--threshold") for one in threshold.split(",")] if threshold else None
     )
-    network = typed.card(lines, threshold=starts, target=target, labels=named, regress=regress)
+    network = typed.card(
+        lines, threshold=starts, target=target, labels=named, regress=regress, **settings
+    )
     say(network)
     save_model(network, output)

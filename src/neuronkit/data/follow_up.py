@@ -67,6 +67,20 @@ def event_target(
     return replace(target, horizons=chosen)
 
 
+def typed_readout(
+    target: str, labels: Sequence[LabelValue] | None, time: str, horizons: Horizons
+) -> Survival:
+    """For a card that was not learned here. `labels` are the censored value and the event."""
+    if not (chosen := as_horizons(horizons, _named_unit(time))):
+        raise NeuronkitError(f"Name the times to give risks for, with {setting('horizons')}.")
+    if _names_no_event(target) if labels is None else len(labels) != 2:
+        raise NeuronkitError(
+            f'Give the censored value of "{target}" and then the event, with {setting("labels")}.'
+        )
+    flags = ClassTarget(tuple(labels or ("no", "yes")), target)
+    return EventTarget(flags, time, _named_unit(time), chosen).card_readout()
+
+
 def as_followed(
     card: Network, target: str | None, time: str | None, horizons: Horizons = None
 ) -> Network:

@@ -1,4 +1,4 @@
-"""Scorecards of ordered classes and of numbers for scikit-learn."""
+"""Scorecards of ordered classes, numbers and times to an event for scikit-learn."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,20 +8,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuronkit.core.arrays import FloatArray, IntArray
+from neuronkit.core.cases import is_frame
 from neuronkit.core.columns import Categories
-from neuronkit.data.dataset import Dataset, Weighting
-from neuronkit.data.targets import label_text, ordered_target
+from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.readout import LabelValue
+from neuronkit.data.dataset import Dataset, Weighting, checked_weights
+from neuronkit.data.follow_up import Horizons, event_target
+from neuronkit.data.targets import (
+    EventTarget,
+    answer_vector,
+    label_text,
+    model_target,
+    ordered_target,
+)
 from neuronkit.estimators.base import (
     NetworkClassifier,
     NetworkEstimator,
     NetworkRegressor,
     also_one_row,
 )
+from neuronkit.evaluation.metrics import Sample
 from neuronkit.evaluation.population import with_training_shares
+from neuronkit.evaluation.survival import concordance
 from neuronkit.learn.cards.controls import Controls, Direction
-from neuronkit.learn.cards.scorecard import MAX_COLUMNS, ScorecardSettings, learn_scorecard
+from neuronkit.learn.cards.scorecard import MAX_COLUMNS, ScorecardLearner, ScorecardSettings
 from neuronkit.tables.frames import frame_table
 from neuronkit.tables.meanings import evident_order
+from neuronkit.tables.table import Table
 
 
 class TableCard(NetworkEstimator):
@@ -74,12 +87,11 @@ class TableCard(NetworkEstimator):
             required, forbidden, self.directions or {}, self.cuts or {}, bands=self.bands or {}
         )
         sizes = self.max_columns, self.max_items, self.max_points
-        fit = learn_scorecard(
-            dataset, ScorecardSettings(*sizes, controls, runners_up=self.runners_up)
-        )
+        learner = ScorecardLearner(ScorecardSettings(*sizes, controls, runners_up=self.runners_up))
+        fit = learner.learn(dataset)
         self.network_ = with_training_shares(fit.network, dataset)
         self.runners_up_, self.history_ = list(fit.runners_up), list(fit.history)
-        return fit.notes
+        return (*fit.notes, *learner.cautions(dataset, fit.network))
 
 
 class OrdinalScorecardClassifier(TableCard, NetworkClassifier):
@@ -184,3 +196,122 @@ class ScorecardRegressor(TableCard, NetworkRegressor):
         outcome = self._outcome(X)
         ends = [self.network_.output_values(end, outcome) for end in self.network_.outputs[-2:]]
         return np.where(outcome.answered[:, None], np.column_stack(ends), np.nan)
+
+
+class SurvivalScorecard(TableCard):
+    """A scorecard for time to an event: one total, which gives the risk by each horizon.
+
+    As in scikit-survival, `y` is a structured array of the event flag and then the time. A frame
+    or a matrix of those two columns will do. A row that is too blank to answer gets NaN.
+
+    Parameters
+    ----------
+    horizons : list of float or timedelta, optional
+        The times to give the risk by. By default up to three round ones.
+    positive : label, optional
+        The flag's value for an event, where that is not plain.
+    max_columns, max_items, max_points, required, forbidden, directions, cuts, bands
+        As for `ScorecardClassifier`. A direction is "up" if more never means a lower risk.
+    order, special, runners_up, weighting
+        As for `ScorecardClassifier`.
+
+    Attributes
+    ----------
+    network_ : Network
+        The card. Print it to read it.
+    horizons_ : tuple of float
+        The horizons, rising.
+    coef_, runners_up_, history_
+        As for `ScorecardClassifier`.
+
+    Examples
+    --------
+    >>> y = np.array([(False, 5), (True, 1), (True, 4), (True, 2)] * 20, "bool, float")
+    >>> model = SurvivalScorecard(horizons=[3]).fit([[1], [2]] * 40, y)
+    >>> model.predict([[1], [2]]).tolist(), model.predict_risk([[1], [2]]).round().tolist()
+    ([0.0, 1.0], [[0.0], [1.0]])
+    """
+
+    horizons: Horizons
+    positive: LabelValue | None
+
+    def __init__(
+        self,
+        *,
+        horizons: Horizons = None,
+        positive: LabelValue | None = None,
+        max_columns: int | None = MAX_COLUMNS,
+        max_items: int | None = None,
+        max_points: int = 9,
+        required: Sequence[str] | None = None,
+        forbidden: Sequence[str] | None = None,
+        directions: Mapping[str, Direction] | None = None,
+        cuts: Mapping[str, Sequence[float]] | None = None,
+        bands: Mapping[str, Sequence[Any]] | None = None,
+        order: Mapping[str, Sequence[object] | None] | None = None,
+        special: Mapping[str, Sequence[float]] | None = None,
+        runners_up: int = 0,
+        weighting: Weighting | None = None,
+    ) -> None:
+        # Every parameter is stored under its own name, as scikit-learn requires.
+        vars(self).update({name: one for name, one in locals().items() if name != "self"})
+
+    @also_one_row
+    def predict(self, X: Any) -> FloatArray:
+        """Each row's total, which is higher for an earlier event."""
+        outcome = self._outcome(X)
+        return np.where(outcome.answered, outcome.sums[:, 0], np.nan)
+
+    @also_one_row
+    def predict_risk(self, X: Any) -> FloatArray:
+        """Each row's chance of the event by each of `horizons_`."""
+        outcome = self._outcome(X)
+        risks = [self.network_.output_values(one, outcome) for one in self.network_.outputs[1:]]
+        return np.where(outcome.answered[:, None], np.column_stack(risks), np.nan)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Harrell's C of the rows that get a total. NaN if no two of them can be ordered."""
+        totals, table = self.predict(X), _follow_up(y)
+        target = model_target(self.network_, table.names[0])
+        assert isinstance(target, EventTarget)
+        answers = answer_vector(_answers(replace(target, time=table.names[1]), table), len(totals))
+        weights = checked_weights(1 if sample_weight is None else sample_weight, len(totals))
+        assert weights is not None
+        rows = (weights > 0) & ~np.isnan(totals)
+        found = concordance(totals[rows], answers[rows], Sample(weights[rows]))
+        return found.value if found else np.nan
+
+    def _dataset(self, X: Any, y: Any, sample_weight: Any = None) -> Dataset:
+        table, positive = _follow_up(y), self.positive
+        (event, time), weights = table.names, checked_weights(sample_weight, table.n_rows)
+        # scikit-survival's own tables use these names for a flag that is true at an event.
+        if positive is None and event in ("cens", "censor") and np.asarray(y).dtype.names:
+            positive = True
+        target = event_target(table, event, time, positive, self.horizons, weights)
+        dataset = replace(self._unlabelled(X, _answers(target, table), True), target=target)
+        if isinstance(dataset.data, Table) and any(map(dataset.data.has, table.names)):
+            raise NeuronkitError(f'X has "{event}" or "{time}", which are the answers. Drop them.')
+        self.horizons_ = target.horizons
+        return self._completed(dataset, weights)
+
+
+def _follow_up(y: Any) -> Table:
+    if not is_frame(y):
+        array = np.asarray(y)
+        if names := array.dtype.names:
+            y = {name: array[name] for name in names}
+        elif array.shape[1:] == (2,):
+            y = {"event": array[:, 0], "time": array[:, 1]}
+        else:
+            y = {}
+    if len(y.columns if is_frame(y) else y) != 2:
+        raise NeuronkitError("y needs two fields or columns: the event flag, and then the time.")
+    return frame_table(y, "y")
+
+
+def _answers(target: EventTarget, table: Table) -> FloatArray:
+    answers, known = target.read(table)
+    if not known.all():
+        place = table.place(int(known.argmin()), target.name)
+        raise NeuronkitError(f"{place} is blank. Drop the rows with no answer.")
+    return answers

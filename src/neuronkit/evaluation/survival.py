@@ -197,6 +197,8 @@ def concordance(
     With `boosts`, a pair counts by that of its earlier row, as in Uno and others (2011). The
     influence values are those of a ratio of U-statistics (Hoeffding, 1948).
     """
+    if not (answers >= 0).any():
+        return None
     weights, (right, pairs) = sample.weights, np.zeros((2, len(scores)))
     leads = (answers >= 0) * (1.0 if boosts is None else boosts)
     keys = 2 * np.unique(abs(answers), return_inverse=True)[1] + (answers < 0)

@@ -23,6 +23,7 @@ from neuronkit.core.layers import Layer
 from neuronkit.core.naming import MISSING, category_key, listed, text_key
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Estimates, Grades, Label, LabelValue, Readout
+from neuronkit.data.follow_up import Horizons, typed_readout
 from neuronkit.explain.text import short
 from neuronkit.tables.numerals import CURRENCY, SECONDS_IN
 
@@ -291,6 +292,7 @@ if TYPE_CHECKING:
     from neuronkit.tables.table import Table
 
 MAX_LINES = 2000
+_NO_YES = ("no", "yes")
 
 
 def card(
@@ -298,8 +300,10 @@ def card(
     *,
     threshold: float | Sequence[float] | None = None,
     target: str = "y",
-    labels: Sequence[LabelValue] = ("no", "yes"),
+    labels: Sequence[LabelValue] = _NO_YES,
     regress: bool = False,
+    time: str | None = None,
+    horizons: Horizons = None,
 ) -> Network:
     """A scorecard from its points. It has no table of totals until `recalibrate` fits one.
 
@@ -316,6 +320,9 @@ def card(
         Two predictions with the positive one second, or more grades from low to high.
     regress : bool
         Whether the card estimates a number. It then has no threshold or labels.
+    time, horizons : optional
+        For time to event: the column of follow-up times, and the times to give risks for. The
+        labels are then the censored value and the event, and there is no threshold.
 
     Examples
     --------
@@ -333,16 +340,25 @@ def card(
     features, weights = zip(*(pair for column in scored for pair in column), strict=True)
     readout: Readout = Estimates(target=target)
     thresholds: list[Any] = np.array(threshold, object).ravel().tolist()
-    if regress and (threshold is not None or tuple(labels) != ("no", "yes")):
+    if regress and (threshold is not None or tuple(labels) != _NO_YES):
         raise NeuronkitError(
             f"With {setting('regress', True)}, a card has no {setting('threshold')} or "
             f"{setting('labels')}."
         )
-    if not regress:
+    if bool(time) == (regress or threshold is not None) and (time or horizons is not None):
+        raise NeuronkitError(
+            f"A card of time to event takes {setting('time')} and {setting('horizons')}, and no "
+            f"{setting('threshold')} or {setting('regress', True)}."
+        )
+    if time:
+        readout = typed_readout(
+            target, None if tuple(labels) == _NO_YES else labels, time, horizons
+        )
+    elif not regress:
         for one in thresholds:
             _check_threshold(one, [[worth for _, worth in column] for column in scored])
         readout = _labelled(target, labels, thresholds)
-    layer = Layer([target], np.arange(len(features)), [weights], [0 if regress else thresholds[0]])
+    layer = Layer([target], np.arange(len(features)), [weights], [thresholds[0] or 0])
     return Network(Inputs(specs, features), (layer,), readout, "scorecard")
 
 
