@@ -36,7 +36,7 @@ from neuronkit.learn.cards.scorecard_search import MAX_COLUMN_CUTS, CardSearch, 
 
 _KINDS: dict[TargetKind, str] = {
     "binary": "outcomes:TwoClasses",
-    "ordered": "grades:OrderedClasses",
+    "ordered": "ordinal:OrderedClasses",
     "number": "estimates:Numbers",
     "survival": "time_to_event:EventTimes",
 }
