@@ -100,7 +100,7 @@ _SETTINGS: Topics = {
         "max_columns": Setting(
             int, "Scorecard: 10 by default, 0 for any.", parse=lambda most: most or None, min=0
         ),
-        "max_points": Setting(int, "Scorecard: for one band, 9 by default."),
+        "max_points": Setting(int, "Scorecard: for one band; 9, or 15 for grades and numbers."),
         "max_items": Setting(int, "The most cuts, or items."),
         "required": Setting(list[str], "Use this column.", "COLUMN"),
         "forbidden": Setting(list[str], "Do not use this column.", "COLUMN"),

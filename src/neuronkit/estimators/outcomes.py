@@ -45,7 +45,7 @@ class TableCard(NetworkEstimator):
         *,
         max_columns: int | None = MAX_COLUMNS,
         max_items: int | None = None,
-        max_points: int = 9,
+        max_points: int | None = None,
         required: Sequence[str] | None = None,
         forbidden: Sequence[str] | None = None,
         directions: Mapping[str, Direction] | None = None,
@@ -99,7 +99,9 @@ class OrdinalScorecardClassifier(TableCard, NetworkClassifier):
 
     Parameters
     ----------
-    max_columns, max_items, max_points, required, forbidden, directions, cuts, bands
+    max_points : int, optional
+        The most points for one band; 15 by default.
+    max_columns, max_items, required, forbidden, directions, cuts, bands
         As for `ScorecardClassifier`. A direction is "up" if more never means a lower grade.
     order : dict, optional
         For each column of categories, its levels from low to high. The grades go under the name
@@ -170,7 +172,9 @@ class ScorecardRegressor(TableCard, NetworkRegressor):
 
     Parameters
     ----------
-    max_columns, max_items, max_points, required, forbidden, directions, cuts, bands
+    max_points : int, optional
+        The most points for one band; 15 by default.
+    max_columns, max_items, required, forbidden, directions, cuts, bands
         As for `ScorecardClassifier`. A direction is "up" if more never means a lower estimate.
     order, special, runners_up, weighting
         As for `ScorecardClassifier`.

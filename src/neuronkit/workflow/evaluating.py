@@ -227,7 +227,7 @@ def refit(
     by: str | Sequence[str] = (),
     against: Model | None = None,
     reading: ReadOptions | None = None,
-    max_points: int = 9,
+    max_points: int | None = None,
     **decision: float,
 ) -> tuple[Network, Evaluation]:
     """Learn new points, risks and a threshold for a scorecard's lines. The table is read whole.
@@ -236,8 +236,8 @@ def refit(
     ----------
     model, table, target, row_weight, group, weighting, time, horizons, by, against, reading
         As in `evaluate` and `recalibrate`.
-    max_points : int
-        The most points for one line.
+    max_points : int, optional
+        The most points for one line. By default, as on a learned card of its kind.
     **decision
         The costs, minimums and `prevalence` that `ScorecardClassifier` takes.
 

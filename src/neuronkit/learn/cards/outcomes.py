@@ -50,6 +50,7 @@ class Detail(NamedTuple):
     `benchmarks/outcomes.py tuning`.
     """
 
+    max_points: int = 9
     extra_sweeps: int = 0
     extra_cuts_per_column: int = 0
     most_column_cuts: int = MAX_COLUMN_CUTS
@@ -57,7 +58,7 @@ class Detail(NamedTuple):
     point_sizes: tuple[float, ...] | None = None
 
 
-FINE = Detail(4, 1, 8, 0.25, (1.0, 0.9, 0.7))
+FINE = Detail(15, 4, 1, 8, 0.25, (1.0, 0.9, 0.7))
 
 
 class Finished(NamedTuple):

@@ -23,7 +23,7 @@ from neuronkit.learn.registry import Fit, Progress
 @dataclass(frozen=True)
 class RefitSettings:
     card: Network
-    max_points: int = 9
+    max_points: int | None = None
     decision: DecisionRule = field(default_factory=DecisionRule)
 
 
@@ -38,7 +38,10 @@ class RefitLearner(CardLearner[RefitSettings]):
 
 
 def learn_points(
-    card: Network, examples: Dataset, max_points: int = 9, decision: DecisionRule | None = None
+    card: Network,
+    examples: Dataset,
+    max_points: int | None = None,
+    decision: DecisionRule | None = None,
 ) -> Fit:
     """Learn new points, risks and a threshold for a scorecard, and keep its lines as they are.
 
@@ -48,8 +51,8 @@ def learn_points(
         A learned, typed or edited scorecard.
     examples : Dataset
         Rows with the card's columns and known answers.
-    max_points : int
-        The most points for one line.
+    max_points : int, optional
+        The most points for one line. By default, as on a learned card of its kind.
     decision : DecisionRule, optional
         How to choose the new threshold.
 

@@ -56,7 +56,7 @@ class ScorecardSettings:
 
     max_columns: int | None = MAX_COLUMNS
     max_items: int | None = None
-    max_points: int = 9
+    max_points: int | None = None
     controls: Controls = field(default_factory=Controls)
     decision: DecisionRule = field(default_factory=DecisionRule)
     runners_up: int = 0
@@ -70,7 +70,8 @@ class ScorecardSettings:
                 "max_columns": (self.max_columns is None or is_count(self.max_columns), cap),
                 "max_items": (self.max_items is None or is_count(self.max_items), cap),
                 "max_points": (
-                    is_count(self.max_points) and self.max_points <= MAX_POINTS,
+                    self.max_points is None
+                    or (is_count(self.max_points) and self.max_points <= MAX_POINTS),
                     f"a whole number from 1 up, and the limit is {MAX_POINTS}",
                 ),
                 "runners_up": (
@@ -245,7 +246,7 @@ def card_search(
         max_cuts=int(min(cuts, detail.most_column_cuts * len(table.names))),
         cut_cost=cut_cost,
         min_rows=float(min(MIN_BAND_ROWS, rows / 10)),
-        max_points=int(settings.max_points),
+        max_points=int(settings.max_points or detail.max_points),
         point=0.0,
         turn_cost=TURN_COST * max(1.0, 5 * cut_cost),
         sliver_rows=SLIVER_SHARE * rows,
