@@ -96,6 +96,60 @@ def test_a_minimum_is_met_with_the_fewest_errors_of_the_other_kind(seed, monkeyp
     assert found[kept] == pytest.approx(best[kept].min())
 
 
+def mixed_problem(seed, rows=400):
+    """Many cuts, many categories, and blanks both rare and common."""
+    random = np.random.default_rng(seed)
+    columns = {name: random.integers(0, 2 + 5 * at, rows) * 1.0 for at, name in enumerate("abcdef")}
+    codes = random.integers(0, 9, rows).astype(np.int32)
+    signal = sum(values / values.std() for values in columns.values()) + codes % 3
+    answers = signal + random.normal(0, 2, rows) > np.median(signal)
+    for name, share in zip("abcd", (0.02, 0.03, 0.3, 0.01), strict=True):
+        columns[name][random.random(rows) < share] = np.nan
+    columns["g"] = Categories(codes, tuple("rstuvwxyz"))
+    return columns, answers, [np.ones(rows), random.random(rows)][seed % 2]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_both_proofs_agree_where_brute_force_is_too_slow(seed, monkeypatch):
+    monkeypatch.setattr(checklist_search, "EARLY_STARTS", 0)  # Leave the finding to the proof.
+    settings = {"max_items": 4 + seed // 4, "controls": Controls(required=["a"] * (seed % 3 == 0))}
+    by_sets = learn(*mixed_problem(seed), **settings)
+    monkeypatch.setattr(checklist_search, "LARGEST_SET", 1)
+    by_bits = learn(*mixed_problem(seed), **settings)
+    assert (by_sets.optimal, by_bits.optimal) == (True, True)
+    assert by_sets.cost == pytest.approx(by_bits.cost)
+    assert len(by_sets.network.inputs) == len(by_bits.network.inputs)
+
+
+@pytest.mark.parametrize("size", [8, 9])
+def test_the_proof_finds_a_long_rule_that_the_local_search_is_not_shown(size, monkeypatch):
+    monkeypatch.setattr(
+        checklist_search.ChecklistSearch,
+        "_grow",
+        lambda search: search._consider(checklist_search.Checklist((0,), 1, 1e3)) or [],
+    )
+    rows = np.array(list(itertools.product([0.0, 1.0], repeat=size)))
+    fit = learn(dict(zip("abcdefghi", rows.T, strict=False)), rows.sum(axis=1) >= 3, max_items=size)
+    assert (fit.cost, len(fit.network.inputs), fit.network.threshold) == (0, size, 3)
+
+
+def long_problem():
+    random = np.random.default_rng(0)
+    columns = {f"x{number}": random.integers(0, 5, 6000) * 1.0 for number in range(12)}
+    signal = sum(values / (1 + at) for at, values in enumerate(columns.values()))
+    return columns, signal + random.normal(0, 1.5, 6000) > np.median(signal)
+
+
+def test_a_long_noisy_table_is_proven_with_a_third_of_the_work():
+    assert learn(*long_problem(), work_limit=1e9).optimal
+
+
+def test_a_long_table_that_is_not_proven_has_a_small_gap():
+    fit = learn(*long_problem(), work_limit=3e8)
+    assert not fit.optimal
+    assert 0.5 * fit.cost < fit.lower_bound <= learn(*long_problem()).cost
+
+
 def test_impossible_minimums_name_the_clash():
     decision = DecisionRule(min_sensitivity=0.99, min_specificity=0.98)
     with pytest.raises(NeuronkitError, match=r"has sensitivity 0\.99 and specificity 0\.98"):
@@ -119,14 +173,14 @@ def test_a_search_cut_short_brackets_the_optimum(seed):
 
 
 @pytest.mark.parametrize("decision", [DecisionRule(), DecisionRule(min_sensitivity=0.8)])
-def test_an_unfinished_proof_still_proves_a_lower_bound(decision, monkeypatch):
+def test_an_unfinished_proof_still_proves_a_lower_bound(decision):
     random = np.random.default_rng(0)
-    columns = {name: random.integers(0, 4, 300) * 1.0 for name in "abcdefghij"}
-    answers = sum(columns.values()) + random.normal(0, 3, 300) > 15
-    least = learn(columns, answers, max_items=4, decision=decision).cost
-    monkeypatch.setattr(checklist_search, "PROOF_SHARE", 0)
-    fit = learn(columns, answers, max_items=4, decision=decision)
-    assert 0.85 * least < fit.lower_bound <= least <= fit.cost
+    columns = {name: random.integers(0, 6, 300) * 1.0 for name in "abcdefghijklmn"}
+    answers = sum(columns.values()) + random.normal(0, 3, 300) > 35
+    least = learn(columns, answers, decision=decision).cost
+    fits = [learn(columns, answers, decision=decision, work_limit=2**n) for n in (27, 28, 29)]
+    assert all(fit.lower_bound <= least <= fit.cost for fit in fits)
+    assert any(0.3 * least < fit.lower_bound < least for fit in fits)
 
 
 def test_a_list_gets_no_credit_for_rows_that_it_cannot_answer():

@@ -2,19 +2,30 @@
 
 A loop that LLVM vectorises by itself spends a short row almost wholly in its scalar remainder.
 These are LLVM's portable vectors, which it maps to whatever registers the processor has.
-Everything here can be called only in a kernel, on C-ordered arrays, with flat and unchecked places.
+An operation can be called only in a kernel, on C-ordered arrays, with flat and unchecked places.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
+from numpy.typing import DTypeLike, NDArray
 
 LANES = 16
 _INT = ir.IntType(32)
+_CACHE_LINE = 64
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """Zeros from the start of a cache line, where wide loads are fastest."""
+    room = np.zeros(math.prod(shape) + LANES, dtype)
+    start = -room.ctypes.data % _CACHE_LINE // room.itemsize
+    return room[start : start + math.prod(shape)].reshape(shape)
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
@@ -85,6 +96,17 @@ def add_product(typing_context: Any, base: Any, left: Any, right: Any) -> Any:
         return _add_product(context, builder, arguments, signature.args)
 
     return base(base, left, right), generate
+
+
+@_operation
+def minimum(typing_context: Any, left: Any, right: Any) -> Any:
+    """The lesser in each lane. `right` may be a single number."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        other = _converted(context, builder, arguments[1], right, left)
+        return builder.select(builder.fcmp_ordered("<", arguments[0], other), arguments[0], other)
+
+    return left(left, right), generate
 
 
 @_operation

@@ -12,7 +12,7 @@ from typing import Self
 
 import numpy as np
 
-from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
+from neuronkit.core.arrays import BoolArray, FloatArray
 from neuronkit.core.columns import Columns
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.forward import run_columns
@@ -30,8 +30,8 @@ from neuronkit.learn.cards.checklist_search import (
     Candidates,
     ChecklistSearch,
     Item,
+    binned_items,
     candidate_items,
-    item_groups,
 )
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.decision import CardLearner, DecisionRule
@@ -57,7 +57,7 @@ class _UnmetError(NeuronkitError):
 
 @dataclass(frozen=True)
 class ChecklistSettings:
-    """A step of `work_limit` checks one item on 64 rows."""
+    """A step of `work_limit` is about the work of checking one item on 64 rows."""
 
     max_items: int = 5
     controls: Controls = field(default_factory=Controls)
@@ -191,8 +191,14 @@ def _best_list(
     columns, positive, weights = dataset.columns(), dataset.answers == 1, dataset.row_weights
     prices = _prices(settings.decision, dataset)
     objective = _objective(settings.decision, prices, positive, weights)
+    binned = binned_items(dataset, candidates.items, settings.controls)
     search = ChecklistSearch(
-        candidates.packed, objective, int(settings.max_items), int(settings.work_limit), progress
+        candidates.packed,
+        None if settings.decision.has_minimum else binned,
+        objective,
+        int(settings.max_items),
+        int(settings.work_limit),
+        progress,
     )
     best = search.run()
     items = [candidates.items[item] for item in best.items]
@@ -209,8 +215,9 @@ def _best_list(
         proven = search.lower_bound - settings.decision.has_minimum * weights.min() / 2
         if not (np.outer(prices, weights) % 1).any():
             proven = float(np.ceil(proven - 1e-6))
-        groups = item_groups(columns, candidates.items, settings.controls)
-        lower_bound = max(proven, _unavoidable_cost(groups, positive, weights, prices))
+        # Rows that look alike get one answer, so one of their classes is wrong.
+        unavoidable = np.minimum(prices[0] * binned.false_alarms, prices[1] * binned.misses)
+        lower_bound = max(proven, float(unavoidable.sum()))
     optimal = lower_bound >= cost * (1 - 1e-9)
     notes = [] if optimal else [_NOT_PROVEN]
     notes += _doubts(dataset, settings.decision, cost, outcome.answered)
@@ -309,14 +316,6 @@ def _network(items: list[Item], threshold: int, dataset: Dataset, columns: Colum
         [dataset.target.name], sources, np.ones((1, len(items))), [threshold], tolerance=0
     )
     return Network(inputs, (layer,), dataset.readout(), "checklist")
-
-
-def _unavoidable_cost(
-    groups: IntArray, positive: BoolArray, weights: FloatArray, prices: FloatArray
-) -> float:
-    """Rows that look alike get one answer, so one of their classes is wrong."""
-    by_class = np.bincount(2 * groups + positive, weights, 2 * groups.max() + 2).reshape(-1, 2)
-    return float((by_class * prices).min(axis=1).sum())
 
 
 def _summary(search: ChecklistSearch, cost: float, lower_bound: float, optimal: bool) -> str:

@@ -1,19 +1,22 @@
 """The items that a checklist may use, and the branch and bound that finds the cheapest list."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
-from neuronkit.core.columns import Categories, Column, Columns, blanks
+from neuronkit.core.columns import Categories, Column, blanks
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import Band, Blank, OneOf
-from neuronkit.core.inputs import row_count
 from neuronkit.data.dataset import Dataset, lookalike_groups
 from neuronkit.kernels.bits import Words, pack_rows
 from neuronkit.kernels.branch_and_bound import Objective, PackedItems, Stack, descend
+from neuronkit.kernels.column_sets import LARGEST_SET, BinnedItems, Groups, search_sets
+from neuronkit.kernels.lanes import LANES, aligned_zeros
 from neuronkit.learn.cards.binning import (
     candidate_cuts,
     categories_by_rate,
@@ -35,10 +38,15 @@ COMMON_BLANKS = 0.05
 SLICE = 20_000_000
 # Costs closer than this share of the largest possible cost are ties.
 TIE = 1e-11
-# The proof may use this share of the work. If it fails, the rest goes to proving lower bounds.
-PROOF_SHARE = 2 / 3
-# Those bounds, as shares of the best cost. A lower one prunes more, so is quicker to prove.
-BOUNDS = (0.2, 0.35, 0.5, 0.6, 0.7, 0.8, 0.9)
+# After this share of the work, a proof that will not finish in time settles for a lower bound.
+PROOF_SHARE = 1 / 3
+# A lower bound prunes more, so is quicker to prove. It is divided by this power of how many times
+# too slow the search is, at most once in each PACE_SHARE of the work. Larger steps overshoot.
+BOUND_EXPONENT, PACE_SHARE = 0.05, 1 / 70
+# So many of the best first lists are improved before the proof; the others only if it fails.
+EARLY_STARTS = 2
+# Sets of columns handed to the kernel at once.
+SETS_AT_ONCE = 4096
 # What a call from Python costs, in words.
 CALL_OVERHEAD = 50_000
 
@@ -85,20 +93,64 @@ def candidate_items(dataset: Dataset, controls: Controls) -> Candidates:
     return Candidates(items, packed)
 
 
-def item_groups(columns: Columns, items: Sequence[Item], controls: Controls) -> IntArray:
-    """A number for each row, the same only for rows that no item can tell apart."""
-    cuts: dict[str, set[float]] = {item.column: set() for item in items}
-    for item in items:
-        if isinstance(item, Band):
-            cuts[item.column].update(cut for _, cut in item.bounds)
-
-    codes = (
-        column.codes + 1
-        if isinstance(column := columns[name], Categories)
-        else number_bins(column, at, controls.special.get(name, ()))
-        for name, at in cuts.items()
+def binned_items(dataset: Dataset, items: Sequence[Item], controls: Controls) -> BinnedItems:
+    """The same items for `search_sets`. Rows that none tells apart are merged; errors cost 1."""
+    by_column: dict[str, dict[int, Item]] = {}
+    for number, item in enumerate(items):
+        by_column.setdefault(item.column, {})[number] = item
+    bins, tables = zip(
+        *(_item_bins(dataset, name, [*own.values()], controls) for name, own in by_column.items()),
+        strict=True,
     )
-    return lookalike_groups(codes, row_count(columns))
+    blocks, bin_counts = -(-max(map(len, tables)) // LANES), [table.shape[1] for table in tables]
+    holds = np.zeros((len(tables), blocks, max(bin_counts), LANES))
+    choices = np.full((len(tables), blocks, 2 * LANES), -1)
+    for column, (own, table) in enumerate(zip(by_column.values(), tables, strict=True)):
+        used, lane_of = np.bincount(bins[column]) > 0, dict[bytes, int]()
+        for number, ticks in zip(own, table, strict=True):
+            opposite = lane_of.get((~ticks[used]).tobytes())
+            if opposite is None:
+                block, lane = divmod(lane_of.setdefault(ticks[used].tobytes(), len(lane_of)), LANES)
+                choices[column, block, lane], holds[column, block, : len(ticks), lane] = (
+                    number,
+                    ticks,
+                )
+            else:
+                choices[column, opposite // LANES, LANES + opposite % LANES] = number
+    groups = lookalike_groups(bins, len(dataset))
+    by_class = np.array(
+        [np.bincount(groups, dataset.row_weights * (dataset.answers == c)) for c in (0, 1)]
+    )
+    merged = np.array(bins).take(_one_row_each(groups), axis=1)
+    return BinnedItems(merged, np.array(bin_counts), holds, choices, *by_class)
+
+
+def _item_bins(
+    dataset: Dataset, name: str, items: Sequence[Item], controls: Controls
+) -> tuple[NDArray[np.uint16], BoolArray]:
+    """Each row's bin, and whether each item holds in each bin. Bin 0 is for unanswered rows."""
+    column = dataset.columns()[name]
+    if isinstance(column, Categories):
+        codes: IntArray = column.codes.astype(np.int64) + 1
+    else:
+        cuts = {cut for item in items if isinstance(item, Band) for _, cut in item.bounds}
+        codes = number_bins(column, cuts, controls.special.get(name, ()))
+    rows = _one_row_each(codes)
+    ticks, answered = (
+        np.array([_holds(item, column[rows]) for item in items]),
+        ~dataset.unanswered(name)[rows],
+    )
+    bins = (lookalike_groups(ticks, len(rows)) + 1) * answered
+    table = np.zeros((len(items), bins.max() + 1), bool)
+    table[:, bins] = ticks
+    return bins.astype(np.uint16)[codes], table
+
+
+def _one_row_each(codes: IntArray) -> IntArray:
+    """A row with each code. Row 0 stands in for a code that none has."""
+    rows = np.zeros(codes.max() + 1, np.int64)
+    rows[codes] = np.arange(len(codes))
+    return rows
 
 
 class _Layout:
@@ -223,12 +275,15 @@ class ChecklistSearch:
     If it is not, no list costs less than `lower_bound`, and none made of only the first
     `columns_covered` columns is better than `best`.
 
-    Work is counted in 64-row words, not seconds, so a result is the same on every machine.
+    The proof goes through `binned`, whose bound is far tighter but needs each error to have a fixed
+    price. Without it, and for very long lists, it uses the bits of `items`, like the local search.
+    Work is counted in steps, not seconds, so a result is the same on every machine.
     """
 
     def __init__(
         self,
         items: PackedItems,
+        binned: BinnedItems | None,
         objective: Objective,
         max_items: int,
         work_limit: int,
@@ -244,9 +299,11 @@ class ChecklistSearch:
         self.best = NOTHING
         self.history: list[float] = []
         self.finished = False
-        self.lower_bound = 0.0
+        self.lower_bound = np.inf  # Until `run` ends, the bound that it is trying to prove.
         self.columns_covered = 0
-        self._cut_off = False
+        self._allowance = min(SLICE, 1 + int(PACE_SHARE * work_limit))
+        self._sets_tried = 0.0  # Of the longest.
+        self._pace_from, self._next_pace = (0, 0.0), self._proof_limit
         self._slack = TIE * objective.penalty
         count, words = items.harms.shape
         self._stack = Stack(
@@ -258,18 +315,22 @@ class ChecklistSearch:
             best=np.zeros(self.max_items, np.int64),
         )
         self._in_column_order = np.argsort(items.columns, kind="stable")
+        self._promoted = np.arange(len(items.blanks))
+        self._sets = binned and _workspace(binned, objective, min(self.max_items, LARGEST_SET))
 
     def run(self) -> Checklist:
         starts = self._grow()
         starts.sort(key=lambda start: start.cost)
         self._promote_columns(starts)
-        for start in starts:
-            self._consider(self._exchange(start, 2, self._proof_limit // 3))
-        self.columns_covered = self._exhaust(np.inf, self._proof_limit)
-        self.finished = not self._cut_off
+        for start in starts[:EARLY_STARTS]:
+            self._consider(self._exchange(start, 2, self._proof_limit // 2))
+        self._exhaust()
+        self.finished = self.lower_bound == np.inf
+        self.lower_bound = min(self.lower_bound, self.best.cost)
         if not self.finished:
+            for start in starts[EARLY_STARTS:]:
+                self._consider(self._exchange(start, 2, self.work_limit))
             self._consider(self._exchange(self.best, 1, None))
-            self._raise_lower_bound()
         return self.best
 
     def _grow(self) -> list[Checklist]:
@@ -314,32 +375,81 @@ class ChecklistSearch:
         order = dict.fromkeys(range(self.items.required_columns))
         order |= dict.fromkeys(int(columns[item]) for start in starts for item in start.items)
         order |= dict.fromkeys(columns.tolist())
+        self._promoted = np.array(list(order))
         self.items = self.items._replace(
-            columns=np.argsort(list(order))[columns], blanks=self.items.blanks[list(order)]
+            columns=np.argsort(self._promoted)[columns], blanks=self.items.blanks[self._promoted]
         )
         self._in_column_order = np.argsort(self.items.columns, kind="stable")
 
-    def _exhaust(self, ceiling: float, limit: int) -> int:
-        """Try every list under `ceiling` whose last column is the first not covered, and so on.
-
-        Return how many columns were finished within the limit.
-        """
-        for last_column in range(self.columns_covered, len(self.items.blanks)):
-            longest = min(self.max_items, last_column + 1)
+    def _exhaust(self) -> None:
+        """Try every list whose last column is the first, then the second, and so on."""
+        for last in range(len(self.items.blanks)):
+            longest = min(self.max_items, last + 1)
             for size in range(max(1, self.items.required_columns), longest + 1):
-                for threshold in range(1, size + 1):
-                    bound = min(ceiling, self._to_beat(size))
-                    self._consider(self._complete((), size, threshold, bound, limit, last_column))
-                    if self._cut_off:
-                        return last_column
-        return len(self.items.blanks)
+                if self._sets and size <= LARGEST_SET:
+                    self._search_sets(*self._sets, size, last)
+                else:
+                    for threshold in range(1, size + 1):
+                        self._consider(
+                            self._complete((), size, threshold, self._to_beat(size), None, last)
+                        )
+                if self.lower_bound == 0:
+                    return
+            self.columns_covered += self.lower_bound == np.inf
 
-    def _raise_lower_bound(self) -> None:
-        for ceiling in np.multiply(BOUNDS, self.best.cost).tolist():
-            self._exhaust(ceiling, self.work_limit)
-            if self._cut_off:
-                return
-            self.lower_bound = min(ceiling, self.best.cost)
+    def _keep_pace(self) -> bool:
+        """Lower the bound if the rest would not be tried in time. False once it is given up."""
+        if self.work >= self.work_limit:
+            self.lower_bound = 0.0
+        elif self.work >= self._next_pace:
+            self._next_pace = self.work + int(PACE_SHARE * self.work_limit)
+            required, (work, tried) = self.items.required_columns, self._pace_from
+            sets = math.comb(len(self.items.blanks) - required, self.max_items - required)
+            needed = (self.work - work) * (sets - self._sets_tried)
+            behind = needed / max((self.work_limit - self.work) * (self._sets_tried - tried), 1)
+            if behind > 1:
+                lowered = (
+                    min(self.lower_bound, self.best.cost) / min(behind + 0.2, 16) ** BOUND_EXPONENT
+                )
+                self.lower_bound = lowered if lowered > self.best.cost / 20 else 0.0
+                self._pace_from = self.work, self._sets_tried
+        return self.lower_bound > 0
+
+    def _search_sets(self, items: BinnedItems, groups: Groups, size: int, last: int) -> None:
+        """Try every set of `size` columns that holds the required ones and ends at `last`."""
+        fixed = sorted({*range(self.items.required_columns), last})
+        always_no = float(items.misses.sum())
+        if len(fixed) > size or self._to_beat(size) < 0:
+            return
+        # Columns with the most bins are placed first, which leaves the fewest groups.
+        by_bins = np.argsort(items.bin_counts, kind="stable")
+        ranks = np.argsort(by_bins)[self._promoted]
+        free = np.sort(ranks[self.items.required_columns : last]).tolist()
+        chosen, rest = ranks[fixed].tolist(), combinations(free, size - len(fixed))
+        groups.cursors[:] = 0
+        while batch := [(*chosen, *others) for others in islice(rest, SETS_AT_ONCE)]:
+            sets, resume = by_bins[np.sort(batch, axis=1)], (-1, size + 1, 0.0)
+            while resume[0] < len(sets):
+                if not self._keep_pace():
+                    return
+                bound, before = (
+                    min(self.lower_bound, self._to_beat(size)) - always_no,
+                    max(resume[0], 0),
+                )
+                resume, lowered, work = search_sets(
+                    items, groups, sets, resume, bound, self._slack, self._allowance
+                )
+                self._spend(work, (resume[0] - before) * (size == self.max_items))
+                if lowered < bound:
+                    *found, threshold = groups.best[: size + 1].tolist()
+                    cost = lowered + self._slack + always_no
+                    self._consider(Checklist(tuple(found), threshold, cost))
+
+    def _spend(self, work: int, sets_tried: float) -> None:
+        self._sets_tried += sets_tried
+        self.work += work + CALL_OVERHEAD
+        if self.progress:
+            self.progress(min(self.work, self.work_limit), self.work_limit)
 
     def _consider(self, checklist: Checklist) -> None:
         if checklist.cost < self._to_beat(len(checklist.items)):
@@ -380,15 +490,57 @@ class ChecklistSearch:
             )
         stack.candidates[0, : len(candidates)] = candidates
         required = items.required_columns - int((taken < items.required_columns).sum())
-        depth, lowered = 0 if bound >= 0 else -1, bound
+        depth, found, sets_per_item = 0 if bound >= 0 else -1, NOTHING, 0.0
+        if last_column is not None and size == self.max_items > required:
+            sets = math.comb(last_column - required, size - required - 1)
+            sets_per_item = sets / size / (stack.counts[0] - stack.cursors[0])
         while depth >= 0 and (limit is None or self.work < limit):
+            if last_column is not None:
+                if not self._keep_pace():
+                    break
+                bound = min(bound, self.lower_bound)
+            before = stack.cursors[0]
             depth, lowered, work = descend(
-                items, self.objective, stack, slots, required, depth, lowered, self._slack, SLICE
+                items,
+                self.objective,
+                stack,
+                slots,
+                required,
+                depth,
+                bound,
+                self._slack,
+                SLICE if last_column is None else self._allowance,
             )
-            self.work += work + CALL_OVERHEAD + 8 * len(items.columns)
-            if self.progress:
-                self.progress(min(self.work, self.work_limit), self.work_limit)
-        self._cut_off = depth >= 0
-        if lowered == bound:
-            return NOTHING
-        return Checklist((*kept, *stack.best[:slots].tolist()), threshold, lowered + self._slack)
+            self._spend(work + 8 * len(items.columns), (stack.cursors[0] - before) * sets_per_item)
+            if lowered < bound:
+                chosen, bound = (*kept, *stack.best[:slots].tolist()), lowered
+                found = Checklist(chosen, threshold, lowered + self._slack)
+        return found
+
+
+def _workspace(items: BinnedItems, objective: Objective, size: int) -> tuple[BinnedItems, Groups]:
+    """The items at the objective's prices, and room to search sets of up to `size` columns."""
+    prices = np.array([[objective.false_alarm_cost], [objective.miss_cost]])
+    costs = prices * [items.false_alarms, items.misses]
+    # Single precision is a third faster, and exact for whole numbers under 2^24.
+    dtype = np.float64 if (costs % 1).any() or costs.sum() >= 2**24 else np.float32
+    widths, rows, levels = sorted(items.bin_counts.tolist())[-size:], costs.shape[1], size + 1
+    most_groups = min(rows, math.prod(widths)) + 1
+    most_keys = min(rows * widths[-1], math.prod(widths))
+    groups = Groups(
+        columns=np.full(levels, -1),
+        counts=np.ones(levels, np.int64),
+        keys=np.zeros((levels, rows), np.uint32),
+        ranks=np.zeros((levels, most_keys), np.uint32),
+        ends=np.zeros((levels, most_groups), np.uint32),
+        bins=np.zeros((levels, most_groups), np.uint16),
+        sums=np.zeros(most_keys),
+        costs=aligned_zeros((levels, most_groups * LANES), dtype),
+        bounds=np.zeros((levels, 2 * LANES), dtype),
+        cursors=np.zeros(levels, np.int64),
+        placed=np.zeros(levels, np.int64),
+        best=np.zeros(levels, np.int64),
+    )
+    holds = aligned_zeros(items.holds.shape, dtype)
+    holds[:] = items.holds
+    return items._replace(holds=holds, false_alarms=costs[0], misses=costs[1]), groups

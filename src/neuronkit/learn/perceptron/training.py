@@ -22,7 +22,7 @@ from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted, listed
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Label, LabelValue, Quantity
-from neuronkit.kernels.lanes import LANES
+from neuronkit.kernels.lanes import LANES, aligned_zeros
 from neuronkit.kernels.perceptron_epochs import (
     Room,
     Rule,
@@ -60,7 +60,6 @@ TEXTBOOK: Mapping[str, Any] = {
 # Text columns and classes multiply, so a small table can ask for gigabytes. At this many, a
 # validated fit takes about 500 MB.
 MAX_CATEGORY_WEIGHTS = 2_000_000
-_CACHE_LINE = 64
 # Multiplications in one kernel call, which is how often Ctrl-C and progress get a turn.
 WORK_AT_ONCE = 1 << 26
 # The fixed cost of visiting a row, in multiplications.
@@ -247,11 +246,8 @@ def _with_bias(scaling: Scaling, length: int) -> FloatArray:
 
 
 def _in_lanes(values: FloatArray, length: int, dtype: DTypeLike) -> NDArray[Any]:
-    """The rows padded with zeros, from the start of a cache line, where wide loads are fastest."""
-    size = len(values) * length
-    room = np.zeros(size + LANES, dtype)
-    start = -room.ctypes.data % _CACHE_LINE // room.itemsize
-    padded = room[start : start + size].reshape(-1, length)
+    """The rows padded with zeros."""
+    padded = aligned_zeros((len(values), length), dtype)
     padded[:, : values.shape[1]] = values
     return padded
 
