@@ -11,6 +11,7 @@ from neuronkit.playground.files import TableFile
 
 pytestmark = pytest.mark.filterwarnings("ignore::neuronkit.NeuronkitWarning")
 
+WARDS = ["south", "north", "east"]
 # The target, the options of `fit_table`, and the estimator that stands for them.
 JOBS = {
     "scorecard": ("state", {}, kit.ScorecardClassifier()),
@@ -20,12 +21,21 @@ JOBS = {
     "hebb": ("state", {"model": "hebb"}, kit.HebbClassifier()),
     "classes": ("ward", {}, kit.Perceptron()),
     "mlp": ("ward", {"model": "mlp", "epochs": 3}, kit.MLPClassifier(epochs=3)),
+    "grades": (
+        "ward",
+        {"order": {"ward": WARDS}},
+        kit.OrdinalScorecardClassifier(order={"ward": WARDS}),
+    ),
+    "estimates": ("age", {"regress": True, "model": "scorecard"}, kit.ScorecardRegressor()),
     "number": ("weight", {"regress": True, "epochs": 3}, kit.MLPRegressor(epochs=3)),
 }
 
 
 def as_arguments(options):
     for name, value in options.items():
+        if isinstance(value, dict):
+            yield from (f"--{name}={key}={','.join(own)}" for key, own in value.items())
+            continue
         yield from [f"--{name}"] if value is True else [f"--{name}", value]
 
 
