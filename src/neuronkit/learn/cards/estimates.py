@@ -21,14 +21,14 @@ from neuronkit.learn.cards.reference import Reference
 
 # The degrees of freedom that a learned cut uses up, on a card that explains nothing and on one that
 # explains all. More widens a small table's ranges. See `benchmarks/outcomes.py ranges`.
-FREEDOM_PER_CUT, _MOST_FREEDOM = (1.5, 3.0), 0.8
+FREEDOM_PER_CUT = (0.5, 2.5)
 # A positive number that is more skewed than this is tried as a logarithm too, which takes longer.
 SKEWED = 0.3
 # Errors take a shape of their own in each stretch of totals that holds this many rows.
 ROWS_PER_SHAPE, MOST_SHAPES = 300, 20
 # No total's errors are taken to be smaller than this share of the mean error.
 _LEAST_SPREAD = 0.1
-_MOST_KNOTS = 24
+_LEAST_LEFT, _MOST_KNOTS = 0.05, 24
 # The penalties on bending that are tried, per row: from a straight line to every total's own mean.
 _STIFFNESSES = 10.0 ** np.array([4, 1, 0, -1, -2, -3, -9])
 
@@ -78,9 +78,11 @@ class Numbers(CardOutcome):
         return replace(reference.model, inverse_link=self._in_units(reference))
 
     def finished(self, card: Assembly, reference: Reference | None) -> Finished:
-        cuts = len(card.weights) - len(card.inputs.columns)
+        columns, offered = len(card.inputs.columns), len(self.dataset.columns())
+        # Choosing a column costs about the logarithm of those on offer (Foster and George, 1994).
+        learned = columns * (1 + math.log(offered)), len(card.weights) - columns
         values = fit_estimates(
-            card.totals, card.scored, self.dataset.answers, self.counts(card), cuts
+            card.totals, card.scored, self.dataset.answers, self.counts(card), *learned
         )
         network = card.network(Estimates(target=self.dataset.target.name))
         return Finished(network.with_table(card.totals, values))
@@ -99,13 +101,15 @@ def fit_estimates(
     scored: IntArray | FloatArray,
     answers: FloatArray,
     counts: FloatArray,
+    freedom: float = 0.0,
     cuts: int = 0,
 ) -> FloatArray:
     """The estimate, and the low and the high end of its range, at each total.
 
     The estimates never fall as the total rises. The range comes from quantiles of
     the errors, each divided by the usual error at its total (Lei and others, 2018). It is widened
-    for the `cuts` that were learned from these rows, as in Akaike's (1970) final prediction error.
+    for the degrees of `freedom` and the `cuts` that the card took from these rows, as in Akaike's
+    (1970) final prediction error.
     """
     kept = counts > 0
     places, answers, counts = nearest_totals(totals, scored)[kept], answers[kept], counts[kept]
@@ -118,9 +122,9 @@ def fit_estimates(
     spreads = np.maximum(spreads, _LEAST_SPREAD * np.average(abs(errors), weights=counts) + 1e-12)
     n_rows = rows.sum()
     explained = max(0.0, 1 - total(counts, errors**2) / n_rows)
-    freedom = 2 + cuts * np.interp(explained**2, (0, 1), FREEDOM_PER_CUT)
-    used = min(freedom, _MOST_FREEDOM * n_rows)
-    widened = math.sqrt((n_rows + used) / (n_rows - used))
+    freedom += 2 + cuts * float(np.interp(explained**4, (0, 1), FREEDOM_PER_CUT))
+    left = max(math.exp(-freedom / n_rows), _LEAST_LEFT)  # The share of the rows not used up.
+    widened = math.sqrt((2 - left) / left)
     ends = _error_quantiles(totals, rows, places, errors / spreads[places], counts)
     values = mean + deviation * np.vstack([curve, curve + widened * spreads * ends])
     # A number that was never negative, such as a price, is not taken to become so.
