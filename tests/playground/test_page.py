@@ -8,10 +8,13 @@ from itertools import count
 from pathlib import Path
 from urllib.parse import unquote
 
+import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from neuronkit import load
+from neuronkit import evaluate, fit_table, load, recalibrate, refit
+from neuronkit.explain.words import table_rows
 
 VISITS = count()
 MARKUP = "<img src=x onerror=alert(1)>$x$"
@@ -280,7 +283,7 @@ def test_a_card_from_a_workbook(page, patients, tmp_path):
     patients.to_excel(tmp_path / "patients.xlsx", index=False)
     visit(page, "#card")
     page.get_by_label("Choose a file").set_input_files(tmp_path / "patients.xlsx")
-    page.get_by_label("Predict").select_option("state")
+    page.get_by_label("Predict", exact=True).select_option("state")
     see(page, "Scorecard for state = ill")
     see(page, "Held-out results")
     while page.locator(".stepper b").inner_text() != "2":
@@ -323,7 +326,7 @@ def test_a_card_from_a_workbook(page, patients, tmp_path):
 def test_a_long_fit_neither_blocks_the_page_nor_outlives_cancel(page, patients, endless_fits):
     visit(page, "#card")
     drop(page, "patients.csv", patients.to_csv(index=False))
-    page.get_by_label("Predict").select_option("state")
+    page.get_by_label("Predict", exact=True).select_option("state")
     see(page, "Scorecard for state = ill")
     fit = endless_fits()
     page.get_by_label("Kind of card").select_option("Checklist")
@@ -341,7 +344,7 @@ def test_a_long_fit_neither_blocks_the_page_nor_outlives_cancel(page, patients, 
 def test_going_back_keeps_the_file_but_a_pasted_link_takes_over(page, patients):
     visit(page, "#card")
     drop(page, "patients.csv", patients.to_csv(index=False))
-    page.get_by_label("Predict").select_option("state")
+    page.get_by_label("Predict", exact=True).select_option("state")
     see(page, "Scorecard for state = ill")
     expect(page).to_have_url(re.compile("state"))
     page.get_by_role("link", name="Neuron").click()
@@ -370,3 +373,248 @@ def test_two_classes_in_one_place_are_not_blamed_on_the_line(page):
     visit(page, "#learn")
     drop(page, "clash.csv", "a,b,y\n1,2,0\n1,2,1\n3,1,1\n")
     see(page, "Points of both classes lie at ◆, (1, 2), so no model")
+
+
+def rich(patients):
+    """The invented patients, with a grade, a cost and a follow-up that go with their illness."""
+    random = np.random.default_rng(1)
+    frailty = (patients.age - 60) / 12 + 1.5 * (patients.smoker == "yes")
+    lasts = random.exponential(400 * np.exp(-frailty / 2))
+    noisy = frailty + random.logistic(size=len(patients)) / 2
+    return patients[["age", "smoker"]], {
+        "grades": {"stage": np.array(["early", "mid", "advanced"])[np.digitize(noisy, [0, 1.5])]},
+        "number": {"cost": (5000 + 900 * noisy).round()},
+        "time": {"died": (lasts < 700).astype(int), "days": np.ceil(lasts.clip(max=700))},
+    }
+
+
+def open_card(page, table, **settings):
+    visit(page, f"#card/{json.dumps(settings)}")
+    drop(page, "table.csv", table if isinstance(table, str) else table.to_csv(index=False))
+
+
+def enter(page, label, text):
+    page.get_by_label(label, exact=True).fill(text)
+    page.keyboard.press("Enter")
+
+
+def model_of(page):
+    return load(download(page, "Model file"))
+
+
+def cuts_of(card, name):
+    return [cut for item in card.card.items if item.name == name for cut, _ in item.cuts]
+
+
+@pytest.mark.parametrize(
+    ("outcome", "options"),
+    [
+        ("grades", {"target": "stage", "order": {"stage": ["early", "mid", "advanced"]}}),
+        ("number", {"target": "cost", "regress": True}),
+        ("time", {"target": "died", "time": "days", "horizons": [90, 365]}),
+    ],
+)
+def test_each_outcome_is_fitted_scored_and_edited(page, patients, outcome, options):
+    inputs, outcomes = rich(patients)
+    table = inputs.assign(**outcomes[outcome])
+    open_card(page, table)
+    page.get_by_label("Predict", exact=True).select_option(options["target"])
+    if outcome == "grades":
+        see(page, "say so under “Outcome”")
+        page.get_by_label("Outcome").select_option("Ordered grades")
+        press(page, "Put early highest", "Put mid highest", "Put advanced highest")
+    elif outcome == "time":
+        page.get_by_label("Outcome").select_option("Time to an event")
+        page.get_by_label("Follow-up time").select_option("days")
+        enter(page, "Horizons", "90; 365")
+        press(page, "Curves")
+        expect(page.locator(".curves polyline")).to_have_count(4)
+    expected = fit_table(table, model="scorecard", **options)
+    card = model_of(page)
+    assert card == expected.network
+    figures = [one.value.replace("-", "−") for one in expected.held_out.measures() if one.brief]
+    expect(page.locator(".measures b")).to_have_text(figures)
+
+    case = {"age": 71, "smoker": "yes"}
+    page.get_by_label("age of the case").fill("71")
+    page.get_by_label("smoker of the case").select_option("yes")
+    total = card.weighted_sum(case)
+    shown = [texts[0] for _, *texts in table_rows(card.card, np.array([total]))]
+    labels = [card.predict(case)] if card.readout.labels else []
+    expect(page.locator(".score b")).to_have_text([*shown, *labels])
+
+    press(page, "Edit the card", "Merge line 1 of age with the next")
+    edited = model_of(page)
+    assert cuts_of(edited, "age") == cuts_of(card, "age")[1:]
+    assert edited == refit(edited, table)[0]
+    enter(page, "Points of line 1 of age", "-3")
+    typed = model_of(page)
+    assert (typed.weights != edited.weights).sum() == 1
+    assert typed.table == recalibrate(typed, table)[0].table
+    see(page, "Results after editing: not held out")
+
+
+def test_editing_a_card_by_mouse_and_keyboard(page, patients):
+    table = patients.assign(ward=patients.ward.where(patients.age < 80, "west"))
+    open_card(page, table.drop(columns="weight"), target="state")
+    learned = model_of(page)
+    cuts = cuts_of(learned, "age")
+    press(page, "Edit the card")
+    page.get_by_label("Cut 1 of age", exact=True).press("ArrowLeft")
+    assert cuts_of(model_of(page), "age") == [cuts[0] - 1, *cuts[1:]]
+    slider = page.get_by_label("Cut 1 of age", exact=True)
+    slider.scroll_into_view_if_needed()
+    drag(page, slider, 400, 0)  # It stops short of the next cut.
+    assert cuts_of(model_of(page), "age") == [cuts[1] - 1, *cuts[1:]]
+    enter(page, "Cut 1 of age, exactly", "95")
+    see(page, f"Give a number under {cuts[1]:g}.")
+    enter(page, "Cut 1 of age, exactly", "40")
+    press(page, "Split line 1 of age", "Move blank of age", "Move to a new line")
+    edited = model_of(page)
+    first, second, *_ = cuts_of(edited, "age")
+    assert 30 < first < second == 40
+    assert edited.card.items[0].lines[-1].condition == "blank"
+    assert edited == refit(edited, table)[0]
+    auc = evaluate(edited, table).results.auc.value
+    expect(page.locator(".measures b").first).to_have_text(f"{auc:.3f}")
+    assert "no longer held out" in download(page, "Report").read_text("utf-8")
+
+    enter(page, "Points of line 1 of age", "20")
+    enter(page, "Predict ill from a total of", "11")
+    typed, young = model_of(page), {"age": 31, "smoker": "no", "ward": "north"}
+    assert (typed.weights[0], typed.threshold) == (20, 11)
+    assert (typed.predict(young), edited.predict(young)) == ("ill", "well")
+    assert runpy.run_path(str(download(page, "Python")))["predict"](young) == "ill"
+
+    press(page, "Fewer columns")  # It has room to spare, so the learned card stays the same.
+    assert model_of(page) == typed
+    page.get_by_label("Positive class").select_option("well")
+    see(page, "Your edits were made to another card")
+    press(page, "Undo")
+    follow_link(page)
+    drop(page, "table.csv", table.drop(columns="weight").to_csv(index=False))
+    see(page, "Results after editing")
+    assert model_of(page) == typed
+    press(page, "Edit the card", "Refit the points")
+    assert model_of(page) == edited
+    press(page, "Discard edits")
+    assert model_of(page) == learned
+    press(page, "Undo")
+    assert model_of(page) == edited
+
+
+def test_regrouping_categories_and_editing_a_checklist(page, patients):
+    table = patients.assign(ward=patients.ward.where(patients.age < 70, "west"))
+    table = table[["ward", "smoker", "state"]]
+
+    def groups():
+        features = model_of(page).inputs.features
+        return sorted(one.categories for one in features if one.column == "ward")
+
+    open_card(page, table, target="state")
+    press(page, "Edit the card")
+    while page.get_by_label("Merge line 1 of ward with the next").count():
+        press(page, "Merge line 1 of ward with the next")
+    assert groups() == [("east", "north", "south", "west")]
+    press(page, "Move west of ward", "Move to a new line", "Move east of ward")
+    page.get_by_label("Move to line 2 of ward").click()
+    assert groups() == [("east", "west"), ("north", "south")]
+    press(page, "Remove smoker")
+    assert list(model_of(page).inputs.specs) == ["ward"]
+
+    page.get_by_label("Kind of card").select_option("Checklist")
+    page.get_by_label("item 1 of ward").get_by_label("north").check()
+    enter(page, "Predict ill from a total of", "2")
+    assert (groups(), model_of(page).threshold) == ([("north", "west")], 2)
+
+
+def test_columns_meanings_are_shown_and_changed(page, patients):
+    table = patients.assign(
+        patient=np.arange(400) // 2 + 1000,
+        age=patients.age.where(patients.index % 10 > 0, -7),
+        weight=patients.weight.where(patients.index % 7 > 0, 0),
+        times=patients.index % 3 + 1,
+    )
+    open_card(page, table, target="state")
+    press(page, "Columns")
+    see(page, "Its rows stay in one fold")
+    see(page, "left out: patient")
+    enter(page, "Special codes of age", "-7")
+    see(page, "special codes -7")
+    enter(page, "Missing values of weight", "0")
+    page.get_by_label("Meaning of ward").select_option("Ordered categories")
+    see(page, "as in “Order: low; mid; high” beside ward")
+    enter(page, "Order of ward", "south; east; north")
+    see(page, 'Ordered categories: "south", "east", "north"')
+    page.get_by_label("Meaning of times").select_option("Row weight")
+    press(page, "Testing and scale")
+    page.get_by_label("Subgroups").get_by_label("smoker").check()
+    expected = fit_table(
+        table,
+        "state",
+        special={"age": [-7]},
+        missing={"weight": [0]},
+        order={"ward": ["south", "east", "north"]},
+        row_weight="times",
+        by="smoker",
+    )
+    assert model_of(page) == expected.network
+    see(page, expected.subgroup_sections()[0].rows[0][3].replace("-", "–"))
+    press(page, "Data")
+    see(page, "Blanks in")
+    expect(page.locator(".evidence td").first).to_have_text("weight")
+    press(page, "All figures")
+    expect(page.locator("tr", has_text="calibration intercept")).to_contain_text(re.compile("−0"))
+
+
+def test_a_case_is_read_as_a_row_of_the_file_is(page):
+    random = np.random.default_rng(2)
+    debt, used = random.uniform(1000, 30000, 500), random.uniform(0, 1, 500)
+    late, cough, fever = random.random((3, 500)) < 0.4
+    bad = debt / 5000 + 5 * used + 2 * (late + 1.0 * cough + fever) + random.logistic(size=500) > 8
+    pairs = zip(cough, fever, random.random(500) < 0.5, strict=True)
+    table = {
+        "debt": [f"{one:.2f}".replace(".", ",") for one in debt],
+        "used": [f"{one:.0%}" for one in used],
+        "late": np.where(late, "x", ""),
+        "signs": [", ".join(np.compress(pair, ["Cough", "Fever", "Rash"])) for pair in pairs],
+        "bad": np.where(bad, "yes", "no"),
+    }
+    open_card(page, pd.DataFrame(table).to_csv(index=False, sep=";"), target="bad")
+    card = model_of(page)
+    page.get_by_label("debt of the case").fill("12.500")
+    see(page, "read as 12500")
+    page.get_by_label("used of the case").fill("85")
+    expect(page.locator(".score .problem")).to_contain_text("85%")
+    page.get_by_label("used of the case").fill("85%")
+    for name in ("late", "signs: Cough", "signs: Fever"):
+        page.get_by_label(f"{name} of the case").check()
+    case = {"debt": 12500, "used": 0.85, "late": "x", "signs": "Cough, Fever"}
+    expect(page.locator(".score b").first).to_have_text(str(card.weighted_sum(case)))
+    page.get_by_label("debt of the case").fill("<100")
+    see(page, "Far outside the training range: debt.")
+    expect(page.locator(".score b").first).to_have_text(str(card.weighted_sum(case | {"debt": 99})))
+
+
+def test_a_lenders_scale_flags_the_low_totals(page, patients):
+    open_card(page, patients, target="state", pdo=20)
+    card = model_of(page)
+    page.get_by_label("Threshold total").press("ArrowRight")
+    moved = model_of(page)
+    assert moved.threshold > card.threshold
+    flagged = int((moved.card.totals < moved.threshold).sum())
+    expect(page.locator(".risks rect.marker").first).to_have_class("marker firing")
+    expect(page.locator(".risks rect.firing")).to_have_count(flagged)
+    press(page, "Edit the card", "Merge line 1 of age with the next")
+    assert model_of(page).card.direction == -1
+
+
+def test_verilog_takes_its_scale_from_the_rows(page, patients):
+    visit(page, "#learn")
+    drop(page, "patients.csv", patients[["age", "weight", "state"]][:60].to_csv(index=False))
+    press(page, "Hidden layer")
+    assert "endmodule" in download(page, "Verilog").read_text("utf-8")
+    table = patients.assign(age=patients.age + 0.25)
+    open_card(page, table, target="state")
+    expected = model_of(page).export("verilog", rows=table)
+    assert download(page, "Verilog").read_text("utf-8") == expected

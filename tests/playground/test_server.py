@@ -3,6 +3,7 @@ import gzip
 import http.client
 import io
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import httpx
 import numpy as np
+import pyreadstat
 import pytest
 import xlsxwriter
 
@@ -227,6 +229,37 @@ def test_every_control_that_a_message_can_name_is_on_the_page():
     ] == []
 
 
+def test_every_setting_that_a_card_can_ask_for_has_a_control():
+    root, named = Path(questions.__file__).parents[1], set()
+    for package in ("tables", "data", "evaluation", "learn/cards"):
+        for path in (root / package).glob("*.py"):
+            named.update(re.findall(r"""setting\(["'](\w+)""", path.read_text("utf-8")))
+    # These speak of options that the page never sends, or of typed cards and model files.
+    assert named - set(questions.CONTROLS) <= {
+        "bands",
+        "cuts",
+        "recalibrate",
+        "threshold",
+        "labels",
+    }
+
+
+@pytest.mark.parametrize("suffix", ["dta", "sav", "xpt", "feather", "zip"])
+def test_other_programs_files_give_the_same_card(ask, patients, tmp_path, suffix):
+    path = tmp_path / f"patients.{suffix}"
+    {
+        "dta": lambda: pyreadstat.write_dta(patients, path),
+        "sav": lambda: pyreadstat.write_sav(patients, path),
+        "xpt": lambda: pyreadstat.write_xport(patients, path),
+        "feather": lambda: patients.to_feather(path),
+        "zip": lambda: patients.to_csv(path, index=False),
+    }[suffix]()
+    asked = {"file": upload(path.read_bytes(), path.name), "target": "state", "model": "scorecard"}
+    assert (
+        loads(ask("card", asked)["model"]) == fit_table(patients, "state", validate=False).network
+    )
+
+
 def rights(frame, cloud):
     points = np.array(cloud["points"])
     return loads(frame["model"]).predict(points[:, :2]) == points[:, 2]
@@ -296,9 +329,12 @@ def test_a_chosen_total_becomes_the_threshold_of_the_same_card(ask, patients):
     first = ask("card", asked)
     assert loads(first["model"]) == fit_table(patients, "state", validate=False).network
     caught = []
-    for total in first["totals"][2::4]:
-        moved = ask("card", asked | {"level": total["level"]})
-        assert (moved["threshold"], moved["columns"]) == (total["total"], first["columns"])
+    risks = first["outputs"][0]["values"]
+    for at in range(2, len(risks), 4):
+        level = (risks[at - 1] + risks[at]) / 2
+        moved = ask("card", asked | {"decide_by": "risk", "level": level})
+        assert moved["thresholds"] == [first["totals"][at]]
+        assert moved["fingerprint"] == first["fingerprint"]
         figures = {name: value for name, value, *_ in moved["measures"]["rows"]}
         caught.append(float(figures["sensitivity"].strip("%")))
     assert caught == sorted(caught, reverse=True)

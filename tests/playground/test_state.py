@@ -93,9 +93,9 @@ def test_card_typing_goes_on_while_a_fit_ends(carded):
     )
     assert carded.texts(".score b")[0] == f"{total:g}".replace("-", "−")
 
-    carded.click("Leave out")
+    carded.click("Columns")
     carded.run("hold", "card")
-    carded.click("age")
+    carded.choose("Meaning of age", "Leave out")
     carded.fill("age of the case", "6")
     carded.run("release")
     carded.see("No longer on the card")

@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from neuronkit import recalibrate, refit
+from neuronkit.core.features import OneOf
 from neuronkit.core.model_file import loads
 from neuronkit.logic.nets_in_time import EXAMPLES
 from neuronkit.playground.logic import LESSONS
@@ -123,6 +125,58 @@ def test_learn(user, patients, seed):
     walk(user, seed, 15, check, files, avoided=["Irises", "Ring", "Moons"])
 
 
+def decision_on_screen(values):
+    rule = values["Threshold"]
+    if rule == "default":
+        return {}
+    (level,) = (float(text) / 100 for name, text in values.items() if name.startswith("%"))
+    costs = {"false_positive_cost": level, "false_negative_cost": 1 - level}
+    return costs if rule == "risk" else {f"min_{rule}": level}
+
+
+def options_on_screen(user):
+    """The options of `fit_table`, read off the Card view's controls."""
+    values = {}
+    for drawer in ("Columns", "Testing and scale"):
+        user.run("openDrawer", drawer)
+        values |= user.run("screen")["values"]
+
+    def lists(title):
+        own = {name.removeprefix(title): text for name, text in values.items() if title in name}
+        return {name: text.split("; ") if text else None for name, text in own.items()}
+
+    def having(role):
+        return [name for name, own in lists("Meaning of ").items() if own == [role]]
+
+    def chosen(name):
+        return None if values.get(name, "null") == "null" else values[name]
+
+    model = values.get("Kind of card", "scorecard")
+    options = {
+        "target": values["Predict"],
+        "model": model,
+        "positive": chosen("Positive class") or chosen("Event"),
+        "regress": values["Outcome"] == "number",
+        "time": chosen("Follow-up time"),
+        "horizons": [*map(float, lists("Horizons").get("") or ())] or None,
+        "order": lists("Order of "),
+        "weighting": chosen("Weights are"),
+        "split_by": chosen("Hold out by"),
+        "max_columns" if model == "scorecard" else "max_items": int(user.texts(".stepper b")[0]),
+    }
+    for option, title in {"missing": "Missing values of ", "special": "Special codes of "}.items():
+        options[option] = {name: own for name, own in lists(title).items() if own}
+    options |= {role: having(role) for role in ("ignore", "categorical")}
+    options |= {role: next(iter(having(role)), None) for role in ("group", "row_weight")}
+    if pdo := chosen("Points to double the odds"):
+        options["pdo"] = float(pdo)
+    options["validate"] = bool(options["split_by"])
+    return options | (decision_on_screen(values) if "Threshold" in values else {})
+
+
+SAMPLES = ["569 biopsies", "6 invented theatres"]
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_card(user, patients, seed):
     files = {
@@ -132,29 +186,63 @@ def test_card(user, patients, seed):
     }
 
     def check(model, screen):
-        values, (ignore, categorical) = screen["values"], screen["ticked"]
-        target, rule = values["Predict"], values["Threshold"]
-        (level,) = (float(text) / 100 for name, text in values.items() if name.startswith("%"))
-        costs = {"false_positive_cost": level, "false_negative_cost": 1 - level}
-        size = "max_columns" if values["Kind of card"] == "scorecard" else "max_items"
-        expected = fit_table(
-            pd.read_csv(io.StringIO(files[user.texts(".drop-zone h2")[0]])),
-            target,
-            model=values["Kind of card"],
-            positive=values["Positive class"],
-            ignore=set(ignore) - {target},
-            categorical=set(categorical) - {target},
-            validate=False,
-            **{size: int(user.texts(".stepper b")[0])},
-            **(costs if rule == "risk" else {f"min_{rule}": level}),
-        )
-        assert model == expected.network
+        table = pd.read_csv(io.StringIO(files[user.texts(".drop-zone h2")[0]]))
         points = [line.points for line in model.card.lines]
         assert list(map(number, user.texts(".question li b"))) == points
+        assert model == fit_table(table, **options_on_screen(user)).network
+        user.run("openDrawer", "Columns")
 
     user.visit('#card/{"target":"state","size":2}')
     user.drop("patients.csv", files["patients.csv"])
+    user.click("Columns")
     user.run("settle")
     reading = [f"How to read {name}" for name in files]
-    avoided = ["569 biopsies", "6 invented theatres", *reading]
-    walk(user, seed, 10, check, files.items(), avoided)
+    walk(user, seed, 10, check, files.items(), [*SAMPLES, *reading, "Edit the card"])
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_card_editing(user, patients, seed):
+    table = patients[:200].assign(age=patients.age.where(patients.index % 9 > 0))
+    table["ward"] = table.ward.where((table.state == "well") | (table.index % 2 > 0), "west")
+    kinds = set()
+
+    def check(model, screen):
+        values, lines = screen["values"], zip(model.inputs.features, model.card.lines, strict=True)
+        for (feature, line), shown in zip(lines, user.run("editedLines"), strict=True):
+            column, texts, points = shown
+            assert (column, points) == (line.column, line.points)
+            assert ("blank" in texts) == getattr(feature, "blank", True)
+            if isinstance(feature, OneOf):
+                assert ("anything else" in texts) == feature.unseen
+                assert {*texts} - {"blank", "anything else"} == {*feature.categories}
+        for item in model.card.items:
+            cuts = [
+                values[f"Cut {at} of {item.name}, exactly"] for at, _ in enumerate(item.cuts, 1)
+            ]
+            assert list(map(float, cuts)) == [cut for cut, _ in item.cuts]
+        assert model.threshold == float(values["Predict ill from a total of"])
+
+        (status,) = user.texts(".score .hint")
+        kinds.add(status)
+        if status == "Held-out results":
+            options = decision_on_screen(values)
+            assert model == fit_table(table, "state", validate=False, **options).network
+        elif "The points are yours" in status:
+            assert model.risks == recalibrate(model, table)[0].risks
+        else:
+            assert model == refit(model, table, **decision_on_screen(values))[0]
+
+    user.visit('#card/{"target":"state"}')
+    user.drop("patients.csv", table.to_csv(index=False))
+    user.click("Edit the card")
+    fixed = [
+        "Predict",
+        "Outcome",
+        "Positive class",
+        "Kind of card",
+        "Fewer columns",
+        "More columns",
+    ]
+    fixed += ["Columns", "Testing and scale", "How to read patients.csv", "Done"]
+    walk(user, seed, 12, check, avoided=[*SAMPLES, *fixed])
+    assert len(kinds) > 1

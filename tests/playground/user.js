@@ -181,6 +181,15 @@
       await until(() => saved.length || wasRefused(), "a download");
       return saved.length ? saved.pop().text() : null;
     },
+    /** A drawer holds settings, and opening it changes none. */
+    openDrawer: (name) => lookFor(name).ariaExpanded === "true" || lookFor(name).click(),
+    /** Each line of the card's editor, as its column, its text and chips, and its points. */
+    editedLines: () =>
+      all(".editor li:has(.members)").map((line) => [
+        line.closest(".question").querySelector("h3").textContent,
+        [...line.querySelectorAll(".members > :is(span, .chip)")].map((one) => one.textContent),
+        line.querySelector(":scope > input").valueAsNumber,
+      ]),
     startWalk(...settings) {
       holds = () => true;
       walk = walker(...settings);
@@ -194,7 +203,7 @@
           .map((one) => [nameOf(one), one.value]),
       ),
       pressed: texts("[role=group] > [aria-pressed=true]"),
-      ticked: all(".checks").map((list) => [...list.querySelectorAll(":checked")].map(nameOf)),
+      ticked: all("main :checked:not(option)").map(nameOf),
       dimmed: all(".result.stale:not(.score), .unusable:not(.refusal *)").length > 0,
     }),
   };

@@ -18,6 +18,7 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.model_file import loads
 from neuronkit.core.naming import find_name, text_key
 from neuronkit.core.network import Network
+from neuronkit.data.targets import MAX_GRADES
 from neuronkit.export.formats import FORMATS, export
 from neuronkit.learn.registry import Status
 from neuronkit.playground import limits
@@ -77,6 +78,7 @@ def _column_outline(table: Table, name: str) -> dict[str, Any]:
     return {
         "name": name,
         "values": len(values),
+        "levels": values if len(values) <= MAX_GRADES else (),
         "numeric": 2 * sum(is_number(one) or text_key(one) in TRUTH for one in values)
         > len(values),
     }
@@ -142,8 +144,11 @@ def _too_large(name: str) -> NeuronkitError:
 
 @dataclass(frozen=True)
 class ExportAsked:
+    """Verilog is in integers, and takes their scale from `rows`: a table, or a matrix."""
+
     model: str
     to: str
+    rows: TableFile | list[list[float]] | None = None
 
 
 def sent_back(model: str) -> Network:
@@ -153,7 +158,8 @@ def sent_back(model: str) -> Network:
 
 def exported(asked: ExportAsked, status: Status) -> dict[str, str | bytes]:
     to = find_name(asked.to, FORMATS, "export format")
-    content = export(sent_back(asked.model), to)
+    rows = open_table(asked.rows, status) if isinstance(asked.rows, TableFile) else asked.rows
+    content = export(sent_back(asked.model), to, **({"rows": rows} if rows else {}))
     return {
         "suffix": FORMATS[to].suffix,
         "content": content.encode() if isinstance(content, str) else content,

@@ -33,6 +33,18 @@ CONTROLS = {
     "false_negative_cost": "Risk above",
     "ignore": "Leave out",
     "categorical": "Read as categories",
+    "order": "Order",
+    "special": "Special codes",
+    "group": "Group",
+    "row_weight": "Row weight",
+    "weighting": "Weights are",
+    "regress": "A number",
+    "time": "Follow-up time",
+    "horizons": "Horizons",
+    "split_by": "Hold out by",
+    "by": "Subgroups",
+    "sizes": "Compare sizes",
+    "pdo": "Points to double the odds",
     "sheet": "Sheet",
     "header_row": "Header row",
     "delimiter": "Delimiter",
@@ -52,11 +64,16 @@ def as_control(name: str, value: object) -> str:
 
     >>> as_control("missing", ["999", "?"])
     '“Missing values: 999; ?”'
-    >>> as_control("row_weight", None)
-    "the command line's row weight option"
+    >>> as_control("order", {"pain": ["low", "high"]})
+    '“Order: low; high” beside pain'
     """
     if name not in CONTROLS:
-        return f"the command line's {name.replace('_', ' ')} option"
+        return f"“{name.replace('_', ' ')}” (not on this page: see `neuronkit --help`)"
+    if isinstance(value, dict):
+        return " and ".join(
+            f"{as_control(name, own)} beside {'its column' if column == 'COLUMN' else column}"
+            for column, own in value.items()
+        )
     if value is None or value is True:
         return f"“{CONTROLS[name]}”"
     typed = "; ".join(map(str, value)) if isinstance(value, list | tuple) else value
@@ -122,5 +139,6 @@ QUESTIONS: dict[str, Callable[..., Any]] = {
     "time": logic.simulate,
     "card/sample": card.sample_file,
     "card": card.fit,
+    "card/edit": card.edit,
     "card/case": card.try_case,
 }

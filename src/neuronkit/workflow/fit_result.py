@@ -150,7 +150,7 @@ class FitResult(Evidence):
             shown += self.cutoffs_section(f"Each total as the threshold, in the {rows}")
             shown += self.totals_section("Each total, in the training rows", results)
             shown += self.lines_section("Each line, in the training rows", results)
-            shown += [*self._chosen_section(), *self.blanks_section()]
+            shown += [*self.chosen_section(), *self.blanks_section()]
             shown.append(Section(f"Events per parameter: {self.events_per_parameter}."))
         return shown
 
@@ -189,7 +189,7 @@ class FitResult(Evidence):
         ]
         return Section("\n".join(lines))
 
-    def _chosen_section(self) -> list[Section]:
+    def chosen_section(self) -> list[Section]:
         used = self.network.inputs.specs
         counts = dict.fromkeys(used, 0) | self.chosen
         rows = [

@@ -37,9 +37,10 @@ def report_html(result: FitResult) -> str:
     return _page(_fit_values(result))
 
 
-def evaluation_html(result: "Evaluation") -> str:
+def evaluation_html(result: "Evaluation", edited: Sequence[str] = ()) -> str:
+    """`edited` has the cautions for a card that was edited on these very rows."""
     beside = [sections.comparison(result.comparison)] if result.comparison else []
-    cautions = []
+    cautions = list(edited)
     if result.before:
         beside.append(sections.measures("Before updating", result.before))
     if result.updated:
@@ -49,7 +50,7 @@ def evaluation_html(result: "Evaluation") -> str:
         "cautions": cautions,
         "beside": beside,
         "shifts": stability_section(result.stability) + shares_section(result.stability),
-        "tripod": tripod.for_evaluation(result),
+        "tripod": [] if edited else tripod.for_evaluation(result),
     }
     return _page(_values(result, result.results, result.source, result.weighting) | own)
 

@@ -1,100 +1,124 @@
-// The card itself, with a field beside each column so that a case can be tried on it.
+// The card itself: with a field beside each column to try a case on it, or with its editor.
 
-import { el, hint, resultOf } from "../shared/dom.js";
-import { side, signed } from "../shared/words.js";
+import { button, numberField } from "../shared/controls.js";
+import { el, hint, row } from "../shared/dom.js";
+import { signed } from "../shared/words.js";
+import { caseField, score } from "./case.js";
+import { columnEditor } from "./editor.js";
+import { leadingFigures } from "./results.js";
 
-/** The score of the case in the card's fields. A category that this card lacks counts as blank. */
-export function askCase(store, card) {
-  const entries = (card?.columns ?? []).map((spec) => [spec.name, cellOf(store, spec)]);
-  const body = entries.some(([, cell]) => cell.trim()) && {
-    model: card.model,
-    cells: Object.fromEntries(entries),
-  };
-  const scored = store.ask("card/case", body, { overlap: true, inline: true });
-  return body ? scored : {};
+export function cardSheet(store, work, scored) {
+  const { card, edits } = work;
+  const { editing } = store.state;
+  const observed = `“Observed” is the mean ${card.observed} among each line’s training rows.`;
+  const toggle = () => store.set({ editing: !editing, picked: null });
+  return el(
+    "div",
+    { class: ["panel", "sheet", edits && "edited"] },
+    el(
+      "div",
+      { class: "row spread" },
+      el("h2", {}, card.title, edits && el("span", { class: "badge" }, "edited")),
+      button(editing ? "Done" : "Edit the card", toggle, { class: editing && "primary" }),
+    ),
+    hint(editing ? editingHint(work) : "Add up the points, or fill in the fields to try a case."),
+    !edits && store.state.edits && setAside(store),
+    el("div", {}, editing ? editors(store, work) : questions(store, card, scored)),
+    !editing && hint([...card.footnotes, observed].join("\n")),
+    el("p", { class: "rule" }, card.rule),
+    editing ? [thresholdFields(work), editingBar(store, work)] : score(card, scored),
+  );
 }
 
-function cellOf(store, { name, categories }) {
-  const { cells } = store.state;
-  const cell = Object.hasOwn(cells, name) ? cells[name] : "";
-  return categories && !categories.includes(cell) ? "" : cell;
+const editingHint = ({ learned }) =>
+  learned.kind === "checklist"
+    ? "Change an item, or how many must be met."
+    : "Move a cut, or pick a category and move it to another line. The points are refitted after each change, until you type one.";
+
+function editingBar(store, { card, learned, edits, byHand, change }) {
+  const refits = byHand && learned.kind === "scorecard";
+  const small = { class: "small" };
+  return el(
+    "div",
+    { class: "score editing" },
+    el("div", { class: "row", role: "status" }, leadingFigures(card)),
+    row(
+      hint(card.measures.title, refits && ". The points are yours."),
+      refits && button("Refit the points", () => change({ thresholds: null }), small),
+      button("Discard edits", () => store.edit({ edits: null }), { ...small, off: !edits }),
+    ),
+  );
 }
 
-export function cardSheet(store, card, scored) {
+const setAside = (store) =>
+  el(
+    "div",
+    { class: "callout" },
+    el("p", {}, "Your edits were made to another card. They return with its settings, as by Undo."),
+    button("Discard edits", () => store.edit({ edits: null })),
+  );
+
+function questions(store, card, scored) {
   const { typingIn } = store.state;
   // A new card may drop the column that is being typed in. Its field stays until it is left.
-  const dropped = typingIn && !card.columns.some((spec) => spec.name === typingIn.name);
-  const columns = dropped ? [...card.columns, { ...typingIn, lines: [] }] : card.columns;
+  const dropped = typingIn && !card.columns.some(({ spec }) => spec.name === typingIn.name);
+  const columns = dropped ? [...card.columns, { spec: typingIn, lines: [] }] : card.columns;
   const counted =
     (scored.asked?.model === card.model && !scored.failure && scored.last?.lines) || [];
 
-  function question(spec) {
-    const line = ({ condition, points, input }) =>
+  function line({ column, condition, text, points, input }) {
+    const seen = card.seen.find((one) => one.column === column && one.answer === condition);
+    return el(
+      "li",
+      { class: counted.includes(input) && "scored" },
+      el("span", {}, text),
+      el("small", {}, seen?.rows),
+      el("small", {}, signed(seen?.observed ?? "")),
+      el("b", {}, signed(points)),
+    );
+  }
+  const titles = ["rows", "observed", "points"].map((title) => el("small", {}, title));
+  return [
+    el("div", { key: "", class: "line-titles" }, titles),
+    columns.map(({ spec, lines }) =>
       el(
-        "li",
-        { class: counted.includes(input) && "scored" },
-        el("span", {}, condition),
-        el("b", {}, signed(points)),
-      );
-    return el(
-      "div",
-      { key: spec.name, class: "question" },
-      el("div", {}, el("h3", {}, spec.name), caseField(store, spec)),
-      spec.lines.length ? el("ul", {}, spec.lines.map(line)) : hint("No longer on the card."),
-    );
-  }
-
-  return el(
-    "div",
-    { class: "panel sheet" },
-    el("h2", {}, card.title),
-    hint("Add up the points, or fill in the fields to try a case."),
-    el("div", {}, columns.map(question)),
-    card.footnotes.map((note) => hint(note)),
-    el("p", { class: "rule" }, card.rule),
-    score(card, scored),
-  );
+        "div",
+        { key: spec.name, class: "question" },
+        el("div", {}, el("h3", {}, spec.name), caseField(store, spec, scored)),
+        lines.length ? el("ul", {}, lines.map(line)) : hint("No longer on the card."),
+      ),
+    ),
+  ];
 }
 
-function caseField(store, spec) {
-  const { name, categories, range } = spec;
-  const shared = {
-    value: cellOf(store, spec),
-    "aria-label": `${name} of the case`,
-    oninput: ({ target }) => store.set({ cells: { ...store.state.cells, [name]: target.value } }),
-    onfocus: () => store.set({ typingIn: spec }),
-    // Moving a field blurs it for a moment, so look again once the page has settled.
-    onblur: ({ target }) =>
-      setTimeout(() => {
-        const left = target !== document.activeElement && store.state.typingIn?.name === name;
-        if (left) store.set({ typingIn: null });
-      }),
-  };
-  if (range)
-    return el("input", { ...shared, type: "text", inputmode: "decimal", placeholder: range });
-  const option = (text) => el("option", { value: text }, text || "(blank)");
-  return el("select", shared, ["", ...categories].map(option));
-}
-
-function score(card, scored) {
-  if (scored.refused) {
+function editors(store, work) {
+  const { lines, learned, change } = work;
+  const names = [...new Set(lines.map((line) => line.feature.column))];
+  return names.map((name) => {
+    const { spec } = learned.columns.find((column) => column.spec.name === name);
+    const remove = () => change({ lines: lines.filter((line) => line.feature.column !== name) });
+    const removal = { class: "small", "aria-label": `Remove ${name}`, off: names.length < 2 };
     return el(
       "div",
-      { class: "score", role: "status" },
-      el("p", { class: "problem" }, scored.failure),
+      { key: name, class: "question editing" },
+      el(
+        "div",
+        {},
+        el("h3", {}, name, spec.unit && ` (${spec.unit})`),
+        button("Remove", remove, removal),
+      ),
+      columnEditor(store, work, spec),
     );
-  }
-  const { last } = scored;
-  const figure = (label, value, look) =>
-    el("div", { class: look }, el("span", {}, label), el("b", {}, value));
-  return el(
-    "div",
-    { class: ["score", last && resultOf(scored)], role: "status" },
-    last && [
-      figure("Total", signed(last.total)),
-      last.risk && figure("Risk", last.risk),
-      figure("Prediction", card.labels[Number(last.positive)], side(last.positive)),
-      hint(last.doubts.join(" ")),
-    ],
-  );
+  });
+}
+
+function thresholdFields({ card, thresholds, change }) {
+  const control = (total, at) =>
+    numberField(
+      `Predict ${card.labels[at + 1]} from a total of`,
+      total,
+      (value) => change({ thresholds: thresholds.with(at, value) }),
+      { whole: true, lazy: true },
+    );
+  return el("div", { class: "fields roomy" }, thresholds.map(control));
 }

@@ -1,33 +1,37 @@
 // The Card view: a table in, a validated card out.
 //
-// Each key of FIT is a field of Python's `CardAsked`. A new setting is a key there, a field in
-// Python and a control that calls `store.edit`: links, Undo, dimming and Download then follow.
+// A new setting is a key of FIT, a field of Python's `CardAsked` and a control that calls
+// `store.edit`: links, Undo, dimming and Download then follow.
 
 import { button } from "../shared/controls.js";
 import { el, heading, hint, resultOf, row } from "../shared/dom.js";
 import { NO_FILE, readingFields, tableFile, tablePicker } from "../shared/table-picker.js";
 import { counted } from "../shared/words.js";
+import { askCase } from "./case.js";
+import { askEdit } from "./edits.js";
 import { cardOptions } from "./options.js";
-import { cardResults } from "./results.js";
-import { riskPanel } from "./risks.js";
-import { askCase, cardSheet } from "./sheet.js";
+import { cardResults, moreEvidence } from "./results.js";
+import { riskPanel, survivalCurves } from "./risks.js";
+import { applicable, FIT, fitRequest } from "./settings.js";
+import { cardSheet } from "./sheet.js";
 
-const FIT = {
-  target: null,
-  positive: null,
-  ignore: [],
-  categorical: [],
-  model: "scorecard",
-  size: null, // The learner's own default.
-  decide_by: "risk",
-  level: 0.5,
+const PASSING = {
+  cells: {},
+  typingIn: null,
+  sliding: null,
+  editing: false,
+  dragged: null,
+  picked: null,
+  topic: null,
+  drawer: null,
+  search: "",
 };
-const PASSING = ["offer", "cells", "typingIn", "sliding"];
+const passing = ["offer", ...Object.keys(PASSING)];
 
 export const cardView = {
-  defaults: () => ({ ...FIT, ...NO_FILE, sample: null, cells: {}, typingIn: null, sliding: null }),
-  passing: PASSING,
-  unlinked: ["file", ...PASSING],
+  defaults: () => ({ ...FIT, ...NO_FILE, ...PASSING, sample: null, edits: null }),
+  passing,
+  unlinked: ["file", ...passing],
   draw,
 };
 
@@ -44,13 +48,16 @@ function draw(store) {
   // While other reading options are tried, the file's earlier columns keep the controls in place.
   const table = file && outline.asked?.content === file.content ? outline.last : null;
   const settings = table && applicable(state, table.columns, sample);
-  const fit = store.ask("card", outline.current && settings.target && { ...settings, file });
-  const card = (state.sample || state.file) && fit.last;
+  const request = outline.current && fitRequest(settings, file);
+  const fit = store.ask("card", request);
+  const work = (state.sample || state.file) && fit.last && askEdit(store, fit, request);
+  const { answer, card } = work || {};
   const scored = askCase(store, card);
-  const labels = settings && fit.asked?.target === settings.target && fit.last.labels;
+  const learned = settings && fit.asked?.file.content === file.content ? fit : null;
   return {
-    model: fit.current?.model,
-    report: fit.current?.report,
+    model: answer?.current?.model,
+    report: answer?.current?.report,
+    rows: request?.file,
     hasReport: true,
     fileName: "card",
     take: picker.take,
@@ -66,18 +73,19 @@ function draw(store) {
         file && readingFields(file, (reading) => store.edit({ reading })),
         picker.refusal,
       ),
-      table && cardOptions(store, settings, table.columns, labels),
+      table && cardOptions(store, settings, table.columns, learned, work?.byHand),
       card &&
         el(
           "div",
-          { class: ["columns", resultOf(fit)] },
-          cardSheet(store, card, scored),
+          { class: ["columns", resultOf(answer)] },
+          cardSheet(store, work, scored),
           el(
             "div",
             { class: "stack roomy" },
-            riskPanel(store, fit, scored.current?.total),
-            cardResults(card),
+            cardResults(card, work.edits && fit.last),
+            riskPanel(store, work, scored.current?.total),
           ),
+          moreEvidence(store, card, { Curves: survivalCurves(card) }),
         ),
     ],
   };
@@ -91,40 +99,25 @@ function objection(name, { rows, columns }) {
   );
 }
 
-/** A choice of a column that this table lacks is set aside, and is kept for one that has it. */
-function applicable(state, columns, sample) {
-  const has = (name) => columns.some((column) => column.name === name);
-  return {
-    ...Object.fromEntries(Object.keys(FIT).map((key) => [key, state[key]])),
-    target: [state.target, sample?.target].find(has) ?? null,
-    ignore: state.ignore.filter(has),
-    categorical: state.categorical.filter(has),
-  };
-}
-
 function dropZone(store, picker, file, table, sample) {
   const { fileName, target, sample: chosen } = store.state;
   const choose = (name) =>
-    name !== chosen && store.edit({ ...NO_FILE, sample: name, target: null, positive: null });
+    name !== chosen &&
+    store.edit({ ...NO_FILE, sample: name, target: null, positive: null, outcome: null });
   const samples = Object.entries(store.catalogue.tables).map(([name, title]) =>
     button(title, () => choose(name), { class: "chip" }),
   );
   const invitation =
     (fileName || target) && !chosen
       ? `A link holds settings but no data. Open ${fileName ?? "the file"} again to go on.`
-      : "One row for each case, and a column with the yes-or-no outcome. It stays on this computer.";
+      : "One row for each case, and a column with the outcome. It stays on this computer.\nCSV, Excel, Parquet, Feather, SPSS, Stata or SAS, or a zipped CSV.";
   const size =
     table && `${counted(table.rows, "row")}, ${counted(table.columns.length, "column")}.`;
   const facts = [size, sample?.about, ...(table?.notes ?? [])].filter(Boolean).join(" ");
   return el(
     "div",
     { class: ["drop-zone", !file && !chosen && "empty"] },
-    el(
-      "div",
-      {},
-      el("h2", {}, file?.name ?? "Drop a CSV or a workbook here"),
-      hint(file ? facts : invitation),
-    ),
+    el("div", {}, el("h2", {}, file?.name ?? "Drop a table here"), hint(file ? facts : invitation)),
     row(picker.button, hint("or try"), samples),
   );
 }

@@ -81,7 +81,7 @@ function draw(store) {
   return {
     model: frame.current?.model,
     fileName: name,
-    suits: (format) => !["verilog", "blif"].includes(format), // They need whole numbers.
+    rows: cloud?.points.map((point) => point.slice(0, 2)),
     take: source.take,
     parts: [
       heading("Learning from mistakes", learner.lede),

@@ -62,7 +62,7 @@ class Entry extends Component {
 export const entry = (label, value, onChange, { format = String, ...options }) =>
   h(Entry, { label, text: format(value), format, onChange, ...options });
 
-function numberEntry(label, value, onChange, { min = -1e6, max = 1e6, whole, lazy } = {}) {
+export function numberEntry(label, value, onChange, { min = -1e6, max = 1e6, whole, lazy } = {}) {
   function parse(text) {
     const typed = text === "" ? NaN : Number(text);
     if (typed >= min && typed <= max && (!whole || Number.isInteger(typed))) return typed;
@@ -90,11 +90,11 @@ export function slider(label, value, range, onChange) {
   );
 }
 
-/** `options` are [value, text] pairs. */
-export function select(label, options, value, onChange) {
+/** `options` are [value, text] pairs. `name` tells apart menus that have one label. */
+export function select(label, options, value, onChange, name = label) {
   const items = options.map(([own, text]) => el("option", { value: String(own) }, text));
   const onchange = ({ target }) => onChange(options[target.selectedIndex][0]);
-  return field(label, el("select", { value: String(value), onchange, "aria-label": label }, items));
+  return field(label, el("select", { value: String(value), onchange, "aria-label": name }, items));
 }
 
 export const asOptions = (names) => names.map((name) => [name, name]);

@@ -45,14 +45,18 @@ export async function deliver(store) {
   const format = store.wanted;
   if (!format || store.pending) return;
   store.wanted = null;
-  const { model, report, fileName } = store.drawn;
+  const { model, report, fileName, rows } = store.drawn;
   const unusable = document.querySelector(".unusable:not(.refusal *)");
   try {
     if (unusable) throw new Error(`“${unusable.ariaLabel}” needs correcting first.`);
     if (!model) throw new Error("The settings on show have no model.");
     if (format === "model") return save(model, `${fileName}.json`);
     if (format === "report") return save(report, `${fileName}.html`);
-    const { content, suffix } = await ask("export", { model, to: format });
+    const { content, suffix } = await ask("export", {
+      model,
+      to: format,
+      rows: format === "verilog" ? rows : null,
+    });
     const bytes = Uint8Array.from(atob(content), (one) => one.charCodeAt(0));
     save(bytes, fileName + suffix);
   } catch (error) {

@@ -25,7 +25,7 @@ export function same(one, other) {
 }
 
 export class Store {
-  /** What `draw` last returned: `{ parts, model, fileName, report, suits, take }`. */
+  /** What `draw` last returned: `{ parts, model, fileName, report, rows, suits, take }`. */
   drawn;
   /** A passing remark, until it is dismissed or a setting changes. */
   message = null;

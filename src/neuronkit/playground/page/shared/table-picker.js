@@ -11,7 +11,7 @@ export const NO_FILE = { file: null, fileName: null, reading: {}, offer: null };
 /** A file as Python takes it. */
 export const tableFile = ({ name, content }, reading) => ({ name, content, reading });
 
-const list = (text) =>
+export const list = (text) =>
   text
     .split(";")
     .map((item) => item.trim())
