@@ -28,5 +28,6 @@ with sync_playwright() as playwright:
     page.get_by_role("button", name="Edit the card").click()
     page.get_by_role("button", name="Merge line 1").first.click()
     page.wait_for_selector(".columns:not(.stale) .badge")
+    page.mouse.move(0, 0)
     page.set_viewport_size({"width": 1220, "height": 1600})
     page.locator(".columns").screenshot(path=IMAGES / "playground-card.png")

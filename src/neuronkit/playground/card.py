@@ -42,7 +42,7 @@ SIZES = {"scorecard": ScorecardSettings().max_columns, "checklist": ChecklistSet
 SAMPLE_TITLES = {"breast-cancer": "569 biopsies", "theatres": "6 invented theatres"}
 EDITED = (
     "This card was edited by hand and measured on the rows that it learned from. Its figures are "
-    "no longer held out, and flatter it. Test it on new rows with `neuronkit evaluate`."
+    "no longer held out, and flatter it. Test it on new rows."
 )
 
 

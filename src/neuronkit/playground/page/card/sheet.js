@@ -106,6 +106,7 @@ function editors(store, work) {
         {},
         el("h3", {}, name, spec.unit && ` (${spec.unit})`),
         button("Remove", remove, removal),
+        el("small", {}, "points"),
       ),
       columnEditor(store, work, spec),
     );
