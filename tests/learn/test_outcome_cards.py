@@ -197,6 +197,12 @@ def test_the_unit_of_the_target_makes_no_difference(factor, shift):
     assert (moved.predict(X) - shift) / factor == pytest.approx(plain.predict(X), abs=0.01)
 
 
+def test_estimates_that_are_being_replaced_are_not_compared():
+    card = fitted("days", validate=False).network
+    with pytest.raises(kit.NeuronkitError, match="Recalibrate first"):
+        kit.recalibrate(card, ward(), against=card)
+
+
 def test_a_constant_is_estimated_as_itself():
     assert (
         fitted("days", ward(50, target="days").assign(days=0.7)).network.predict(ward(3)).tolist()

@@ -51,6 +51,7 @@ class NumberResults(Results):
     calibration: tuple[Observed, ...] = ()
 
     headline, groups, charts = "R²", "Groups of totals", "quantities.html.jinja"
+    compares_totals = False
     methods = (
         "Root mean squared error, mean absolute error and R², with intervals from their influence "
         "values. For a card, the share of rows within its range."

@@ -63,6 +63,7 @@ class Results(ABC):
     headline : the name of the figure that two models are compared by.
     foretold : the heading over a card's expected outcome.
     groups : the heading over its pooled totals.
+    compares_totals : whether a card's headline needs only its totals, and not its table.
     charts : the template in the report whose `figures` macro draws these results.
     methods : the measures and their sources, for the report.
     """
@@ -72,6 +73,7 @@ class Results(ABC):
     headline: ClassVar[str]
     foretold: ClassVar[str] = "estimate"
     groups: ClassVar[str] = "Risk groups"
+    compares_totals: ClassVar[bool] = True
     charts: ClassVar[str] = ""
     methods: ClassVar[str]
 

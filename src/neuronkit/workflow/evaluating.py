@@ -196,6 +196,11 @@ def recalibrate(
     card = as_followed(_opened(model), target, time, horizons)
     require_card(card)
     measuring = _Pass(card, target, row_weight, group, weighting, by, against)
+    if against is not None and not results_type(measuring.target).compares_totals:
+        raise NeuronkitError(
+            f"{setting('against')} would compare the estimates that {setting('recalibrate', True)} "
+            "replaces. Recalibrate first, and then evaluate the new card against the other."
+        )
     measuring.read(_batches(table, reading))
     everyone = measuring.collector.predictions()
     before, found = _before(card, everyone, measuring.target), everyone.usable()
