@@ -444,6 +444,8 @@ class _Rival:
             listed(it.labels) or it.description.removeprefix("is ")
             for it in (self._target, self._own_target)
         )
+        if one == other:
+            other = "the same, but only one of them as ordered classes"
         return NeuronkitError(
             f"{setting('against')} needs a model of the same target. This one predicts {one}, and "
             f"the other {other}."
