@@ -6,7 +6,7 @@ import pytest
 
 import neuronkit as kit
 from neuronkit.core.model_file import dumps, loads
-from neuronkit.playground import card as card_view
+from neuronkit.playground import card_view
 from neuronkit.playground.files import TableFile
 
 pytestmark = pytest.mark.filterwarnings("ignore::neuronkit.NeuronkitWarning")

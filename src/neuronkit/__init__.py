@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from neuronkit.estimators.cards import ChecklistClassifier, ScorecardClassifier
     from neuronkit.estimators.mlp import MLPClassifier, MLPRegressor
     from neuronkit.estimators.neurons import HebbClassifier, MPNeuronClassifier, Perceptron
-    from neuronkit.estimators.outcomes import (
+    from neuronkit.estimators.outcome_cards import (
         OrdinalScorecardClassifier,
         ScorecardRegressor,
         SurvivalScorecard,
@@ -48,11 +48,11 @@ _HOMES = {
     "Neuron": "core.wiring",
     "NeuronkitError": "core.errors",
     "NeuronkitWarning": "core.errors",
-    "OrdinalScorecardClassifier": "estimators.outcomes",
+    "OrdinalScorecardClassifier": "estimators.outcome_cards",
     "Perceptron": "estimators.neurons",
     "ScorecardClassifier": "estimators.cards",
-    "ScorecardRegressor": "estimators.outcomes",
-    "SurvivalScorecard": "estimators.outcomes",
+    "ScorecardRegressor": "estimators.outcome_cards",
+    "SurvivalScorecard": "estimators.outcome_cards",
     "backpropagate": "learn.backpropagation",
     "card": "learn.cards.typed",
     "evaluate": "workflow.evaluating",

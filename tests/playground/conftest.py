@@ -6,7 +6,7 @@ import pytest
 import uvicorn
 from playground.browsers import ChromiumWindow, User, firefox_window
 
-from neuronkit.playground import card
+from neuronkit.playground import card_view
 from neuronkit.playground.questions import warm_kernels
 from neuronkit.playground.server import create_app
 
@@ -28,7 +28,7 @@ def address():
 @pytest.fixture
 def endless_fits(monkeypatch):
     """Call it to make real fits repeat until they are cancelled. It tells when one has ended."""
-    fit_table, seen = card.fit_table, SimpleNamespace(started=Event(), ended=Event())
+    fit_table, seen = card_view.fit_table, SimpleNamespace(started=Event(), ended=Event())
 
     def fit_for_ever(*arguments, **options):
         seen.started.set()
@@ -39,7 +39,7 @@ def endless_fits(monkeypatch):
             seen.ended.set()
 
     def begin():
-        monkeypatch.setattr(card, "fit_table", fit_for_ever)
+        monkeypatch.setattr(card_view, "fit_table", fit_for_ever)
         return seen
 
     return begin

@@ -7,7 +7,7 @@ from typing import Any
 from neuronkit.export.formats import FORMATS
 from neuronkit.kernels.mlp_batches import HIDDEN_ACTIVATIONS
 from neuronkit.playground import (
-    card,
+    card_view,
     descent,
     files,
     hidden_layer,
@@ -93,8 +93,8 @@ def catalogue(asked: None) -> dict[str, Any]:
         "samples": {name: sample.title for name, sample in points.SAMPLES.items()},
         "activations": HIDDEN_ACTIVATIONS,
         "nets": logic.LESSONS,
-        "cardSizes": card.SIZES,
-        "tables": card.SAMPLE_TITLES,
+        "cardSizes": card_view.SIZES,
+        "tables": card_view.SAMPLE_TITLES,
     }
 
 
@@ -110,8 +110,8 @@ def warm_kernels() -> None:
     logic.solve(logic.LogicAsked("a & b | c & d | (a ^ e)"), _unwatched)
     rows = "".join(f"{x},{y},{y > 0},{int(label or x > 0.5)}\n" for x, y, label in cloud.points)
     table = files.TableFile("warming.csv", f"x,y,upper,label\n{rows}".encode())
-    card.fit(card.CardAsked(table, "label", "scorecard"), _unwatched)
-    card.fit(card.CardAsked(table, "label", "checklist", size=2), _unwatched)
+    card_view.fit(card_view.CardAsked(table, "label", "scorecard"), _unwatched)
+    card_view.fit(card_view.CardAsked(table, "label", "checklist", size=2), _unwatched)
 
 
 def _unwatched(stage: str, share: float) -> None:
@@ -137,8 +137,8 @@ QUESTIONS: dict[str, Callable[..., Any]] = {
     "logic/table": logic.truth_table,
     "logic": logic.solve,
     "time": logic.simulate,
-    "card/sample": card.sample_file,
-    "card": card.fit,
-    "card/edit": card.edit,
-    "card/case": card.try_case,
+    "card/sample": card_view.sample_file,
+    "card": card_view.fit,
+    "card/edit": card_view.edit,
+    "card/case": card_view.try_case,
 }
