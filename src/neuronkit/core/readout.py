@@ -121,6 +121,11 @@ class BaseReadout(Record, frozen=True):
         return None
 
     @property
+    def horizons(self) -> tuple[float, ...]:
+        """The times by which it gives the risk of an event."""
+        return ()
+
+    @property
     def subject(self) -> str:
         """What is predicted, for a title: "price", or "died = yes"."""
         return self.target if self.positive is None else f"{self.target} = {self.positive}"

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.naming import counted, number_text
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Outcome, Survival
+from neuronkit.core.readout import Outcome
 from neuronkit.data.follow_up import event_by, free_at
 from neuronkit.data.targets import EventTarget, Target
 from neuronkit.evaluation import metrics
@@ -93,7 +93,6 @@ class SurvivalResults(Results):
 
     @staticmethod
     def predict(network: Network, outcome: Outcome, truth: NDArray[Any]) -> dict[str, Any]:
-        assert isinstance(network.readout, Survival)
         horizons, values = network.readout.horizons, {}
         if network.table:
             risks = (network.output_values(one, outcome) for one in network.table.outputs)

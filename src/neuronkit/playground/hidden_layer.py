@@ -108,7 +108,8 @@ def _frames(
 def epoch(asked: EpochAsked, status: Status) -> dict[str, Any]:
     network = sent_back(asked.model)
     limits.require_at_most(limits.HIDDEN_UNITS, network.n_neurons - 1, "hidden units")
-    if not (network.is_mlp and len(network.inputs) == len(network.layers) == 2):
+    smooth = network.feeds_forward and network.gives_probabilities
+    if not (smooth and len(network.inputs) == len(network.layers) == 2):
         raise NeuronkitError("This needs a network with two inputs and one hidden layer.")
     wrong = asked.cloud.missed_by(network)
     return {**network_picture(network, asked.cloud), "wrong": wrong, "model": asked.model}

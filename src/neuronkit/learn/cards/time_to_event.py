@@ -101,7 +101,6 @@ def _with_risks(
     """
     readout, kept = card.readout, counts > 0
     assert card.card is not None
-    assert isinstance(readout, Survival)
     scored, answers, counts = scored[kept], answers[kept], counts[kept]
     require_horizons(answers, readout.horizons, readout.target)
     loss, totals, table = CoxLoss.of(answers, counts), card.card.totals, []
