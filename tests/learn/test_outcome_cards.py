@@ -111,7 +111,14 @@ def test_every_way_to_give_the_order_gives_the_same_card():
 
 @pytest.mark.parametrize(
     ("labels", "hinted"),
-    [(GRADES, True), ([9, 10, 11], True), ([2, 30, 47], False), (["cat", "dog", "hen"], False)],
+    [
+        (GRADES, True),
+        ([9, 10, 11], True),
+        ([2, 30, 47], False),
+        (["cat", "dog", "hen"], False),
+        (["type 1", "type 2", "type 3"], False),
+        (["0-9", "10-19", "20+"], True),
+    ],
 )
 def test_fit_points_to_the_option_if_classes_look_ordered(labels, hinted):
     table = ward(100, target="pain")
@@ -136,6 +143,11 @@ def test_other_learners_take_grades_as_plain_classes(options):
     result = fitted("pain", **options)
     assert result.network.readout.labels == tuple(GRADES)
     assert result.held_out.accuracy.low > result.held_out.baseline
+
+
+def test_a_model_of_two_classes_points_to_the_scorecard():
+    with pytest.raises(kit.NeuronkitError, match=r"3 ordered classes.*scorecard.*perceptron"):
+        fitted("pain", model="checklist")
 
 
 def test_a_rare_grade_stops_nothing_and_is_said_never_to_be_predicted(recwarn):
@@ -261,6 +273,8 @@ def test_all_the_evidence_is_there(target, tmp_path):
     assert "Calibration" in (tmp_path / "report.html").read_text()
     shown = [text.get_text() for text in result.network.plot().texts]
     assert {output.name for output in result.network.table.outputs} <= set(shown)
+    assert target in [text.get_text() for text in kit.plot.diagram(result).texts]
+    assert str(result.network.explain(table.iloc[0].to_dict())).count("Prediction") == 1
 
 
 @both_kinds

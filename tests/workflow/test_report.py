@@ -110,6 +110,23 @@ def test_the_calculator_reads_a_number_as_the_model_does(opened, name, cells, tm
         assert page.locator("#total").inner_text() == expected, cell
 
 
+@pytest.mark.parametrize("options", [{"order": {"stay": None}}, {"regress": True}], ids=str)
+def test_the_calculator_gives_grades_and_estimates(opened, patients, options):
+    table = patients[["age"]].assign(stay=(patients.age + patients.weight) // 30)
+    result = fit_table(table, "stay", model="scorecard", validate=False, **options)
+    card, page = result.network, opened(result)
+    for age in (30, 55, 70, 89):
+        page.get_by_label("age").fill(str(age))
+        texts = page.locator("[data-output]").all_inner_texts()
+        if card.readout.labels:
+            assert page.locator("#prediction").inner_text() == str(card.predict([age]))
+            percents = [float(text.strip("<>%")) for text in texts]
+            assert percents == pytest.approx(100 * card.predict_proba([age]), abs=0.51)
+        else:
+            estimate, low, high = map(float, texts)
+            assert low <= estimate == card.predict([age]) <= high
+
+
 def test_the_calculator_works_by_keyboard_and_never_guesses(opened, patients):
     page = opened(fit_table(patients[["age", "smoker", "state"]], "state", validate=False))
     expect(page.get_by_role("status")).to_contain_text("every column is blank")

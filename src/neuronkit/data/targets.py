@@ -24,7 +24,7 @@ from neuronkit.core.readout import (
 from neuronkit.core.structure import Structure
 from neuronkit.tables.blanks import blanks_among_numbers
 from neuronkit.tables.cells import YES_WORDS, read_categories, read_numbers
-from neuronkit.tables.meanings import evident_order, in_given_order
+from neuronkit.tables.meanings import evident_order, in_given_order, range_order
 from neuronkit.tables.numerals import SECONDS_IN, certain_numbers, scan_column
 from neuronkit.tables.table import Table, shortened
 
@@ -268,7 +268,12 @@ def order_hint(target: Target) -> list[str]:
         return []
     words = [label for label in labels if isinstance(label, str)]
     rising = evident_order(words) if words else sorted(labels)
-    if not rising or not (words or np.ptp(rising) == len(rising) - 1):
+    if words:  # Names such as "class_1" or "B" are as often mere codes.
+        coded = all(len(word) == 1 or re.search(r"\d", word) for word in words)
+        looks_ordered = rising and (not coded or range_order(words))
+    else:
+        looks_ordered = np.ptp(rising) == len(rising) - 1
+    if not looks_ordered:
         return []
     return [
         f'"{target.name}" looks ordered ({listed(rising, 6)}). If it is, add '

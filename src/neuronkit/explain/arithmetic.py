@@ -121,10 +121,10 @@ def _card_text(card: Card, values: FloatArray, total: float) -> list[str]:
         verdict = f", below the threshold {short(card.thresholds[0])}"
     lines = [text_table(["column", "answer", "points"], rows), f"Total {short(total)}{verdict}."]
     if table := card.table:
-        for output in table.outputs:
+        for output in (one for one in table.outputs if one.name != "prediction"):
             value = table.at(output, np.array([total]))[0]
             text = shown(output, value)
-            lines.append(f"{output.name[0].upper()}{output.name[1:]} {text}.")
+            lines.append(f"{output.name[0].upper()}{output.name[1:].replace('_', ' ', 1)} {text}.")
     return lines
 
 

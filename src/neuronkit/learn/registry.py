@@ -162,7 +162,8 @@ class Learner(ABC, Generic[Settings]):
     @classmethod
     def require_target(cls, target: Target) -> None:
         if target.kind not in cls.targets:
-            takers = _models_that(lambda learner: target.kind in learner.targets)
+            kinds = {target.kind, "multiclass" if target.kind == "ordered" else None}
+            takers = _models_that(lambda learner: bool(kinds & {*learner.targets}))
             raise NeuronkitError(
                 f'"{target.name}" {target.description}, which the {cls.name} cannot predict. '
                 f"Use {takers}."

@@ -128,7 +128,7 @@ def _width(names: list[str]) -> float:
 
 def _output_names(network: Network) -> dict[int, str]:
     readout, names = network.readout, network.output_names
-    if len(readout.labels) > 2:
+    if readout.n_units > 1:
         names = tuple(map(str, readout.labels))
     elif network.has_target:
         names = (readout.subject,)

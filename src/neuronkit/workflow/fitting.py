@@ -165,7 +165,7 @@ def fit_table(
     learner = find_learner(model).configured(options, seed) if model else None
     streaming = streaming_learner(table, roles, learner, stream, reading, options, seed)
     if chosen := streaming or learner:
-        roles = replace(roles, keeps_order="ordered" in chosen.targets)
+        roles = replace(roles, keeps_order="multiclass" not in chosen.targets)
     with ExitStack() as resources:
         cluster = None if scheduler is None else resources.enter_context(connected(scheduler))
         job = Job(roles, validate, sizes, seed, cluster, status, split_by, by)
