@@ -4,7 +4,7 @@ A model that read such a column would list who is ill, and folds that split a pe
 test it on people that it has seen.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
@@ -16,7 +16,12 @@ from neuronkit.core.columns import TOY_CASES
 from neuronkit.core.naming import MISSING, category_key
 from neuronkit.tables.blanks import SOMETIMES_BLANK
 from neuronkit.tables.meanings import range_order
-from neuronkit.tables.screening import named_as_quantity
+from neuronkit.tables.screening import (
+    holds_codes,
+    named_as_kind,
+    named_as_person,
+    named_as_quantity,
+)
 from neuronkit.tables.table import Table
 
 # A group's number is below this, so it fits a float exactly.
@@ -28,6 +33,13 @@ _UNMIXED_SHARE, _MIXED_BY_CHANCE = 0.95, 6
 # With a varying outcome, this many other columns must describe the person instead.
 _TRAITS = 2
 _COUNTER_ROWS, _SERIAL_DIGITS = 100, 7
+# A measurement has about one tie for every two pairs of values that are 1 apart. With this many
+# such pairs, the chance of no tie at all is under one in a million.
+_NEIGHBOURS = 30
+# An effect of a number, taken in its order, returns to an earlier value fewer times than this.
+_FEWEST_RETURNS = 5
+# An identifier with more values than this share of the rows repeats only by accident.
+_SELDOM_REPEATED = 0.9
 _ROWS_EXAMINED, _GLANCE = 20_000, 200
 
 
@@ -50,21 +62,42 @@ def find_people(
         cells = table.cells(name)
         if cells.kind == "date" or table.order(name):
             continue
-        top = cells.take(np.arange(min(len(cells), _GLANCE))).plain_numbers(".")
-        if np.isnan(top).mean() > 0.5:
+        glance = cells.take(np.arange(0, len(cells), 1 + len(cells) // _GLANCE))
+        top, others = glance.plain_numbers("."), [other for other in names if other != name]
+        words = glance.take(np.flatnonzero(np.isnan(top))).distinct()
+        is_word = np.array([category_key(text) not in MISSING for text in words.texts], bool)
+        is_text = is_word[words.codes].sum() > np.count_nonzero(~np.isnan(top))
+        if is_text or holds_codes(name, top):
             distinct = cells.distinct()
-            others = [other for other in names if other != name]
-            is_person = _are_people(distinct.codes, answers, table, others)
+            # A kind of thing, such as a sub-grade, settles other columns without being a person.
+            traits = [] if named_as_kind(name) else others
+            is_person = _are_people(distinct.codes, answers, table, traits)
             if is_person and not range_order(distinct.texts):
                 found.identifiers.append(name)
         elif (alone or len(names) > 1) and (top == np.rint(top))[~np.isnan(top)].all():
             values = cells.plain_numbers(".")
-            values = np.where(np.isfinite(values), values, np.nan)
-            if not named_as_quantity(name) and _is_serial(values, answers):
+            given = np.isfinite(values)
+            if given.sum() <= TOY_CASES:
+                continue
+            may_count = not (named_as_quantity(name) or named_as_kind(name))
+            if may_count and (
+                _is_serial(values[given], answers[given]) or _lists_people(values, table, others)
+            ):
                 found.identifiers.append(name)
-            elif _marks_people(values, answers):
+            elif _marks_people(values[given], answers[given]):
                 found.markers.append(name)
     return found
+
+
+def likeliest_group(n_groups: Mapping[str, int], n_rows: int) -> str | None:
+    """Of identifiers with repeats, one named for people, since they may move between branches or
+    doctors. Otherwise the one that repeats most."""
+
+    def rank(name: str) -> tuple[bool, int]:
+        is_person = named_as_person(name) and n_groups[name] < _SELDOM_REPEATED * n_rows
+        return not is_person, n_groups[name]
+
+    return min(n_groups, key=rank, default=None)
 
 
 def group_numbers(table: Table, name: str) -> IntArray:
@@ -92,21 +125,30 @@ def _are_people(codes: IntArray, answers: NDArray[Any], table: Table, others: li
         return False
     if members.share_one(answers[members.rows]):
         return True
-    traits = (table.cells(other).take(members.rows).distinct().codes for other in others)
-    return sum(map(members.share_one, traits)) >= _TRAITS
+    return sum(map(members.share_one, members.traits(table, others))) >= _TRAITS
+
+
+def _lists_people(values: FloatArray, table: Table, others: list[str]) -> bool:
+    """A panel listed by its subjects' numbers, whose fixed traits do not follow from them."""
+    members = _Members.of(values) if (np.diff(values) >= 0).all() else None
+    if members is None:
+        return False
+    return sum(map(members.differ_at_random, members.traits(table, others))) >= _TRAITS
 
 
 def _is_serial(values: FloatArray, answers: NDArray[Any]) -> bool:
     """A count of the rows or of the people, or numbers as long and as distinct as phone numbers."""
     low, high = values.min(), values.max()
     is_long = low >= 10 ** (_SERIAL_DIGITS - 1) and len(f"{low:.0f}") == len(f"{high:.0f}")
-    if not (is_long or len(values) / _MOST_ROWS_EACH <= high - low < len(values)):
+    if not is_long and high - low < len(values) / _MOST_ROWS_EACH:
         return False
-    n_distinct = len(np.unique(values))
-    if n_distinct == len(values):
-        return bool(is_long or len(values) >= _COUNTER_ROWS)
-    members = _Members.of(values)
-    if not (members and (is_long or high - low + 1 == n_distinct)):
+    levels = np.unique(values)
+    if len(levels) == len(values):
+        # Rows that were sampled or filtered out leave gaps in a count, but no ties.
+        is_count = np.count_nonzero(np.diff(levels) == 1) >= _NEIGHBOURS
+        return bool(is_long or (is_count and len(values) >= _COUNTER_ROWS))
+    members = _Members.of(values) if is_long or high - low + 1 == len(levels) else None
+    if members is None:
         return False
     # A measurement that settles the outcome is unmixed too, but its rows are not listed by it.
     in_turn = bool((np.diff(values) >= 0).all())
@@ -114,12 +156,8 @@ def _is_serial(values: FloatArray, answers: NDArray[Any]) -> bool:
 
 
 def _marks_people(values: FloatArray, answers: NDArray[Any]) -> bool:
-    """Each value has one outcome, and unlike a cause of it, says little about the next value's."""
     members = _Members.of(values)
-    if members is None or not members.share_one(answers[members.rows]):
-        return False
-    outcomes = answers[members.rows[members.starts]]
-    return bool(np.mean(outcomes[1:] != outcomes[:-1]) > (1 - _agreement(outcomes, 2)) / 2)
+    return members is not None and members.differ_at_random(answers[members.rows])
 
 
 class _Members(NamedTuple):
@@ -139,6 +177,19 @@ class _Members(NamedTuple):
         starts = np.flatnonzero(np.diff(codes[rows], prepend=np.nan) != 0)
         few = len(starts) < max(_FEWEST_PEOPLE, len(rows) / _MOST_ROWS_EACH)
         return None if few or len(starts) > 0.8 * len(rows) else _Members(rows, starts)
+
+    def traits(self, table: Table, names: list[str]) -> Iterator[IntArray]:
+        return (table.cells(name).take(self.rows).distinct().codes for name in names)
+
+    def differ_at_random(self, values: NDArray[Any]) -> bool:
+        """Each category has one value which, unlike its effect, says little about the next's."""
+        if not self.share_one(values):
+            return False
+        own = values[self.starts]
+        changes, mixing = np.count_nonzero(own[1:] != own[:-1]), 1 - _agreement(own, 2)
+        # Bands of a number, or its square, change too, but never return to an earlier value.
+        returns = changes - (len(np.unique(own)) - 1) >= _FEWEST_RETURNS
+        return bool(returns and changes > (len(own) - 1) * mixing / 2)
 
     def share_one(self, values: NDArray[Any]) -> bool:
         """Whether each category's rows agree in `values`, far beyond chance."""

@@ -16,13 +16,18 @@ from neuronkit.tables.screening import header_words
 # A rule on one column is suspect when, averaged over the classes, it is right this often.
 SUSPECT = 0.97
 _FEWEST_ROWS, _MOST_ROWS, _ROWS_PER_CATEGORY = 20, 20_000, 5
-_FOLLOW_UP = r"follow ?up|\bfu\b|futime|surv|\b(os|pfs|dfs|rfs|tte)\b|(time|days|months|years) to\b"
-_BARE_TIME = re.compile(r"(time|days?|weeks?|months?|years|duration|t|stop)( (days|months|years))?")
-_FOLLOW_UP_NAME = re.compile(_FOLLOW_UP)
-_TIME_NAME = re.compile(rf"{_FOLLOW_UP}|time\b|^({_BARE_TIME.pattern})$")
+_SPAN = "(time|days|weeks|months|years)"
+_FOLLOW_UP_NAME = re.compile(
+    rf"follow ?up|\bfu\b|futime|surv(ival)? ?({_SPAN}|$)|\b(os|pfs|dfs|rfs|tte)\b"
+)
+_BARE_TIME = re.compile(rf"(time|t|stop)( {_SPAN})?|{_SPAN} (to|until) .*")
+# These also head a loan's term or years in a job, so the target must be named as an event.
+_TIME_NAME = re.compile(rf"time\b|^({_SPAN}|duration( {_SPAN})?)$")
 _EVENT_NAME = re.compile(r"event|status|dea(d|th)|died|mortal|cens|relapse|recur|fustat")
 # The rank correlation with the outcome from which a time is worth a warning.
 _LINKED = 0.15
+# With fewer values, a time is a schedule of visits or a flag.
+_FEWEST_TIMES = 8
 
 
 def leakage_warnings(dataset: Dataset) -> tuple[str, ...]:
@@ -37,7 +42,8 @@ def _warnings(dataset: Dataset, has_time: bool) -> dict[str, str]:
     measure = "gets {} of the rows right" if dataset.labels else "explains {} of the variance"
     warnings = {
         name: f'"{name}" all but gives the answer away: alone, it '
-        f"{measure.format(percent(share))}. If it is not known before the outcome, leave it out"
+        f"{measure.format(percent(round(share, 9)))}. If it is not known before the outcome, "
+        "leave it out"
         for name, share in leaking_columns(dataset).items()
     }
     for name in follow_up_times(dataset):
@@ -55,17 +61,24 @@ def follow_up_times(dataset: Dataset) -> list[str]:
     """Columns named for follow-up, or named for time and shorter where an event happened."""
     if dataset.target.kind != "binary":
         return []
-    is_event = bool(_EVENT_NAME.search(header_words(dataset.target.name)))
+    outcome = header_words(dataset.target.name)
+    is_event = bool(_EVENT_NAME.search(outcome))
     found = []
     for name, column in dataset.columns().items():
         words = header_words(name)
-        if isinstance(column, Categories) or not _TIME_NAME.search(words):
+        is_bare = _BARE_TIME.fullmatch(words)
+        is_named = _FOLLOW_UP_NAME.search(words) or (is_bare and words.endswith(f"to {outcome}"))
+        is_time = is_named or is_bare or (is_event and _TIME_NAME.search(words))
+        if isinstance(column, Categories) or not is_time:
             continue
         given = ~np.isnan(column)
+        levels, places, counts = np.unique(column[given], return_inverse=True, return_counts=True)
+        if len(levels) < _FEWEST_TIMES:
+            continue
+        ranks = (counts.cumsum() - counts / 2)[places]
         with np.errstate(all="ignore"):
-            link = np.corrcoef(column[given].argsort().argsort(), dataset.answers[given])[0, 1]
-        shorter = link < -_LINKED or (is_event and link > _LINKED)
-        if _FOLLOW_UP_NAME.search(words) or (shorter and (is_event or _BARE_TIME.fullmatch(words))):
+            link = np.corrcoef(ranks, dataset.answers[given])[0, 1]
+        if is_named or link < -_LINKED or (is_event and link > _LINKED):
             found.append(name)
     return found
 

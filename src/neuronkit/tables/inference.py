@@ -24,6 +24,7 @@ from neuronkit.tables.screening import (
     DATE,
     IDENTIFIER,
     UNREPEATED,
+    holds_codes,
     lack_of_variety,
     reason_to_leave_out,
 )
@@ -115,7 +116,8 @@ def type_column(
         scan = scan_column(table, name)
         if cells.kind in ("number", "duration") or _holds_numbers(scan):
             reason = None if trusted else reason_to_leave_out(header, scan.values)
-            return reason or _typed_numbers(table, name, scan)
+            if reason or trusted or not holds_codes(header, scan.values):
+                return reason or _typed_numbers(table, name, scan)
     column = read_categories(table, name)
     reason = None if trusted else reason_to_leave_out(header, column)
     if reason and (reason in (DATE, IDENTIFIER) or not several_answers(column)):

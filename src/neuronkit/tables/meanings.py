@@ -43,6 +43,12 @@ _SENTINEL = re.compile(r"-?9+[789]")
 _NUMBER = re.compile(r"(?:(?<![\w.%])-)?\d+(?:,\d{3})*(?:\.\d+)?")
 _LISTED = re.compile(r"^\d+[,;|] ?\d\d?$")
 _WHOLE_RANGE = re.compile(r"(\d+)( ?(?:[-–]|to) ?)(\d+)")
+_TIME_UNITS = [
+    re.compile(rf"(?i)(?<![a-z])({unit})s?\b")
+    for unit in ("min|minute", "hr|hour", "day", "wk|week", "mo|month", "yr|year")
+]
+_MULTIPLE = re.compile(r"\d ?(k|m|million|bn|billion)\b")
+_MULTIPLES = {"k": 1e3, "m": 1e6, "b": 1e9}
 _SCALES = (
     "zero, one, two, three, four, five, six, seven, eight, nine, ten",
     "none, minimal, very low, low, mild, mid, med, medium, moderate, high, severe, very high, "
@@ -185,7 +191,7 @@ def evident_order(names: Sequence[str]) -> list[str]:
     for scale in (words.split(", ") for words in _SCALES):
         if by_key.keys() <= set(scale):
             return [by_key[key] for key in scale if key in by_key]
-    if all(len(key) == 1 or _NUMBER.search(key) for key in by_key):
+    if not _mixes_units(names) and all(len(key) == 1 or _NUMBER.search(key) for key in by_key):
         return sorted(names, key=_natural_key)
     return []
 
@@ -195,6 +201,11 @@ def range_order(names: Sequence[str]) -> list[int] | None:
     spans = []
     for name in names:
         numbers = _numbers_in(name)
+        if multiples := [_MULTIPLES[unit[0]] for unit in _MULTIPLE.findall(name.lower())]:
+            # "1-5k" is in thousands throughout, and "500-1k" only at its end.
+            shared = len(multiples) == 1 and numbers[0] <= numbers[-1]
+            multiples = multiples * 2 if shared else [1, *multiples][-len(numbers) :]
+            numbers = [number * by for number, by in zip(numbers, multiples, strict=False)]
         if len(numbers) not in (1, 2) or numbers[0] > numbers[-1] or _LISTED.search(name):
             return None
         # "under 40" comes before "40", and "over 40" after it.
@@ -204,7 +215,8 @@ def range_order(names: Sequence[str]) -> list[int] | None:
     apart = all(spans[low][1] <= spans[high][0] for low, high in pairwise(order))
     # Lone numbers could be codes, so about half of the names must be true ranges.
     closed = sum(low < high for low, high, _ in spans)
-    return order if apart and closed >= max(1, (len(spans) - 1) // 2) else None
+    are_ranges = apart and closed >= max(1, (len(spans) - 1) // 2)
+    return order if are_ranges and not _mixes_units(names) else None
 
 
 def numbered_order(names: Sequence[str]) -> list[int] | None:
@@ -214,6 +226,11 @@ def numbered_order(names: Sequence[str]) -> list[int] | None:
     if not (alike and len(names) > 2 and all(len(own) == 1 for own in numbers)):
         return None
     return sorted(range(len(names)), key=numbers.__getitem__)
+
+
+def _mixes_units(names: Sequence[str]) -> bool:
+    """The numbers of "3-6 months" and "1-2 years" do not compare."""
+    return sum(any(map(unit.search, names)) for unit in _TIME_UNITS) > 1
 
 
 def _numbers_in(name: str) -> list[float]:
@@ -279,7 +296,8 @@ def _special_codes(
     if (~is_code).sum() < 2:
         return ()
     low, high = levels[~is_code][[0, -1]]
-    far = (levels < low - (high - low)) | (levels > high + (high - low))
+    # Above a narrow range, as of oxygen saturations or two-digit years, 99 is a real value.
+    far = (levels < low - (high - low)) | (levels > max(high + (high - low), 1.5 * high))
     codes = levels[is_code & (far | ((levels < 0) & (low >= 0)))]
     return tuple(code for code in codes.tolist() if cases[values == code].sum() >= FEWEST_CASES)
 

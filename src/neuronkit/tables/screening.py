@@ -24,9 +24,21 @@ _ENTITY = (
     "|order|participant|passenger|patient|person|phone|policy|record|respondent|row|sample"
     "|serial|student|subject|transaction|user)"
 )
+# "School" and "hospital" are left out: they also head years of study and counts of stays.
+_PLACE = (
+    "(branch|cent(er|re)|clinic|country|county|district|postcode|province|region|site|state|store"
+    "|town|village|ward|zip)"
+)
+_CODE_NAME = re.compile(rf"{_PLACE} ?(id|no|nr|num|number|code)?|.* (id|code)")
+_KIND_NAME = re.compile(
+    r"(.* )?(sub)?(brand|category|class|diagnosis|drug|grade|industry|job|model|occupation|product"
+    r"|purpose|rating|role|sector|species|title|type)( code| name)?"
+)
 _ID_NAME = re.compile(
     rf"(.* )?(id|uid|uuid|guid|identifier)|id .*|unnamed \d+|index level \d+"
     rf"|(.* )?{_ENTITY} ?(id|no|nr|nbr|num|number|code|key|code number)"
+    rf"|({_PLACE}|child|fam|family|firm|hh|hospital|mother|pat|school|study)id"
+    r"|(id|doc|hh|pat|seq) ?(no|nr|num)"
 )
 _PERSON = (
     "(account|applicant|borrower|case|client|customer|employee|household|member|participant"
@@ -34,8 +46,9 @@ _PERSON = (
 )
 # These can only be people, so a few different values are enough.
 _PERSON_NAME = re.compile(
-    rf"{_PERSON}( ?(id|no|nr|num|number|code|name))?|id|name|(first|last|full|family|given) ?name"
-    r"|surname|(.* )?(e ?mail|(tele)?phone|mobile|mrn|ssn)( address| number| no)?"
+    rf"{_PERSON}( ?(id|no|nr|num|number|code|name))?|id|name|individual"
+    r"|(.* )?(first|last|full|family|given|sur) ?name|(.* )?(e ?mail|(tele)?phone|mobile|mrn|ssn)"
+    r"( address| number| no)?"
     r"|u?subj ?(id)?|seqn|row ?names|[pe]id|ptid|patid"
 )
 _QUANTITY_NAME = re.compile(
@@ -70,6 +83,22 @@ def reason_to_leave_out(header: str, column: Column) -> str | None:
 def named_as_identifier(header: str) -> bool:
     words = header_words(header)
     return bool(_ID_NAME.fullmatch(words) or _PERSON_NAME.fullmatch(words))
+
+
+def named_as_person(header: str) -> bool:
+    return bool(_PERSON_NAME.fullmatch(header_words(header)))
+
+
+def named_as_kind(header: str) -> bool:
+    return bool(_KIND_NAME.fullmatch(header_words(header)))
+
+
+def holds_codes(header: str, values: FloatArray) -> bool:
+    """Whether these numbers only name things, as districts' do, so that bands mean nothing."""
+    if not _CODE_NAME.fullmatch(header_words(header)):
+        return False
+    levels = np.unique(values[~np.isnan(values)])
+    return len(levels) > 2 and bool((levels == np.rint(levels)).all())
 
 
 def named_as_quantity(header: str) -> bool:

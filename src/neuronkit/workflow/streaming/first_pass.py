@@ -9,7 +9,7 @@ import numpy as np
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
 from neuronkit.core.columns import TextColumn
 from neuronkit.data.dataset import Dataset
-from neuronkit.data.people import GROUP_NUMBERS, find_people, group_numbers
+from neuronkit.data.people import GROUP_NUMBERS, find_people, group_numbers, likeliest_group
 from neuronkit.data.preparing import (
     Roles,
     require_rows,
@@ -214,11 +214,10 @@ class FirstPass:
         self.n_rows = int(self.class_rows.sum())
 
     def _choose_group(self) -> str | None:
-        """The user's, or else the identifier that repeats most."""
         repeated = {
             name: census.n_groups
             for name, census in self._censuses.items()
             if census.has_repeats
             and (name in self._marking or self.template.left_out.get(name) == IDENTIFIER)
         }
-        return self._named_group or min(repeated, key=repeated.__getitem__, default=None)
+        return self._named_group or likeliest_group(repeated, self.n_rows)

@@ -1,0 +1,119 @@
+"""Columns that only look like identifiers, codes, ranges or follow-up times, and the reverse."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from neuronkit import fit_table
+from neuronkit.tables.meanings import evident_order, range_order
+
+ROWS = 600
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+def fitted(columns, outcome, target="ill"):
+    return fit_table(pd.DataFrame({**columns, target: outcome}), target, validate=False)
+
+
+def test_a_measurement_that_is_mostly_blank_is_no_person(random):
+    level = np.where(random.random(ROWS) < 0.6, np.nan, random.integers(1, 60, ROWS) / 10)
+    columns = {"troponin": level, "raised": level > 3, "tested": ~np.isnan(level)}
+    facts = fitted(columns, random.random(ROWS) < 0.2 + 0.5 * (level > 3)).facts
+    assert (facts.left_out, facts.group) == ({}, None)
+
+
+def test_a_kind_that_settles_other_columns_is_no_person(random):
+    at = random.integers(35, size=ROWS)
+    grade = np.array(list("ABCDEFG"))[at // 5]
+    columns = {"sub_grade": grade + (at % 5).astype(str), "grade": grade, "rate": 5 + at * 0.7}
+    facts = fitted(columns, random.random(ROWS) < at / 50).facts
+    assert (facts.left_out, facts.group) == ({}, None)
+
+
+def test_a_cause_with_one_common_value_is_no_group(random):
+    daily = np.where(random.random(ROWS) < 0.6, 0, random.integers(1, 30, ROWS))
+    assert fitted({"cigs": daily, "pulse": random.normal(size=ROWS)}, daily > 0).facts.group is None
+
+
+@pytest.mark.parametrize("blank", [False, True])
+def test_a_count_with_gaps_is_an_identifier(blank, random):
+    serial = np.sort(random.choice(3 * ROWS, ROWS, replace=False)).astype(float)
+    serial[5] = np.nan if blank else serial[5]
+    columns = {"enrolled": serial, "platelets": random.integers(3 * ROWS, size=ROWS)}
+    facts = fitted(columns, random.random(ROWS) < np.linspace(0, 1, ROWS)).facts
+    assert facts.left_out == {"enrolled": "an identifier"}
+
+
+def test_a_panel_listed_by_number_is_grouped_though_outcomes_vary(random):
+    who = np.arange(100).repeat(6)
+    traits = {
+        "female": random.integers(2, size=100)[who],
+        "born": random.integers(9, size=100)[who],
+    }
+    facts = fitted({"nr": 13 + 7 * who, **traits}, random.random(ROWS) < 0.4).facts
+    assert (facts.left_out, facts.group) == ({"nr": "an identifier"}, "nr")
+    bands = {"exper": who, "senior": who > 60, "decade": who // 10, "square": who**2}
+    assert fitted(bands, random.random(ROWS) < who / 100).facts.left_out == {}
+
+
+@pytest.mark.parametrize("header", ["childid", "idno", "mother_first_name", "individual"])
+def test_more_names_for_people(header, random):
+    columns = {header: random.integers(9000, size=150).repeat(4), "pulse": random.random(ROWS)}
+    assert fitted(columns, random.random(ROWS) < 0.4).facts.group == header
+
+
+def test_customers_who_move_between_branches_are_the_group(random):
+    columns = {
+        "branch_id": random.integers(30, size=ROWS),
+        "customer_id": random.integers(200, size=ROWS),
+        "debt": random.random(ROWS),
+    }
+    assert fitted(columns, random.random(ROWS) < 0.4).facts.group == "customer_id"
+
+
+@pytest.mark.parametrize("header", ["district", "StoreID", "purpose_code"])
+def test_numbers_that_name_things_are_categories(header, random):
+    code = random.integers(1, 7, ROWS)
+    card = fitted({header: code}, random.random(ROWS) < 0.1 + 0.7 * (code % 2)).network.card
+    assert {line.condition for line in card.lines} == {"1, 3, 5", "2, 4, 6"}
+
+
+def test_99_at_the_top_of_a_narrow_range_is_a_value(random):
+    saturation = random.integers(94, 100, ROWS)
+    network = fitted({"spo2": saturation}, random.random(ROWS) < (100 - saturation) / 7).network
+    assert network.inputs.specs["spo2"].special == ()
+
+
+def test_ranges_are_ordered_by_what_their_units_mean():
+    amounts = ["100-499", "500-1k", "1-5k", "5k-900k", "1M-2M"]
+    assert range_order(amounts[::-1]) == [4, 3, 2, 1, 0]
+    spans = ["3-6 months", "7-11 months", "1-2 years"]
+    assert range_order(spans) is None
+    assert evident_order(spans) == []
+
+
+@pytest.mark.parametrize(
+    ("header", "target", "warned"),
+    [
+        ("survey_score", "bad", False),
+        ("years", "bad", False),
+        ("week", "status", False),
+        ("months", "died", True),
+        ("days_to_default", "default", True),
+        ("survival_months", "y", True),
+    ],
+)
+def test_a_follow_up_warning_needs_a_name_that_fits(header, target, warned, random):
+    values = random.integers(40, size=ROWS)
+    result = fitted({header: values}, random.random(ROWS) > values / 40, target)
+    assert any("looks like the follow-up" in text for text in result.cautions) == warned
+
+
+def test_a_column_that_gets_every_row_right_says_so(random):
+    weight = random.integers(1000, 4500, 189)
+    result = fitted({"grams": weight}, weight < 2500)
+    assert "it gets 100.0% of the rows right" in result.cautions[0]
