@@ -153,6 +153,10 @@ class Card:
     ----------
     items : tuple of Item
         The columns, each with its `lines`.
+    lines : list of Line
+        All the lines, each with its `column`, its `condition` in words and its `points`.
+    totals : ndarray
+        Every total that a row can score, rising.
     is_checklist : bool
         On a checklist a value may meet no line, or several. On a scorecard it meets exactly one.
     thresholds : tuple of float
@@ -164,17 +168,10 @@ class Card:
 
     Examples
     --------
-    >>> from neuronkit import Network
-    >>> from neuronkit.core.layers import Layer
-    >>> from neuronkit.core.columns import NumberColumn
-    >>> from neuronkit.core.readout import Label
-    >>> inputs = Inputs([NumberColumn("age")], [Band("age", below=60), Band("age", at_least=60)])
-    >>> neuron = Layer(("ill",), [0, 1], [[0, 3]], [3])
-    >>> card = Network(inputs, (neuron,), Label("ill", ("no", "yes")), "scorecard").card
-    >>> [(line.condition, line.points) for line in card.lines]
-    [('under 60', 0.0), ('60 or more', 3.0)]
-    >>> card.totals.tolist(), card.thresholds, card.labels
-    ([0.0, 3.0], (3.0,), ('no', 'yes'))
+    >>> import neuronkit
+    >>> card = neuronkit.card({"smoker": {"yes": 3, "otherwise": 0}}, threshold=3).card
+    >>> card.lines[0].points, card.totals.tolist(), card.thresholds, card.labels
+    (3.0, [0.0, 3.0], (3.0,), ('no', 'yes'))
     """
 
     def __init__(self, network: "Network") -> None:

@@ -10,11 +10,26 @@ Spelling: TypeAlias = Callable[[str, object], str]
 
 
 class NeuronkitError(ValueError):
-    """A mistake in the user's input. The message gives the place, the cause and the fix."""
+    """A mistake in the user's input. The message gives the place, the cause and the fix.
+
+    Examples
+    --------
+    >>> from neuronkit import gates
+    >>> gates.at_least(4, 3)
+    Traceback (most recent call last):
+    neuronkit.core.errors.NeuronkitError: At least 4 of 3 inputs: k must be from 0 to 3.
+    """
 
 
 class NeuronkitWarning(UserWarning):
-    """The work finished, but the user should know something about the result."""
+    """The work finished, but the user should know something about the result.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", NeuronkitWarning)  # Stop instead.
+    """
 
 
 def _as_keyword(name: str, value: object) -> str:

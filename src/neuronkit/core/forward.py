@@ -255,9 +255,22 @@ def require_no_time(network: Structure) -> None:
 
 @dataclass(frozen=True)
 class Simulation:
-    """Every signal at every tick. `simulation["heat"]` is one signal or output over time.
+    """Every signal at every tick. ``simulation["heat"]`` is one signal or output over time.
 
-    `tiredness` is how far fatigue had raised each signal's threshold when the tick began.
+    Attributes
+    ----------
+    names, output_names : tuple of str
+        Of all the inputs and neurons, and of the outputs.
+    signals, outputs : ndarray
+        A row for each tick, and a column for each of those names.
+    tiredness : ndarray
+        How far fatigue had raised each signal's threshold when the tick began.
+
+    Examples
+    --------
+    >>> from neuronkit import nets_in_time
+    >>> nets_in_time.delay(2).simulate([1, 0, 0])["out"].tolist()
+    [0, 0, 1]
     """
 
     names: tuple[str, ...]

@@ -59,7 +59,8 @@ class Fatigue(Record, frozen=True):
 
     Parameters
     ----------
-    rise, recovery : amounts of 0 or more. The threshold never falls below its own value.
+    rise, recovery : float
+        Amounts of 0 or more. The threshold never falls below its own value.
 
     Examples
     --------

@@ -71,7 +71,20 @@ class _File(Record, frozen=True, kw_only=True):
 
 
 def load(path: str | os.PathLike[str]) -> Network:
-    """Open a model file."""
+    """Open a model file of this release or an earlier one, as a `Network`.
+
+    Parameters
+    ----------
+    path : str or path
+        What `Network.save`, or a command's ``-o``, wrote.
+
+    Examples
+    --------
+    >>> from neuronkit import gates
+    >>> gates.AND().save("and.json")
+    >>> load("and.json").predict([1, 1])
+    1
+    """
     return loads(Path(path).read_bytes(), os.fspath(path))
 
 

@@ -39,39 +39,62 @@ if TYPE_CHECKING:
 
 
 class Network(Structure):
-    """Inputs made from a table's columns, layers of units, and a readout.
+    """Inputs made from a table's columns, layers of units, and a readout. It never changes.
 
-    Methods that take `rows` accept a pandas or polars frame, a matrix, one row as a list, or a
-    dictionary. One row gives one answer; several give an array.
+    Every builder and learner returns one. Print it to read the model in words.
 
     Attributes
     ----------
     inputs : Inputs
-        The columns that it reads, and how each input comes from one.
+        The columns that it reads, and how each input comes from one. `inputs.names` names them.
     layers : tuple of Layer
         Its units, with their weights and thresholds.
-    readout : Bits, Label or Quantity
-        How the units become an answer.
+    readout : Readout
+        How the units become an answer. It has the `target` and any `labels`.
     kind, remark : str
         The builder or learner that made it, and a note that is printed under it.
     outputs : tuple of Output
         The columns of results that `predict` on a table and every export give.
     card : Card or None
         For a scorecard or a checklist, its items, lines and totals.
+    weights, threshold, bias : ndarray, float, float
+        Of a single neuron or a card. The bias is minus the threshold.
+    n_neurons, depth, fan_in, largest_weight : int, int, int, float
+        Its neurons, the most on one path, the most signals that one reads, and the largest size of
+        a weight.
 
     Examples
     --------
-    >>> from neuronkit import card
-    >>> network = card({"age": {">= 75": 2}, "smoker": {"yes": 1}}, threshold=2)
+    >>> from neuronkit import MLPClassifier, card, gates, nets_in_time
+    >>> stroke = card({"age": {">= 75": 2}, "smoker": {"yes": 1}}, threshold=2)
     >>> case = {"age": 80, "smoker": "no"}
-    >>> network.predict(case), network.weighted_sum(case), network.reasons(case).tolist()
+    >>> stroke.predict(case), stroke.weighted_sum(case), stroke.reasons(case).tolist()
     ('yes', 2, ['age', None])
+    >>> stroke.save("stroke.json")
+    >>> query, axes = stroke.export("sql", plain=True), stroke.plot()
+    >>> gates.OR().activate([0, 1]), gates.OR().step_function(0.5), list(gates.NOT().truth_table())
+    (1, 0, [((0,), 1), ((1,), 0)])
+    >>> gates.NOT().explain([1])
+    x1 = 1
+    sum = (-1) × 1 = -1
+    -1 is below the threshold 0, so output = 0
+    >>> nets_in_time.delay().simulate([1, 0, 0])["out"].tolist()
+    [0, 1, 0]
+    >>> MLPClassifier().fit([[0], [1]], ["no", "yes"]).network_.predict_proba([1]).round().tolist()
+    [0.0, 1.0]
     """
 
     # Answers
 
     def predict(self, rows: Any) -> Any:
-        """Labels, numbers or bits. A row that is too blank to answer gets None."""
+        """Labels, numbers or bits. A row that is too blank to answer gets None.
+
+        Parameters
+        ----------
+        rows : data frame, dict, matrix or list
+            Named columns match by name. One row gives one answer, and several an array. In a bare
+            matrix, NaN is a blank for a card and an error for any other model.
+        """
         if self.card and self.card.threshold_caution:
             warnings.warn(self.card.threshold_caution, NeuronkitWarning, stacklevel=2)
         cases = self._cases(rows)
@@ -83,7 +106,13 @@ class Network(Structure):
         return _per_row(answers, cases)
 
     def predict_proba(self, rows: Any) -> Any:
-        """The chance of each label. A row that is too blank to answer gets NaN."""
+        """The chance of each of `readout.labels`, from a card or an MLP. NaN if too blank.
+
+        Parameters
+        ----------
+        rows
+            As in `predict`.
+        """
         cases = self._cases(rows)
         outcome = self._run(cases)
         chances = self.chances(outcome)
@@ -96,13 +125,25 @@ class Network(Structure):
         return _per_row(np.where(outcome.answered[:, None], chances, np.nan), cases)
 
     def activate(self, rows: Any) -> Any:
-        """What the output units give: 0 or 1 for step units."""
+        """What the output units give: 0 or 1 for step units.
+
+        Parameters
+        ----------
+        rows
+            As in `predict`.
+        """
         cases = self._cases(rows)
         outcome = forward.run_matrix(self, cases.encoded(self.inputs))
         return _per_row(self._output_values(outcome), cases)
 
     def weighted_sum(self, rows: Any) -> Any:
-        """What the output units add up, before the threshold. Decimals add as they are typed."""
+        """What the output units add up, before the threshold. Decimals add as they are typed.
+
+        Parameters
+        ----------
+        rows
+            As in `predict`.
+        """
         cases = self._cases(rows)
         sums, _ = forward.shown_signals(self, cases.encoded(self.inputs))
         return _per_row(_whole_if_possible(_squeezed(sums[:, self.output_signals])), cases)
@@ -112,9 +153,9 @@ class Network(Structure):
 
         Parameters
         ----------
-        rows : frame, matrix, list or dict
-            As for `predict`.
-        count : int
+        rows
+            As in `predict`.
+        count : int, default 3
             How many to give. There are no more than the card has columns.
 
         Returns
@@ -130,7 +171,13 @@ class Network(Structure):
         return _per_row(np.array([*(item.name for item in card.items), None])[places], cases)
 
     def simulate(self, rows: Any) -> forward.Simulation:
-        """Run one row of inputs per tick. A net with one input also takes a flat list."""
+        """Run afresh for some ticks, and return the `Simulation` of every signal.
+
+        Parameters
+        ----------
+        rows
+            As in `predict`, with a row for each tick. A net with one input also takes a flat list.
+        """
         if self.inputs.width == 1 and isinstance(rows, list | tuple | np.ndarray):
             rows = np.reshape(rows, (len(rows), -1 if len(rows) else 1))
         return forward.simulate(self, self._cases(rows).encoded(self.inputs))
@@ -242,7 +289,13 @@ class Network(Structure):
         return 0.0 - self.threshold
 
     def step_function(self, total: ArrayLike) -> Any:
-        """1 if a single neuron fires at this weighted sum, else 0, or -1 if it is bipolar."""
+        """1 if a single neuron fires at this weighted sum, else 0, or -1 if it is bipolar.
+
+        Parameters
+        ----------
+        total : float or array-like
+            The sum, or several.
+        """
         sums = np.asarray(total, np.float64)
         if np.isnan(sums).any():
             raise NeuronkitError("The sum is NaN.")
@@ -297,18 +350,31 @@ class Network(Structure):
     # Showing and keeping. These load their packages on first use.
 
     def explain(self, row: Any) -> "Explanation":
-        """One row's arithmetic, unit by unit."""
+        """One row's arithmetic, unit by unit, as an `Explanation`.
+
+        Parameters
+        ----------
+        row
+            As in `predict`.
+        """
         from neuronkit.explain.arithmetic import explain
 
         return explain(self, self._cases(row).encoded(self.inputs))
 
     def truth_table(self) -> "TruthTable":
-        """The outputs for every row of 0s and 1s."""
+        """The `TruthTable` of every row of 0s and 1s, for up to 20 inputs."""
         from neuronkit.explain.arithmetic import truth_table
 
         return truth_table(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file, which `load` and every command open.
+
+        Parameters
+        ----------
+        path : str or path
+            The JSON file. It appears whole or not at all.
+        """
         from neuronkit.core.model_file import dumps
 
         write_whole(path, dumps(self))
@@ -316,7 +382,19 @@ class Network(Structure):
     def export(
         self, to: str, path: str | os.PathLike[str] | None = None, **options: Any
     ) -> str | bytes:
-        """The model as sql, xlsx, python, c, onnx, verilog, blif or dot, also saved at `path`."""
+        """Return the model in another language: bytes for xlsx and onnx, and otherwise text.
+
+        Parameters
+        ----------
+        to : {"sql", "xlsx", "python", "c", "onnx", "verilog", "blif", "dot"}
+            The format.
+        path : str or path, optional
+            A file to write it to as well.
+        **options
+            Those of `neuronkit export`: `table`, `dialect` and `plain` for sql; `reasons` for sql,
+            python and xlsx; `name` for c, verilog and blif; `integer` for c. Integer c and verilog
+            take typical `rows`, `bits`, and a `report` function that is told the agreement.
+        """
         from neuronkit.export.formats import export
 
         content = export(self, to, **options)
@@ -325,7 +403,13 @@ class Network(Structure):
         return content
 
     def plot(self, X: Any = None, y: Any = None, **options: Any) -> "Axes":
-        """The figure that suits the network; with rows, its boundary. See `plot.draw`."""
+        """Draw the figure that suits the network, or with rows its boundary. Return the axes.
+
+        Parameters
+        ----------
+        X, y, **options
+            As in `neuronkit.plot.draw`.
+        """
         from neuronkit.plot.choice import draw
 
         return draw(self, X, y, **options)

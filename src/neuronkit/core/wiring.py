@@ -22,14 +22,21 @@ class MCPNeuron(Network):
 
     Parameters
     ----------
-    weights : a list for inputs x1, x2 and so on, or a mapping by name. A negative one inhibits.
-    threshold : the least sum at which it fires.
-    veto : inputs, by name or by position from 0, that stop it whenever they are not 0. A new name
-        adds an input.
-    activation : "step", or a curve such as "sigmoid", of the sum minus the threshold.
-    strict : fire only when the sum is above the threshold.
-    bipolar : give -1 in place of 0. The truth table's inputs are -1 and 1 too.
-    name : what its output is called.
+    weights : list or dict
+        A list for inputs x1, x2 and so on, or a mapping by name. A negative one inhibits.
+    threshold : float
+        The least sum at which it fires.
+    veto : list of str or int, optional
+        Inputs, by name or by position from 0, that stop it whenever they are not 0. A new name adds
+        an input.
+    activation : str, default "step"
+        "step", or a curve such as "sigmoid", of the sum minus the threshold.
+    strict : bool, default False
+        Fire only when the sum is above the threshold.
+    bipolar : bool, default False
+        Give -1 in place of 0. The truth table's inputs are -1 and 1 too.
+    name : str, default "output"
+        What its output is called.
 
     Examples
     --------
@@ -121,10 +128,14 @@ class Delayed(Record, frozen=True):
 
     Parameters
     ----------
-    source : the name of any input or neuron, its own included.
-    weight : what the value is multiplied by.
-    delay : whole ticks, from 1.
-    veto : whether a value other than 0 stops the neuron.
+    source : str
+        The name of any input or neuron, its own included.
+    weight : float, default 0
+        What the value is multiplied by.
+    delay : int, default 1
+        Whole ticks, from 1.
+    veto : bool, default False
+        Whether a value other than 0 stops the neuron.
 
     Examples
     --------
@@ -144,11 +155,18 @@ class Neuron(Record, frozen=True):
 
     Parameters
     ----------
-    name : what other neurons and the outputs call it.
-    weights : by the name of an input or a neuron.
-    threshold, veto, activation, strict, bipolar : as for `MCPNeuron`, with vetoes by name.
-    delayed : its `Delayed` paths.
-    fatigue : how firing raises its threshold.
+    name : str
+        What other neurons and the outputs call it.
+    weights : dict, optional
+        By the name of an input or a neuron.
+    veto : list of str, optional
+        Inputs or neurons that stop it whenever they are not 0.
+    threshold, activation, strict, bipolar
+        As in `MCPNeuron`. The threshold is 0 unless given.
+    delayed : list of Delayed, optional
+        Its paths from earlier ticks.
+    fatigue : Fatigue, optional
+        How firing raises its threshold.
 
     Examples
     --------
@@ -187,11 +205,15 @@ def wire(
 
     Parameters
     ----------
-    inputs : the names of the inputs.
-    neurons : the neurons, each of which names what it reads.
-    outputs : a list of inputs or neurons, or a mapping from each output's name to one. By default
-        they are the neurons that no other neuron reads, in the order given.
-    kind, remark : what the network is called in print, and a note under it.
+    inputs : list of str
+        The names of the inputs.
+    neurons : list of Neuron
+        The neurons, each of which names what it reads.
+    outputs : list or dict, optional
+        A list of inputs or neurons, or a mapping from each output's name to one. By default they
+        are the neurons that no other neuron reads, in the order given.
+    kind, remark : str, optional
+        What the network is called in print, and a note under it.
 
     Examples
     --------

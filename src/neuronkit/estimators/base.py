@@ -39,6 +39,12 @@ from neuronkit.tables.frames import frame_table
 from neuronkit.tables.meanings import Declared
 from neuronkit.tables.table import Table
 
+_ROWS = """Parameters
+----------
+X : data frame, dict of columns, matrix or list
+    Rows as in `fit`. One row as a flat list gives one answer.
+"""
+
 
 def also_one_row(method: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     """Let a predicting method take one row as a flat list or tuple, and give one answer.
@@ -57,11 +63,22 @@ def also_one_row(method: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]
         )
         return answers[0] if answers.ndim > 1 else answers.item(0)
 
+    answer.__doc__ = f"{method.__doc__}\n\n{_ROWS}"
     return answer
 
 
 class NetworkEstimator(BaseEstimator):
-    """A subclass's `_learn` calls a learner, sets `network_`, and returns the learner's notes."""
+    """A subclass's `_learn` calls a learner, sets `network_`, and returns the learner's notes.
+
+    Attributes
+    ----------
+    network_ : Network
+        The model, to print, explain, save, plot or export.
+    n_features_in_, feature_names_in_ : int, ndarray
+        The number of columns in `X`, and their names if it had any.
+    left_out_ : dict
+        Each column of a frame that could be no input, with the reason.
+    """
 
     network_: Network
     n_features_in_: int
@@ -74,7 +91,18 @@ class NetworkEstimator(BaseEstimator):
     _note_category: type[Warning] = NeuronkitWarning
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from a frame or a matrix. If that fails, an earlier fit stays as it was."""
+        """Learn from rows, and return the estimator. If that fails, an earlier fit stays.
+
+        Parameters
+        ----------
+        X : data frame, dict of columns or matrix
+            A frame may hold text and blanks. In a matrix, NaN is a blank for a card and an error
+            otherwise. A perceptron or an MLP also takes a sparse matrix.
+        y : array-like
+            Each row's true answer.
+        sample_weight : array-like, optional
+            How much each row counts.
+        """
         with self._all_or_nothing():
             notes = self._learn(self._dataset(X, y, sample_weight))
         self._warn(notes, self._note_category)
@@ -209,7 +237,13 @@ class NetworkEstimator(BaseEstimator):
 
 
 class NetworkClassifier(ClassifierMixin, NetworkEstimator):
-    """A row that is too blank to answer gets the training majority and the base rate."""
+    """A row that is too blank to answer gets the training majority and the base rate.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
+    """
 
     _stand_in = "every used column is blank, so the training majority stands in"
     positive: LabelValue | None = None  # A parameter of the classifiers for two classes only.
@@ -253,6 +287,7 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
 
     @also_one_row
     def predict(self, X: Any) -> NDArray[Any]:
+        """Each row's label. One too blank to answer gets the training majority, with a warning."""
         chosen = None
         if type(X) is np.ndarray and X.shape[1:] == (getattr(self, "n_features_in_", None),):
             chosen = float32_classes(self.network_, X)
@@ -305,6 +340,7 @@ class NetworkRegressor(RegressorMixin, NetworkEstimator):
 
     @also_one_row
     def predict(self, X: Any) -> FloatArray:
+        """Each row's estimate. One too blank to answer gets NaN, with a warning."""
         outcome = self._outcome(X)
         return np.where(outcome.answered, self.network_.answers(outcome), np.nan)
 

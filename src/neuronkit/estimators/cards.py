@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from neuronkit.core.arrays import FloatArray
+from neuronkit.core.docstrings import composed
 from neuronkit.core.readout import LabelValue
 from neuronkit.data.dataset import Dataset, Weighting
-from neuronkit.estimators.base import NetworkClassifier
+from neuronkit.estimators.base import NetworkClassifier, also_one_row
 from neuronkit.evaluation.population import with_training_shares
 from neuronkit.learn.cards.checklist import WORK_LIMIT, ChecklistLearner, ChecklistSettings
 from neuronkit.learn.cards.controls import Controls, Direction
@@ -35,10 +36,12 @@ class CardClassifier(NetworkClassifier):
         tags.input_tags.allow_nan = True
         return tags
 
+    @also_one_row
     def predict_proba(self, X: Any) -> FloatArray:
         """The risk at each row's total, with a column for each of `classes_`."""
         return self._probabilities(X)
 
+    @also_one_row
     def decision_function(self, X: Any) -> FloatArray:
         """Each row's total less the threshold, signed so that `classes_[1]` is above 0."""
         return self._margins(X)
@@ -68,23 +71,27 @@ class CardClassifier(NetworkClassifier):
         )
 
 
+@composed()
 class ScorecardClassifier(CardClassifier):
     """A few columns, each in bands worth whole points, whose total gives a risk and a decision.
 
     Parameters
     ----------
     max_columns : int or None, default 10
-        The most columns. One is kept only if it pays.
+        The most columns, or None for no cap. One is kept only if it pays.
     max_items : int, optional
-        The most cuts on the whole card; a column of n bands has n - 1. 20 for 10 columns.
+        The most cuts on the whole card; a column of n bands has n - 1. No more lines than that
+        score points. By default 15 for 5 columns, 20 for 7 to 10, and 2 a column beyond.
     max_points : int, default 9
-        The most points for one band.
-    required, forbidden : list of str, optional
-        Columns that must, and must not, be used. Those of a bare matrix are x1, x2 and so on.
+        The most points for one band, up to 100.
+    required : list of str, optional
+        Columns that must be used. Those of a bare matrix are x1, x2 and so on.
+    forbidden : list of str, optional
+        Columns that are not read at all.
     directions : dict, optional
-        For each column, "up" if more of it never means less risk, or "down".
+        For each column, "up" if more of it never lowers the risk, grade or estimate, or "down".
     cuts : dict, optional
-        For each column, the only numbers at which it may be split.
+        For each column, the only numbers at which it may be split, as in ``{"age": [50, 65]}``.
     bands : dict, optional
         For each column, its exact bands: a list of cuts, or of groups of categories.
     order : dict, optional
@@ -101,20 +108,19 @@ class ScorecardClassifier(CardClassifier):
     prevalence : float, optional
         The positive class's share of the population, if the rows were sampled by outcome.
     pdo, base_score, base_odds : float, optional
-        Any of them puts the card on a lender's scale, on which a higher total is safer.
+        Any of them puts the card on a lender's scale, on which a higher total is safer. The others
+        then default to 20 points to double the odds, and 600 points at odds of 50 to 1.
     runners_up : int, default 0
-        How many cards of other columns to keep.
+        How many other cards to keep, each with a different set of columns.
     weighting : {"counts", "sampling"}, optional
         Whether a `sample_weight` of 10 is ten cases, or one that stands for ten.
 
     Attributes
     ----------
-    network_ : Network
-        The card. Print it to read it.
-    classes_ : ndarray
-        The two labels, sorted.
-    coef_, intercept_ : ndarray
-        Each line's points, and minus the threshold.
+    coef_ : ndarray
+        The points of each of `network_.inputs.names`.
+    intercept_ : ndarray
+        Minus the threshold.
     runners_up_ : list of Network
         The other cards, the best first.
     history_ : list of Trial
@@ -124,9 +130,11 @@ class ScorecardClassifier(CardClassifier):
 
     Examples
     --------
-    >>> rows = [[0, 0], [0, 1], [1, 0], [1, 1]]
-    >>> ScorecardClassifier().fit(rows, [0, 0, 0, 1]).predict(rows).tolist()
-    [0, 0, 0, 1]
+    >>> model = ScorecardClassifier().fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1])
+    >>> model.predict([1, 1]), int(model.predict_proba([1, 1]).argmax())
+    (1, 1)
+    >>> (model.decision_function([[0, 1], [1, 1]]) > 0).tolist()
+    [False, True]
     """
 
     def __init__(
@@ -194,6 +202,7 @@ class ScorecardClassifier(CardClassifier):
         return (*fit.notes, *learner.cautions(dataset, fit.network))
 
 
+@composed(ScorecardClassifier)
 class ChecklistClassifier(CardClassifier):
     """Positive if at least M of N items hold, with the fewest cost-weighted training errors.
 
@@ -201,38 +210,19 @@ class ChecklistClassifier(CardClassifier):
     ----------
     max_items : int, default 5
         The longest list, up to 30.
-    required, forbidden : list of str, optional
-        Columns that must, and must not, be used. Those of a bare matrix are x1, x2 and so on.
-    directions : dict, optional
-        For each column, "up" if more of it never means less risk, or "down".
-    cuts : dict, optional
-        For each column, the only numbers at which it may be split.
-    order : dict, optional
-        For each column of categories, its levels from low to high, or None to work them out.
-    special : dict, optional
-        For each column of numbers, the codes that are no quantity, such as -7.
-    positive : label, optional
-        The class to catch. By default the larger number, a word for yes, or the rarer class.
-    false_positive_cost, false_negative_cost : float, optional
-        The price of each mistake. With neither they are equal, unless that would catch under a
-        quarter of the positive rows; then the threshold is at the base rate.
-    min_sensitivity, min_specificity : float, optional
-        In place of costs, the share of new positive rows to catch, or negative rows to clear.
-    prevalence : float, optional
-        The positive class's share of the population, if the rows were sampled by outcome.
+    required, forbidden, directions, cuts, order, special, positive
+        As for `ScorecardClassifier`.
+    false_positive_cost, false_negative_cost, min_sensitivity, min_specificity, prevalence
+        As for `ScorecardClassifier`.
     work_limit : float, default 3e9
         The most steps of search. A step checks one item on 64 rows.
-    weighting : {"counts", "sampling"}, optional
-        Whether a `sample_weight` of 10 is ten cases, or one that stands for ten.
+    weighting
+        As for `ScorecardClassifier`.
 
     Attributes
     ----------
-    network_ : Network
-        The card. Print it to read it.
-    classes_ : ndarray
-        The two labels, sorted.
-    coef_, intercept_ : ndarray
-        Each line's points, and minus the threshold.
+    coef_, intercept_
+        As for `ScorecardClassifier`.
     candidates_ : tuple
         The items that the search chose from.
     optimal_ : bool

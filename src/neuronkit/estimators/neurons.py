@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 from sklearn.exceptions import ConvergenceWarning
 
 from neuronkit.core.arrays import FloatArray
+from neuronkit.core.docstrings import composed
 from neuronkit.core.errors import NeuronkitWarning
 from neuronkit.core.readout import LabelValue
 from neuronkit.data.dataset import Dataset
@@ -17,10 +18,15 @@ from neuronkit.learn.perceptron.training import TEXTBOOK, ClassWeight, Perceptro
 
 
 class LinearClassifier(NetworkClassifier):
-    """`coef_` and `intercept_` have scikit-learn's shapes, with a row per unit.
+    """A classifier of one layer, with a unit for each class, or one unit for two.
 
-    Of two classes they point towards `classes_[1]`, whichever class `network_` fires for.
-    `weights_` and `bias_` are the same numbers, as a plain vector and number for two classes.
+    Attributes
+    ----------
+    coef_, intercept_ : ndarray
+        A row of weights and a bias for each unit, on raw values. Two classes have one unit, and
+        these point towards `classes_[1]`, whichever class `network_` fires for.
+    weights_, bias_ : ndarray, float
+        The same, as a plain vector and number for two classes.
     """
 
     scale: bool
@@ -49,6 +55,7 @@ class LinearClassifier(NetworkClassifier):
 
     @also_one_row
     def decision_function(self, X: Any) -> FloatArray:
+        """Each unit's sum with its bias. Of two classes, it is above 0 for `classes_[1]`."""
         return self._margins(X)
 
 
@@ -56,43 +63,59 @@ class NotConvergedWarning(NeuronkitWarning, ConvergenceWarning):
     """Training ended with rows still wrong that more epochs might put right."""
 
 
+@composed()
 class Perceptron(LinearClassifier):
     """The perceptron (Rosenblatt, 1958), with defaults that work on raw and on noisy data.
 
     Parameters
     ----------
-    learning_rate : the size of a correction. From a start at zero it only scales the weights.
-    epochs : the most passes over the rows. Training stops at the first that needs no correction.
-    patience : stop after this many epochs in which the errors hardly fell. None never does.
-        "auto" is None below 10,000 rows, and otherwise 3, or 12 if few errors are left.
-    shuffle : take the rows in a new order in each epoch.
-    random_state : the seed of the shuffling and of a random start.
-    scale : learn on columns of a common size. The fitted weights always apply to raw values.
-    average : unless an epoch is clean, keep the average of the weights instead of the last.
-    margin : correct a row until its sum is more than this far on the right side. None is the
-        textbook's test, in which a sum of exactly 0 fires.
-    multiclass : "joint" corrects the right class and its best rival; "one-vs-rest" trains each
-        class's unit by itself.
-    class_weight : "balanced", or a weight for each label. It multiplies the corrections.
-    start : "zeros", "random" (normal × 0.01), or a list of the weights and then the bias.
-    trace : keep every step in `trace_`. It needs `scale` and `average` off, as in `textbook`.
-    positive : of two classes, the one that the neuron fires for. Without scaling, or from a typed
-        start, the default is the later label; otherwise it is the one that `fit_table` chooses.
+    learning_rate : float, default 0.1
+        The size of a correction. From a start at zero it only scales the weights.
+    epochs : int, default 100
+        The most passes over the rows. Training stops at the first that needs no correction.
+    patience : int, "auto" or None, default "auto"
+        Stop after this many epochs in which the errors hardly fell. None never does. "auto" is None
+        below 10,000 rows, and otherwise 3, or 12 if few errors are left.
+    shuffle : bool, default True
+        Take the rows in a new order in each epoch.
+    random_state : int, default 0
+        The seed of the shuffling and of a random start.
+    scale : bool, default True
+        Learn on columns of a common size. The fitted weights always apply to raw values.
+    average : bool, default True
+        Unless an epoch is clean, keep the average of the weights instead of the last.
+    margin : float or None, default 0
+        Correct a row until its sum is more than this far on the right side. None is the textbook's
+        test, in which a sum of exactly 0 fires.
+    multiclass : {"joint", "one-vs-rest"}, default "joint"
+        "joint" corrects the right class and its best rival; "one-vs-rest" trains each class's unit
+        by itself.
+    class_weight : "balanced" or dict, optional
+        "balanced", or a weight for each label. It multiplies the corrections.
+    start : str or list of float, default "zeros"
+        "zeros", "random" (normal × 0.01), or a list of the weights and then the bias.
+    trace : bool, default False
+        Keep every step in `trace_`. It needs `scale` and `average` off, as in `textbook`.
+    positive : label, optional
+        Of two classes, the one that the neuron fires for. Without scaling, or from a typed start,
+        the default is the later label; otherwise it is the one that `fit_table` chooses.
 
     Attributes
     ----------
-    network_ : the `Network`, to print, save, plot or export.
-    coef_, intercept_ : a row of weights and a bias for each unit. Two classes have one unit.
-    weights_, bias_ : the same, as a plain vector and number for two classes.
-    history_ : the rows that needed a correction in each epoch.
-    n_iter_, converged_, summary_ : the epochs run, whether the last was clean, and both in words.
-    trace_ : the steps of the textbook rule on two classes and dense rows, and otherwise None.
+    history_ : list of int
+        The rows that needed a correction in each epoch.
+    n_iter_, converged_, summary_ : int, bool, str
+        The epochs run, whether the last was clean, and both in words.
+    trace_ : Trace or None
+        The steps of the textbook rule, on two classes and dense rows.
 
     Examples
     --------
     >>> model = Perceptron().fit([[0, 0], [0, 1], [1, 0], [1, 1]], [1, 1, 1, 0])
-    >>> model.predict([[0, 1], [1, 1]]).tolist(), model.predict([0, 0])
-    ([1, 0], 1)
+    >>> model.predict([[0, 1], [1, 1]]).tolist(), model.decision_function([0, 0]) > 0
+    ([1, 0], True)
+    >>> model.partial_fit([[2, 2]], [0]).predict([2, 2])
+    0
     """
 
     _takes_sparse = True
@@ -133,6 +156,13 @@ class Perceptron(LinearClassifier):
     def textbook(cls, learning_rate: float = 0.1, epochs: int = 100, **changes: Any) -> Self:
         """The classroom rule, unchanged. Once it is fitted, print `trace_` to see every step.
 
+        Parameters
+        ----------
+        learning_rate, epochs, **changes
+            Any parameters of `Perceptron`, such as an exercise's `start`.
+
+        Examples
+        --------
         >>> rows = [[0, 0], [0, 1], [1, 0], [1, 1]]
         >>> model = Perceptron.textbook(start="zeros").fit(rows, [0, 1, 1, 1])
         >>> model.summary_, model.weights_.tolist(), model.bias_
@@ -145,7 +175,15 @@ class Perceptron(LinearClassifier):
         return self._fit.notes
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """One pass over a batch. Give `classes` if the first batch may lack some."""
+        """Make one pass over a batch, and return the estimator.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `fit`.
+        classes : array-like, optional
+            All the labels, if the first batch may lack some.
+        """
         settings, first = self._settings(), not self.__sklearn_is_fitted__()
         with self._all_or_nothing():
             dataset = self._dataset(X, y, sample_weight, classes=classes, reset=first)
@@ -165,23 +203,25 @@ class Perceptron(LinearClassifier):
         )
 
 
+@composed(Perceptron)
 class HebbClassifier(LinearClassifier):
     """Weights that add up input × answer over the rows, with answers of +1 and -1.
 
     Parameters
     ----------
-    learning_rate : multiplies each row. From a start at zero it only scales the weights.
-    scale : count a column of two values as -1 and +1, and bring any other to a common size. The
-        fitted weights always apply to raw values.
-    start : "zeros", "random" (normal × 0.01), or a list of the weights and then the bias.
-    random_state : the seed of a random start.
-    positive : as for `Perceptron`.
+    learning_rate : float, default 1
+        Multiplies each row. From a start at zero it only scales the weights.
+    scale : bool, default True
+        Count a column of two values as -1 and +1, and bring any other to a common size.
+    start, random_state, positive
+        As for `Perceptron`.
 
     Attributes
     ----------
-    network_, coef_, intercept_, weights_, bias_ : as for `Perceptron`.
-    history_ : a list of one count, the training rows that the model gets wrong.
-    trace_ : the steps of the textbook rule on two classes, and otherwise None.
+    history_ : list of int
+        One count: the training rows that the model gets wrong.
+    trace_ : Trace or None
+        The steps of the textbook rule, on two classes.
 
     Examples
     --------
@@ -207,7 +247,18 @@ class HebbClassifier(LinearClassifier):
 
     @classmethod
     def textbook(cls, learning_rate: float = 1.0, **changes: Any) -> Self:
-        """The rule on the inputs as they are given. Once it is fitted, print `trace_`."""
+        """The rule on the inputs as they are given. Once it is fitted, print `trace_`.
+
+        Parameters
+        ----------
+        learning_rate, **changes
+            Any parameters of `HebbClassifier`.
+
+        Examples
+        --------
+        >>> HebbClassifier.textbook().fit([[1, 1], [1, 0]], [1, -1]).trace_[1].weights
+        (0.0, 1.0)
+        """
         return cls(learning_rate, **{"scale": False, **changes})
 
     def _learn(self, dataset: Dataset) -> tuple[str, ...]:
@@ -219,6 +270,7 @@ class HebbClassifier(LinearClassifier):
         return fit.notes
 
 
+@composed()
 class MPNeuronClassifier(NetworkClassifier):
     """A McCulloch-Pitts neuron on 0/1 inputs, with the threshold of least error.
 
@@ -226,21 +278,25 @@ class MPNeuronClassifier(NetworkClassifier):
 
     Parameters
     ----------
-    weights : a list in column order, or a mapping by name. By default each input weighs 1 or -1,
-        by its direction.
-    positive : the class that the neuron fires for.
+    weights : list or dict, optional
+        In column order, or by name. By default each input weighs 1 or -1, by its direction.
+    positive : label, optional
+        The class that the neuron fires for.
 
     Attributes
     ----------
-    network_ : the `Network`, to print, save, plot or export.
-    weights_, threshold_ : the weight of each 0/1 input, and the chosen threshold.
-    work_ : the working, which prints every step.
-    history_ : each threshold that was tried, with its error.
+    weights_, threshold_ : ndarray, float
+        The weight of each 0/1 input, and the chosen threshold.
+    work_ : MPNeuronWork
+        The working, which prints every step.
+    history_ : ThresholdSearch
+        The `thresholds` that were tried, with their `errors` and mean `differences`.
 
     Examples
     --------
-    >>> MPNeuronClassifier().fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1]).threshold_
-    2.0
+    >>> model = MPNeuronClassifier().fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1])
+    >>> model.threshold_, model.decision_function([0, 0])
+    (2.0, -2.0)
     """
 
     def __init__(
@@ -268,4 +324,5 @@ class MPNeuronClassifier(NetworkClassifier):
 
     @also_one_row
     def decision_function(self, X: Any) -> FloatArray:
+        """Each row's sum less the threshold, signed so that `classes_[1]` is above 0."""
         return self._margins(X)

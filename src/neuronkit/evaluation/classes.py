@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from neuronkit.core.docstrings import composed
 from neuronkit.core.errors import setting
 from neuronkit.core.network import Network
 from neuronkit.core.readout import LabelValue, Outcome
@@ -71,22 +72,39 @@ class Cutoff:
         }
 
 
+@composed()
 @dataclass(frozen=True)
 class ClassResults(Results):
-    """How well labels were predicted. Each `Estimate` has a `value`, a `low` and a `high`.
+    """How well labels were predicted.
+
+    From `event_rate` on, a figure is None or empty with more than two classes, and where the rows
+    do not define it.
 
     Attributes
     ----------
-    labels : the classes. Of two, the second is the positive one.
-    accuracy, baseline : the share predicted rightly, and the commonest class's share.
-    confusion : `confusion[true][predicted]`, by weight.
-    event_rate : the share of positive rows. This and all that follows is None or empty with more
-        than two classes, and where the rows do not define it.
-    auc, gini, ks, roc : how well the classes are ranked.
-    sensitivity, specificity, precision, npv : at the model's threshold. Precision is the PPV.
-    calibration_slope, calibration_intercept, observed_over_expected, brier : for risks.
-    calibration : the observed rate in each tenth of the rows, by risk.
-    decision_curve : the net benefit of acting from each risk.
+    labels : tuple
+        The classes. Of two, the second is the positive one.
+    accuracy, baseline : Estimate, float
+        The share predicted rightly, and the commonest class's share.
+    confusion : tuple of tuple of float
+        ``confusion[true][predicted]``, by weight.
+    event_rate : Estimate
+        The share of positive rows.
+    auc, gini, ks, roc : Estimate
+        How well the classes are ranked. `roc` is the curve itself.
+    sensitivity, specificity, precision, npv : Estimate
+        At the model's threshold. Precision is the PPV.
+    calibration_slope, calibration_intercept, observed_over_expected, brier : Estimate
+        How true the risks are.
+    calibration, decision_curve : tuple
+        The observed rate in each tenth of the rows by risk; the net benefit of acting from each
+        risk.
+
+    Examples
+    --------
+    >>> from neuronkit import evaluate, gates
+    >>> evaluate(gates.NOT(), {"x1": [0, 0, 1, 1], "y": [1, 1, 0, 1]}, "y").results.confusion
+    ((1.0, 0.0), (1.0, 2.0))
     """
 
     labels: tuple[LabelValue, ...]

@@ -90,16 +90,20 @@ class LineEvidence:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Evidence:
-    """What `FitResult` and `Evaluation` both hold. Only a card has the first four.
+    """What `FitResult` and `Evaluation` both hold.
 
     Attributes
     ----------
-    totals : what happened at each total.
-    risk_groups : the same, with the totals pooled into a few groups.
-    cutoffs : the error rates that each total would give as the threshold.
-    lines : what happened on each line.
-    blanks, counted_rows : each column's blanks, and the rows that they and `lines` were counted in.
-    subgroups : the results in each subgroup, by column and then by value.
+    totals, risk_groups : tuple
+        What happened at each of a card's totals, and with those pooled into a few groups.
+    cutoffs : tuple
+        The error rates that each total of a card would give as the threshold.
+    lines : tuple
+        What happened on each line of a card: its `rows`, `rate` and `weight_of_evidence`.
+    blanks, counted_rows : dict, int
+        Each column's blanks, and the rows that they and `lines` were counted in.
+    subgroups : dict
+        The results in each subgroup, by column and then by value.
     """
 
     totals: tuple[Observed, ...] = ()

@@ -22,7 +22,18 @@ _NEWTON_STEPS = 50
 
 @dataclass(frozen=True)
 class Estimate:
-    """A figure, and the ends of its 95% interval."""
+    """A figure with its uncertainty.
+
+    Attributes
+    ----------
+    value, low, high : float
+        The figure, and the ends of its 95% interval.
+
+    Examples
+    --------
+    >>> Estimate(0.8, 0.7, 0.9).low > 0.5
+    True
+    """
 
     value: float
     low: float

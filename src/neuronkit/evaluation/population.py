@@ -79,14 +79,24 @@ class Blanks:
 
 @dataclass(frozen=True)
 class Shift:
-    """How the rows spread over some `bands`, in `training` and `now`.
+    """How far the rows have moved since training, on one column or on the total.
 
     Attributes
     ----------
-    column : the card's column, or None for the total.
-    psi : the population stability index.
-    by_chance : the index that 1 in 20 samples of these sizes would pass with no shift at all
-        (Yurdakul and Naranjo, 2020).
+    column : str or None
+        The card's column, or None for the total.
+    psi, verdict : float, str
+        The population stability index, and what it means in a word or two.
+    by_chance : float
+        The index that 1 in 20 samples of these sizes would pass with no shift at all (Yurdakul and
+        Naranjo, 2020).
+    bands, training, now : tuple
+        The bands, and the share of the rows in each, then and now.
+
+    Examples
+    --------
+    >>> Shift("age", 0.49, 0.01, ("young", "old"), (0.5, 0.5), (0.18, 0.82)).verdict
+    'large shift'
     """
 
     column: str | None

@@ -57,15 +57,15 @@ class Measure(NamedTuple):
 class Results(ABC):
     """What every kind of results has.
 
+    A kind sets `headline`, the figure that two models are compared by; `foretold` and `groups`,
+    the headings over a card's expected outcome and its pooled totals; `charts`, the report's
+    template whose `figures` macro draws it; and `methods`, its measures and their sources.
+    `compares_totals` says that a card's headline needs only its totals, and not its table.
+
     Attributes
     ----------
-    rows, unanswered : the rows that were measured, and those too blank to predict.
-    headline : the name of the figure that two models are compared by.
-    foretold : the heading over a card's expected outcome.
-    groups : the heading over its pooled totals.
-    compares_totals : whether a card's headline needs only its totals, and not its table.
-    charts : the template in the report whose `figures` macro draws these results.
-    methods : the measures and their sources, for the report.
+    rows, unanswered : int
+        The rows that were measured, and those too blank to predict.
     """
 
     rows: int
@@ -169,12 +169,25 @@ class Comparison:
 
     Attributes
     ----------
-    other : what the model is compared with.
-    measure : the figure's name, such as "AUC".
-    rows : the rows that both models answered.
-    value, other_value : the figure for each model.
-    difference : the first less the second, with a paired interval.
-    p_value : of the two-sided test that they are equal. For the AUC it is DeLong's.
+    other : str
+        What the model is compared with.
+    measure : str
+        The figure's name, such as "AUC".
+    rows : int
+        The rows that both models answered.
+    value, other_value : float
+        The figure for each model.
+    difference : Estimate
+        The first less the second, with a paired interval.
+    p_value : float
+        Of the two-sided test that they are equal. For the AUC it is DeLong's.
+
+    Examples
+    --------
+    >>> from neuronkit import evaluate, gates
+    >>> table = {"x1": [0, 0, 1, 1], "x2": [0, 1, 0, 1], "y": [0, 0, 0, 1]}
+    >>> evaluate(gates.AND(), table, "y", against=gates.NOR()).comparison.difference.value
+    1.0
     """
 
     other: str

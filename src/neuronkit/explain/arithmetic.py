@@ -59,7 +59,21 @@ class UnitArithmetic:
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """Each unit's arithmetic in order, and the whole as text."""
+    """One row's arithmetic, from `Network.explain`. It prints as its `text`.
+
+    Attributes
+    ----------
+    units : tuple
+        In order, each unit's `name`, `terms`, `total`, `threshold` and `output`.
+    text : str
+        The whole in words.
+
+    Examples
+    --------
+    >>> from neuronkit import gates
+    >>> gates.AND().explain([1, 0]).units[0].total
+    1.0
+    """
 
     units: tuple[UnitArithmetic, ...]
     text: str
@@ -134,7 +148,21 @@ MAX_PRINTED_ROWS = 256
 
 @dataclass(frozen=True, repr=False)
 class TruthTable:
-    """Iterating gives `(inputs, output)` for each row, in binary counting order."""
+    """Iterating gives `(inputs, output)` for each row, in binary counting order.
+
+    Attributes
+    ----------
+    network : Network
+        Whose table it is.
+    inputs, outputs : ndarray
+        The rows, and what the network gives for each.
+
+    Examples
+    --------
+    >>> from neuronkit import gates
+    >>> gates.AND().truth_table().outputs.tolist()
+    [0, 0, 0, 1]
+    """
 
     network: Network
     inputs: IntArray

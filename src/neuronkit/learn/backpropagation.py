@@ -52,13 +52,27 @@ class GradientStep:
 
     Attributes
     ----------
-    epoch, rows : the epoch, and the rows that the step learned from, counted from 1.
-    loss : the loss of those rows before the step.
-    sums : each unit's weighted sum, with its bias.
-    outputs : each unit's output, and each input.
-    deltas : the derivative of the loss by each unit's sum.
-    gradients, bias_gradients : its derivative by each weight, as `[unit][source]`, and each bias.
-    weights, biases : their values after the step, in the same form.
+    epoch, rows : int, range
+        The epoch, and the rows that the step learned from, counted from 1.
+    loss : float
+        The loss of those rows before the step.
+    sums : dict
+        Each unit's weighted sum, with its bias.
+    outputs : dict
+        Each unit's output, and each input.
+    deltas : dict
+        The derivative of the loss by each unit's sum.
+    gradients, bias_gradients : dict
+        Its derivative by each weight, as `[unit][source]`, and each bias.
+    weights, biases : dict
+        Their values after the step, in the same form.
+
+    Examples
+    --------
+    >>> from neuronkit import MCPNeuron
+    >>> unit = MCPNeuron([0], threshold=0, activation="identity")
+    >>> backpropagate(unit, [2], [1]).trace[0].gradients
+    {'output': {'x1': -2.0}}
     """
 
     epoch: int
@@ -170,10 +184,24 @@ class Backpropagation:
 
     Attributes
     ----------
-    network : the network with its new weights.
-    trace : each step's sums, outputs, deltas, gradients and new weights.
-    history : for each epoch, the summed loss of the rows as they were met.
-    loss : the summed loss of the rows under the new weights.
+    network : Network
+        The network with its new weights.
+    trace : sequence of GradientStep
+        Each step's sums, outputs, deltas, gradients and new weights.
+        ``trace.text(whole=True)`` has all the steps that were kept.
+    history : list of float
+        For each epoch, the summed loss of the rows as they were met.
+    loss : float
+        The summed loss of the rows under the new weights.
+    summary : str
+        That loss in words.
+
+    Examples
+    --------
+    >>> from neuronkit import MCPNeuron
+    >>> unit = MCPNeuron([0], threshold=0, activation="identity")
+    >>> backpropagate(unit, [2], [1]).summary
+    'After 1 epoch the loss is 0.125.'
     """
 
     network: Network
@@ -224,18 +252,32 @@ def backpropagate(
 
     Parameters
     ----------
-    network : any network without step units or delays. It is left as it is.
-    rows : one row of inputs or several, in any form that `Network.predict` takes.
-    targets : for each row, what each output should be, in the outputs' order or by their names.
-        For a model that chooses a class, the labels. If `rows` came from `read_table`, a list of
-        its columns, or None for those named as the outputs are.
-    learning_rate : the size of a step.
-    epochs : passes over the rows.
-    batch : take one step in each epoch, on the sum of the rows' gradients, not one for each row.
-    loss : "squared" is half the summed squared error. "cross-entropy" needs sigmoid or softmax
+    network : Network
+        Any network without step units or delays. It is left as it is.
+    rows : data frame, dict, matrix or list
+        One row of inputs or several, in any form that `Network.predict` takes.
+    targets : data frame, dict, matrix or list
+        For each row, what each output should be, in the outputs' order or by their names. For a
+        model that chooses a class, the labels. If `rows` came from `read_table`, a list of its
+        columns, or None for those named as the outputs are.
+    learning_rate : float, default 0.1
+        The size of a step.
+    epochs : int, default 1
+        Passes over the rows.
+    batch : bool, default False
+        Take one step in each epoch, on the sum of the rows' gradients, not one for each row.
+        For their mean, divide the rate by the number of rows.
+    loss : {"squared", "cross-entropy"}, default "squared"
+        "squared" is half the summed squared error. "cross-entropy" needs sigmoid or softmax
         outputs, and targets from 0 to 1.
-    fixed_biases : train only the weights.
-    progress : called after each epoch with the epochs done and their total. It may raise.
+    fixed_biases : bool, default False
+        Train only the weights.
+    progress : callable, optional
+        Called after each epoch with the epochs done and their total. It may raise.
+
+    Returns
+    -------
+    Backpropagation
 
     Examples
     --------

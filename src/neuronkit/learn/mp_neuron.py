@@ -44,7 +44,24 @@ class ThresholdSearch:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MPNeuronWork:
-    """`bits` has a row per training row and a column per input. Printing abbreviates."""
+    """The working of the classroom recipe, which prints in three steps.
+
+    Attributes
+    ----------
+    network : Network
+        The neuron.
+    bits, sums, positive : ndarray
+        Each training row's inputs, their weighted sum, and whether the row is positive.
+    search : ThresholdSearch
+        The `thresholds` that were tried, with their `errors` and mean `differences`.
+
+    Examples
+    --------
+    >>> from neuronkit import MPNeuronClassifier
+    >>> work = MPNeuronClassifier().fit([[0], [1]], [0, 1]).work_
+    >>> work.sums.tolist(), work.text().startswith("1. Each input")
+    ([0.0, 1.0], True)
+    """
 
     network: Network
     bits: BoolArray
@@ -56,6 +73,13 @@ class MPNeuronWork:
         return self.text()
 
     def text(self, whole: bool = False) -> str:
+        """The working in words and tables.
+
+        Parameters
+        ----------
+        whole : bool, default False
+            Whether to keep the middle of a long table.
+        """
         rows, inputs = (None, None) if whole else (MOST_ROWS, MOST_INPUTS)
         sections = {
             "1. Each input is 1 or 0. A blank or a new category is 0.": self._inputs(inputs),

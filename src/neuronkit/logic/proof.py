@@ -41,11 +41,12 @@ class Proof:
         The rows' positions, from 0.
     fires : tuple of bool
         For each row, whether the neuron should fire on it.
-    values : tuple of tuple of int or Fraction
-        Each row's exact inputs. `points` has them as floats.
-    multiples : tuple of int
-        Whole weights for the rows, with the same total in each class. `weights` has their shares,
-        and `point` the average.
+    values, points : tuple, ndarray
+        Each row's inputs, exactly and as floats.
+    multiples, weights : tuple of int, tuple of Fraction
+        Whole weights for the rows, with the same total in each class, and their shares of it.
+    point : ndarray
+        The average that the classes share.
     input_names : tuple of str
         What the inputs are called.
     target : str

@@ -80,13 +80,20 @@ def boundary(
 
     Parameters
     ----------
-    model : a network, a fitted estimator or a fit.
-    X, y : rows to draw, and their true answers or the name of the column that holds them.
-    columns : the axes, by name or position. By default, the two that matter most.
-    at : values for the other columns. By default, their medians or commonest categories.
-    output : one of several outputs, by name.
-    xlim, ylim : the range of each axis. By default, that of the rows.
-    ax : the axes to draw on.
+    model : Network, estimator or FitResult
+        What to draw.
+    X, y : optional
+        Rows to draw, and their true answers or the name of the column that holds them.
+    columns : list, optional
+        The axes, by name or position. By default, the two that matter most.
+    at : dict, optional
+        Values for the other columns. By default, their medians or commonest categories.
+    output : str, optional
+        One of several outputs, by name.
+    xlim, ylim : tuple of float, optional
+        The range of each axis. By default, that of the rows.
+    ax : Axes, optional
+        The axes to draw on.
 
     Examples
     --------

@@ -49,10 +49,14 @@ def draw(
 
     Parameters
     ----------
-    model : a network, a fitted estimator or a fit.
-    X, y : rows and their true answers, for the figures that take them.
-    figure : the name of a function of `plot`, such as "diagram".
-    options : passed on to that function.
+    model : Network, estimator or FitResult
+        What to draw.
+    X, y : optional
+        Rows and their true answers, for the figures that take them.
+    figure : str, optional
+        The name of a function of `plot`, such as "diagram".
+    **options
+        Passed on to that function.
 
     Examples
     --------
@@ -77,9 +81,12 @@ def save(drawing: Axes | Figure, path: str | os.PathLike[str], *, dpi: float = 1
 
     Parameters
     ----------
-    drawing : the axes that a figure's function returned, or a whole figure.
-    path : the file to write.
-    dpi : the dots per inch of a PNG.
+    drawing : Axes or Figure
+        The axes that a figure's function returned, or a whole figure.
+    path : str or path
+        The file to write.
+    dpi : float, default 150
+        The dots per inch of a PNG.
 
     Examples
     --------

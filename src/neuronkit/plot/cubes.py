@@ -47,9 +47,12 @@ def cube(model: Any, *, output: str | None = None, ax: Axes | None = None) -> Ax
 
     Parameters
     ----------
-    model : a network, a fitted estimator or a fit, with three numeric inputs and two answers.
-    output : one of several outputs, by name.
-    ax : ordinary two-dimensional axes to draw on.
+    model : Network, estimator or FitResult
+        One with three numeric inputs and two answers.
+    output : str, optional
+        One of several outputs, by name.
+    ax : Axes, optional
+        Ordinary two-dimensional axes to draw on.
 
     Examples
     --------

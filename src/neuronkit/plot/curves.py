@@ -51,8 +51,10 @@ def history(model: Any, *, ax: Axes | None = None) -> Axes:
 
     Parameters
     ----------
-    model : a fitted estimator or a fit. A model file has no history.
-    ax : the axes to draw on.
+    model : estimator or FitResult
+        A fitted one. A model file has no history.
+    ax : Axes, optional
+        The axes to draw on.
 
     Examples
     --------
@@ -97,9 +99,12 @@ def thresholds(model: Any, X: Any = None, y: Any = None, *, ax: Axes | None = No
 
     Parameters
     ----------
-    model : a network, a fitted estimator or a fit, with one yes-or-no output.
-    X, y : rows, and their true answers or the name of the column that holds them.
-    ax : the axes to draw on.
+    model : Network, estimator or FitResult
+        One with one yes-or-no output.
+    X, y : optional
+        Rows, and their true answers or the name of the column that holds them.
+    ax : Axes, optional
+        The axes to draw on.
 
     Examples
     --------
@@ -138,8 +143,10 @@ def activations(names: Any = _USUAL_ACTIVATIONS, *, ax: Axes | None = None) -> A
 
     Parameters
     ----------
-    names : the name of an activation, a list of them, or a model.
-    ax : the axes to draw on.
+    names : str, list or Network
+        The name of an activation, a list of them, or a model.
+    ax : Axes, optional
+        The axes to draw on.
 
     Examples
     --------
@@ -211,9 +218,12 @@ def raster(model: Any, X: Any = None, *, ax: Axes | None = None) -> Axes:
 
     Parameters
     ----------
-    model : a network, usually one with delays or fatigue.
-    X : the inputs, a row for each tick, or the path of a table of them.
-    ax : the axes to draw on.
+    model : Network, estimator or FitResult
+        A network, usually one with delays or fatigue.
+    X : matrix, data frame or path
+        The inputs, a row for each tick, or the path of a table of them.
+    ax : Axes, optional
+        The axes to draw on.
 
     Examples
     --------

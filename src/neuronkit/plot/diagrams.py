@@ -59,8 +59,10 @@ def diagram(model: Any, *, ax: Axes | None = None) -> Axes:
 
     Parameters
     ----------
-    model : a network, a fitted estimator or a fit.
-    ax : the axes to draw on.
+    model : Network, estimator or FitResult
+        What to draw.
+    ax : Axes, optional
+        The axes to draw on.
 
     Examples
     --------

@@ -59,10 +59,13 @@ def weight_path(
 
     Parameters
     ----------
-    model : `Perceptron.textbook()` or `HebbClassifier.textbook()`, fitted to two classes.
-    columns : two inputs, by name or position, whose weights are the axes; one may be "bias". By
-        default they are the first two. The region is that of the other weights' last values.
-    ax : the axes to draw on.
+    model : estimator
+        `Perceptron.textbook()` or `HebbClassifier.textbook()`, fitted to two classes.
+    columns : list, optional
+        Two inputs, by name or position, whose weights are the axes; one may be "bias". By default
+        they are the first two. The region is that of the other weights' last values.
+    ax : Axes, optional
+        The axes to draw on.
 
     Examples
     --------
@@ -159,9 +162,12 @@ def learning_gif(
 
     Parameters
     ----------
-    model : `Perceptron.textbook()` or `HebbClassifier.textbook()`, fitted to two classes.
-    path : the file to write, which is also returned.
-    columns : the inputs for the axes, by name or position. By default, the two that matter most.
+    model : estimator
+        `Perceptron.textbook()` or `HebbClassifier.textbook()`, fitted to two classes.
+    path : str or path
+        The file to write, which is also returned.
+    columns : list, optional
+        The inputs for the axes, by name or position. By default, the two that matter most.
 
     Examples
     --------

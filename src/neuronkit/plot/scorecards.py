@@ -38,7 +38,20 @@ _NAME_LENGTH, _ANSWER_LENGTH = 30, 42
 
 
 def card(model: Any, *, ax: Axes | None = None) -> Axes:
-    """Each column's answers with their points, the rule, and the risk at each total."""
+    """Each column's answers with their points, the rule, and the risk at each total.
+
+    Parameters
+    ----------
+    model : Network, estimator or FitResult
+        A scorecard or a checklist.
+    ax : Axes, optional
+        The axes to draw on.
+
+    Examples
+    --------
+    >>> import neuronkit
+    >>> axes = card(neuronkit.card({"age": {">= 75": 2}}, threshold=2))
+    """
     network = network_of(model)
     view = network.card
     if view is None:

@@ -44,9 +44,12 @@ def margin(model: Any, X: Any = None, y: Any = None, *, ax: Axes | None = None) 
 
     Parameters
     ----------
-    model : the verdict of `separable`, or any neuron that gets every row right.
-    X, y : the rows, and their true answers or the name of the column that holds them.
-    ax : the axes to draw on.
+    model : Verdict or Network
+        The verdict of `separable`, or any neuron that gets every row right.
+    X, y : optional
+        The rows, and their true answers or the name of the column that holds them.
+    ax : Axes, optional
+        The axes to draw on.
 
     Examples
     --------
@@ -151,8 +154,10 @@ def proof(verdict: Verdict | Proof, *, ax: Axes | None = None) -> Axes:
 
     Parameters
     ----------
-    verdict : what `separable` or `minimal_neuron` gave, or its proof.
-    ax : the axes to draw on.
+    verdict : Verdict or Proof
+        What `separable` or `minimal_neuron` gave, or its proof.
+    ax : Axes, optional
+        The axes to draw on.
 
     Examples
     --------

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from neuronkit.core.atomic import write_whole
+from neuronkit.core.docstrings import composed
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.model_file import load
 from neuronkit.core.naming import counted, listed
@@ -42,22 +43,35 @@ from neuronkit.workflow.scoring import Scorer
 Model = Network | str | os.PathLike[str]
 
 
+@composed()
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Evaluation(Evidence):
     """How a finished model did on a table. Print it, or see all of it with `text(True)`.
 
     Attributes
     ----------
-    network, model : the model, and its title.
-    source : the table's name.
-    results : the figures, each with its interval, as in `ClassResults` or `NumberResults`.
-    totals, risk_groups, cutoffs, lines, blanks, subgroups : see `Evidence`.
-    stability : the `Shift` from training of a card's total and of each of its columns.
-    comparison : the paired `Comparison` with the model named by `against`.
-    before : after `recalibrate` or `refit`, the results of the card as it was.
-    updated : what of the card was fitted to these rows, if anything.
-    group, weighting : the column of groups, and how any row weights were read.
-    notes : what there is to say about the table's rows.
+    network, model, source : Network, str, str
+        The model, its title, and the table's name.
+    results : Results
+        The figures, each with its interval.
+    stability : tuple of Shift
+        The drift from training of a card's total and of each of its columns.
+    comparison : Comparison or None
+        With the model named by `against`.
+    before, updated : Results or None, str
+        After `recalibrate` or `refit`, the results of the card as it was, and what was fitted.
+    group, weighting : str or None
+        The column of groups, and how any row weights were read.
+    notes : tuple of str
+        What there is to say about the table's rows.
+
+    Examples
+    --------
+    >>> from neuronkit import gates
+    >>> found = evaluate(gates.NOT(), {"x1": [0, 0, 1, 1], "y": [1, 1, 0, 1]}, "y")
+    >>> found.as_json()["results"]["accuracy"]["value"], "accuracy" in found.text()
+    (0.75, True)
+    >>> found.report("found.html")
     """
 
     network: Network
@@ -91,16 +105,30 @@ class Evaluation(Evidence):
         return shown
 
     def text(self, everything: bool = False) -> str:
+        """What `print` shows.
+
+        Parameters
+        ----------
+        everything : bool, default False
+            Whether to add the rest of the evidence, as ``--all`` does.
+        """
         return "\n\n".join(map(str, self.sections(everything)))
 
     def __repr__(self) -> str:
         return self.text()
 
     def as_json(self) -> dict[str, Any]:
+        """The results as plain data, as ``--json`` prints them."""
         return self._builtins("model", "results", "stability", "comparison", "before", "notes")
 
     def report(self, path: str | os.PathLike[str]) -> None:
-        """Write one HTML file to send to a colleague. It holds no row of the table."""
+        """Write one HTML file to send to a colleague. It holds no row of the table.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write.
+        """
         from neuronkit.workflow.report import evaluation_html
 
         write_whole(path, evaluation_html(self))
@@ -131,7 +159,9 @@ def evaluate(
         The rows, with text and blanks as they are.
     target : str, optional
         The column of true answers, if it is not under the model's name for it.
-    row_weight, group, weighting : optional
+    row_weight : str, optional
+        A column that says how much each row counts.
+    group, weighting : str, optional
         As in `fit_table`. The intervals allow for them.
     time : str, optional
         For a card of time to event: the column of follow-up times, likewise.
@@ -159,6 +189,7 @@ def evaluate(
     return measuring.evaluation(measuring.network)
 
 
+@composed(evaluate)
 def recalibrate(
     model: Model,
     table: Any,
@@ -175,7 +206,10 @@ def recalibrate(
 ) -> tuple[Network, Evaluation]:
     """Fit a card's risks to a table, keeping its points and its threshold.
 
-    The parameters are those of `evaluate`, and for a card of time to event any new `horizons`.
+    Parameters
+    ----------
+    model, table, target, row_weight, group, weighting, by, against, reading
+        As for `evaluate`.
 
     Returns
     -------
@@ -219,6 +253,7 @@ def recalibrate(
     return card, replace(evaluation, network=card, before=before, updated="risks")
 
 
+@composed(evaluate)
 def refit(
     model: Model,
     table: Any,
@@ -291,6 +326,7 @@ def refit(
     return card, replace(evaluation, network=card, before=before, updated=changed, notes=notes)
 
 
+@composed(evaluate)
 def stability(
     model: Model, table: Any, row_weight: str | None = None, *, reading: ReadOptions | None = None
 ) -> tuple[Shift, ...]:
@@ -299,7 +335,7 @@ def stability(
     Parameters
     ----------
     model, table, row_weight, reading
-        As in `evaluate`.
+        As for `evaluate`.
 
     Returns
     -------

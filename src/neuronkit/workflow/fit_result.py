@@ -9,6 +9,7 @@ import numpy as np
 
 from neuronkit.core.atomic import write_whole
 from neuronkit.core.columns import Categories
+from neuronkit.core.docstrings import composed
 from neuronkit.core.model_file import dumps
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
@@ -73,26 +74,49 @@ class EventsPerParameter:
         )
 
 
+@composed()
 @dataclass(frozen=True, kw_only=True, repr=False)
 class FitResult(Evidence):
     """A fitted model and the evidence for it. Print it, or see all of it with `text(True)`.
 
+    Risk groups, cut-offs and subgroups are of the held-out rows, if there are any. Totals, lines
+    and blanks are of the training rows.
+
     Attributes
     ----------
-    network : the model, learned from all the rows.
-    fit : the learner's own result, with its history, working or proof.
-    facts : the rows and columns that it learned from.
-    held_out, method : the results on rows that were not learned from, and how those were chosen.
-    split_column : the column of sites or dates under which `subgroups` has each fold's results.
-    not_validated : why `held_out` is None, if it is.
-    training : the results on the rows that were learned from, which flatter any model.
-    reweighted : whether the results weight the classes to a given prevalence.
-    simplicity : a card's held-out `Comparison` with a smooth model of all the columns.
-    risk_groups, cutoffs, subgroups : of the held-out rows, if there are any. See `Evidence`.
-    totals, lines, blanks, events_per_parameter : of the training rows.
-    chosen, folds : how many of the folds' models used each column, the most used first.
-    sizes, size_unit : the held-out results with the model limited to each number of that unit.
-    warnings, notes : what casts doubt on the model, and what is merely worth knowing.
+    network, runners_up : Network, tuple of Network
+        The model, learned from all the rows, and any other cards that were asked for.
+    fit, facts : object
+        The learner's own result, with its history, working or proof; the rows and columns used.
+    held_out, method : Results or None, str
+        The results on rows that were not learned from, and how those were chosen.
+    not_validated : str
+        Why `held_out` is None, if it is.
+    split_column : str
+        The column of sites or dates under which `subgroups` has each fold's results.
+    training : Results
+        The results on the rows that were learned from, which flatter any model.
+    reweighted : bool
+        Whether the results weight the classes to a given prevalence.
+    simplicity : Comparison or None
+        A card against a smooth model of all the columns, on the held-out rows.
+    events_per_parameter : object
+        The rarer class's rows for each parameter of the model, and for each on offer.
+    chosen, folds : dict, int
+        How many folds' models used each column, the most used first, and the number of folds.
+    sizes, size_unit : dict, str
+        The held-out results with the model limited to each number of that unit.
+    warnings, notes : tuple of str
+        What casts doubt on the model, and what is merely worth knowing.
+
+    Examples
+    --------
+    >>> from neuronkit import fit_table
+    >>> result = fit_table({"dose": list(range(40)), "ill": [0] * 20 + [1] * 20}, "ill")
+    >>> result.training.auc.value, "Held-out" in result.text(), "held_out" in result.as_json()
+    (1.0, True, True)
+    >>> result.save("card.json")
+    >>> result.report("card.html")
     """
 
     network: Network
@@ -211,7 +235,13 @@ class FitResult(Evidence):
         return sections.records("Held-out quality against card size", cells)
 
     def text(self, everything: bool = False) -> str:
-        """The model and its main results, or with `everything`, all the evidence."""
+        """What `print` shows.
+
+        Parameters
+        ----------
+        everything : bool, default False
+            Whether to add the rest of the evidence, as ``--all`` does.
+        """
         short = not everything and len(self.network.inputs) > _MOST_CARD_LINES
         parts = [
             describe(
@@ -227,6 +257,7 @@ class FitResult(Evidence):
         return self.text()
 
     def as_json(self) -> dict[str, Any]:
+        """The results as plain data, as ``--json`` prints them."""
         names = ["facts", "training", "held_out", "method", "not_validated", "simplicity"]
         names += ["events_per_parameter", "chosen", "folds", "split_column", "sizes", "notes"]
         return {
@@ -237,7 +268,13 @@ class FitResult(Evidence):
         }
 
     def report(self, path: str | os.PathLike[str]) -> None:
-        """Write one HTML file to send to a colleague. It holds no row of the table."""
+        """Write one HTML file to send to a colleague. It holds no row of the table.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write.
+        """
         from neuronkit.workflow.report import report_html
 
         write_whole(path, report_html(self))
@@ -248,5 +285,11 @@ class FitResult(Evidence):
         return notebook_html(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Save the model."""
+        """Write the model file of `network`.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write.
+        """
         self.network.save(path)

@@ -28,10 +28,27 @@ NO_TRACE = "There is no trace: only the textbook rule keeps one, on two classes 
 
 @dataclass(frozen=True)
 class Step:
-    """One row's turn. `epoch` and `row` count from 1; `weights` and `bias` are the new ones.
+    """One row's turn in a `Trace`.
 
-    `sum` includes the bias. `prediction` and `label` are the user's labels, and within a margin the
-    prediction is None. Each weight gains `update` times its input.
+    Attributes
+    ----------
+    epoch, row : int
+        Counted from 1.
+    inputs, sum : tuple of float, float
+        The row, and its weighted sum with the bias.
+    prediction, label : label
+        As the user gave the labels. Within a margin the prediction is None.
+    update : float
+        Each weight gains this times its input.
+    weights, bias : tuple of float, float
+        After the step.
+
+    Examples
+    --------
+    >>> from neuronkit import Perceptron
+    >>> trace = Perceptron.textbook(1, start="zeros").fit([[0], [1]], [0, 1]).trace_
+    >>> trace[0].update, trace[0].bias
+    (-1.0, -1.0)
     """
 
     epoch: int
@@ -47,11 +64,27 @@ class Step:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trace:
-    """A sequence of `Step`, held as arrays with an entry per step.
+    """A sequence of `Step`, which prints as a table. It keeps the first steps of a long fit.
 
-    It keeps the first steps of a long fit; `total_steps` says how many there were.
-    `predictions` and `labels` are positions in `classes`. Hebb's rule never reads its predictions,
-    so it prints without them, and `corrects` is False.
+    Attributes
+    ----------
+    names, classes : tuple
+        The inputs and the labels.
+    corrects : bool
+        False for Hebb's rule, which never reads its predictions, and so prints without them.
+    start_weights, start_bias : tuple of float, float
+        Before the first step.
+    total_steps : int
+        How many steps there were.
+    epochs, rows, inputs, sums, predictions, labels, updates, weights, biases : ndarray
+        An entry for each step. Predictions and labels are positions in `classes`.
+
+    Examples
+    --------
+    >>> from neuronkit import Perceptron
+    >>> trace = Perceptron.textbook(1, start="zeros").fit([[0], [1]], [0, 1]).trace_
+    >>> trace.text(whole=True).split()[:3]
+    ['epoch', 'row', 'x1']
     """
 
     names: tuple[str, ...]
@@ -93,7 +126,13 @@ class Trace:
         return self.text()
 
     def text(self, whole: bool = False) -> str:
-        """The table of steps. Unless it is `whole`, the middle of a long one is left out."""
+        """The table of steps.
+
+        Parameters
+        ----------
+        whole : bool, default False
+            Whether to keep the middle of a long table.
+        """
         judged = ["sum", "prediction"] if self.corrects else []
         header = ["epoch", "row", *self.names, *judged, "label", "update"]
         before = len(header)
