@@ -49,7 +49,7 @@ def _operation(typing: Any) -> Any:
 def load(typing_context: Any, array: Any, place: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = context.get_value_type(signature.return_type)
-        return builder.load(_address(context, builder, array, *arguments), typ=vector, align=1)
+        return _read(builder, _address(context, builder, array, *arguments), vector)
 
     return _Lanes(array.dtype)(array, types.intp), generate
 
@@ -61,6 +61,7 @@ def load_first(typing_context: Any, array: Any, place: Any, count: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = context.get_value_type(signature.return_type)
         address = _address(context, builder, array, *arguments[:2])
+        address = builder.bitcast(address, vector.as_pointer())
         mask = builder.icmp_signed("<", _places(range(LANES)), _repeated(builder, arguments[2]))
         name = f"llvm.masked.load.v{LANES}f{array.dtype.bitwidth}.p0"
         return _call(builder, name, vector, [address, _INT(1), mask, vector(None)])
@@ -116,7 +117,7 @@ def accumulate(typing_context: Any, array: Any, place: Any, left: Any, right: An
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kinds = (_Lanes(array.dtype), left, right)
         address = _address(context, builder, array, *arguments[:2])
-        before = builder.load(address, typ=context.get_value_type(kinds[0]), align=1)
+        before = _read(builder, address, context.get_value_type(kinds[0]))
         _write(builder, address, _add_product(context, builder, (before, *arguments[2:]), kinds))
 
     return types.none(array, types.intp, left, right), generate
@@ -190,6 +191,10 @@ def borrowed(typing_context: Any, array: Any) -> Any:
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, place: Any) -> Any:
     return builder.gep(context.make_array(array_type)(context, builder, array).data, [place])
+
+
+def _read(builder: Any, address: Any, vector_type: Any) -> Any:
+    return builder.load(builder.bitcast(address, vector_type.as_pointer()), align=1)
 
 
 def _write(builder: Any, address: Any, vector: Any) -> None:
