@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint peers
+.PHONY: demo test lint docs peers
 
 demo: .venv/installed
 	$(BIN)/neuronkit sample breast-cancer | $(BIN)/neuronkit fit - --target diagnosis
@@ -14,6 +14,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/installed-dev
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning docs build/docs
+	@echo "Open build/docs/index.html"
 
 # The peers that benchmarks/ compares with need older libraries, so they get their own environment.
 peers:

@@ -256,8 +256,8 @@ class HebbClassifier(LinearClassifier):
 
         Examples
         --------
-        >>> HebbClassifier.textbook().fit([[1, 1], [1, 0]], [1, -1]).trace_[1].weights
-        (0.0, 1.0)
+        >>> HebbClassifier.textbook().fit([[1, 1], [1, -1]], [1, -1]).trace_[1].weights
+        (0.0, 2.0)
         """
         return cls(learning_rate, **{"scale": False, **changes})
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.cases import is_frame
 from neuronkit.core.columns import Categories
+from neuronkit.core.docstrings import composed
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.readout import LabelValue
 from neuronkit.data.dataset import Dataset, Weighting, checked_weights
@@ -27,6 +28,7 @@ from neuronkit.estimators.base import (
     NetworkRegressor,
     also_one_row,
 )
+from neuronkit.estimators.cards import ScorecardClassifier
 from neuronkit.evaluation.metrics import Sample
 from neuronkit.evaluation.population import with_training_shares
 from neuronkit.evaluation.survival import concordance
@@ -94,27 +96,24 @@ class TableCard(NetworkEstimator):
         return (*fit.notes, *learner.cautions(dataset, fit.network))
 
 
+@composed(ScorecardClassifier)
 class OrdinalScorecardClassifier(TableCard, NetworkClassifier):
     """A scorecard for ordered classes: one total, which gives each grade's chance.
 
     Parameters
     ----------
-    max_points : int, optional
-        The most points for one band; 15 by default.
     max_columns, max_items, required, forbidden, directions, cuts, bands
-        As for `ScorecardClassifier`. A direction is "up" if more never means a lower grade.
+        As for `ScorecardClassifier`.
+    max_points : int, optional
+        The most points for one band: 15 unless given, and up to 100.
     order : dict, optional
-        For each column of categories, its levels from low to high. The grades go under the name
-        of `y`, or "y". They need not be given for numbers, an ordered dtype, or a usual scale.
+        For each column of categories, its levels from low to high. The grades go under the name of
+        `y`, or "y". They need not be given for numbers, an ordered dtype, or a usual scale.
     special, runners_up, weighting
         As for `ScorecardClassifier`.
 
     Attributes
     ----------
-    network_ : Network
-        The card. Print it to read it; its `weighted_sum` gives totals.
-    classes_ : ndarray
-        The labels, sorted as scikit-learn sorts them. `predict_proba` has a column for each.
     grades_ : ndarray
         The labels from low to high.
     coef_, runners_up_, history_
@@ -124,8 +123,8 @@ class OrdinalScorecardClassifier(TableCard, NetworkClassifier):
     --------
     >>> doses, pain = [[dose] for dose in range(90)], ["none"] * 30 + ["mild"] * 30 + ["bad"] * 30
     >>> model = OrdinalScorecardClassifier(order={"y": ["none", "mild", "bad"]}).fit(doses, pain)
-    >>> model.predict([[5], [45], [80]]).tolist()
-    ['none', 'mild', 'bad']
+    >>> model.predict([[5], [45], [80]]).tolist(), model.predict_proba([5]).round().tolist()
+    (['none', 'mild', 'bad'], [0.0, 0.0, 1.0])
     """
 
     def __sklearn_tags__(self) -> Any:
@@ -167,22 +166,21 @@ class OrdinalScorecardClassifier(TableCard, NetworkClassifier):
         return replace(dataset, answers=ranks[dataset.answers], target=target)
 
 
+@composed(ScorecardClassifier)
 class ScorecardRegressor(TableCard, NetworkRegressor):
     """A scorecard for a number: one total, which gives an estimate and a range.
 
     Parameters
     ----------
-    max_points : int, optional
-        The most points for one band; 15 by default.
     max_columns, max_items, required, forbidden, directions, cuts, bands
-        As for `ScorecardClassifier`. A direction is "up" if more never means a lower estimate.
+        As for `ScorecardClassifier`.
+    max_points : int, optional
+        The most points for one band: 15 unless given, and up to 100.
     order, special, runners_up, weighting
         As for `ScorecardClassifier`.
 
     Attributes
     ----------
-    network_ : Network
-        The card. Print it to read it; its `weighted_sum` gives totals.
     coef_, runners_up_, history_
         As for `ScorecardClassifier`.
 
@@ -202,6 +200,7 @@ class ScorecardRegressor(TableCard, NetworkRegressor):
         return np.where(outcome.answered[:, None], np.column_stack(ends), np.nan)
 
 
+@composed(ScorecardClassifier)
 class SurvivalScorecard(TableCard):
     """A scorecard for time to an event: one total, which gives the risk by each horizon.
 
@@ -215,14 +214,12 @@ class SurvivalScorecard(TableCard):
     positive : label, optional
         The flag's value for an event, where that is not plain.
     max_columns, max_items, max_points, required, forbidden, directions, cuts, bands
-        As for `ScorecardClassifier`. A direction is "up" if more never means a lower risk.
+        As for `ScorecardClassifier`.
     order, special, runners_up, weighting
         As for `ScorecardClassifier`.
 
     Attributes
     ----------
-    network_ : Network
-        The card. Print it to read it.
     horizons_ : tuple of float
         The horizons, rising.
     coef_, runners_up_, history_

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuronkit.core.arrays import FloatArray, IntArray
+from neuronkit.core.docstrings import composed
 from neuronkit.core.network import Network
 from neuronkit.core.readout import LabelValue, Outcome
 from neuronkit.data.targets import Target
@@ -48,15 +49,26 @@ class GradeCalibration:
         }
 
 
+@composed()
 @dataclass(frozen=True)
 class GradeResults(ClassResults):
     """`ClassResults` with the figures that need an order.
 
     Attributes
     ----------
-    concordance : the chance that, of two rows of different grades, the higher has the higher total.
-    weighted_kappa : agreement beyond chance, where an error counts by its squared size in grades.
-    grades : each grade's `GradeCalibration`, if the card has a table.
+    concordance : Estimate
+        The chance that, of two rows of different grades, the higher has the higher total.
+    weighted_kappa : Estimate
+        Agreement beyond chance, where an error counts by its squared size in grades.
+    grades : tuple
+        Each grade's `GradeCalibration`, if the card has a table.
+
+    Examples
+    --------
+    >>> from neuronkit import fit_table
+    >>> table = {"dose": [1, 2, 3] * 30, "pain": ["low", "medium", "high"] * 30}
+    >>> fit_table(table, "pain", order={"pain": None}).training.concordance.value
+    1.0
     """
 
     concordance: Estimate | None = None

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuronkit.core.arrays import FloatArray
+from neuronkit.core.docstrings import composed
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.network import Network
 from neuronkit.core.readout import RANGE_COVERAGE, Outcome
@@ -28,18 +29,32 @@ from neuronkit.evaluation.totals import Observed
 from neuronkit.explain.text import round_step
 
 
+@composed()
 @dataclass(frozen=True)
 class NumberResults(Results):
     """How near the estimates were.
 
     Attributes
     ----------
-    root_mean_squared_error, mean_absolute_error : in the target's units.
-    r_squared : the share of the variance that is explained. None if the target does not vary.
-    baseline : the root mean squared error of always predicting the mean.
-    intervals : "r_squared" and "mean_absolute_error" again, each as an `Estimate`.
-    coverage : for a card, the share of the rows that fell within their range.
-    calibration : for a card, the observed mean in each tenth of the rows, by estimate.
+    root_mean_squared_error, mean_absolute_error : float
+        In the target's units.
+    r_squared : float or None
+        The share of the variance that is explained. None if the target does not vary.
+    baseline : float
+        The root mean squared error of always predicting the mean.
+    intervals : dict
+        "r_squared" and "mean_absolute_error" again, each as an `Estimate`.
+    coverage : Estimate or None
+        For a card, the share of the rows that fell within their range.
+    calibration : tuple
+        For a card, the observed mean in each tenth of the rows, by estimate.
+
+    Examples
+    --------
+    >>> from neuronkit import fit_table
+    >>> rents = {"rooms": [1, 1, 2, 2] * 50, "rent": [480, 520, 760, 840] * 50}
+    >>> round(fit_table(rents, "rent", model="scorecard", regress=True).training.r_squared, 1)
+    1.0
     """
 
     root_mean_squared_error: float

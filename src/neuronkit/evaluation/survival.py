@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuronkit.core.arrays import FloatArray, IntArray
+from neuronkit.core.docstrings import composed
 from neuronkit.core.naming import counted, number_text
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Outcome
@@ -34,10 +35,21 @@ class AtHorizon:
 
     Attributes
     ----------
-    horizon, followed : the time, and the rows known to be free of the event then.
-    observed, expected : the Kaplan-Meier risk, and the card's mean risk.
-    auc : the chance that a row with the event by then outscores one without.
-    observed_over_expected, calibration_slope, brier, calibration : as for two classes.
+    horizon, followed : float, int
+        The time, and the rows known to be free of the event then.
+    observed, expected : Estimate, float
+        The Kaplan-Meier risk, and the card's mean risk.
+    auc : Estimate
+        The chance that a row with the event by then outscores one without.
+    observed_over_expected, calibration_slope, brier, calibration
+        As for two classes.
+
+    Examples
+    --------
+    >>> from neuronkit import fit_table
+    >>> table = {"stage": [1, 2] * 20, "died": [0, 1] * 20, "years": [5, 1, 4, 2] * 10}
+    >>> fit_table(table, "died", time="years", horizons=[3]).training.horizons[0].followed
+    20
     """
 
     horizon: float
@@ -66,16 +78,28 @@ class AtHorizon:
         ]
 
 
+@composed()
 @dataclass(frozen=True)
 class SurvivalResults(Results):
     """How well the order of events, and the risk by each horizon, were foretold.
 
     Attributes
     ----------
-    events : the rows whose event was seen.
-    harrell_c : of the pairs whose order of events is known, the share that the totals get right.
-    uno_c : the same up to the last horizon, weighted so that censoring does not affect it.
-    horizons, unit : an `AtHorizon` for each, and the unit of time if it is known.
+    events : int
+        The rows whose event was seen.
+    harrell_c : Estimate
+        Of the pairs whose order of events is known, the share that the totals get right.
+    uno_c : Estimate
+        The same up to the last horizon, weighted so that censoring does not affect it.
+    horizons, unit : tuple of AtHorizon, str
+        The figures at each horizon, and the unit of time if it is known.
+
+    Examples
+    --------
+    >>> from neuronkit import fit_table
+    >>> table = {"stage": [1, 2] * 20, "died": [0, 1] * 20, "years": [5, 1, 4, 2] * 10}
+    >>> fit_table(table, "died", time="years").training.events
+    20
     """
 
     events: int

@@ -106,9 +106,12 @@ def survival(model: Any, X: Any = None, *, ax: Axes | None = None) -> Axes:
 
     Parameters
     ----------
-    model : a fit or an evaluation, whose own risk groups are drawn; or with `X`, any such card.
-    X : a data frame with the card's columns, its event and its follow-up time.
-    ax : the axes to draw on. New ones by default.
+    model : FitResult, Evaluation or Network
+        A fit or an evaluation, whose own risk groups are drawn; or with `X`, any such card.
+    X : data frame, optional
+        A data frame with the card's columns, its event and its follow-up time.
+    ax : Axes, optional
+        The axes to draw on. New ones by default.
 
     Examples
     --------

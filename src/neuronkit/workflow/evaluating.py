@@ -208,7 +208,7 @@ def recalibrate(
 
     Parameters
     ----------
-    model, table, target, row_weight, group, weighting, by, against, reading
+    model, table, target, row_weight, group, weighting, by, against, time, horizons, reading
         As for `evaluate`.
 
     Returns
