@@ -22,7 +22,7 @@ numpydoc_attributes_as_param_list = True
 def _caption_files(app, page, source):
     """A block with a title is a file that the examples read. Show its name above it."""
     source[0] = re.sub(
-        r'(?m)^```(\w+) title="(.+)"$', r"```{code-block} \1\n:caption: \2\n", source[0]
+        r'(?m)^```\w+ title="(.+)"$', r"```{code-block} text\n:caption: \1\n", source[0]
     )
 
 

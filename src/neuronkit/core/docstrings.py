@@ -18,15 +18,14 @@ def composed(source: Any = None) -> Callable[[Documented], Documented]:
     A class also gains the attributes that its bases document.
     """
 
+    def filled(entry: re.Match[str]) -> str:
+        known = _entries(_text(source))
+        return "".join(dict.fromkeys(known.get(name, entry[0]) for name in entry[1].split(", ")))
+
     def compose(documented: Documented) -> Documented:
         text = _text(documented)
         if source is not None:
-            known = _entries(_text(source))
-            text = re.sub(
-                rf"(.+)\n    As for `{source.__name__}`\.\n",
-                lambda entry: "".join(dict.fromkeys(known[name] for name in entry[1].split(", "))),
-                text,
-            )
+            text = re.sub(rf"(.+)\n    As for `{source.__name__}`\.\n", filled, text)
         for base in getattr(documented, "__mro__", ())[1:]:
             own, inherited = _entries(text), _entries(_text(base).partition(_ATTRIBUTES)[2])
             new = dict.fromkeys(entry for name, entry in inherited.items() if name not in own)

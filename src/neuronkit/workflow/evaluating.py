@@ -208,8 +208,10 @@ def recalibrate(
 
     Parameters
     ----------
-    model, table, target, row_weight, group, weighting, by, against, time, horizons, reading
+    model, table, target, row_weight, group, weighting, time, by, against, reading
         As for `evaluate`.
+    horizons : list of float, optional
+        For a card of time to event: the times to give the risk by, in place of its own.
 
     Returns
     -------
@@ -253,7 +255,7 @@ def recalibrate(
     return card, replace(evaluation, network=card, before=before, updated="risks")
 
 
-@composed(evaluate)
+@composed(recalibrate)
 def refit(
     model: Model,
     table: Any,
@@ -275,7 +277,7 @@ def refit(
     Parameters
     ----------
     model, table, target, row_weight, group, weighting, time, horizons, by, against, reading
-        As in `evaluate` and `recalibrate`.
+        As for `recalibrate`.
     max_points : int, optional
         The most points for one line. By default, as on a learned card of its kind.
     **decision
