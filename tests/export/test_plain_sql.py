@@ -18,6 +18,7 @@ from neuronkit.export.formats import export
 from neuronkit.export.sql.query import PLAIN_DIALECTS
 
 CARDS = ["scorecard", "lenders_card", "edited_card", "checklist", "awkward_card"]
+CARDS += ["graded_card", "number_card", "number_card_without_table"]
 
 
 class Database:
@@ -72,8 +73,8 @@ def test_gives_the_models_own_results_and_reasons(database, name):
     reasons = network.reasons({name: [row[name] for row in rows] for name in rows[0]}, 2).tolist()
     for row, own, why in zip(found, own_results(network, rows), reasons, strict=True):
         row["total"] = row.get("total_2", row["total"])
-        assert row["prediction"] == (own and own["prediction"])
-        for name in (output.name for output in network.outputs[1:]):
+        assert row.get("prediction") == (own and own.get("prediction"))
+        for name in (output.name for output in network.outputs if output.name != "prediction"):
             assert row[name] == (own and pytest.approx(own[name], rel=1e-5))
         assert [row["reason_1"], row["reason_2"]] == why
 
