@@ -43,6 +43,16 @@ def test_too_few_positives_for_a_minimum_are_pointed_out(model):
 
 
 @each_card
+def test_a_rare_negative_class_is_not_given_up_either(model):
+    answers = np.repeat([0, 1], [60, 1940])
+    rows = draw(np.random.default_rng(0), 1 - answers).clip(-10, 10)
+    result = fit_table(as_table(rows, answers), "ill", model=model, validate=False)
+    assert min(result.training.specificity.value, result.training.sensitivity.value) > 0.5
+    assert "base rate of 97%" in str(result.network)
+    assert any('of the "0" rows' in note for note in result.notes)
+
+
+@each_card
 def test_a_rare_outcome_is_flagged_from_the_base_rate_unless_costs_are_given(model):
     answers = np.repeat([1, 0], [60, 1940])
     rows = draw(np.random.default_rng(0), answers).clip(-10, 10)

@@ -136,7 +136,37 @@ def test_the_commands_fix_bands_and_refit(visits, neuronkit, tmp_path):
 
 
 def test_a_refit_never_turns_a_lenders_scale_upside_down(visits):
-    scaled = fit_table(visits, "ill", pdo=20, bands={"age": [60, 75]}, validate=False).network
+    scaled = fit_table(visits, "ill", pdo=40, bands={"age": [60, 75]}, validate=False).network
     assert (np.diff(item(scaled, "age").weights) < 0).all()
-    with pytest.raises(NeuronkitError, match="lender's scale"):
-        refit(scaled, visits)
+    refitted, evaluation = refit(scaled, visits)
+    assert (np.diff(item(refitted, "age").weights) < 0).all()
+    assert refitted.remark == scaled.remark
+    assert evaluation.results.auc.value == pytest.approx(evaluation.before.auc.value, abs=0.01)
+    risks = refitted.predict_proba(visits)[:, 1]
+    on_scale = 600 + 40 * np.log2((1 - risks) / risks / 50)
+    assert np.abs(refitted.weighted_sum(visits) - on_scale).mean() < 8
+    assert "500 points are odds of 50" in refit(scaled, visits, base_score=500)[0].remark
+
+
+def test_a_refit_takes_the_decision_options_and_weights_its_results(visits, neuronkit):
+    visits.to_csv("t.csv", index=False)
+    card({"age": {">= 60": 1}, "ward": {"B": 1}}, threshold=1, target="ill").save("m.json")
+    network, evaluation = refit("m.json", "t.csv", prevalence=0.05, min_sensitivity=0.7)
+    assert evaluation.results.event_rate.value == pytest.approx(0.05)
+    assert evaluation.before.event_rate.value == pytest.approx(0.05)
+    assert evaluation.results.observed_over_expected.value == pytest.approx(1, abs=0.05)
+    options = ["--prevalence", "0.05", "--min-sensitivity", "0.7"]
+    neuronkit("evaluate", "m.json", "t.csv", "--refit", *options)
+    assert load("m.refitted.json") == network
+
+
+def test_a_long_scaled_card_prints_each_columns_lowest_points_once(visits):
+    bands = {"age": list(range(35, 85, 4)), "dose": [10, 15, 20, 25, 30]}
+    result = fit_table(visits, "ill", pdo=20, bands=bands, validate=False)
+    printed = str(result).split("\n\n")[1].splitlines()
+    assert printed[0].endswith("any other answer")
+    for one in result.network.card.items:
+        (first,) = (row for row in printed if row.split()[0] == one.name)
+        assert float(first.split()[-1]) == one.weights.min()
+    scoring = sum((one.weights > one.weights.min()).sum() for one in result.network.card.items)
+    assert len([row for row in printed[1:] if "Also for" not in row]) == scoring

@@ -127,6 +127,13 @@ def test_the_calculator_gives_grades_and_estimates(opened, patients, options):
             assert low <= estimate == card.predict([age]) <= high
 
 
+def test_the_calculator_takes_yes_and_no_where_the_card_prints_them(opened):
+    page = opened(fit_table({"fever": [0, 1] * 30, "ill": [0, 1] * 30}, "ill", validate=False))
+    for typed, total in {"Yes": "1", "no": "0", "1": "1", "constructor": ""}.items():
+        page.get_by_label("fever").fill(typed)
+        assert page.locator("#total").inner_text() == total, typed
+
+
 def test_the_calculator_works_by_keyboard_and_never_guesses(opened, patients):
     page = opened(fit_table(patients[["age", "smoker", "state"]], "state", validate=False))
     expect(page.get_by_role("status")).to_contain_text("every column is blank")

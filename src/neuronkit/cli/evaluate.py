@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from neuronkit.cli.options import (
+    CARD_SCALE,
     FOLLOW_UP,
     ROWS,
     Everything,
@@ -18,15 +19,17 @@ from neuronkit.cli.options import (
     with_settings,
 )
 from neuronkit.cli.terminal import counting_rows, note, save_model, say, say_json
-from neuronkit.core.errors import NeuronkitError
+from neuronkit.core.errors import NeuronkitError, setting
 
 if TYPE_CHECKING:
     from neuronkit.evaluation.population import Shift
     from neuronkit.tables.reading import ReadOptions
 
+_REFITTING = {f"{topic}, with --refit": own for topic, own in CARD_SCALE.items()}
+
 
 @reads_table
-@with_settings({"Rows": ROWS, "Time to event": FOLLOW_UP})
+@with_settings({"Rows": ROWS, "Time to event": FOLLOW_UP, **_REFITTING})
 def evaluate(
     model: ModelArgument,
     table: TableArgument,
@@ -67,6 +70,9 @@ def evaluate(
     network = load(model)
     if refit and recalibrate:
         raise NeuronkitError("--refit fits the risks too, so leave out --recalibrate.")
+    for name in (name for own in _REFITTING.values() for name in own):
+        if name in settings and not refit:
+            raise NeuronkitError(f"{setting(name)} is for the card that --refit makes.")
     if "horizons" in settings and not (recalibrate or refit):
         raise NeuronkitError(
             "A card has risks for its own horizons. For others, add --recalibrate."

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from neuronkit.cli.options import (
+    CARD_SCALE,
     COLUMN_USE,
     FOLLOW_UP,
     ROWS,
@@ -123,18 +124,7 @@ _SETTINGS: Topics = {
         "sizes": Setting(bool, "Show quality against size."),
         "work_limit": Setting(float, "Checklist: steps of search."),
     },
-    "A card's threshold": {
-        "false_negative_cost": Setting(float, "The cost of a miss."),
-        "false_positive_cost": Setting(float, "The cost of a false alarm."),
-        "min_sensitivity": Setting(float, "Catch this share of positives, as 0.8."),
-        "min_specificity": Setting(float, "Clear this share of negatives."),
-        "prevalence": Setting(float, "The population's share of positives, as 0.02."),
-    },
-    "A lender's scale": {
-        "pdo": Setting(float, "Points to double the odds; higher is then safer."),
-        "base_score": Setting(float, "600 by default."),
-        "base_odds": Setting(float, "The odds at that score, 50 by default."),
-    },
+    **CARD_SCALE,
     "Neurons and networks": {
         "weights": Setting(str, "MP neuron: 1,1,0,1 or NAME=WEIGHT,...", parse=parse_weights),
         "textbook": Setting(bool, "Perceptron, Hebb: the classroom rule."),

@@ -103,6 +103,20 @@ FOLLOW_UP = {
     "time": Setting(str, "Follow-up times. The target says whether the event happened.", "COLUMN"),
     "horizons": Setting(list[float], "Give the risk of the event by this time.", "TIME"),
 }
+CARD_SCALE = {
+    "A card's threshold": {
+        "false_negative_cost": Setting(float, "The cost of a miss."),
+        "false_positive_cost": Setting(float, "The cost of a false alarm."),
+        "min_sensitivity": Setting(float, "Catch this share of positives, as 0.8."),
+        "min_specificity": Setting(float, "Clear this share of negatives."),
+        "prevalence": Setting(float, "The population's share of positives, as 0.02."),
+    },
+    "A lender's scale": {
+        "pdo": Setting(float, "Points to double the odds; higher is then safer."),
+        "base_score": Setting(float, "600 by default."),
+        "base_odds": Setting(float, "The odds at that score, 50 by default."),
+    },
+}
 _READING = {
     "encoding": Setting(str, "Such as utf-8 or cp1252."),
     "delimiter": Setting(str, "One character, tab or space."),

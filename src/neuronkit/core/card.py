@@ -2,6 +2,7 @@
 
 import math
 import operator
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 # A card with more totals than this gets an even grid, between whose points values are interpolated.
 MAX_TOTALS = 2001
+_RANGE = re.compile(r"\d+ ?([-–]|to) ?\d+")
 
 
 @dataclass(frozen=True)
@@ -319,9 +321,14 @@ def _categories(names: tuple[str, ...], spec: TextColumn) -> str:
     keys = category_keys(spec.categories)
     if len(keys) == 2 and keys & {*YES} and keys & {*NO} and keys != {"yes", "no"}:
         return ", ".join("yes" if category_key(name) in YES else "no" for name in names)
-    if spec.ordered and names[2:] and names[0] in spec.categories:
+    if spec.ordered and names[1:] and names[0] in spec.categories:
         start = spec.categories.index(names[0])
-        if spec.categories[start : start + len(names)] == names:
+        is_run = spec.categories[start : start + len(names)] == names
+        # The ranges at each end continue training's, so they are not named.
+        at_start, at_end = start == 0, names[-1] == spec.categories[-1]
+        if is_run and at_start != at_end and _RANGE.fullmatch(names[0 if at_start else -1]):
+            return f"{names[-1]} or lower" if at_start else f"{names[0]} or higher"
+        if is_run and names[2:]:
             return f"{names[0]} to {names[-1]}"
     return ", ".join(names)
 

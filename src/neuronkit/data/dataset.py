@@ -1,5 +1,6 @@
 """What every learner learns from, and every model is measured on."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -218,6 +219,14 @@ def lookalike_groups(columns: Iterable[IntArray], n_rows: int) -> IntArray:
             if groups.max() == n_rows - 1:
                 return groups
     return np.unique(groups, return_inverse=True)[1]
+
+
+def every_mix(dataset: Dataset, most_values: int) -> int:
+    """How many mixes of values the columns allow, if each has a row as in a truth table; else 0."""
+    codes = [value_codes(column) for column in dataset.columns().values()]
+    sizes = [len(np.unique(column)) for column in codes]
+    mixes = int(lookalike_groups(codes, len(dataset)).max()) + 1
+    return mixes if mixes == math.prod(sizes) and max(sizes, default=0) <= most_values else 0
 
 
 def value_codes(column: Column) -> IntArray:

@@ -196,7 +196,7 @@ class ScorecardClassifier(CardClassifier):
         )
         learner = ScorecardLearner(settings)
         fit = learner.learn(dataset)
-        self.network_ = with_training_shares(fit.network, dataset)
+        self.network_ = with_training_shares(fit.network, learner.in_population(dataset))
         self.runners_up_ = list(fit.runners_up)
         self.history_, self.log_loss_ = list(fit.history), fit.log_loss
         return (*fit.notes, *learner.cautions(dataset, fit.network))
@@ -282,7 +282,8 @@ class ChecklistClassifier(CardClassifier):
         )
         learner = ChecklistLearner(settings)
         fit = learner.learn(dataset)
-        self.network_, self.history_ = with_training_shares(fit.network, dataset), list(fit.history)
+        self.network_ = with_training_shares(fit.network, learner.in_population(dataset))
+        self.history_ = list(fit.history)
         self.optimal_, self.gap_, self.cost_ = fit.optimal, fit.gap, fit.cost
         self.candidates_, self.summary_ = fit.candidates, fit.summary
         return (*fit.notes, *learner.cautions(dataset, fit.network))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from neuronkit.core.arrays import IntArray
 from neuronkit.core.columns import Categories
 from neuronkit.core.naming import counted
-from neuronkit.data.dataset import Dataset
+from neuronkit.data.dataset import Dataset, every_mix
 from neuronkit.data.targets import Target
 
 FOLDS = 5
@@ -77,12 +77,8 @@ def distinct_rows(dataset: Dataset, most: int) -> Dataset:
 
 def is_truth_table(dataset: Dataset) -> bool:
     """Whether the rows are every mix of some two-valued columns, once each."""
-    if dataset.weights is not None or len(dataset) != 2 ** len(dataset.columns()):
-        return False
-    codes = [np.unique(column, return_inverse=True)[1] for column in _cells(dataset)[:-1]]
-    if any(one.max() != 1 for one in codes):
-        return False
-    return len(np.unique(2 ** np.arange(len(codes)) @ codes)) == len(dataset)
+    has_the_rows = dataset.weights is None and len(dataset) == 2 ** len(dataset.columns())
+    return has_the_rows and every_mix(dataset, 2) == len(dataset)
 
 
 def why_not_validate(dataset: Dataset) -> str:

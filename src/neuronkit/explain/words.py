@@ -120,7 +120,7 @@ def _threshold_remark(network: Network, card: Card) -> str:
     if not (network.risks and isinstance(network.readout, Label) and network.readout.shares):
         return ""
     risks, shares = network.risks.at(card.totals), network.readout.shares
-    if (flagged == (risks > shares[1])).all() and ((risks < 0.5) & flagged).any():
+    if (flagged == (risks > shares[1])).all() and np.where(flagged, risks < 0.5, risks > 0.5).any():
         return f"\nThat is where the risk passes the base rate of {chance_text(shares[1])}."
     return ""
 
@@ -184,23 +184,24 @@ def why_no_table(card: Card) -> str:
 
 
 def _card_table(card: Card, zeros: bool) -> str:
-    rows = []
+    rows, has_star, is_scaled = [], False, card.direction < 0 and not zeros
     for item in card.items:
-        lines = [line for line in item.lines if zeros or line.points]
+        # On a lender's scale every line scores, so each column's lowest stands for "any other".
+        rest = min(item.choices) if is_scaled and item.choices[1:] else 0
+        lines = [line for line in item.lines if zeros or line.points != rest]
+        has_star |= any(line.starred != line.condition for line in lines)
         for line in lines:
-            first, *rest = textwrap.wrap(
+            first, *more = textwrap.wrap(
                 line.starred, _CONDITION_WIDTH, subsequent_indent="  ", break_on_hyphens=False
             ) or [""]
-            rows.append([item.name if line is lines[0] else "", first, short(line.points)])
-            rows += [["", text, ""] for text in rest]
-    answer = (
-        "answer"
-        if zeros or all(line.points for line in card.lines)
-        else "answer (any other scores 0)"
-    )
-    has_star = any(line.points and line.starred != line.condition for line in card.lines)
+            name, other = (item.name, short(rest)) if line is lines[0] else ("", "")
+            rows.append([name, first, short(line.points), other])
+            rows += [["", text, "", ""] for text in more]
+    headings = ["column", "answer", "points", *(["any other answer"] if is_scaled else [])]
+    if not (zeros or is_scaled or all(line.points for line in card.lines)):
+        headings[1] = "answer (any other scores 0)"
     notes = footnotes(card) if zeros or has_star or card.is_checklist else []
-    return "\n  ".join([text_table(["column", answer, "points"], rows, "  "), *notes])
+    return "\n  ".join([text_table(headings, [row[: len(headings)] for row in rows], "  "), *notes])
 
 
 def _totals_text(card: Card) -> str:

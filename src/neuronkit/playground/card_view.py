@@ -160,10 +160,9 @@ def edit(asked: EditAsked, status: Status) -> dict[str, Any]:
     rows["weighting"] = asked.weighting
     status("Refitting", 0)
     if asked.thresholds is None:
-        refitted = learn_points(card, dataset, decision=DecisionRule(**asked.decision))
-        keeps = asked.decide_by == "specificity"
-        card = Scaling(asked.pdo).applied(refitted.network, keep_specificity=keeps)
-        card, notes = with_training_shares(card, dataset), refitted.notes
+        decision, scaling = DecisionRule(**asked.decision), Scaling(asked.pdo)
+        refitted = learn_points(card, dataset, decision=decision, scaling=scaling)
+        card, notes = with_training_shares(refitted.network, dataset), refitted.notes
     else:
         card, _ = recalibrate(card, [table], **rows)
     status("Measuring", 0)
@@ -227,8 +226,6 @@ def _with_lines(card: Network, asked: EditAsked) -> Network:
     first, *higher = asked.thresholds or [card.threshold]
     layer = Layer(card.neuron.units, range(len(points)), [points], [first], tolerance=0)
     readout = card.readout.but(higher_thresholds=tuple(higher)) if higher else card.readout
-    if asked.thresholds is None and asked.pdo:  # Points are refitted first, and then scaled.
-        readout = readout.but(higher_is_safer=False)
     inputs = Inputs(card.inputs.columns, features, card.inputs.order)
     card = replace(card, inputs=inputs, layers=(layer,), readout=readout)
     check_card(card)

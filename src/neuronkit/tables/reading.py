@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib.util import find_spec
 from itertools import takewhile
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, TypeAlias, cast
@@ -357,10 +358,31 @@ def _columnar(
     is_parquet = start.startswith(_PARQUET)
     try:
         rows = (pl.scan_parquet if is_parquet else pl.scan_ipc)(source, glob=False)
+        if is_parquet and (levels := _ordered_levels(source)):
+            rows = rows.with_columns(
+                pl.col(column).cast(pl.String).cast(pl.Enum(own)) for column, own in levels.items()
+            )
         yield rows, rows.select(pl.len()).collect().item()
     except pl.exceptions.PolarsError as error:
         kind = "Parquet" if is_parquet else "Feather"
         raise NeuronkitError(f"{name} is a damaged {kind} file: {error}") from None
+
+
+def _ordered_levels(source: Path | bytes) -> dict[str, list[str]]:
+    """The levels of pandas' ordered categories, which polars does not read, but PyArrow does."""
+    import polars as pl
+
+    with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
+        written = pl.read_parquet_metadata(file).get("pandas", "")
+        if '"ordered": true' not in written or not find_spec("pyarrow"):
+            return {}
+        from pyarrow import parquet
+
+        stored = parquet.ParquetFile(file)
+        names = [one.name for one in stored.schema_arrow if getattr(one.type, "ordered", False)]
+        # Each group of rows holds all the levels.
+        first = next(stored.iter_batches(1, columns=names), None) if names else None
+        return {name: first[name].dictionary.to_pylist() for name in names} if first else {}
 
 
 def _columnar_batches(name: str, source: Path | bytes, start: bytes) -> Iterator[Table]:

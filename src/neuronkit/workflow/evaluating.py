@@ -1,7 +1,7 @@
 """Measuring a finished model on a table, and refitting a card's risks or points."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -38,6 +38,7 @@ from neuronkit.explain.words import title
 from neuronkit.tables.frames import frame_table
 from neuronkit.tables.reading import ReadOptions, Upload, read_ahead
 from neuronkit.tables.table import Table, join_tables
+from neuronkit.workflow.fit_result import REWEIGHTED
 from neuronkit.workflow.scoring import Scorer
 
 Model = Network | str | os.PathLike[str]
@@ -270,6 +271,9 @@ def refit(
     against: Model | None = None,
     reading: ReadOptions | None = None,
     max_points: int | None = None,
+    pdo: float | None = None,
+    base_score: float | None = None,
+    base_odds: float | None = None,
     **decision: float,
 ) -> tuple[Network, Evaluation]:
     """Learn new points, risks and a threshold for a scorecard's lines. The table is read whole.
@@ -280,6 +284,8 @@ def refit(
         As for `recalibrate`.
     max_points : int, optional
         The most points for one line. By default, as on a learned card of its kind.
+    pdo, base_score, base_odds : float, optional
+        A lender's scale, as in `ScorecardClassifier`. By default a scaled card keeps its own.
     **decision
         The costs, minimums and `prevalence` that `ScorecardClassifier` takes.
 
@@ -300,18 +306,20 @@ def refit(
     from neuronkit.evaluation.validation import cross_validate
     from neuronkit.learn.cards.decision import DecisionRule
     from neuronkit.learn.cards.refitting import RefitLearner, RefitSettings, refittable_items
+    from neuronkit.learn.cards.scaling import Scaling
 
     card = as_followed(_opened(model), target, time, horizons)
     refittable_items(card)
-    learner = RefitLearner(RefitSettings(card, max_points, DecisionRule(**decision)))
+    scaling = Scaling(pdo, base_score, base_odds)
+    learner = RefitLearner(RefitSettings(card, max_points, DecisionRule(**decision), scaling))
     batches = list(_batches(table, reading))
     whole, goal = join_tables(batches[0].name, batches), model_target(card, target)
     roles = Roles(goal.name, group=group, row_weight=row_weight)
     dataset, _ = prepare_for(card, whole, goal, roles, weighting)
-    before = _before(card, predictions_of(card, dataset), goal)
+    before = _before(card, predictions_of(card, learner.in_population(dataset)), goal)
     fit = learner.learn(dataset)
     measuring = _Pass(fit.network, target, row_weight, group, weighting, by, against)
-    measuring.read([whole])
+    measuring.read([whole], learner.in_population)
     card = measuring.collector.census.with_shares(fit.network)
     evaluation, validation = measuring.evaluation(fit.network), cross_validate(learner, dataset, 0)
     flattery = "These rows chose the points, so the results flatter the card. "
@@ -325,6 +333,7 @@ def refit(
         flattery += f"Validation was skipped: {validation.not_validated}."
     changed = "points, threshold and risks"
     notes = (*evaluation.notes, *fit.notes, *learner.cautions(dataset, card), flattery)
+    notes += (REWEIGHTED,) if learner.decision.prevalence else ()
     return card, replace(evaluation, network=card, before=before, updated=changed, notes=notes)
 
 
@@ -394,7 +403,9 @@ class _Pass:
         self._notes: list[str] = []
         self._n_unanswered, self._source, self._is_truth_table = 0, "", False
 
-    def read(self, batches: Iterable[Table]) -> None:
+    def read(
+        self, batches: Iterable[Table], reweighted: Callable[[Dataset], Dataset] = lambda rows: rows
+    ) -> None:
         for batch in batches:
             dataset, n_unanswered = prepare_for(
                 self.network, batch, self.target, self._roles, self.weighting
@@ -406,7 +417,7 @@ class _Pass:
             self._notes += batch.notes
             self._n_unanswered += n_unanswered
             self._scorer.note(dataset.columns(), np.ones(len(dataset), bool))
-            found = self.collector.add(dataset)
+            found = self.collector.add(reweighted(dataset))
             self._subgroups.add(read_tags(batch, self.target, self._roles, self._by), found)
             if self._rival:
                 self._rival.add(batch, self._roles, found)

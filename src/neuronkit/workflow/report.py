@@ -11,6 +11,7 @@ import numpy as np
 from neuronkit.core.card import Card, Item
 from neuronkit.core.columns import NumberColumn, TextColumn
 from neuronkit.core.drift import plausible_range
+from neuronkit.core.naming import NO, YES
 from neuronkit.evaluation import sections
 from neuronkit.evaluation.evidence import LEAST_SUBGROUP_ROWS
 from neuronkit.evaluation.population import shares_section, stability_section
@@ -151,6 +152,8 @@ def _field(item: Item) -> dict[str, Any]:
     *choices, blank = (np.compress(met, item.inputs).tolist() for met in item.met(item.probes))
     if isinstance(spec, TextColumn):
         return {"name": spec.name, "categories": spec.categories, "choices": [blank, *choices]}
+    is_flag = spec.whole and (spec.low, spec.high) == (0, 1)
+    words = dict.fromkeys(sorted(YES), "1") | dict.fromkeys(sorted(NO), "0") if is_flag else {}
     return {
         "name": spec.name,
         "cuts": item.cuts,
@@ -158,7 +161,11 @@ def _field(item: Item) -> dict[str, Any]:
         "blank": blank,
         "blankWords": sorted(blanks_among_numbers(spec.missing)),
         "blankNumbers": [n for text in spec.missing for n in number_readings(text).values()],
-        "digitsOnly": spec.low is not None and spec.low >= 0 and not _needs_signs(spec),
+        "words": words,
+        "digitsOnly": not words
+        and spec.low is not None
+        and spec.low >= 0
+        and not _needs_signs(spec),
         "decimal": spec.decimal,
         "largestFraction": spec.largest_fraction if spec.largest_fraction < math.inf else None,
         "special": spec.special,

@@ -144,7 +144,8 @@ def learn_checklist(
     fit = best(decision, [])
     caught = run_columns(fit.network, dataset.columns()).fired()
     sensitivity = float(np.average(caught, weights=dataset.row_weights * dataset.answers))
-    rare = decision.for_rare_outcome(dataset, sensitivity)
+    specificity = float(np.average(~caught, weights=dataset.row_weights * (1 - dataset.answers)))
+    rare = decision.for_rare_outcome(dataset, specificity, sensitivity)
     return best(rare[0], [rare[1]]) if rare else fit
 
 

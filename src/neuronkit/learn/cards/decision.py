@@ -14,7 +14,7 @@ from neuronkit.core.forward import run_columns
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Readout
-from neuronkit.data.dataset import Dataset, lookalike_groups, value_codes
+from neuronkit.data.dataset import Dataset, every_mix
 from neuronkit.data.targets import TargetKind
 from neuronkit.explain.text import chance_text, percent
 from neuronkit.learn.registry import Learner, is_size, require_settings
@@ -22,7 +22,7 @@ from neuronkit.learn.registry import Learner, is_size, require_settings
 # The standard errors by which a minimum is raised on the training rows. More meets it on new rows
 # more often, and gives up more of the other measure. See benchmarks/minimums.py.
 MARGIN = 1.5
-# With no costs given, a threshold that catches fewer of the positives than this is no use.
+# With no costs given, a threshold that catches less of the rarer class than this is no use.
 LEAST_USEFUL_SENSITIVITY = 0.25
 # A fit to this many rows or fewer is tested against shuffled answers, if it has at most one error
 # in eight. More shuffles give a finer p-value, and each is a whole fit.
@@ -39,7 +39,7 @@ class DecisionRule:
     ----------
     false_positive_cost, false_negative_cost : float, optional
         The price of each mistake; one that is not given is 1. With neither, and no minimum, they
-        are equal, unless the outcome is so rare that the base rate must set the threshold.
+        are equal, unless one class is so rare that the base rate must set the threshold.
     min_sensitivity, min_specificity : float, optional
         The share of new positive rows to catch, or of new negative rows to clear.
     prevalence : float, optional
@@ -115,17 +115,26 @@ class DecisionRule:
 
     # The rule that the training rows are held to
 
-    def for_rare_outcome(self, dataset: Dataset, sensitivity: float) -> tuple[Self, str] | None:
-        """The rule to use instead, and why, if the default one catches only this share."""
+    def for_rare_outcome(
+        self, dataset: Dataset, specificity: float, sensitivity: float
+    ) -> tuple[Self, str] | None:
+        """The rule to use instead, and why, if the default one all but misses the rarer class."""
         chosen = self.has_minimum or self.false_positive_cost or self.false_negative_cost
         rate = self.base_rate(dataset)
-        if chosen or sensitivity >= LEAST_USEFUL_SENSITIVITY or rate >= 0.5:
+        rarer = int(rate < 0.5)
+        caught = sensitivity if rarer else specificity
+        if chosen or caught >= LEAST_USEFUL_SENSITIVITY or rate == 0.5:
             return None
+        side, cost, least = (
+            ("above", "false_negative_cost", "min_sensitivity")
+            if rarer
+            else ("below", "false_positive_cost", "min_specificity")
+        )
         note = (
-            f"Waiting for a risk above 50% would catch {percent(sensitivity, 0)} of the "
-            f'"{dataset.labels[1]}" rows, so the threshold is where the risk passes the base rate '
-            f"of {chance_text(rate)}. To choose it yourself, set "
-            f"{setting('false_negative_cost')} or {setting('min_sensitivity')}."
+            f"Waiting for a risk {side} 50% would catch {percent(caught, 0)} of the "
+            f'"{dataset.labels[rarer]}" rows, so the threshold is where the risk passes the base '
+            f"rate of {chance_text(rate)}. To choose it yourself, set {setting(cost)} or "
+            f"{setting(least)}."
         )
         return replace(self, false_positive_cost=rate, false_negative_cost=1 - rate), note
 
@@ -183,11 +192,13 @@ class DecisionRule:
             with suppress(NeuronkitError):  # No threshold meets both minimums with these margins.
                 return rule.threshold(totals, risks, positives, negatives), notes
         threshold = self.threshold(totals, risks, positives, negatives)
-        rare = self.for_rare_outcome(dataset, positives @ (totals >= threshold) / positives.sum())
+        flagged = totals >= threshold
+        rare = self.for_rare_outcome(
+            dataset, negatives @ ~flagged / negatives.sum(), positives @ flagged / positives.sum()
+        )
         if rare and risks[0] < risks[-1]:
-            return min(rare[0].threshold(totals, risks, positives, negatives), totals[-1]), [
-                rare[1]
-            ]
+            threshold = rare[0].threshold(totals, risks, positives, negatives)
+            return float(np.clip(threshold, totals[1], totals[-1])), [rare[1]]
         return threshold, plain[1]
 
     def threshold(
@@ -249,7 +260,7 @@ class CardLearner(Learner[Settings]):
         rows = np.arange(len(dataset))
         if dataset.weighting == "counts" and weights is not None:
             rows = rows.repeat(weights.clip(max=LUCK_ROWS + 1).astype(int))
-        if len(rows) > LUCK_ROWS or network.readout.positive is None or _is_truth_table(dataset):
+        if len(rows) > LUCK_ROWS or network.readout.positive is None or every_mix(dataset, 3):
             return ()
         dataset = dataset.take(rows)
         dataset = replace(dataset, weights=None) if dataset.weighting == "counts" else dataset
@@ -287,11 +298,3 @@ def _errors_and_lines(network: Network, dataset: Dataset) -> tuple[int, int]:
     fired = run_columns(network, dataset.columns()).fired()
     wrong = (fired if network.card.direction > 0 else ~fired) != dataset.answers
     return int(np.count_nonzero(wrong & (dataset.row_weights > 0))), len(network.inputs)
-
-
-def _is_truth_table(dataset: Dataset) -> bool:
-    """Whether each mix of several columns' values has a row, so that no new case can arise."""
-    codes = [value_codes(column) for column in dataset.columns().values()]
-    sizes = [len(np.unique(column)) for column in codes]
-    cases = lookalike_groups(codes, len(dataset)).max() + 1
-    return bool(cases == math.prod(sizes) and max(sizes) <= 3)

@@ -16,6 +16,7 @@ from neuronkit.data.dataset import Dataset
 from neuronkit.learn.cards.calibration import answers_for
 from neuronkit.learn.cards.controls import MAX_OWN_CUTS, Controls
 from neuronkit.learn.cards.decision import CardLearner, DecisionRule
+from neuronkit.learn.cards.scaling import Scaling
 from neuronkit.learn.cards.scorecard import ScorecardSettings, learn_scorecard
 from neuronkit.learn.registry import Fit, Progress
 
@@ -25,6 +26,7 @@ class RefitSettings:
     card: Network
     max_points: int | None = None
     decision: DecisionRule = field(default_factory=DecisionRule)
+    scaling: Scaling = field(default_factory=Scaling)
 
 
 class RefitLearner(CardLearner[RefitSettings]):
@@ -34,7 +36,9 @@ class RefitLearner(CardLearner[RefitSettings]):
 
     def learn(self, dataset: Dataset, progress: Progress | None = None) -> Fit:
         settings = self.settings
-        return learn_points(settings.card, dataset, settings.max_points, settings.decision)
+        return learn_points(
+            settings.card, dataset, settings.max_points, settings.decision, settings.scaling
+        )
 
 
 def learn_points(
@@ -42,6 +46,7 @@ def learn_points(
     examples: Dataset,
     max_points: int | None = None,
     decision: DecisionRule | None = None,
+    scaling: Scaling | None = None,
 ) -> Fit:
     """Learn new points, risks and a threshold for a scorecard, and keep its lines as they are.
 
@@ -55,6 +60,8 @@ def learn_points(
         The most points for one line. By default, as on a learned card of its kind.
     decision : DecisionRule, optional
         How to choose the new threshold.
+    scaling : Scaling, optional
+        A lender's scale for the new points. By default, the one that the card is on.
 
     Returns
     -------
@@ -72,6 +79,11 @@ def learn_points(
     'yes'
     """
     items = refittable_items(card)
+    scaling = (scaling or Scaling()).or_that_of(card)
+    if card.card and card.card.direction < 0 and not scaling.is_wanted:
+        raise NeuronkitError(
+            f"This card does not say which lender's scale it is on. Give {setting('pdo')}."
+        )
     dataset = answers_for(card, examples)
     dataset = dataset.take(np.flatnonzero(run_columns(card, dataset.columns()).answered))
     columns = dataset.columns()
@@ -105,7 +117,9 @@ def learn_points(
     )
     network = replace(learned, inputs=card.inputs, layers=(layer,))
     values = [output.values for output in learned.table.outputs]
-    return Fit(network.with_table(learned.table.totals, values), notes=tuple(notes))
+    network = network.with_table(learned.table.totals, values)
+    keep_specificity = list(settings.decision.minimums) == ["specificity"]
+    return Fit(scaling.applied(network, keep_specificity=keep_specificity), notes=tuple(notes))
 
 
 def refittable_items(network: Network) -> tuple[Item, ...]:
@@ -113,11 +127,6 @@ def refittable_items(network: Network) -> tuple[Item, ...]:
     card = network.card
     if card is None or card.is_checklist:
         raise NeuronkitError("Only a scorecard has points to learn again.")
-    if card.direction < 0:
-        raise NeuronkitError(
-            "This card is on a lender's scale, which new points would lose. Fit it again with "
-            f"{setting('bands')} and {setting('pdo')}."
-        )
     for item in card.items:
         if any(isinstance(feature, Number) for feature in item.features):
             raise NeuronkitError(f'"{item.name}" scores per unit. Give it bands to refit it.')

@@ -1,6 +1,7 @@
 """A lender's scale: points to double the odds, a higher total being safer (Siddiqi, 2006)."""
 
 import math
+import re
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -16,6 +17,7 @@ _USUAL = {"pdo": 20.0, "base_score": 600.0, "base_odds": 50.0}
 # Under this a whole point is too coarse a step in the odds to keep a card's lines apart.
 _LEAST_PDO = 5
 _LARGEST = 100_000
+_STATED = re.compile(r"As scaled, ([\d.]+) points are odds of ([\d.]+) to 1 .*\nand every ([\d.]+)")
 # The factor may stray this far from the exact one, nearest first, if rounding then changes no
 # decision. Further would find such a rounding more often, and make the stated odds less true.
 _STRETCHES = sorted(np.linspace(0.98, 1.02, 41).tolist(), key=lambda stretch: abs(stretch - 1))
@@ -58,6 +60,13 @@ class Scaling:
     @property
     def is_wanted(self) -> bool:
         return self != Scaling()
+
+    def or_that_of(self, card: Network) -> "Scaling":
+        """With whatever is not given taken from the scale that this card states, if any."""
+        if not (stated := _STATED.search(card.remark)):
+            return self
+        own = zip(("base_score", "base_odds", "pdo"), map(float, stated.groups()), strict=True)
+        return replace(self, **{name: value for name, value in own if getattr(self, name) is None})
 
     def score(self, odds: float) -> float:
         """The total that stands for these odds against the positive class."""

@@ -100,7 +100,7 @@ def read_condition(text: str) -> list[Alternative]:
 def _read_entry(entry: str) -> list[Alternative]:
     plain = _without_units(text_key(entry).translate(SYMBOLS))
     for phrase, symbols in PHRASES:
-        plain = re.sub(rf"(?<![\w.]){phrase}", symbols, plain)
+        plain = re.sub(rf"(?<![\w.])(?<!\d-){phrase}", symbols, plain)
     parts = [_read_part(part) for part in plain.split(" or ")]
     understood = [part for part in parts if part is not None]
     if len(understood) == len(parts):

@@ -26,12 +26,13 @@ function valueOf(column, text) {
 function readNumber(column, field) {
   const typed = field.value.trim().toLowerCase().replace("−", "-");
   const [, limit, text] = typed.match(/^([<>]?) ?(.*)$/);
-  const value = valueOf(column, text);
+  const value = valueOf(column, Object.hasOwn(column.words, text) ? column.words[text] : text);
   if (column.blankWords.includes(typed) || (!limit && column.blankNumbers.includes(value))) {
     return { lines: column.blank, blank: true, doubt: typed && "This counts as blank." };
   }
   if (!Number.isFinite(value)) {
-    return { doubt: `Type a plain number, such as 1250${column.decimal}5.` };
+    const wanted = column.words.yes ? "yes or no" : `a plain number, such as 1250${column.decimal}5`;
+    return { doubt: `Type ${wanted}.` };
   }
   const isCode = column.special.includes(value);
   if (!text.endsWith("%") && !isCode && Math.abs(value) > (column.largestFraction ?? Infinity)) {
