@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 import neuronkit as kit
+from neuronkit.explain.words import describe
 
 pytestmark = pytest.mark.filterwarnings("ignore::neuronkit.NeuronkitWarning")
 
@@ -84,3 +85,10 @@ def test_ranges_that_training_never_met_are_not_named():
 def test_a_typed_cards_column_may_be_spelled_in_two_ways():
     typed = kit.card({"age": {"< 60": 0}, "Age.": {">= 60": 2}}, threshold=1)
     assert [item.name for item in typed.card.items] == ["age"]
+
+
+def test_a_short_card_hides_no_category_beside_anything_else():
+    lines = {"site": {"north": 0, "otherwise": 7}, "age": {"< 60": 0, ">= 60": 1}}
+    printed = describe(kit.card(lines, threshold=1), zeros=False)
+    assert "north" in printed
+    assert "under 60" not in printed

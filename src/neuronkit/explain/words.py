@@ -188,14 +188,18 @@ def _card_table(card: Card, zeros: bool) -> str:
     for item in card.items:
         # On a lender's scale every line scores, so each column's lowest stands for "any other".
         rest = min(item.choices) if is_scaled and item.choices[1:] else 0
-        lines = [line for line in item.lines if zeros or line.points != rest]
+        # Beside "anything else", a category that was left out would seem to belong to it.
+        whole = zeros or any(
+            line.points != rest and "anything else" in line.condition for line in item.lines
+        )
+        lines = [line for line in item.lines if whole or line.points != rest]
         has_star |= any(line.starred != line.condition for line in lines)
         for line in lines:
             first, *more = textwrap.wrap(
                 line.starred, _CONDITION_WIDTH, subsequent_indent="  ", break_on_hyphens=False
             ) or [""]
             name, other = (item.name, short(rest)) if line is lines[0] else ("", "")
-            rows.append([name, first, short(line.points), other])
+            rows.append([name, first, short(line.points), "" if whole else other])
             rows += [["", text, "", ""] for text in more]
     headings = ["column", "answer", "points", *(["any other answer"] if is_scaled else [])]
     if not (zeros or is_scaled or all(line.points for line in card.lines)):
