@@ -1,6 +1,6 @@
-"""Tables larger than memory: peak memory, `predict` against a script, and accuracy.
+"""Tables larger than memory: a card, peak memory, `predict` against a script, and accuracy.
 
-    python benchmarks/scale.py [memory|predict|accuracy] [--rows 2000000 20000000]
+    python benchmarks/scale.py [card|memory|predict|accuracy] [--rows 2000000 20000000]
 
 The tables are invented, and written to a temporary folder. Every figure is of a whole process.
 The default sizes need 5 GB of disk.
@@ -76,6 +76,34 @@ def peak_and_time(command):
     start = time.perf_counter()
     peak = int(run(sys.executable, "-c", MEASURE, *command))
     return peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024), time.perf_counter() - start
+
+
+def card(folder, sizes):
+    """The file of 10 million rows has about 660 MB."""
+    table, fresh, saved = folder / "rows.csv", folder / "fresh.csv", folder / "card.json"
+    write_table(fresh, 1_000_000, 8, 2, seed=1)
+    run(*fit(fresh, "scorecard", saved, "--stream"))  # Compiles the kernels.
+    write_table(table, sizes[-1] // 2, 8, 2)
+    parquet = table.with_suffix(".parquet")
+    pl.scan_csv(table).sink_parquet(parquet)
+    parse = "import sys, polars; polars.read_csv(sys.argv[1])"
+    parsing = min(peak_and_time([sys.executable, "-c", parse, table])[1] for _ in range(2))
+
+    def row(name, source, *options):
+        peak, seconds = peak_and_time(fit(source, "scorecard", saved, *options))
+        auc = json.loads(run(NEURONKIT, "evaluate", saved, fresh, "--json"))["results"]["auc"]
+        ratio = f"{seconds / parsing:.1f}×"
+        return [name, f"{peak:.0f} MB", duration(seconds), ratio, f"{auc['value']:.4f}"]
+
+    size = f"scorecard, {sizes[-1] // 2:,} rows, {table.stat().st_size / 1e6:.0f} MB"
+    print_table(
+        [size, "peak memory", "time", "against polars' parsing", "AUC on new rows"],
+        [
+            row("CSV", table, "--stream"),
+            row("Parquet", parquet, "--stream"),
+            row("CSV in memory, not validated", table, "--no-stream", "--no-validate"),
+        ],
+    )
 
 
 def memory(folder, sizes):
@@ -183,7 +211,7 @@ def accuracy(folder, sizes):
 
 
 def main():
-    parts = {part.__name__: part for part in (memory, predict, accuracy)}
+    parts = {part.__name__: part for part in (card, memory, predict, accuracy)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="?", choices=parts)
     parser.add_argument("--rows", nargs="+", type=int, default=[2_000_000, 20_000_000])

@@ -11,7 +11,7 @@ from neuronkit import NeuronkitError, NeuronkitWarning, fit_table
 from neuronkit.core.model_file import dumps
 from neuronkit.learn import shards
 from neuronkit.tables import delimited
-from neuronkit.workflow import fitting
+from neuronkit.workflow.streaming import choosing
 
 HEADERS = "patient subject USUBJID seqn customer account member case email rownames name".split()  # noqa: SIM905
 
@@ -114,7 +114,7 @@ def test_an_ignored_identifier_still_groups():
 
 @pytest.mark.parametrize(("header", "options"), [("zq", {}), ("id", {"ignore": "id"})])
 def test_a_streamed_table_has_the_same_groups(header, options, tmp_path, monkeypatch):
-    for module, name in [(shards, "SHARD_CELLS"), (fitting, "STREAM_FROM_CELLS")]:
+    for module, name in [(shards, "SHARD_CELLS"), (choosing, "STREAM_FROM_CELLS")]:
         monkeypatch.setattr(module, name, 3000)
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 8000)
     monkeypatch.setattr(delimited, "SMALL_BYTES", 0)

@@ -159,9 +159,12 @@ def surveyed(found, plain, exclude=(), categorical=()):
     """Each column's typed cells, and the reasons for those left out."""
     survey = Survey(exclude, Declared(categorical))
     parts = [survey.add(batch) for batch in found]
-    verdict = survey.finish()
-    typed = [survey.typed(part) for part in parts if part]
-    cells = {name: [c for part in typed for c in plain(part[name])] for name in verdict.columns}
+    survey.finish(parts)
+    verdict = survey.interpreted()
+    cells = {
+        name: [c for part in parts if part for c in plain(survey.column(name, own, part[name]))]
+        for name, own in verdict.columns.items()
+    }
     return cells, verdict.left_out
 
 

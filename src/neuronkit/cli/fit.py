@@ -141,9 +141,7 @@ _SETTINGS: Topics = {
         "activation": Setting(str, "MLP: relu, leaky_relu, tanh, sigmoid or identity."),
     },
     "Large tables": {
-        "stream": Setting(
-            bool | None, "Perceptron, MLP: learn from disk. By default, from 100 MB."
-        ),
+        "stream": Setting(bool | None, "Learn from disk. By default, from 100 MB."),
         "scheduler": Setting(str, "Spread the work over a Dask cluster.", "ADDRESS"),
     },
 }

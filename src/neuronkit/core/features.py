@@ -13,7 +13,7 @@ from neuronkit.core.columns import Record
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import category_key, number_text
 
-_BOUNDS = {"above": ">", "at_least": ">=", "below": "<", "at_most": "<="}
+_BOUNDS = ("above", "at_least", "below", "at_most")
 COMPARE = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 # A comparison that a value must pass, such as (">=", 60).
 Bound: TypeAlias = tuple[str, float]
@@ -72,7 +72,7 @@ class Band(Record, frozen=True, tag="band"):
     @property
     def bounds(self) -> list[Bound]:
         """Each comparison that a value must pass, the lower first: [(">=", 60), ("<", 75)]."""
-        cuts = ((sign, getattr(self, field)) for field, sign in _BOUNDS.items())
+        cuts = ((">", self.above), (">=", self.at_least), ("<", self.below), ("<=", self.at_most))
         return [(sign, cut) for sign, cut in cuts if cut is not None]
 
     @property
@@ -85,13 +85,14 @@ class Band(Record, frozen=True, tag="band"):
         return f"{self.column} {self.condition}"
 
     def encode(self, values: FloatArray) -> BoolArray:
-        blank = np.isnan(values)
-        holds = ~blank
-        for sign, cut in self.bounds:
+        # No comparison holds for a blank.
+        (sign, cut), *others = self.bounds or [(">=", -math.inf)]
+        holds: BoolArray = COMPARE[sign](values, cut)
+        for sign, cut in others:
             holds &= COMPARE[sign](values, cut)
         for code in self.other_than:
             holds &= values != code
-        return holds | blank if self.blank else holds
+        return holds | np.isnan(values) if self.blank else holds
 
 
 class OneOf(Record, frozen=True, tag="one_of"):

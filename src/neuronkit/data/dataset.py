@@ -1,7 +1,7 @@
 """What every learner learns from, and every model is measured on."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -48,6 +48,8 @@ class Dataset:
         refuses non-finite values in a matrix, with `require_finite`, on its own first pass.
     answers : each row's answer, coded as `target` says.
     weights, weighting : how much each row counts, and why. See `weighted`.
+    worth : the observations that a sampling weight of 1 is worth, if the design says so.
+    squares : for rows that are each merged from many, the sum of their squared weights.
     groups : a number for each row, shared by rows that are not independent.
     meanings : what each column was found to hold. See `spec`.
     order : the names of all of the user's columns, for a model that takes bare matrices.
@@ -64,6 +66,8 @@ class Dataset:
     meanings: Mapping[str, ColumnSpec] = field(default_factory=dict)
     order: tuple[str, ...] | None = None
     left_out: Mapping[str, str] = field(default_factory=dict)
+    worth: float | None = None
+    squares: FloatArray | None = None
     class_factors: FloatArray | None = None
 
     def __len__(self) -> int:
@@ -84,7 +88,23 @@ class Dataset:
             answers=self.answers[rows],
             weights=None if self.weights is None else self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
+            squares=None if self.squares is None else self.squares[rows],
         )
+
+    @staticmethod
+    def joined(parts: Sequence["Dataset"]) -> "Dataset":
+        """The rows of batches, in the columns that they share. Their categories must agree."""
+
+        def join(arrays: list[Any]) -> Any:
+            if isinstance(arrays[0], Categories):
+                return replace(arrays[0], codes=np.concatenate([one.codes for one in arrays]))
+            return None if arrays[0] is None else np.concatenate(arrays)
+
+        shared = min((one.columns() for one in parts), key=len)
+        data = {name: join([one.columns()[name] for one in parts]) for name in shared}
+        names = ("answers", "weights", "groups")
+        rest = {name: join([getattr(one, name) for one in parts]) for name in names}
+        return replace(parts[0], data=data, **rest)
 
     # Columns
 
@@ -150,6 +170,8 @@ class Dataset:
         """The weights on the scale of evidence: counts, or Kish's (1965) effective sample size."""
         if self.weights is None or self.weighting == "counts":
             return self.weights
+        if self.worth:
+            return self.weights * self.worth
         shares = self.weights / self.weights.max()
         return np.asarray(shares * (shares.sum() / np.square(shares).sum()))
 

@@ -27,7 +27,7 @@ from neuronkit.tables.table import Table
 # A group's number is below this, so it fits a float exactly.
 GROUP_NUMBERS = 1 << 53
 # People are many, and each has few rows.
-_FEWEST_PEOPLE, _MOST_ROWS_EACH = 15, 50
+_FEWEST_PEOPLE, MOST_ROWS_EACH = 15, 50
 # A column keeps to one value in this share of them, where chance would mix at least so many.
 _UNMIXED_SHARE, _MIXED_BY_CHANCE = 0.95, 6
 # With a varying outcome, this many other columns must describe the person instead.
@@ -114,6 +114,12 @@ def group_numbers(table: Table, name: str) -> IntArray:
     return numbers
 
 
+def are_long_numbers(values: FloatArray) -> bool:
+    """Whether all have the same, large number of digits."""
+    low, high = values.min(initial=np.inf), values.max(initial=0)
+    return bool(low >= 10 ** (_SERIAL_DIGITS - 1) and len(f"{low:.0f}") == len(f"{high:.0f}"))
+
+
 def _hashes(keys: Iterable[str]) -> IntArray:
     digests = (blake2b(key.encode(errors="replace"), digest_size=8).digest() for key in keys)
     return np.frombuffer(b"".join(digests), np.int64) % GROUP_NUMBERS
@@ -138,9 +144,8 @@ def _lists_people(values: FloatArray, table: Table, others: list[str]) -> bool:
 
 def _is_serial(values: FloatArray, answers: NDArray[Any]) -> bool:
     """A count of the rows or of the people, or numbers as long and as distinct as phone numbers."""
-    low, high = values.min(), values.max()
-    is_long = low >= 10 ** (_SERIAL_DIGITS - 1) and len(f"{low:.0f}") == len(f"{high:.0f}")
-    if not is_long and high - low < len(values) / _MOST_ROWS_EACH:
+    low, high, is_long = values.min(), values.max(), are_long_numbers(values)
+    if not is_long and high - low < len(values) / MOST_ROWS_EACH:
         return False
     levels = np.unique(values)
     if len(levels) == len(values):
@@ -169,13 +174,13 @@ class _Members(NamedTuple):
     @staticmethod
     def of(codes: NDArray[Any]) -> "_Members | None":
         """None unless the categories are many and small. A long column gives some of them."""
-        if np.ptp(codes) * _MOST_ROWS_EACH < len(codes):
+        if np.ptp(codes) * MOST_ROWS_EACH < len(codes):
             return None
         stride = (len(codes) // _ROWS_EXAMINED) | 1
         rows = np.flatnonzero(codes // stride * stride == codes)
         rows = rows[np.argsort(codes[rows], kind="stable")]
         starts = np.flatnonzero(np.diff(codes[rows], prepend=np.nan) != 0)
-        few = len(starts) < max(_FEWEST_PEOPLE, len(rows) / _MOST_ROWS_EACH)
+        few = len(starts) < max(_FEWEST_PEOPLE, len(rows) / MOST_ROWS_EACH)
         return None if few or len(starts) > 0.8 * len(rows) else _Members(rows, starts)
 
     def traits(self, table: Table, names: list[str]) -> Iterator[IntArray]:

@@ -149,8 +149,9 @@ class Roles:
 
     def target_order(self, table: Table) -> Sequence[object] | None:
         """The target's levels if it is ordered: empty if its names must show them."""
-        name, order = table.find(self.target), declared_for(table, self.declared).order
-        return order[name] or () if name in order else None
+        own = table.order(self.target)
+        given = [levels for name, levels in self.order.items() if self._has_target([name])]
+        return given[0] or own if given else own or None
 
     def _has_target(self, names: Sequence[str]) -> bool:
         return text_key(self.target) in map(text_key, names)

@@ -1,6 +1,7 @@
 """The evidence that `fit` and `evaluate` share, gathered batch by batch, and its tables."""
 
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from itertools import pairwise
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from neuronkit.core.arrays import FloatArray
+from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.columns import Categories
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.naming import number_text
@@ -48,6 +49,8 @@ LEAST_SUBGROUP_ROWS = 10
 _BLANK, _POOLED = "(blank)", "(small groups)"
 # The room that each of the many tallies of lines and subgroups gets, beside that of the whole.
 _SMALL_TALLY = 0.05
+# More mixes of lines in one tally make fewer tallies, each of which condenses less.
+_MOST_MIXES = 400
 
 
 @dataclass(frozen=True)
@@ -155,14 +158,26 @@ class Collector:
     def __init__(self, network: Network, target: Target) -> None:
         self.census, self._network, self._target = Census(network), network, target
         self._all = Tally()
-        self._lines = [Tally(_SMALL_TALLY) for _ in self.census.partitions]
+        # With classes there are few kinds of row, so several columns' lines can share a tally.
+        self._sizes = [len(one.lines) for one in self.census.partitions]
+        self._bundles: list[list[int]] = []
+        mixes = math.inf
+        for at, size in enumerate(self._sizes):
+            if (mixes := mixes * size) > (_MOST_MIXES if target.labels else 0):
+                self._bundles.append([])
+                mixes = size
+            self._bundles[-1].append(at)
+        self._lines = [Tally(_SMALL_TALLY) for _ in self._bundles]
 
     def add(self, dataset: Dataset) -> Predictions:
         found = predictions_of(self._network, dataset)
         self._all.add(found)
-        everyone = np.ones(len(found), bool)
-        for tally, places in zip(self._lines, self.census.add(dataset), strict=True):
-            tally.add(replace(found, answered=everyone, scores=places, decided=None, values={}))
+        everyone, places = np.ones(len(found), bool), self.census.add(dataset)
+        for tally, bundle in zip(self._lines, self._bundles, strict=True):
+            mixes = np.zeros(len(found), np.int32)
+            for at in bundle:
+                mixes = mixes * self._sizes[at] + places[at]
+            tally.add(replace(found, answered=everyone, scores=mixes, decided=None, values={}))
         return found
 
     def predictions(self) -> Predictions:
@@ -190,11 +205,17 @@ class Collector:
             "lines": self._line_evidence(kind),
         }
 
+    def _places(self) -> Iterator[tuple[Predictions, IntArray]]:
+        """For each partition, its tally's entries and the line that each is on."""
+        for tally, bundle in zip(self._lines, self._bundles, strict=True):
+            found = tally.total().usable().compact()
+            for places in np.unravel_index(found.scores, [self._sizes[at] for at in bundle]):
+                yield found, places
+
     def _line_evidence(self, kind: type[Results]) -> tuple[LineEvidence, ...]:
         evidence = []
-        for partition, tally in zip(self.census.partitions, self._lines, strict=True):
-            found = tally.total().usable().compact()
-            parts = [found[found.scores == place] for place in range(len(partition.lines))]
+        for partition, (found, places) in zip(self.census.partitions, self._places(), strict=True):
+            parts = [found[places == place] for place in range(len(partition.lines))]
             evidence += [
                 LineEvidence(
                     partition.item.name,

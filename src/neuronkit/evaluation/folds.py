@@ -30,7 +30,7 @@ def deal_folds(dataset: Dataset, seed: int) -> tuple[Dataset, IntArray, IntArray
     if dataset.groups is not None:
         folds = _deal_groups(dataset.groups, rarity, _cases(dataset), random)
         return dataset, folds, np.arange(len(dataset))
-    rows = np.argsort(_row_hashes(dataset))
+    rows = np.argsort(row_hashes(dataset))
     if dataset.weighting == "sampling":
         folds = np.empty(len(rows), np.intp)
         folds[rows] = _deal(rarity[rows], random)
@@ -50,7 +50,7 @@ def copied_rows(dataset: Dataset) -> IntArray | None:
 
     A copy in another fold would let a model pass its test from memory.
     """
-    hashes = _row_hashes(dataset)
+    hashes = row_hashes(dataset)
     n_distinct = 1 + np.count_nonzero(np.diff(np.sort(hashes)))
     if 1 - n_distinct / _cases(dataset).sum() < _LEAST_REPEATS:
         return None
@@ -66,7 +66,7 @@ def copied_rows(dataset: Dataset) -> IntArray | None:
 
 def distinct_rows(dataset: Dataset, most: int) -> Dataset:
     """A tally of up to `most` kinds of row, shared among the strata and picked by content alone."""
-    _, firsts, kinds = np.unique(_row_hashes(dataset), return_index=True, return_inverse=True)
+    _, firsts, kinds = np.unique(row_hashes(dataset), return_index=True, return_inverse=True)
     strata = dataset.target.strata(dataset.answers)[firsts]
     present = np.unique(strata)
     room = max(1, most // len(present))
@@ -142,7 +142,7 @@ def _cells(dataset: Dataset) -> list[NDArray[np.number]]:
     ]
 
 
-def _row_hashes(dataset: Dataset) -> NDArray[np.uint64]:
+def row_hashes(dataset: Dataset) -> NDArray[np.uint64]:
     hashes = np.zeros(len(dataset), np.uint64)
     for column in _cells(dataset):
         hashes ^= (column + 0.0).view(np.uint64)

@@ -114,6 +114,9 @@ class Predictions:
         if groups is not None:
             groups, most_scores = groups % _GROUP_SETS, min(most_scores, _SCORES_PER_SET)
             codes.append(groups)
+        for at, column in enumerate(columns):
+            if column.dtype.kind == "f" and at not in fine:
+                most_scores //= codes[at].max() + 1  # Each of its values has pools of its own.
         levels = max(_FEW_VALUES, int(most_scores ** (1 / max(1, len(fine)))))
         for at in fine:
             if codes[at].max() >= levels:
@@ -123,7 +126,9 @@ class Predictions:
             values["rounding"] = values["rounding"] + (keys["truth"][0] - found.truth) ** 2
         cells = codes[0]
         for own in codes[1:]:
-            cells = _codes(cells * (own.max() + 1) + own)
+            size = int(own.max()) + 1
+            cells = (_codes(cells) if cells.max() * size > len(cells) else cells) * size + own
+        cells = _codes(cells)
         chosen = np.empty(cells.max() + 1, np.intp)
         chosen[cells] = np.arange(len(cells))
 
@@ -194,12 +199,15 @@ def tally(parts: Iterable[Predictions]) -> Predictions:
 
 def _codes(column: NDArray[Any]) -> IntArray:
     """Each value's rank among the distinct ones. Small whole numbers are counted, not sorted."""
+    if column.dtype.kind == "b":
+        return np.asarray(column ^ column.all(), np.intp)
     low = column.min()
-    if column.dtype.kind == "b" or (
-        float(column.max()) - float(low) <= len(column) and (column == np.rint(column)).all()
+    if float(column.max()) - float(low) <= len(column) and (
+        column.dtype.kind != "f" or (column == np.rint(column)).all()
     ):
-        whole = (column - low if low and column.dtype.kind != "b" else column).astype(np.intp)
-        return np.asarray((np.bincount(whole) > 0).cumsum() - 1)[whole]
+        whole = (column - low if low else column).astype(np.intp, copy=False)
+        seen = np.bincount(whole) > 0
+        return whole if seen.all() else np.asarray(seen.cumsum() - 1)[whole]
     return np.unique(column, return_inverse=True)[1]
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeV
 from neuronkit.core.arrays import FloatArray
 from neuronkit.core.columns import Columns
 from neuronkit.core.errors import NeuronkitError, setting
+from neuronkit.core.inputs import Inputs
 from neuronkit.core.naming import find_name
 from neuronkit.core.network import Network
 from neuronkit.data.dataset import Dataset
@@ -24,6 +25,9 @@ if TYPE_CHECKING:
 Progress: TypeAlias = Callable[[int, int], None]
 # Called with the stage of the work and the share of it that is done. It may raise, too.
 Status: TypeAlias = Callable[[str, float], None]
+# Given a card's inputs and points: those inputs as the whole table has them, and all its rows,
+# merged by answer and by their one column, "total". That is NaN for a row with no prediction.
+Recount: TypeAlias = Callable[[Inputs, FloatArray], tuple[Inputs, Dataset]]
 Settings = TypeVar("Settings")
 
 DEFAULT_MODELS: dict[TargetKind, str] = {
@@ -80,6 +84,7 @@ class Learner(ABC, Generic[Settings]):
     settings_type : a dataclass. Its fields, and those of any dataclass in it, are the options.
     presets : options that each stand for several others.
     streams : whether it has `learn_shards`, for tables larger than memory.
+    samples : whether it has `learn_sample` for those instead.
     selects_columns : whether it uses only some columns, so that the folds' choices are worth
         reporting.
     """
@@ -90,6 +95,7 @@ class Learner(ABC, Generic[Settings]):
     settings_type: ClassVar[type[Any]]
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     streams: ClassVar[bool] = False
+    samples: ClassVar[bool] = False
     selects_columns: ClassVar[bool] = False
 
     @abstractmethod
@@ -102,6 +108,10 @@ class Learner(ABC, Generic[Settings]):
     def learn_shards(
         self, shards: "Shards", cluster: "Cluster | None", progress: Progress | None
     ) -> Fit:
+        raise NotImplementedError
+
+    def learn_sample(self, sample: Dataset, recount: Recount, progress: Progress | None) -> Fit:
+        """Learn a card's points from a sample, and what its totals mean from all the rows."""
         raise NotImplementedError
 
     @property

@@ -38,7 +38,7 @@ _LEAST_COVERAGE = 0.8
 # Ranges are continued this far past each end, so that a new one scores as its neighbour does.
 _RANGES_PAST_THE_ENDS, _MOST_RANGES_IN_A_GAP = 3, 20
 # The codes that surveys and credit bureaus use for "unknown": 99, 998, -999, 99999999.
-_SENTINEL = re.compile(r"-?9+[789]")
+SENTINELS = np.outer([-1, 1], 10.0 ** np.arange(2, 16)[:, None] - [1, 2, 3]).ravel()
 # A dash straight after a number or its unit joins two numbers; elsewhere it is a minus.
 _NUMBER = re.compile(r"(?:(?<![\w.%])-)?\d+(?:,\d{3})*(?:\.\d+)?")
 _LISTED = re.compile(r"^\d+[,;|] ?\d\d?$")
@@ -289,10 +289,10 @@ def _special_codes(
             )
         return tuple(codes.tolist())
     ends = (np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0))
-    if not any(_SENTINEL.fullmatch(f"{end:.15g}") for end in ends):
+    if not any(end in SENTINELS for end in ends):
         return ()
     levels = np.unique(values[abs(values) < BEYOND])
-    is_code = np.array([bool(_SENTINEL.fullmatch(f"{level:.15g}")) for level in levels.tolist()])
+    is_code = np.isin(levels, SENTINELS)
     if (~is_code).sum() < 2:
         return ()
     low, high = levels[~is_code][[0, -1]]

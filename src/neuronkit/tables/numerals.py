@@ -37,7 +37,7 @@ _POINT_CURRENCY = re.compile(r"[-+( ]*((US|[AC])?\$|[£¥₹₩€]|USD|GBP)")
 _LIMIT = re.compile(r"\s*([<>]=?|[≤≥])(.+)")
 _INFINITY = re.compile(r"\s*([-−+]?)(inf|infinity|∞)\s*", re.IGNORECASE)
 # Under a limit, measured values cannot be told apart. A limit may hide up to this share of them.
-_MOST_HIDDEN = 0.25
+MOST_HIDDEN = 0.25
 SECONDS_IN = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
 _NO_ROWS = np.empty(0, np.int64)
 _NO_CELLS = TextCells(_NO_ROWS, ())
@@ -172,7 +172,7 @@ def training_numbers(table: Table, name: str, scan: Scan, other_fix: str) -> Flo
         hidden = side * values > side * bound
         values = np.where(hidden, bound, values)
         hidden[rows] = False
-        if hidden.sum() > _MOST_HIDDEN * np.count_nonzero(~np.isnan(values)):
+        if hidden.sum() > MOST_HIDDEN * np.count_nonzero(~np.isnan(values)):
             raise limit_error(table, name, row, "lies among the column's measured values")
     return values
 

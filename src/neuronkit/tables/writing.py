@@ -4,7 +4,7 @@ import codecs
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -158,18 +158,22 @@ def _write_parquet(stream: IO[bytes], names: Sequence[str], batches: Iterable[Ro
 
     joined: list[IO[bytes]] = []
     recent: list[IO[bytes]] = []
-    with ExitStack() as files:
+    try:
         for batch in batches:
             series = [cells.to_series() for cells in (*batch.own, *batch.added)]
             frame = pl.DataFrame(dict(zip(names, series, strict=True)))
             with needing_room(), _as_os_error(pl.exceptions.ComputeError):
-                recent.append(files.enter_context(TemporaryFile()))
+                recent.append(TemporaryFile())  # noqa: SIM115
                 frame.write_parquet(recent[-1], compression="lz4", statistics=False)
                 if len(recent) == _MOST_OPEN_PARTS:
-                    joined.append(files.enter_context(TemporaryFile()))
+                    joined.append(TemporaryFile())  # noqa: SIM115
                     join(recent, joined[-1])
         with _as_os_error(pl.exceptions.ComputeError):
             join(joined + recent, stream)
+    finally:  # An ExitStack would hold on to every closed part.
+        for part in joined + recent:
+            with suppress(OSError):
+                part.close()
 
 
 @contextmanager

@@ -1,18 +1,20 @@
 """The main job: a raw table in, a validated model out."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, Protocol
 
+from neuronkit.core.columns import Categories
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.network import Network
 from neuronkit.core.readout import LabelValue
 from neuronkit.data.dataset import Dataset, Weighting
 from neuronkit.data.follow_up import Horizons
 from neuronkit.data.preparing import Facts, Roles, prepare, require_inputs
+from neuronkit.data.targets import Target
 from neuronkit.evaluation.evidence import Collector, read_tags, require_subgroups
 from neuronkit.evaluation.folds import copied_rows, is_truth_table
 from neuronkit.evaluation.leakage import leakage_warnings
@@ -27,13 +29,11 @@ from neuronkit.evaluation.validation import (
 from neuronkit.learn.cluster import Cluster, connected
 from neuronkit.learn.registry import DEFAULT_MODELS, Fit, Learner, Status, find_learner, stage
 from neuronkit.tables.frames import frame_table
-from neuronkit.tables.reading import ReadOptions, Upload, read_batches, read_table, source_name
+from neuronkit.tables.reading import ReadOptions, Upload, read_ahead, read_table, source_name
+from neuronkit.tables.scratch import Pile
 from neuronkit.tables.table import Table, join_tables
 from neuronkit.workflow.fit_result import TRUTH_TABLE, EventsPerParameter, FitResult
-from neuronkit.workflow.streaming.choosing import streaming_learner
-
-# A streamed table goes to disk once it has shown this many cells.
-STREAM_FROM_CELLS = 1_000_000
+from neuronkit.workflow.streaming.choosing import rows_in_memory, should_stream
 
 
 def fit_table(
@@ -163,20 +163,33 @@ def fit_table(
     reading = (reading or ReadOptions()).with_missing(missing)
     # A named model's options are checked before the long read.
     learner = find_learner(model).configured(options, seed) if model else None
-    streaming = streaming_learner(table, roles, learner, stream, reading, options, seed)
-    if chosen := streaming or learner:
-        roles = replace(roles, keeps_order="multiclass" not in chosen.targets)
+    likely = learner or _implied_by(options, roles, seed)
+    streaming = should_stream(table, likely, stream)
+
+    if named := likely if stream else learner:
+        roles = replace(roles, keeps_order="multiclass" not in named.targets)
+
+    def chosen(target: Target) -> Learner[Any]:
+        return named or find_learner(DEFAULT_MODELS[target.kind]).configured(options, seed)
+
     with ExitStack() as resources:
         cluster = None if scheduler is None else resources.enter_context(connected(scheduler))
         job = Job(roles, validate, sizes, seed, cluster, status, split_by, by)
         if streaming:
-            rows = _streamed(table, reading, job, resources)
+            rows = _streamed(table, reading, job, resources, likely, chosen)
         else:
             rows = InMemory(as_table(table, reading), job)
-        default = DEFAULT_MODELS[rows.sample.target.kind]
-        return _fit(
-            streaming or learner or find_learner(default).configured(options, seed), rows, job
-        )
+        return _fit(chosen(rows.sample.target), rows, job)
+
+
+def _implied_by(options: Mapping[str, Any], roles: Roles, seed: int) -> Learner[Any] | None:
+    """The default model for a number or for many classes, if the options are its own."""
+    if not (options or roles.regress):
+        return None
+    default = find_learner(DEFAULT_MODELS["number" if roles.regress else "multiclass"])
+    if not roles.regress and options.keys() <= find_learner(DEFAULT_MODELS["binary"]).options():
+        return None
+    return default.configured(options, seed) if options.keys() <= default.options() else None
 
 
 def as_table(source: Any, reading: ReadOptions) -> Table:
@@ -218,14 +231,20 @@ class TrainingRows(Protocol):
 class InMemory:
     """Rows that are all learned from, and are validated by cross-validation."""
 
+    _by: Mapping[str, Categories] = {}
+    _splits: Splits | None = None
+
     def __init__(self, table: Table, job: Job) -> None:
         dataset, self.facts, self.notes = prepare(table, job.roles)
-        if job.validate and dataset.groups is None:
-            dataset = replace(dataset, groups=copied_rows(dataset))
-        self.sample, self._job = dataset, job
+        self._keep(dataset, job)
         self._by = read_tags(table, dataset.target, job.roles, job.by)
         require_subgroups(self._by, dataset)
         self._splits = self._split(table, table.find(job.split_by)) if job.split_by else None
+
+    def _keep(self, dataset: Dataset, job: Job) -> None:
+        if job.validate and dataset.groups is None:
+            dataset = replace(dataset, groups=copied_rows(dataset))
+        self.sample, self._job = dataset, job
 
     def _split(self, table: Table, name: str) -> Splits:
         """A new site or a later date is what the model is tested on, so it cannot be an input."""
@@ -272,20 +291,31 @@ class InMemory:
         return replace(found, method=f"{found.method}, {together} kept {where}")
 
 
-def _streamed(source: Any, reading: ReadOptions, job: Job, files: ExitStack) -> TrainingRows:
+def _streamed(
+    source: Any,
+    reading: ReadOptions,
+    job: Job,
+    files: ExitStack,
+    likely: Learner[Any] | None,
+    chosen: Callable[[Target], Learner[Any]],
+) -> TrainingRows:
     """A table that turns out to be small stays in memory, as if it had been read whole."""
+    from neuronkit.workflow.streaming.first_pass import FirstPass
+    from neuronkit.workflow.streaming.sampling import Sampled
     from neuronkit.workflow.streaming.scattering import OnDisk
 
     if isinstance(source, str | os.PathLike | Upload):
-        name, batches = source_name(source), read_batches(source, reading)
+        name, batches = source_name(source), read_ahead(source, reading)
     else:
         table = as_table(source, reading)
         name, batches = table.name, iter([table])
     top: list[Table] = []
     for batch in batches:
         top.append(batch)
-        if sum(one.n_rows for one in top) * len(batch.names) > STREAM_FROM_CELLS:
-            return OnDisk(name, chain(_emptying(top), batches), job, files)
+        if sum(one.n_rows for one in top) > rows_in_memory(likely, len(batch.names)):
+            pile = files.enter_context(Pile())
+            read = FirstPass(name, chain(_emptying(top), batches), job.roles, pile, job.status)
+            return Sampled(read, job) if chosen(read.target).samples else OnDisk(read, job, files)
     return InMemory(join_tables(name, top), job)
 
 
@@ -301,8 +331,9 @@ def _fit(learner: Learner[Any], rows: TrainingRows, job: Job) -> FitResult:
         learner.by_size(rows.facts.columns)  # Refuses a model that has no sizes, before the work.
     fit = rows.learn(learner)
     collector = Collector(fit.network, target)
+    factors = learner.in_population(rows.sample).class_factors
     for part in rows.learned_from():
-        collector.add(learner.in_population(part))
+        collector.add(replace(part, class_factors=factors))
     network, found = collector.census.with_shares(fit.network), collector.predictions()
     training = results_of(found, target)
     if exhaustive := not (job.split_by or job.by) and is_truth_table(rows.sample):

@@ -4,7 +4,7 @@ import pytest
 
 from neuronkit.learn import shards
 from neuronkit.tables import delimited
-from neuronkit.workflow import fitting
+from neuronkit.workflow.streaming import choosing
 
 
 @pytest.fixture
@@ -13,7 +13,8 @@ def small_parts(monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 32_000)
     monkeypatch.setattr(delimited, "SMALL_BYTES", 0)
     monkeypatch.setattr(shards, "SHARD_CELLS", 8_000)
-    monkeypatch.setattr(fitting, "STREAM_FROM_CELLS", 8_000)
+    monkeypatch.setattr(choosing, "STREAM_FROM_CELLS", 8_000)
+    monkeypatch.setattr(choosing, "SAMPLE_ROWS", 1_500)
 
 
 @pytest.fixture(scope="session")

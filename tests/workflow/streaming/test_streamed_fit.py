@@ -85,7 +85,7 @@ def test_a_class_weight_counts(animals, saved):
 
 def test_a_separable_table_converges(animals, saved):
     table = animals().query("abs(weight - 2050) > 30").eval("kind = weight > 2050")
-    result = streamed(saved(table[["weight", "girth", "kind"]]))
+    result = streamed(saved(table[["weight", "girth", "kind"]]), model="perceptron")
     assert result.fit.converged
     assert result.training.accuracy.value == 1
     assert '"weight" all but gives the answer away' in result.warnings[0]
@@ -161,6 +161,14 @@ def test_a_small_table_is_cross_validated_as_if_read_whole(animals, saved):
         (lambda table: table[["kind"]].assign(site="A"), "no column to learn from"),
         (lambda table: table.drop(columns="kind"), 'no column "kind"'),
         (
+            lambda table: table.assign(age=["<5000", *range(6000, 1, -1)]),
+            'row 2, column "age": the limit "<5000" lies among',
+        ),
+        (
+            lambda table: table.assign(fat=[f"{n % 90}{'%' * (n < 3000)}" for n in range(6000)]),
+            "Write the whole column in one way",
+        ),
+        (
             lambda table: table.assign(weight=[*table.weight[:-1], "4O"]),
             'row 6001, column "weight": "4O" is not a number',
         ),
@@ -188,25 +196,24 @@ def test_a_large_file_streams_by_itself_if_its_model_can(animals, saved, monkeyp
     assert streams("--model", "mlp")
     assert not streams("--no-stream")
     assert not streams("--textbook")
-    assert fit_table(saved(two), "kind", validate=False).network.kind == "scorecard"
+    assert "random sample" in fit_table(saved(two), "kind", validate=False).notes[0]
 
 
-@pytest.mark.parametrize("model", [None, "checklist"])
-def test_a_card_on_a_table_past_memory_is_refused_unread(model, tmp_path, monkeypatch):
+def test_a_model_that_cannot_stream_refuses_a_table_past_memory_unread(tmp_path, monkeypatch):
     monkeypatch.setattr(choosing, "memory_bytes", lambda: 4e9)
     with (tmp_path / "huge.csv").open("wb") as file:
         file.write(b"x,y\n" + b"1,0\n2,1\n" * 50_000)
         file.truncate(600_000_000)
     with pytest.raises(NeuronkitError, match=r"(?s)600 MB.*limit is 500 MB.*model='perceptron'"):
-        fit_table(tmp_path / "huge.csv", "y", model=model)
+        fit_table(tmp_path / "huge.csv", "y", model="mp-neuron")
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"model": "scorecard"}, "Leave out stream=True"),
+        ({"model": "mp-neuron"}, "Leave out stream=True"),
         ({"textbook": True}, "Leave out stream=True"),
-        ({"max_points": 3}, "not an option of the perceptron"),
+        ({"model": "perceptron", "max_points": 3}, "not an option of the perceptron"),
     ],
 )
 def test_options_are_refused_before_reading(options, message):

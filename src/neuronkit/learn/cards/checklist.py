@@ -36,7 +36,7 @@ from neuronkit.learn.cards.checklist_search import (
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.decision import CardLearner, DecisionRule
 from neuronkit.learn.cards.reference import fit_reference
-from neuronkit.learn.registry import Fit, Progress, is_count, is_size, require_settings
+from neuronkit.learn.registry import Fit, Progress, Recount, is_count, is_size, require_settings
 
 MAX_ITEMS = 30
 WORK_LIMIT = 3e9
@@ -109,6 +109,13 @@ class ChecklistLearner(CardLearner[ChecklistSettings]):
 
     def learn(self, dataset: Dataset, progress: Progress | None = None) -> ChecklistFit:
         return learn_checklist(dataset, self.settings, progress)
+
+    def learn_sample(self, sample: Dataset, recount: Recount, progress: Progress | None) -> Fit:
+        fit = self.learn(sample, progress)
+        inputs, rows = recount(fit.network.inputs, fit.network.weights)
+        scored, network = np.asarray(rows.columns()["total"]), replace(fit.network, inputs=inputs)
+        network = _with_risks(network, rows, scored, ~np.isnan(scored), self.decision)
+        return replace(fit, network=network, verdict=fit.verdict.replace("training", "sampled"))
 
     def for_folds(self) -> Self:
         limit = self.settings.work_limit
@@ -222,14 +229,8 @@ def _best_list(
     optimal = lower_bound >= cost * (1 - 1e-9)
     notes = [] if optimal else [_NOT_PROVEN]
     notes += _doubts(dataset, settings.decision, cost, outcome.answered)
-    counts = answered_counts(outcome.answered, dataset.answers, dataset.observations)
-    table = with_fitted_risks(network, outcome.sums[:, 0], dataset.answers, counts).risks
-    assert table is not None
-    risks = settings.decision.corrected(np.array(table.risks), dataset)
     return ChecklistFit(
-        replace(network, readout=settings.decision.readout(dataset)).with_risks(
-            table.totals, risks
-        ),
+        _with_risks(network, dataset, outcome.sums[:, 0], outcome.answered, settings.decision),
         cost,
         min(lower_bound, cost),
         optimal,
@@ -238,6 +239,16 @@ def _best_list(
         tuple(search.history),
         notes=tuple(notes),
     )
+
+
+def _with_risks(
+    network: Network, rows: Dataset, scored: FloatArray, answered: BoolArray, rule: DecisionRule
+) -> Network:
+    counts = answered_counts(answered, rows.answers, rows.observations)
+    table = with_fitted_risks(network, np.nan_to_num(scored), rows.answers, counts).risks
+    assert table is not None
+    risks = rule.corrected(np.array(table.risks), rows)
+    return replace(network, readout=rule.readout(rows)).with_risks(table.totals, risks)
 
 
 def _reference_scores(dataset: Dataset, controls: Controls, columns: Columns) -> FloatArray:

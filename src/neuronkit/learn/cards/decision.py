@@ -236,7 +236,7 @@ class CardLearner(Learner[Settings]):
     """What the learners of two-class cards share. Their settings have a `decision`."""
 
     targets: ClassVar[tuple[TargetKind, ...]] = ("binary",)
-    selects_columns = True
+    samples = selects_columns = True
 
     @property
     def decision(self) -> DecisionRule:
@@ -288,7 +288,10 @@ def _class_sizes(dataset: Dataset) -> dict[str, float]:
     """The cases that each measure counts; under sampling weights, Kish's effective numbers."""
     sizes = dataset.class_weights()
     if dataset.weights is not None and dataset.weighting == "sampling":
-        sizes = 1 / np.bincount(dataset.answers, (dataset.weights / sizes[dataset.answers]) ** 2)
+        squares = (dataset.weights / sizes[dataset.answers]) ** 2
+        if dataset.squares is not None:
+            squares = dataset.squares / sizes[dataset.answers] ** 2
+        sizes = 1 / np.bincount(dataset.answers, squares)
     return {"specificity": float(sizes[0]), "sensitivity": float(sizes[1])}
 
 

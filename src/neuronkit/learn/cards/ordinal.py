@@ -36,13 +36,12 @@ class OrderedClasses(CardOutcome):
         return OrdinalLoss.of(pool_of[self.dataset.answers], weights)
 
     def finished(self, card: Assembly, reference: Reference | None) -> Finished:
-        assert reference is not None
         dataset, totals, counts = self.dataset, card.totals, self.counts(card)
         places, size = nearest_totals(totals, card.scored), len(dataset.labels)
         seen = _grades_by_total(len(totals), size, places, dataset.answers, counts)
         rows, reached = seen.sum(axis=0), _reached(seen)
         for grade, own in enumerate(reached):
-            if 0 < own.sum() < rows.sum() * (1 - 1e-12):
+            if reference and 0 < own.sum() < rows.sum() * (1 - 1e-12):
                 by_row = counts * _chances_of(own.sum(), reference.predictions, counts)
                 smooth = np.bincount(places, by_row, len(totals)).astype(np.float64)
                 reached[grade] = expected_answers(own, smooth, reference)

@@ -85,7 +85,7 @@ class CardOutcome(ABC):
 
     @abstractmethod
     def finished(self, card: Assembly, reference: Reference | None) -> Finished:
-        """Add the table and any thresholds. An `exact` card comes without a reference."""
+        """Add the table and any thresholds. With no reference, the answers alone count."""
 
     @staticmethod
     @abstractmethod

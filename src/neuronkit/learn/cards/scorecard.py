@@ -16,7 +16,7 @@ from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.data.dataset import Dataset
 from neuronkit.kernels.bands import Limits
-from neuronkit.learn.cards.assembly import assemble
+from neuronkit.learn.cards.assembly import Assembly, assemble
 from neuronkit.learn.cards.binning import BinnedTable, bin_table
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.decision import CardLearner, DecisionRule
@@ -24,7 +24,7 @@ from neuronkit.learn.cards.outcomes import CARD_KINDS, CardOutcome, Detail, Fini
 from neuronkit.learn.cards.reference import Reference, distil
 from neuronkit.learn.cards.scaling import Scaling
 from neuronkit.learn.cards.scorecard_search import Candidate, CardSearch, Points, twin_test
-from neuronkit.learn.registry import Fit, Progress, is_count, require_settings
+from neuronkit.learn.registry import Fit, Progress, Recount, is_count, require_settings
 
 MAX_POINTS = 100
 MAX_COLUMNS = 10
@@ -116,6 +116,9 @@ class ScorecardLearner(CardLearner[ScorecardSettings]):
         outcome = outcome_type(dataset.target)(dataset, self.decision)
         return (*super().cautions(dataset, network), *outcome.cautions(network))
 
+    def learn_sample(self, sample: Dataset, recount: Recount, progress: Progress | None) -> Fit:
+        return learn_scorecard(sample, self.settings, progress, recount)
+
     def for_folds(self) -> Self:
         return self.with_settings(runners_up=0)
 
@@ -128,7 +131,10 @@ class ScorecardLearner(CardLearner[ScorecardSettings]):
 
 
 def learn_scorecard(
-    examples: Dataset, settings: ScorecardSettings | None = None, progress: Progress | None = None
+    examples: Dataset,
+    settings: ScorecardSettings | None = None,
+    progress: Progress | None = None,
+    recount: Recount | None = None,
 ) -> ScorecardFit:
     """Bin the columns, fit the reference model, and distil it into a card.
 
@@ -140,6 +146,8 @@ def learn_scorecard(
         The card's size and controls.
     progress : callable, optional
         Called with the work done and the most there can be. It may raise, to cancel.
+    recount : callable, optional
+        If the examples are a sample, what gives all the rows by their total.
 
     Returns
     -------
@@ -164,13 +172,22 @@ def learn_scorecard(
     reference = outcome.reference(table, tick)
     search = card_search(table, reference, settings, controls, tick, outcome.detail)
 
+    def finished(card: Assembly, reference: Reference | None) -> Finished:
+        if recount is None:
+            return outcome.finished(card, reference)
+        inputs, rows = recount(card.inputs, np.array(card.weights, np.float64))
+        scored = np.asarray(rows.columns()["total"])
+        answered, scored = ~np.isnan(scored), np.nan_to_num(scored).round().astype(np.intp)
+        card = card._replace(inputs=inputs, scored=scored, answered=answered)
+        return replace(outcome, dataset=rows).finished(card, None)
+
     def finish(points: Points) -> Finished:
-        return outcome.finished(assemble(dataset, table, points), reference)
+        return finished(assemble(dataset, table, points), reference)
 
     exact = outcome.exact(table, reference, controls, search)
     notes: list[str] = []
     if exact and all(table.names.index(name) in exact[1] for name in controls.required):
-        fit = outcome.finished(assemble(dataset, *exact), None)
+        fit = finished(assemble(dataset, *exact), None)
         best = search.best() if settings.runners_up else None
     else:
         best = search.best()

@@ -1,48 +1,35 @@
 """Whether a table is learned from in memory or as a stream, decided before it is read."""
 
 import os
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from neuronkit.core.errors import NeuronkitError, setting
-from neuronkit.data.preparing import Roles
-from neuronkit.learn.registry import DEFAULT_MODELS, Learner, find_learner
-from neuronkit.tables.cells import read_categories
-from neuronkit.tables.reading import ReadOptions, read_batches, source_name, text_bytes
+from neuronkit.learn.registry import Learner
+from neuronkit.tables.reading import source_name, text_bytes
 
 STREAM_FROM_BYTES = 100_000_000
 # Bytes of memory that fitting and validating take, for each byte of CSV.
 MEMORY_PER_BYTE = 8
+# A card's sample. A larger one places its cuts more exactly, and takes more time and memory.
+SAMPLE_ROWS, SAMPLE_CELLS = 200_000, 16_000_000
+# For any other model, a table goes to disk once it has shown this many cells.
+STREAM_FROM_CELLS = 1_000_000
 
 
-def streaming_learner(
-    source: Any,
-    roles: Roles,
-    named: Learner[Any] | None,
-    stream: bool | None,
-    reading: ReadOptions,
-    options: Mapping[str, Any],
-    seed: int,
-) -> Learner[Any] | None:
-    """The learner to stream the table to, or None to read it whole."""
+def should_stream(source: Any, learner: Learner[Any] | None, stream: bool | None) -> bool:
+    """Without a `learner`, the model is a default one, and all of those can stream."""
     size = text_bytes(source) if stream is None and isinstance(source, str | os.PathLike) else 0
     if not stream and size < STREAM_FROM_BYTES:
-        return None
-    if named is None:
-        many = stream or roles.regress or _shows_many_classes(source, roles, reading)
-        default = DEFAULT_MODELS["number" if roles.regress else "multiclass" if many else "binary"]
-        named = find_learner(DEFAULT_MODELS["survival"] if roles.time else default).configured(
-            options, seed
-        )
-    if not named.streams:
-        obstacle = f"A {named.name} learns from a table in memory"
-    elif named.needs_row_order:
+        return False
+    if learner and not (learner.streams or learner.samples):
+        obstacle = f"A {learner.name} learns from a table in memory"
+    elif learner and learner.needs_row_order:
         obstacle = "Taking the rows in order, as the textbook rule does, needs a table in memory"
     else:
-        return named
-    others = f"a plain {setting('model', 'perceptron')} or mlp"
+        return True
+    others = f"a card, or a plain {setting('model', 'perceptron')} or mlp"
     if stream:
         raise NeuronkitError(f"{obstacle}. Leave out {setting('stream', True)}, or use {others}.")
     if size > (limit := memory_bytes() / MEMORY_PER_BYTE):
@@ -52,7 +39,18 @@ def streaming_learner(
             f"and run evaluate on them all, or stream them with {others}. "
             f"{setting('stream', False)} tries regardless."
         )
-    return None
+    return False
+
+
+def sample_rows(n_columns: int) -> int:
+    return min(SAMPLE_ROWS, SAMPLE_CELLS // n_columns)
+
+
+def rows_in_memory(learner: Learner[Any] | None, n_columns: int) -> int:
+    """A streamed table of up to this many rows is treated just as if it had been read whole."""
+    if learner and learner.streams:
+        return STREAM_FROM_CELLS // n_columns
+    return sample_rows(n_columns)
 
 
 def memory_bytes() -> float:
@@ -63,9 +61,3 @@ def memory_bytes() -> float:
     with suppress(OSError, ValueError):
         limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
     return min(limits)
-
-
-def _shows_many_classes(source: Any, roles: Roles, reading: ReadOptions) -> bool:
-    """Unordered ones, since ordered classes get a card."""
-    top = next(read_batches(source, reading))
-    return roles.target_order(top) is None and len(read_categories(top, roles.target).names) > 2

@@ -7,11 +7,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
-from neuronkit.core.columns import TextColumn
-from neuronkit.data.dataset import Dataset
-from neuronkit.data.people import GROUP_NUMBERS, find_people, group_numbers, likeliest_group
+from neuronkit.core.columns import Categories, Column, TextColumn
+from neuronkit.core.naming import category_key
+from neuronkit.data.dataset import Dataset, Weighting
+from neuronkit.data.people import (
+    GROUP_NUMBERS,
+    MOST_ROWS_EACH,
+    People,
+    are_long_numbers,
+    find_people,
+    group_numbers,
+    likeliest_group,
+)
 from neuronkit.data.preparing import (
+    Facts,
     Roles,
+    require_inputs,
     require_rows,
     require_usable_rows,
     unanswered_notes,
@@ -21,19 +32,33 @@ from neuronkit.data.preparing import (
     usable_rows,
     with_typed,
 )
-from neuronkit.data.targets import MAX_CLASSES, NumberTarget, Target
-from neuronkit.evaluation.folds import FOLDS
+from neuronkit.data.targets import (
+    MAX_CLASSES,
+    ClassTarget,
+    EventTarget,
+    NumberTarget,
+    Target,
+    order_hint,
+)
+from neuronkit.evaluation.folds import FOLDS, row_hashes
 from neuronkit.learn.registry import Status, stage
 from neuronkit.tables.blanks import SOMETIMES_BLANK
 from neuronkit.tables.cells import read_categories
 from neuronkit.tables.inference import declared_for, unmatched_blanks, wanted_columns
+from neuronkit.tables.meanings import Typed
 from neuronkit.tables.scratch import Pile
-from neuronkit.tables.screening import IDENTIFIER
+from neuronkit.tables.screening import IDENTIFIER, lack_of_variety
+from neuronkit.tables.storage import Kind, NumberCells, TextCells, polars_works
 from neuronkit.tables.survey import CellCounts, Compact, Survey
 from neuronkit.tables.table import Table
+from neuronkit.workflow.streaming.summaries import Summaries
 
 MOST_COUNTED = 1 << 17
 _ENOUGH_GROUPS = 100
+# About this many rows, picked by what they hold, tell whether they are a tally or are people's.
+ROWS_EXAMINED = 20_000
+# Such a code needs no tidying but for its letter case, and is no spelling of a blank.
+_PLAIN_CODE = r"^[a-z0-9_-]*[0-9][a-z0-9_-]*$"
 
 
 class Census:
@@ -77,12 +102,13 @@ class _Kept:
 
     columns: dict[str, Compact]
     answers: Compact
+    times: FloatArray | None
     weights: FloatArray | None
     groups: dict[str, IntArray]
 
 
 class FirstPass:
-    """`prepare` for a table that comes in batches. `drain` then gives its usable rows, once.
+    """`prepare` for a table that comes in batches. `datasets` then gives its usable rows.
 
     The classes are known only at the end, so until then an answer is the position of its cell
     among the target's different cells.
@@ -91,7 +117,7 @@ class FirstPass:
     def __init__(
         self, source: str, batches: Iterable[Table], roles: Roles, pile: Pile, status: Status | None
     ) -> None:
-        self.source, self._roles, self._pile = source, roles, pile
+        self.source, self._roles, self._pile, self._status = source, roles, pile, status
         self.notes: list[str] = []
         self._survey = Survey(roles.not_inputs, roles.declared)
         self._censuses: defaultdict[str, Census] = defaultdict(Census)
@@ -99,7 +125,7 @@ class FirstPass:
         # The usable rows, and their weight, with each different cell of the target.
         self._usable: FloatArray = np.zeros((2, 0))
         self._n_read = self._n_answered = self.n_rows = 0
-        self._people: list[str] = []
+        self._odd_weights: list[float] = []  # Those that could be no counts of cases.
         self._marking: list[str] = []
         self._look_again_at = 2 * MAX_CLASSES
         for batch in batches:
@@ -107,41 +133,59 @@ class FirstPass:
             stage(status, f"Reading row {self._n_read:,}")
         require_rows(source, self._n_read)
         self.target: Target = NumberTarget(self._target_name)
-        self.class_rows: IntArray = np.zeros(0, np.int64)
+        # The rows, and the weight, in each of the target's strata.
+        self._strata = self._usable
         if not roles.regress:
             self._settle_classes()
         self.notes += unanswered_notes(self.target.name, self._n_read - self._n_answered)
         require_usable_rows(source, self.target.name, self.n_rows)
-        typed = self._survey.finish()
-        for name in self._people:
-            typed.leave_out(name, IDENTIFIER)
+        self.notes += order_hint(self.target) if roles.target_order(self._top) is None else []
         self.notes += unmatched_notes(self._top, self._unmatched)
-        empty = Dataset({}, np.zeros(0), self.target, weighting=roles.weighting or "sampling")
+        found = self._survey.finish(kept.columns for kept in pile)
+        self._cells = {name: one.column for name, one in found.items() if isinstance(one, Typed)}
+        weighting, people = self._weighting(), self._people()
+        typed = self._survey.interpreted(weighting == "counts", people.identifiers)
+        empty = Dataset({}, np.zeros(0), self.target, weighting=weighting)
         # Of its columns, only the types and the names of categories mean anything.
         self.template = with_typed(empty, source, typed)
-        typed.left_out.update(roles.ignored(self._top))
-        self.group = self._choose_group()
+        self.group = self._choose_group(people)
         self.census = self._censuses[self.group] if self.group else None
+        self.cases = self._strata[int(weighting == "counts")].astype(np.int64)
+        self.summaries = Summaries(self.template)
+        for dataset in self.datasets("Checking the columns"):
+            self.summaries.add(dataset)
+        self._drop_constant_columns()
 
-    @property
-    def n_batches(self) -> int:
-        return len(self._pile)
-
-    def drain(self) -> Iterator[Dataset]:
-        """Each batch, from the last to the first."""
-        while len(self._pile):
-            kept = self._pile.pop()
-            dataset = replace(
-                self.template,
-                data=self._survey.typed(kept.columns),
-                answers=self._answer_of_cell[kept.answers] if self.target.labels else kept.answers,
-                weights=kept.weights,
-                groups=kept.groups.get(self.group),
-            )
-            if self.target.labels and dataset.answers.min() < 0:
-                dataset = dataset.take(np.flatnonzero(dataset.answers >= 0))
-            if len(dataset):
+    def datasets(self, doing: str, drain: bool = False) -> Iterator[Dataset]:
+        """Each batch. To `drain` them, from the last to the first, frees the disk as it goes."""
+        progress, count = stage(self._status, doing), len(self._pile)
+        batches = (self._pile.pop() for _ in range(count)) if drain else self._pile
+        for done, kept in enumerate(batches, 1):
+            data = {
+                name: self._survey.column(header, cells, kept.columns[header])
+                for name, cells in self.template.columns().items()
+                for header in [self.template.meanings[name].header]
+            }
+            groups = self._groups(kept, self.group) if self.group else None
+            if len(dataset := self._answered(kept, replace(self.template, data=data), groups)):
                 yield dataset
+            if progress:
+                progress(done, count)
+
+    def facts(self, cases: IntArray) -> Facts:
+        """For learning from this many cases of each stratum."""
+        template = self.template
+        return Facts(
+            self.source,
+            int(cases.sum()),
+            len(template.columns()),
+            tuple(cases.tolist()) if template.labels else (),
+            dict(template.left_out),
+            self.group,
+            template.weighting if self._roles.row_weight else None,
+        )
+
+    # While reading
 
     def _add(self, batch: Table) -> None:
         roles = self._roles
@@ -165,59 +209,204 @@ class FirstPass:
         answers = answers[rows]
         self._n_answered += int(known.sum())
         if batch.n_rows and not self.n_rows:
-            self._find_people(batch, answers)
+            self._find_marking(batch, answers)
         self.n_rows += batch.n_rows
-        if not roles.regress:
-            self._usable += [np.bincount(answers, by, len(self._classes)) for by in (None, weights)]
-        columns = self._survey.add(batch)
+        strata = np.zeros(len(answers), np.intp) if roles.regress else answers
+        size = max(len(self._classes), strata.max(initial=0) + 1, self._usable.shape[1])
+        self._usable = np.pad(self._usable, [(0, 0), (0, size - self._usable.shape[1])])
+        self._usable += [np.bincount(strata, by, size) for by in (None, weights)]
+        if weights is not None:
+            self._odd_weights += [*weights[weights % 1 > 0][:1], weights.max(initial=0)]
+        columns = self._survey.add(batch, weights)
         if batch.n_rows:
-            self._pile.push(_Kept(columns, answers, weights, self._count_groups(batch)))
+            times = self._times(batch, roles.time) if roles.time else None
+            self._pile.push(_Kept(columns, answers, times, weights, self._count_groups(batch)))
 
-    def _find_people(self, batch: Table, answers: Compact) -> None:
-        """Their groups must be counted from the start, so the first rows have to tell."""
+    def _times(self, batch: Table, name: str) -> FloatArray:
+        """Which value is the event is not known yet, so every row is read as censored."""
+        unknown = ClassTarget(("\u200b", "\u200b\u200b"), self._target_name, one_vs_rest=True)
+        return -EventTarget(unknown, name, "seconds").read(batch)[0]
+
+    def _find_marking(self, batch: Table, answers: Compact) -> None:
+        """A column that is not kept can be the group only if the first rows show it."""
         roles = self._roles
         inputs = wanted_columns(batch, roles.not_inputs)
         inputs = undeclared(inputs, declared_for(batch, roles.declared))
-        self._people, markers = find_people(batch, answers, inputs)
         unused = unused_identifiers(batch, answers, list(roles.ignored(batch)))
-        self._marking = [*unused, *self._people, *markers]
+        self._marking = [*unused, *find_people(batch, answers, inputs).identifiers]
 
     def _count_classes(self, batch: Table) -> IntArray:
         codes = self._classes.add(batch)
-        new = len(self._classes) - self._usable.shape[1]
-        self._usable = np.pad(self._usable, [(0, 0), (0, new)])
         if len(self._classes) > self._look_again_at:
             self._look_again_at *= 10
-            self._choose_target()  # Refuses a column of measurements before reading on.
+            self._choose_target(None)  # Refuses a column of measurements before reading on.
         return codes
 
     def _count_groups(self, batch: Table) -> dict[str, IntArray]:
         possible = dict.fromkeys([*self._survey.possible_identifiers, *self._marking])
         names = [self._named_group] if self._named_group else possible
-        groups = {name: group_numbers(batch, name) for name in names}
+        groups = {name: _group_hashes(batch, name) for name in names}
         for name, numbers in groups.items():
             self._censuses[name].add(numbers)
         return groups
 
-    def _choose_target(self) -> tuple[Target, Table]:
-        """With a table of the target's different cells, from which it was chosen."""
-        cells = self._classes.miniature().take(np.arange(len(self._classes)))
-        cells = replace(cells, headers=(self._target_name,))
-        return self._roles.choose_target(cells, self._classes.counts, self._usable[1]), cells
+    def _choose_target(self, weights: FloatArray | None) -> Target:
+        """From the target's different cells, with some rows of each if times go with them."""
+        each, counts = np.arange(len(self._classes)), self._classes.counts
+        if not self._roles.time:
+            return self._roles.choose_target(self._outcomes(each, None), counts, weights)
+        steps = 1 + counts // ROWS_EXAMINED
+        parts = [np.array([each, 0 * each, 0 * each], np.float64)]
+        for kept in self._pile:
+            step = steps[kept.answers]
+            own = step if kept.weights is None else step * kept.weights
+            parts.append(
+                np.array([kept.answers, kept.times, own])[:, np.arange(len(step)) % step == 0]
+            )
+        cells, times, stands_for = np.hstack(parts)
+        return self._roles.choose_target(
+            self._outcomes(cells.astype(np.intp), times), None, stands_for
+        )
+
+    def _outcomes(self, cells: IntArray, times: FloatArray | None) -> Table:
+        table = self._classes.table(cells)
+        if times is None or not self._roles.time:
+            return table
+        kind: Kind = (
+            "duration" if self._top.cells(self._roles.time).kind == "duration" else "number"
+        )
+        headers = (*table.headers, self._top.find(self._roles.time))
+        return replace(table, headers=headers, columns=[table.columns[0], NumberCells(times, kind)])
+
+    # Once it is all read
 
     def _settle_classes(self) -> None:
-        self.target, cells = self._choose_target()
-        self._answer_of_cell, known = self.target.read(cells)
-        rows = np.bincount(self._answer_of_cell + 1, self._usable[0], len(self.target.labels) + 1)
-        self.class_rows = rows[1:].astype(np.int64)
+        self.target = self._choose_target(self._usable[1])
+        classes = self.target.flags if isinstance(self.target, EventTarget) else self.target
+        cells = self._classes.table(np.arange(len(self._classes)))
+        self._answer_of_cell, known = classes.read(cells)
+        places, size = self._answer_of_cell + 1, len(classes.labels) + 1
+        self._strata = np.array([np.bincount(places, by, size)[1:] for by in self._usable])
         self._n_answered = int(self._classes.counts[known].sum())
-        self.n_rows = int(self.class_rows.sum())
+        self.n_rows = int(self._strata[0].sum())
 
-    def _choose_group(self) -> str | None:
-        repeated = {
-            name: census.n_groups
-            for name, census in self._censuses.items()
-            if census.has_repeats
-            and (name in self._marking or self.template.left_out.get(name) == IDENTIFIER)
+    def _answered(self, kept: _Kept, like: Dataset, groups: IntArray | None = None) -> Dataset:
+        dataset = replace(like, answers=kept.answers, weights=kept.weights, groups=groups)
+        if self._roles.regress:
+            return dataset
+        answers = classes = self._answer_of_cell[kept.answers]
+        if kept.times is not None:
+            answers = self.target.read(self._outcomes(kept.answers, kept.times))[0]
+        dataset = replace(dataset, answers=answers)
+        return dataset.take(np.flatnonzero(classes >= 0)) if classes.min() < 0 else dataset
+
+    def _uninterpreted(self) -> Iterator[Dataset]:
+        for kept in self._pile:
+            data = {
+                name: self._survey.column(name, cells, kept.columns[name])
+                for name, cells in self._cells.items()
+            }
+            yield self._answered(kept, Dataset(data, np.zeros(0), self.target))
+
+    def _weighting(self) -> Weighting:
+        """Rows are picked by their inputs, so that a tally's rows of one kind come together."""
+        if not self._odd_weights:
+            return "sampling"
+        odd, given = np.array(self._odd_weights), self._roles.weighting
+        Dataset({}, odd, self.target).weighted(odd, given)  # Refuses counts that are not whole.
+        if given or (odd % 1).any():
+            return given or "sampling"
+        share, parts = ROWS_EXAMINED / self.n_rows, []
+        for part in self._uninterpreted():
+            kinds = row_hashes(replace(part, answers=np.zeros(len(part))))
+            parts.append(part.take(np.flatnonzero(kinds / 2.0**64 < share)))
+            if sum(map(len, parts)) > 10 * ROWS_EXAMINED:
+                return "sampling"  # Some kind has very many rows.
+        rows = Dataset.joined(parts)
+        return rows.weighted(rows.weights).weighting
+
+    def _people(self) -> People:
+        """As in memory, a long column is judged by all the rows of some of its values."""
+        names = undeclared(self._cells, self._survey.declared)
+        stride = (self.n_rows // ROWS_EXAMINED) | 1
+        picked: dict[str, list[Dataset]] = {
+            name: []
+            for name in names
+            if np.ptp(np.nan_to_num(_numbers(self._cells[name]))) * MOST_ROWS_EACH >= self.n_rows
         }
-        return self._named_group or likeliest_group(repeated, self.n_rows)
+        for part in self._uninterpreted() if picked else ():
+            for name, parts in list(picked.items()):
+                keys = _numbers(column := part.columns()[name])
+                # Other columns matter for text, and for numbers by which the rows are listed.
+                needs_traits = isinstance(column, Categories) or (np.diff(keys) >= 0).all()
+                own = part if needs_traits else replace(part, data={name: column})
+                parts.append(own.take(np.flatnonzero(np.fmod(keys, stride) == stride // 2)))
+                if (keys - np.floor(keys) > 0).any() or sum(map(len, parts)) > 10 * ROWS_EXAMINED:
+                    del picked[name]
+        people = People([], [])
+        for name, parts in picked.items():
+            rows = Dataset.joined(parts)
+            columns = {one: own for one, own in rows.columns().items() if one in names}
+            if not (isinstance(values := columns[name], Categories) or are_long_numbers(values)):
+                columns[name] = values // stride  # A count of the rows still is one.
+            table = Table(
+                "", tuple(columns), list(map(_as_cells, columns.values())), np.arange(len(rows))
+            )
+            found = find_people(table, rows.answers, list(columns), alone=len(names) > 1)
+            for all_found, these in zip(people, found, strict=True):
+                all_found.extend({name} & set(these))
+        return people
+
+    def _groups(self, kept: _Kept, name: str) -> IntArray:
+        if name not in self._cells:
+            return kept.groups[name]
+        values = _numbers(self._survey.column(name, self._cells[name], kept.columns[name]))
+        return (row_hashes(Dataset({}, values, self.target)) >> 11).astype(np.int64)
+
+    def _choose_group(self, people: People) -> str | None:
+        if self._named_group:
+            return self._named_group
+        for name in (*people.identifiers, *people.markers):
+            self._censuses[name] = census = Census()
+            for kept in self._pile:
+                census.add(self._groups(kept, name))
+        left_out = [name for name, why in self.template.left_out.items() if why == IDENTIFIER]
+        identifiers = [*left_out, *(name for name in self._marking if name not in self._cells)]
+        for names in (identifiers, people.markers):
+            if repeated := [name for name in names if self._censuses[name].has_repeats]:
+                sizes = {name: self._censuses[name].n_groups for name in repeated}
+                return likeliest_group(sizes, self.n_rows)
+        return None
+
+    def _drop_constant_columns(self) -> None:
+        stand_ins, template = self.summaries.stand_ins(), self.template
+        lacking = {name: why for name, one in stand_ins.items() if (why := lack_of_variety(one))}
+        left_out = {**self._roles.ignored(self._top), **template.left_out, **lacking}
+        varied = {name: one for name, one in template.columns().items() if name not in lacking}
+        require_inputs(self.source, len(varied), left_out)
+        self.template = replace(template, data=varied, left_out=left_out)
+        self.stand_ins = replace(self.template, data={name: stand_ins[name] for name in varied})
+
+
+def _numbers(column: Column) -> FloatArray:
+    return column.codes.astype(np.float64) if isinstance(column, Categories) else column
+
+
+def _as_cells(column: Column) -> NumberCells | TextCells:
+    if not isinstance(column, Categories):
+        return NumberCells(column)
+    return TextCells(column.codes + 1, ("", *column.names)).take(np.arange(len(column)))
+
+
+def _group_hashes(batch: Table, name: str) -> IntArray:
+    """As `group_numbers`, which would take longer over ten million codes than all else does."""
+    if not polars_works():
+        return group_numbers(batch, name)
+    texts = batch.cells(name).to_series().cast(str).str.strip_chars().str.to_lowercase()
+    texts = texts.str.strip_suffix(".0")
+    is_blank = texts.is_in([category_key(text) for text in batch.blanks_of(name)])
+    odd = (is_blank | ~texts.str.contains(_PLAIN_CODE)).fill_null(True).to_numpy()
+    hashes: IntArray = (texts.hash().to_numpy() % GROUP_NUMBERS).astype(np.int64)
+    if odd.any():
+        hashes[odd] = group_numbers(batch.only(name).take(odd), name)
+    return hashes

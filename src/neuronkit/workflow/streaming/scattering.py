@@ -1,6 +1,6 @@
 """A table too large for memory, as random shards on disk with some rows held out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -12,17 +12,15 @@ from neuronkit.core.columns import Categories
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.data.dataset import Dataset
-from neuronkit.data.preparing import Facts, require_inputs
 from neuronkit.evaluation.folds import FOLDS, too_few
 from neuronkit.evaluation.predictions import tally
 from neuronkit.evaluation.results import predictions_of, results_of
 from neuronkit.evaluation.validation import TURNED_OFF, Validation
 from neuronkit.learn import shards
 from neuronkit.learn.registry import Fit, Learner, stage
-from neuronkit.tables.scratch import Dealer, Pile, RowFile
-from neuronkit.tables.table import Table
+from neuronkit.tables.scratch import Dealer, RowFile
 from neuronkit.workflow.streaming.first_pass import FirstPass
-from neuronkit.workflow.streaming.summaries import Summaries, most_inputs
+from neuronkit.workflow.streaming.summaries import most_inputs
 
 if TYPE_CHECKING:
     from neuronkit.workflow.fitting import Job
@@ -38,37 +36,23 @@ _ANSWER, _WEIGHT, _GROUP = _EXTRAS = range(-3, 0)
 class OnDisk:
     """Shards to learn from, and held-out rows to validate on. `facts` counts the former."""
 
-    def __init__(self, source: str, batches: Iterable[Table], job: "Job", files: ExitStack) -> None:
-        read = FirstPass(source, batches, job.roles, files.enter_context(Pile()), job.status)
+    def __init__(self, read: FirstPass, job: "Job", files: ExitStack) -> None:
         self._read, self._job, columns = read, job, read.template.columns()
         self._random = np.random.default_rng([job.seed, 1])
         self._shard_rows = max(1, shards.SHARD_CELLS // (most_inputs(columns) + len(_EXTRAS)))
         count = max(LEAST_SHARDS, -(-read.n_rows // self._shard_rows))
         width = len(columns) + len(_EXTRAS)
         own, self._held_out = (files.enter_context(RowFile(width)) for _ in range(2))
-        self._dealer = Dealer(own, read.n_rows, count, self._random)
-        self._n_held_out, self._held_by_class = 0, np.zeros_like(read.class_rows)
+        # A tally's held-out cases may come back as rows of their own.
+        most_rows = read.n_rows * (2 if read.template.weighting == "counts" else 1)
+        self._dealer = Dealer(own, most_rows, count, self._random)
+        self._n_held_out, self._held_cases = 0, np.zeros_like(read.cases)
+        self._inputs, self.notes = read.summaries.inputs(read.stand_ins), tuple(read.notes)
         self._not_validated = self._why_not_validate() if job.validate else TURNED_OFF
-        summaries = Summaries(read.template)
-        sample = self._unpacked(self._scatter(summaries))
+        self.sample = self._unpacked(self._scatter())
         if not self._not_validated and (reason := self._why_unfair()):
             self._take_back(reason)
-        self._inputs, lacking_variety = summaries.inputs()
-        left_out = {**read.template.left_out, **lacking_variety}
-        require_inputs(source, len(self._inputs.columns), left_out)
-        self.sample = replace(
-            sample, data={name: sample.columns()[name] for name in self._inputs.specs}
-        )
-        self.notes = tuple(read.notes)
-        self.facts = Facts(
-            source,
-            read.n_rows - self._n_held_out,
-            len(self._inputs.columns),
-            tuple((read.class_rows - self._held_by_class).tolist()),
-            left_out,
-            read.group,
-            sample.weighting if job.roles.row_weight else None,
-        )
+        self.facts = read.facts(read.cases - self._held_cases)
 
     def learn(self, learner: Learner[Any]) -> Fit:
         job = self._job
@@ -116,32 +100,31 @@ class OnDisk:
             groups=rows[:, _GROUP].astype(np.int64) if self._read.group else None,
         )
 
-    def _scatter(self, summaries: Summaries) -> FloatArray:
+    def _scatter(self) -> FloatArray:
         """Returns random rows, with a like number from each class so that a rare one is seen."""
-        read, n_batches = self._read, self._read.n_batches
-        progress = stage(self._job.status, "Shuffling")
+        read = self._read
         share = min(HELD_OUT_SHARE, MOST_MEASURED / read.n_rows)
-        sampled = min(_SAMPLE_ROWS, self._shard_rows) / max(1, len(read.class_rows))
+        sampled = min(_SAMPLE_ROWS, self._shard_rows) / len(read.cases)
         sample: list[FloatArray] = []
         waiting: list[FloatArray] = []
-        for dataset in read.drain():
-            summaries.add(dataset.columns())
-            rows = _packed(dataset)
-            alike = read.class_rows[dataset.answers] if dataset.labels else read.n_rows
-            sample.append(rows[self._random.random(len(rows)) * alike < sampled])
+        for dataset in read.datasets("Shuffling", drain=True):
+            rows, strata = _packed(dataset), dataset.target.strata(dataset.answers)
+            cases = np.ones(len(rows)) if dataset.cases is None else dataset.cases
+            drawn = self._random.random(len(rows)) * read.cases[strata] < sampled * cases
+            sample.append(rows[drawn])
             if not self._not_validated:
-                held = self._random.random(len(rows)) < share
                 if read.census and dataset.groups is not None:
-                    held = read.census.held_out(dataset.groups, share)
-                self._hold_out(rows[held])
-                rows = rows[~held]
+                    held = cases * read.census.held_out(dataset.groups, share)
+                else:  # A row of a tally gives some of its cases to each side.
+                    held = self._random.binomial(cases.astype(np.int64), share).astype(np.float64)
+                self._held_cases += np.bincount(strata, held, len(read.cases)).astype(np.int64)
+                self._hold_out(_with_cases(rows, held, dataset.cases is not None))
+                rows = _with_cases(rows, cases - held, dataset.cases is not None)
             waiting.append(rows)
             # Dealing many rows at once keeps the writes large.
             if sum(part.size for part in waiting) > shards.SHARD_CELLS // 2:
                 self._dealer.deal(np.concatenate(waiting))
                 waiting = []
-            if progress:
-                progress(n_batches - read.n_batches, n_batches)
         if waiting:
             self._dealer.deal(np.concatenate(waiting))
         return np.concatenate(sample)
@@ -149,8 +132,6 @@ class OnDisk:
     def _hold_out(self, rows: FloatArray) -> None:
         self._held_out.write(self._n_held_out, rows)
         self._n_held_out += len(rows)
-        if size := len(self._held_by_class):
-            self._held_by_class += np.bincount(rows[:, _ANSWER].astype(np.intp), minlength=size)
 
     def _held_out_rows(self) -> Iterator[FloatArray]:
         for start in range(0, self._n_held_out, self._shard_rows):
@@ -159,26 +140,32 @@ class OnDisk:
     def _take_back(self, reason: str) -> None:
         for rows in self._held_out_rows():
             self._dealer.deal(rows)
-        self._not_validated, self._n_held_out, self._held_by_class[:] = reason, 0, 0
+        self._not_validated, self._n_held_out, self._held_cases[:] = reason, 0, 0
 
     def _why_not_validate(self) -> str:
         read = self._read
         if read.census and read.census.n_groups < 2 * FOLDS:
             return f"the table has only {counted(read.census.n_groups, 'group')}"
-        counts = read.class_rows if read.target.labels else np.array([read.n_rows])
-        return too_few(read.target, counts, "row")
+        return too_few(read.target, read.cases, "row")
 
     def _why_unfair(self) -> str:
         """The draw can go wrong when a class is in few rows or groups."""
-        target, held = self._read.target, self._held_by_class
+        target, held = self._read.target, self._held_cases
         if not self._n_held_out:
             return "no rows could be held out"
         if target.labels and np.count_nonzero(held) < 2:
             return "the rows to hold out were all of one class"
-        if (lost := held > 0.9 * self._read.class_rows).any():
+        if target.labels and (lost := held > 0.9 * self._read.cases).any():
             label = target.labels[int(lost.argmax())]
             return f"the rows to hold out were nearly all of those with {target.name} = {label}"
         return ""
+
+
+def _with_cases(rows: FloatArray, cases: FloatArray, is_tally: bool) -> FloatArray:
+    kept = rows[cases > 0]
+    if is_tally:
+        kept[:, _WEIGHT] = cases[cases > 0]
+    return kept
 
 
 def _packed(dataset: Dataset) -> FloatArray:

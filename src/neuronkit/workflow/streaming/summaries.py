@@ -5,18 +5,17 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from neuronkit.core.arrays import FloatArray, IntArray
-from neuronkit.core.columns import FEWEST_CASES, Categories, Column, Columns
+from neuronkit.core.columns import BEYOND, FEWEST_CASES, Categories, Column, Columns, blanks
 from neuronkit.core.features import Number
 from neuronkit.core.inputs import MAX_CATEGORY_INPUTS, Inputs
 from neuronkit.data.dataset import Dataset
-from neuronkit.tables.screening import lack_of_variety
 
 _SAMPLED_VALUES = 20_000
 
 
 class Summaries:
     def __init__(self, template: Dataset) -> None:
-        self._template, columns = template, template.columns()
+        columns = template.columns()
         self._summaries = {
             name: _CategorySummary(column, np.zeros(len(column.names), np.int64))
             if isinstance(column, Categories)
@@ -24,16 +23,25 @@ class Summaries:
             for name, column in columns.items()
         }
 
-    def add(self, columns: Columns) -> None:
-        for name, summary in self._summaries.items():
-            summary.add(columns[name])
+        self._n_blanks = dict.fromkeys(columns, 0.0)
 
-    def inputs(self) -> tuple[Inputs, dict[str, str]]:
-        """Those that the whole columns would get, and the reasons for the columns that get none."""
-        stand_ins = {name: summary.stand_in() for name, summary in self._summaries.items()}
-        reasons = {name: lack_of_variety(column) for name, column in stand_ins.items()}
-        varied = {name: stand_ins[name] for name in reasons if not reasons[name]}
-        inputs = replace(self._template, data=varied).covering_inputs()
+    def add(self, dataset: Dataset) -> None:
+        for name, column in dataset.columns().items():
+            blank = blanks(column)
+            self._summaries[name].add(column[~blank] if blank.any() else column)
+            self._n_blanks[name] += float(
+                blank.sum() if dataset.cases is None else dataset.cases @ blank
+            )
+
+    def stand_ins(self) -> dict[str, Column]:
+        """Short columns that get the same specs and inputs as the whole ones."""
+        return {
+            name: summary.stand_in(int(min(self._n_blanks[name], FEWEST_CASES)))
+            for name, summary in self._summaries.items()
+        }
+
+    def inputs(self, stand_ins: Dataset) -> Inputs:
+        inputs = stand_ins.covering_inputs()
         features = [
             Number(feature.column, summary.mean)
             if isinstance(feature, Number)
@@ -41,8 +49,7 @@ class Summaries:
             else feature
             for feature in inputs.features
         ]
-        left_out = {name: reason for name, reason in reasons.items() if reason}
-        return Inputs(inputs.columns, features), left_out
+        return Inputs(inputs.columns, features)
 
 
 def most_inputs(columns: Columns) -> int:
@@ -63,14 +70,13 @@ class _NumberSummary:
     stride: int = 1
     total: float = 0.0
     count: int = 0
-    n_blanks: int = 0
+    infinite: float = 0.0
 
     def add(self, column: Column) -> None:
         assert not isinstance(column, Categories)
-        blank = np.isnan(column)
-        self.n_blanks += int(blank.sum())
-        unusual = blank | np.isin(column, self.special) if self.special else blank
-        given = column[~unusual] if unusual.any() else column
+        given = column[~np.isin(column, self.special)] if self.special else column
+        if len(given) and abs(given).max() >= BEYOND:
+            self.infinite, given = BEYOND, given[abs(given) < BEYOND]
         if not len(given):
             return
         self.total += float(given.sum())
@@ -86,27 +92,23 @@ class _NumberSummary:
     def mean(self) -> float:
         return float(f"{self.total / max(self.count, 1):.12g}")
 
-    def stand_in(self) -> Column:
-        blanks = np.full(min(self.n_blanks, FEWEST_CASES), np.nan)
-        return np.concatenate([self.kept, self.sample, blanks])
+    def stand_in(self, n_blanks: int) -> Column:
+        odd = [*self.special, *filter(None, [self.infinite]), *[np.nan] * n_blanks]
+        return np.concatenate([self.kept, self.sample, odd])
 
 
 @dataclass
 class _CategorySummary:
     like: Categories
     counts: IntArray
-    n_blanks: int = 0
 
     def add(self, column: Column) -> None:
         assert isinstance(column, Categories)
-        counts = column.counts()
-        self.counts += counts
-        self.n_blanks += len(column) - int(counts.sum())
+        self.counts += column.counts()
 
-    def stand_in(self) -> Column:
+    def stand_in(self, n_blanks: int) -> Column:
         """A short column whose commonest categories come in the same order."""
         ranks = np.argsort(np.argsort(-self.counts, kind="stable"))
         repeats = (MAX_CATEGORY_INPUTS + 1 - ranks).clip(1) * (self.counts > 0)
-        blanks = [-1] * min(self.n_blanks, FEWEST_CASES)
-        codes = np.append(np.arange(len(repeats)).repeat(repeats), blanks)
+        codes = np.append(np.arange(len(repeats)).repeat(repeats), [-1] * n_blanks)
         return replace(self.like, codes=codes.astype(np.int32))
