@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import sklearn
 from scipy import sparse
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import GridSearchCV
@@ -51,6 +52,10 @@ def model(request):
 
 
 def expected_failures(model):
+    two_classes = is_classifier(model) and not get_tags(model).classifier_tags.multi_class
+    if two_classes and sklearn.__version__.startswith("1.6."):
+        unequal = "this release merges different classes in the two tables that it compares"
+        return {"check_sample_weight_equivalence_on_dense_data": unequal}
     if not isinstance(model, kit.Perceptron):
         return {}
     one_big_step = "a row of weight 2 takes one double step, and a repeated row two single ones"
