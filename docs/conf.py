@@ -19,12 +19,15 @@ numpydoc_show_class_members = False
 numpydoc_attributes_as_param_list = True
 
 
-def _caption_files(app, page, source):
-    """A block with a title is a file that the examples read. Show its name above it."""
+def _for_the_site(app, page, source):
+    """The pages also read as plain Markdown, which cannot say these two things."""
+    # A link from a name to its API page goes to the name itself.
+    source[0] = re.sub(r"\[`(\w+)`\]\(api/\w+\.rst\)", r"{py:obj}`.\1`", source[0])
+    # A block with a title is a file that the examples read, and shows its name.
     source[0] = re.sub(
         r'(?m)^```\w+ title="(.+)"$', r"```{code-block} text\n:caption: \1\n", source[0]
     )
 
 
 def setup(app):
-    app.connect("source-read", _caption_files)
+    app.connect("source-read", _for_the_site)

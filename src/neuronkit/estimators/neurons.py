@@ -79,7 +79,7 @@ class Perceptron(LinearClassifier):
     shuffle : bool, default True
         Take the rows in a new order in each epoch.
     random_state : int, default 0
-        The seed of the shuffling and of a random start.
+        The seed of the shuffling and of a random start. The model does not depend on the cores.
     scale : bool, default True
         Learn on columns of a common size. The fitted weights always apply to raw values.
     average : bool, default True
