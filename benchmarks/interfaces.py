@@ -1,13 +1,16 @@
 """Whole commands beside a pandas and scikit-learn script, and prediction beside scikit-learn's.
 
-Usage: python benchmarks/interfaces.py [commands|prediction]
+Usage: python benchmarks/interfaces.py [commands|first_fit|prediction]
 
-The data is invented.
+The data is invented. `first_fit` starts each model with an empty Numba cache. With BASELINE set to
+the src folder of another version, it times that too.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
+import time
 import warnings
 from functools import partial
 from pathlib import Path
@@ -76,10 +79,37 @@ def commands():
     print_table(
         ["600 rows × 12 columns", "Time", "Share of the script's"],
         (
-            [f"`{name}`", duration(time), f"{time / times['script']:.2f}"]
-            for name, time in times.items()
+            [f"`{name}`", duration(seconds), f"{seconds / times['script']:.2f}"]
+            for name, seconds in times.items()
         ),
     )
+
+
+def first_fit():
+    command = [Path(sys.executable).with_name("neuronkit"), "fit", "table.csv", "--target", "y"]
+    versions = {"Now": {}}
+    if baseline := os.environ.get("BASELINE"):
+        versions["Baseline"] = {"PYTHONPATH": baseline}
+
+    def cells(model, folder):
+        for variables in versions.values():
+            cache = {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder)}
+            run = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
+            wall, cpu = time.perf_counter(), sum(os.times()[2:4])
+            run([*command, "--model", model], env=os.environ | variables | cache)
+            yield from map(duration, (time.perf_counter() - wall, sum(os.times()[2:4]) - cpu))
+
+    with tempfile.TemporaryDirectory() as folder:
+        table, answers = mixed_table(600)
+        table.assign(y=answers).to_csv(Path(folder, "table.csv"), index=False)
+        models = ("scorecard", "checklist", "perceptron", "mlp")
+        print_table(
+            [
+                "First `fit`",
+                *(f"{name}, {clock}" for name in versions for clock in ("wall", "CPU")),
+            ],
+            ([model, *cells(model, folder)] for model in models),
+        )
 
 
 def model_pairs():
@@ -133,7 +163,7 @@ def prediction():
 
 
 if __name__ == "__main__":
-    for part in (commands, prediction):
+    for part in (commands, first_fit, prediction):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()
             print()

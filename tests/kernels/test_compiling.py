@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -5,7 +6,7 @@ import sys
 import numba.core.caching
 import pytest
 
-from neuronkit.kernels import compiling
+from neuronkit.kernels import COMPILE_WATCHERS, compiling
 
 
 def test_a_kernel_runs_where_no_folder_can_hold_its_cache(monkeypatch):
@@ -21,13 +22,40 @@ def test_a_kernel_runs_where_no_folder_can_hold_its_cache(monkeypatch):
     assert "NUMBA_CACHE_DIR" in compiling._CompileNotice.advice
 
 
+def test_each_step_is_reported_and_the_collector_is_left_as_it_was(monkeypatch, tmp_path):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    steps = []
+    monkeypatch.setattr(compiling, "COMPILE_WATCHERS", {steps.append, *COMPILE_WATCHERS})
+
+    @compiling.kernel()
+    def double(number):
+        return 2 * number
+
+    @compiling.kernel()
+    def doubles(number):
+        return double(1) + double(2) + double(number)
+
+    assert doubles(5) == 16
+    assert len(steps) == len(set(steps)) == 2  # The constants compile nothing more.
+    assert steps[0].startswith("Compiling for this machine")
+    assert double(4) == 8  # A callee can still be called from Python.
+    assert gc.isenabled()
+    with pytest.raises(numba.TypingError):
+        doubles("text")
+    assert gc.isenabled()
+
+
 ONE_KERNEL = """
 import resource, sys
 from neuronkit.kernels.compiling import kernel
 
 @kernel()
+def times(factor, number):
+    return factor * number
+
+@kernel()
 def twice(number):
-    return 2 * number
+    return times(2, number)
 
 if "full disk" in sys.argv:
     resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))

@@ -1,3 +1,4 @@
+import asyncio
 import base64
 import gzip
 import http.client
@@ -7,6 +8,7 @@ import re
 import signal
 import subprocess
 import sys
+import threading
 import zipfile
 from itertools import product
 from pathlib import Path
@@ -18,8 +20,10 @@ import pytest
 import xlsxwriter
 
 from neuronkit.core.model_file import loads
+from neuronkit.kernels import COMPILE_WATCHERS
 from neuronkit.logic.nets_in_time import EXAMPLES
 from neuronkit.playground import limits, questions
+from neuronkit.playground.server import job_lines
 from neuronkit.workflow.fitting import fit_table
 
 XOR = {"points": [[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]], "box": [-1, 2, -1, 2]}
@@ -383,3 +387,22 @@ def test_the_command_serves_until_ctrl_c_whatever_is_running(neuronkit):
             assert server.returncode == 0
         finally:
             server.kill()
+
+
+def test_a_job_shows_the_steps_of_a_compilation_that_it_waits_for():
+    shown = threading.Event()
+
+    def work(status):
+        for watcher in [*COMPILE_WATCHERS]:
+            watcher("Compiling for this machine, step 3")
+        shown.wait(30)
+        return b"done"
+
+    async def stages():
+        async for line in job_lines(work):
+            if b"Compiling for this machine, step 3" in line:
+                shown.set()
+
+    asyncio.run(stages())
+    assert shown.is_set()
+    assert not COMPILE_WATCHERS

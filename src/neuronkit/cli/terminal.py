@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from neuronkit.core.naming import counted
 from neuronkit.explain.text import printable
+from neuronkit.kernels import COMPILE_WATCHERS
 
 if TYPE_CHECKING:
     from neuronkit.core.network import Network
@@ -80,7 +81,12 @@ def progress_bar() -> Iterator[Callable[[str, float | None], None]]:
             if bar is not None:
                 bar.update(bar.task_ids[0], description=stage, completed=share)
 
+    def compiling(step: str) -> None:
+        status(step, None if bar else 0)
+
     with ExitStack() as stack:
+        COMPILE_WATCHERS.add(compiling)
+        stack.callback(COMPILE_WATCHERS.discard, compiling)
         yield status
 
 

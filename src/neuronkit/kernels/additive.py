@@ -176,7 +176,8 @@ def _place_bins(rows: FloatArray, effects: FloatArray, count: int, work: FloatAr
     for code in range(count):
         middle = below + (rows[code] + 0.5) / 2
         work[0, code] = math.log(middle / (total - middle)) / 1.7
-        work[1, code] = (effects[code + 1] - effects[code]) ** 2
+        jump = effects[code + 1] - effects[code]
+        work[1, code] = jump * jump
         below += rows[code] + 0.5
 
 
@@ -229,7 +230,7 @@ def _fit_curve(
         )
         explained += moment * moments[code]
         slope_moment += terms[code, 0] * places[code] - trend * moments[code]
-        slope_weight += terms[code, 1] * places[code] ** 2 - trend * trends[code]
+        slope_weight += terms[code, 1] * (places[code] * places[code]) - trend * trends[code]
         stiffening *= carried[code] if stiffness else inverse
         weight, moment, trend = (
             weight * carried[code],
@@ -252,7 +253,7 @@ def _fit_groups(terms: FloatArray, count: int, variance: float, fit: FloatArray)
         fit[code] = 1 / (1 + variance * terms[code, 1])
         moment += fit[code] * terms[code, 0]
         weight += fit[code] * terms[code, 1]
-        evidence += variance * fit[code] * terms[code, 0] ** 2 + math.log(fit[code])
+        evidence += variance * fit[code] * (terms[code, 0] * terms[code, 0]) + math.log(fit[code])
     level = moment / weight
     for code in range(count):
         fit[code] = level + variance * fit[code] * (terms[code, 0] - level * terms[code, 1])
@@ -273,4 +274,4 @@ def _fit_apart(terms: FloatArray, count: int, variance: float, fit: FloatArray) 
     for code in range(count):
         fit[code] += level - moment / weight
     fit[count] = level + kept * residual
-    return float(kept * residual**2 + math.log(kept / variance)) / 2
+    return float(kept * (residual * residual) + math.log(kept / variance)) / 2

@@ -111,7 +111,7 @@ def propose_bands(
             if turns == np.inf:
                 continue
             if not fixed:
-                gain -= limits.turn_cost * turns**2 + slivers
+                gain -= limits.turn_cost * (turns * turns) + slivers
             if gain > gains[size]:
                 gains[size] = gain
                 for code in range(ordinary):

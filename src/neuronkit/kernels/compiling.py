@@ -1,12 +1,15 @@
 """The one way a function becomes a kernel."""
 
+import gc
 import logging
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
-import numba
-from numba.core import caching, event
+from numba.core import caching, codegen, compiler, config, event, registry
+from numba.core.types.misc import unliteral
+
+from neuronkit.kernels import COMPILE_WATCHERS
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -20,12 +23,20 @@ def kernel(
     """Compile on first use, cache on disk, and run without the GIL."""
 
     def compile_lazily(function: Function) -> Function:
-        compiled = numba.njit(
-            nogil=True,
-            error_model="numpy",
-            fastmath=set(fastmath) or False,
-            inline="always" if inline else "never",
-        )(function)
+        if config.DISABLE_JIT:
+            return function
+        options = {
+            "nopython": True,
+            "nogil": True,
+            "error_model": "numpy",
+            "fastmath": set(fastmath) or False,
+            "inline": "always" if inline else "never",
+            # No kernel is a C callback or has array expressions, and both take time to compile.
+            "no_cfunc_wrapper": True,
+            "no_rewrites": True,
+        }
+        compiled = _Kernel(function, targetoptions=options)
+        compiled.callee = _Callee(function, targetoptions=options, pipeline_class=_CalleeCompiler)
         try:
             compiled._cache = _ForgivingCache(function)  # What enable_caching does with Numba's.
         except RuntimeError:  # Neither the install nor the user's cache folder is writable.
@@ -33,6 +44,44 @@ def kernel(
         return cast(Function, compiled)
 
     return compile_lazily
+
+
+class _Kernel(registry.CPUDispatcher):  # type: ignore[misc]
+    """What Python calls. Another kernel that calls it gets its `callee`."""
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self.callee._numba_type_
+
+
+class _Callee(registry.CPUDispatcher):  # type: ignore[misc]
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        # Numba would compile once more for each constant argument.
+        return super().get_call_template(tuple(map(unliteral, arguments)), keywords)
+
+
+class _CalleeCompiler(compiler.Compiler):  # type: ignore[misc]
+    """Stops at LLVM's intermediate code, which the caller links in, optimises and assembles.
+
+    Numba would also wrap a callee for Python and turn it into machine code that nothing runs.
+    """
+
+    def compile_extra(self, function: Any) -> Any:
+        context = self.state.targetctx
+        self.state.library = _CalleeLibrary(context.codegen(), function.__qualname__)
+        self.state.targetctx = context.subtarget(
+            create_cpython_wrapper=lambda *_, **__: None,
+            get_executable=lambda *_: [].clear,  # Never called: any new builtin serves as a key.
+        )
+        return super().compile_extra(function)
+
+
+class _CalleeLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
 
 
 class _ForgivingCache(caching.FunctionCache):  # type: ignore[misc]
@@ -57,19 +106,34 @@ class _ForgivingCache(caching.FunctionCache):  # type: ignore[misc]
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains the wait, once. Loading a kernel from the cache is no compile event."""
+    """Explains the wait once, and reports each step. Loading from the cache is no compile event.
 
-    told = False
+    It also pauses the garbage collector, which would spend a tenth of the time on Numba's objects.
+    Numba's lock lets only one thread be here.
+    """
+
     advice = "this happens once for each kind of model"
+    steps = depth = 0
+    was_collecting = False
 
     def on_start(self, compiling: Any) -> None:
-        ours = str(compiling.data["dispatcher"].__module__).startswith("neuronkit.")
-        if ours and not self.told:
-            self.told = True
-            logging.getLogger("neuronkit").warning("Compiling for this machine; %s.", self.advice)
+        if isinstance(compiling.data["dispatcher"], _Kernel | _Callee):
+            if not self.depth:
+                self.was_collecting = gc.isenabled()
+                gc.disable()
+            self.depth += 1
+            if not self.steps:
+                logger = logging.getLogger("neuronkit")
+                logger.warning("Compiling for this machine; %s.", self.advice)
+            self.steps += 1
+            for watcher in [*COMPILE_WATCHERS]:
+                watcher(f"Compiling for this machine, step {self.steps}")
 
     def on_end(self, compiling: Any) -> None:
-        pass
+        if isinstance(compiling.data["dispatcher"], _Kernel | _Callee):
+            self.depth -= 1
+            if not self.depth and self.was_collecting:
+                gc.enable()
 
 
 event.register("numba:compile", _CompileNotice())

@@ -25,6 +25,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from neuronkit.core.errors import NeuronkitError, setting, settings_spelled
+from neuronkit.kernels import COMPILE_WATCHERS
 from neuronkit.learn.registry import Status
 from neuronkit.playground import limits
 from neuronkit.playground.questions import QUESTIONS, as_control, warm_kernels
@@ -136,6 +137,10 @@ async def job_lines(work: Callable[[Status], bytes]) -> AsyncIterator[bytes]:
             raise _Abandoned
         progress.update(stage=stage, share=share)
 
+    def compiling(step: str) -> None:  # The job may be waiting for another thread to compile.
+        progress.update(stage=step)
+
+    COMPILE_WATCHERS.add(compiling)
     job = asyncio.create_task(anyio.to_thread.run_sync(work, status, abandon_on_cancel=True))
     try:
         while not (await asyncio.wait([job], timeout=_SECONDS_BETWEEN_REPORTS))[0]:
@@ -143,6 +148,7 @@ async def job_lines(work: Callable[[Status], bytes]) -> AsyncIterator[bytes]:
         yield job.result()
     finally:
         abandoned = True
+        COMPILE_WATCHERS.discard(compiling)
         job.cancel()
 
 
