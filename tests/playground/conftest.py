@@ -55,8 +55,9 @@ def window(request, program, tmp_path_factory):
 
 
 @pytest.fixture
-def user(window, address):
-    """Someone at the page, in each browser. An uncaught error in the page fails the test."""
+def user(window, address, caplog):
+    """Someone at the page, in each browser. An uncaught error there or in the server fails."""
     user = User(window, address)
     yield user
     assert user.run("errors") == []
+    assert [record.exc_text for record in caplog.get_records("call") if record.exc_info] == []

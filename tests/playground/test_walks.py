@@ -6,7 +6,7 @@ After each stretch, Download must give the model that the screen shows, or say w
 import base64
 import io
 import re
-from itertools import product
+from itertools import cycle, product
 
 import numpy as np
 import pandas as pd
@@ -184,13 +184,14 @@ def test_card(user, patients, seed):
         "later.csv": patients[120:220].drop(columns="weight").to_csv(index=False),
         "empty.csv": "",
     }
+    drawers = cycle(["Testing and scale", "Columns"])
 
     def check(model, screen):
         table = pd.read_csv(io.StringIO(files[user.texts(".drop-zone h2")[0]]))
         points = [line.points for line in model.card.lines]
         assert list(map(number, user.texts(".question li b"))) == points
         assert model == fit_table(table, **options_on_screen(user)).network
-        user.run("openDrawer", "Columns")
+        user.run("openDrawer", next(drawers))
 
     user.visit('#card/{"target":"state","size":2}')
     user.drop("patients.csv", files["patients.csv"])

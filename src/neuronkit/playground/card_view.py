@@ -169,10 +169,7 @@ def edit(asked: EditAsked, status: Status) -> dict[str, Any]:
     result = evaluate(card, [table], by=asked.by, against=learned, **rows)
     beside = result.comparison and replace(result.comparison, other="the card before editing")
     result = replace(result, comparison=beside, stability=(), notes=(*notes, *result.notes))
-    assert card.card is not None
     cautions = [EDITED, *(f"Before editing: {one}" for one in asked.cautions)]
-    if stranded := card.card.threshold_caution:
-        cautions.append(stranded.replace(" in the model file", ""))
     return {
         **card_parts.sheet(card, result),
         **card_parts.edit_evidence(result),

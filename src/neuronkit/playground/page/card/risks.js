@@ -16,10 +16,14 @@ function legend(names) {
   return el("div", { class: "legend" }, names.map(key));
 }
 
-/** `total` is that of the case being tried, if there is one. */
-export function riskPanel(store, work, total) {
+/**
+ * `total` is that of the case being tried, if there is one.
+ * With `decides`, the threshold is a setting of the fit.
+ */
+export function riskPanel(store, work, total, decides) {
   const { card } = work;
-  const slides = card.labels.length === 2 && (card.kind === "scorecard" || work.byHand);
+  const slides =
+    card.labels.length === 2 && ((decides && card.kind === "scorecard") || work.byHand);
   const slider = slides && thresholdSlider(store, work);
   const thresholds = slider ? [slider.threshold] : work.thresholds;
   return panel(

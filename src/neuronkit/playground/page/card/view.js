@@ -83,7 +83,7 @@ function draw(store) {
             "div",
             { class: "stack roomy" },
             cardResults(card, work.edits && fit.last),
-            riskPanel(store, work, scored.current?.total),
+            riskPanel(store, work, scored.current?.total, settings?.outcome === "classes"),
           ),
           moreEvidence(store, card, { Curves: survivalCurves(card) }),
         ),
