@@ -199,7 +199,7 @@ def test_stepping_a_perceptron_and_then_xor(page):
     follow_link(page)
     see(page, "0 of 4 points wrong")
     saved = load(download(page, "Model file"))
-    expect(page.locator("#downloads")).not_to_contain_text("Verilog")
+    expect(page.locator("#downloads")).not_to_contain_text("BLIF")
     assert saved.layers[0].activation == "sigmoid"
     assert saved.truth_table().outputs.tolist() == [0, 1, 1, 0]
 
