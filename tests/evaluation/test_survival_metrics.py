@@ -91,7 +91,9 @@ def test_harrells_c_and_kaplan_meier_are_the_peers(tied):
     assert np.linalg.norm(risk.influence) == pytest.approx(curve.surv_prob_se[at])
     own = SurvivalResults.curve(predictions(scores, answers))
     shares = np.append(1, curve.surv_prob)[curve.surv_times.searchsorted(own.times, "right")]
-    assert own.free == pytest.approx(shares)
+    assert [one.value for one in own.free] == pytest.approx(shares)
+    last = results(scores, answers).horizons[-1].observed
+    assert [own.free[-1].low, own.free[-1].high] == pytest.approx([1 - last.high, 1 - last.low])
     assert own.at_risk == tuple((times >= tick).sum() for tick in (0, 2, 4, 6, 8))
 
 

@@ -126,6 +126,7 @@ def extreme_rows(network, count=40):
 
 MODELS = {name: AT_ONCE[name] for name in CARDS + NEURONS} | IN_TIME
 MODELS |= {"sparse_card": sparse_card(), "huge": MCPNeuron([5e9, -5e9 + 1, 0.5], 1.25)}
+MODELS["survival_card"] = AT_ONCE["survival_card"]
 MODELS |= {"graded_card": card_with(Grades), "price_card": card_with(Price)}
 MODELS["tiny_cut"] = single(
     [NumberColumn("moles", 0, 1e308)], [(Band("moles", at_least=2.5e-9), 1)], 1, kind="checklist"

@@ -18,7 +18,7 @@ from neuronkit.export.formats import export
 from neuronkit.export.sql.query import PLAIN_DIALECTS
 
 CARDS = ["scorecard", "lenders_card", "edited_card", "checklist", "awkward_card"]
-CARDS += ["graded_card", "number_card", "number_card_without_table"]
+CARDS += ["graded_card", "number_card", "number_card_without_table", "survival_card"]
 
 
 class Database:

@@ -8,7 +8,7 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.wiring import MCPNeuron
 from neuronkit.export.formats import export
 
-CARDS = ["scorecard", "edited_card", "checklist", "awkward_card", "empty_card"]
+CARDS = ["scorecard", "edited_card", "checklist", "awkward_card", "empty_card", "survival_card"]
 NEURONS = ["typed_decimals", "typed_order", "decimal_inputs", "bouncer", "not_gate", "vote"]
 NEURONS += ["strict", "strict_decimals"]
 

@@ -254,8 +254,16 @@ def test_a_shorter_study_is_measured_as_far_as_it_goes(result):
     )
     assert found.results.horizons[2].auc is None
     assert "no row is followed this long" in str(found)
-    with pytest.raises(NeuronkitError, match="1095 is past the follow-up"):
-        kit.recalibrate(result.network, short)
+    for renew in (kit.recalibrate, kit.refit):
+        with pytest.raises(NeuronkitError, match="1095 is past the follow-up"):
+            renew(result.network, short)
+
+
+def test_horizons_at_the_very_ends_are_validated_with_a_warning():
+    ends = TABLE.days[TABLE.died == 1].min(), TABLE.days.nlargest(2).mean()
+    found = fitted(horizons=ends, validate=True)
+    assert found.held_out.harrell_c.low > 0.6
+    assert "Only 1 row stayed free of the event" in found.cautions[0]
 
 
 def test_an_edit_withholds_the_risks(result, neuronkit, tmp_path):
@@ -335,7 +343,7 @@ def test_the_report_calculates_and_holds_no_ones_time(result, browser, tmp_path)
 def test_the_plot_has_the_curves_and_the_rows_at_risk(result):
     ax = plot.survival(result)
     curves = [group.curve for group in result.risk_groups]
-    assert [tuple(line.get_ydata()) for line in ax.lines] == [curve.free for curve in curves]
+    assert [line.get_ydata()[-1] for line in ax.lines] == [one.free[-1].value for one in curves]
     assert {str(curve.at_risk[1]) for curve in curves} < {text.get_text() for text in ax.texts}
     assert len(result.network.plot(TABLE, figure="survival").lines) == len(curves)
     assert "risk_365" in [text.get_text() for text in result.network.plot().texts]

@@ -453,7 +453,7 @@ class Survival(TableReadout, frozen=True, kw_only=True, tag="survival"):
 
     @property
     def subject(self) -> str:
-        return f"time to {self.target} = {self.event}"
+        return f"{self.unit or 'time'} to {self.target} = {self.event}"
 
     def tabled(self) -> list[Output]:
         chance = f"the chance of {self.target} = {self.event} by"
@@ -464,7 +464,7 @@ class Survival(TableReadout, frozen=True, kw_only=True, tag="survival"):
 
     @property
     def caption(self) -> str:
-        times = ", ".join(map(number_text, self.horizons))
+        times = " and ".join(", ".join(map(number_text, self.horizons)).rsplit(", ", 1))
         by = f"{times} {self.unit}" if self.unit else f"{self.time} {times}"
         return f"The risk of {self.target} = {self.event} at each total, by {by}"
 

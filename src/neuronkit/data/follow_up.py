@@ -32,6 +32,7 @@ _ROUND_TIMES: dict[str, list[float]] = {
     "weeks": [1, 2, 4, 12, 26, 52, 104, 260],
     "months": [1, 3, 6, 12, 24, 36, 60, 120, 240],
 }
+_ALL_CENSORED = 'Every row of "{}" is censored, and a card needs some events.'
 _UNIT = re.compile(r"\b(second|minute|hour|day|week|month|year)s?\b")
 _EVENT = re.compile(
     r"event|dea(d|th)|died|deceased|fail|relapse|recur|progress|churn|default|cancel|readmi|uncens"
@@ -135,10 +136,14 @@ def event_by(answers: FloatArray, horizon: float) -> BoolArray:
     return (answers >= 0) & (answers <= horizon)
 
 
+def require_events(answers: FloatArray, name: str) -> None:
+    if not (answers >= 0).any():
+        raise NeuronkitError(_ALL_CENSORED.format(name))
+
+
 def require_horizons(answers: FloatArray, horizons: Sequence[float], name: str) -> None:
     """A risk can be fitted only where some rows have had the event and some have not."""
-    if not (answers >= 0).any():
-        raise NeuronkitError(f'Every row of "{name}" is censored, and a card needs some events.')
+    require_events(answers, name)
     if not horizons:
         raise NeuronkitError("No row is followed past the first event, so times tell nothing.")
     if not free_at(answers, horizons[-1]).any():
@@ -226,7 +231,7 @@ def _flags(table: Table, name: str, positive: LabelValue | None) -> ClassTarget:
     elif labels[1:] or leanings[0] > 0:
         event = int(np.argmax(leanings))
     else:
-        raise NeuronkitError(f'Every row of "{name}" is censored, and a card needs some events.')
+        raise NeuronkitError(_ALL_CENSORED.format(name))
     only = labels[event]
     absent = {"true": "false", "yes": "no"}.get(texts[event], "censored")
     others = [

@@ -133,8 +133,8 @@ def rate(holds: BoolArray, sample: Sample, among: BoolArray | None = None) -> Es
     value = min(1.0, float((weights * holds).sum() / total)) if (weights * ~holds).any() else 1.0
     rows = _equivalent_rows(value, sample.variance(weights * (holds - value) / total))
     if not rows:
-        return _wilson(value, (sample if among is None else sample[among]).independent_rows)
-    return _wilson(value, min(rows, sample.n_rows if among is None else sample.cases[among].sum()))
+        return wilson(value, (sample if among is None else sample[among]).independent_rows)
+    return wilson(value, min(rows, sample.n_rows if among is None else sample.cases[among].sum()))
 
 
 def normal_interval(found: Influenced, sample: Sample) -> Estimate:
@@ -145,7 +145,7 @@ def normal_interval(found: Influenced, sample: Sample) -> Estimate:
 def share_interval(found: Influenced, sample: Sample) -> Estimate:
     """For a figure from 0 to 1: Wilson's interval, for the rows that would give its variance."""
     rows = _equivalent_rows(found.value, sample.variance(found.influence))
-    return _wilson(found.value, rows or sample.independent_rows / 2)
+    return wilson(found.value, rows or sample.independent_rows / 2)
 
 
 def log_interval(found: Influenced, sample: Sample) -> Estimate:
@@ -168,7 +168,7 @@ def auc(
         return None
     rows = _equivalent_rows(found.value, sample.variance(found.influence))
     rows = rows or min(sample[side].independent_rows for side in (positive, ~positive))
-    return _wilson(found.value, rows)
+    return wilson(found.value, rows)
 
 
 def auc_influence(
@@ -216,7 +216,7 @@ def kolmogorov_smirnov(scores: FloatArray, positive: BoolArray, sample: Sample) 
     gap = min(1.0, float(abs(gaps[cut])))
     rows = _equivalent_rows((1 + gap) / 2, sample.variance(np.asarray(influence)))
     rows = rows or min(sample[side].independent_rows for side in (positive, ~positive))
-    mean = _wilson((1 + gap) / 2, rows)
+    mean = wilson((1 + gap) / 2, rows)
     return Estimate(gap, min(gap, max(0.0, 2 * mean.low - 1)), max(gap, 2 * mean.high - 1))
 
 
@@ -277,7 +277,7 @@ def observed_over_expected(
     if not expected:
         return None
     if not positive.any():
-        most = _wilson(0.0, sample.independent_rows).high
+        most = wilson(0.0, sample.independent_rows).high
         return Estimate(0.0, 0.0, most * float(weights.sum()) / expected)
     ratio = float(weights[positive].sum()) / expected
     return log_interval(Influenced(ratio, weights * (positive - ratio * risks) / expected), sample)
@@ -330,7 +330,7 @@ def _equivalent_rows(value: float, variance: float) -> float:
     return value * (1 - value) / variance if variance > 1e-24 else 0.0
 
 
-def _wilson(value: float, rows: float) -> Estimate:
+def wilson(value: float, rows: float) -> Estimate:
     pad = Z_95**2 / rows
     centre = (value + pad / 2) / (1 + pad)
     half = math.sqrt(pad * value * (1 - value) + pad**2 / 4) / (1 + pad)

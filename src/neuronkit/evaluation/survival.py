@@ -27,6 +27,7 @@ from neuronkit.kernels.risk_sets import at_risk, weight_outscored
 
 # A curve is read at this many even steps between two ticks, so that it shows no row's own time.
 _STEPS_PER_TICK = 10
+_FEW_FOLLOWED = 10
 
 
 @dataclass(frozen=True)
@@ -161,20 +162,33 @@ class SurvivalResults(Results):
     @staticmethod
     def curve(found: Predictions) -> SurvivalCurve:
         answers, last = found.truth, found.horizons[-1]
-        # Ticks at whole years of days, or else at the step with the fewest digits.
+        # Ticks fall on the horizons, then on whole years of days, then on the fewest digits.
         n_ticks = min(
-            (5, 4, 6, 3), key=lambda n: (last / n % 365 > 0, len(f"{last / n:g}".strip("0.")))
+            (5, 4, 6, 3),
+            key=lambda n: (
+                sum(rounded(one * n / last) % 1 > 0 for one in found.horizons),
+                last / n % 365 > 0,
+                len(f"{last / n:g}".strip("0.")),
+            ),
         )
         grid = list(map(rounded, np.linspace(0, last, n_ticks * _STEPS_PER_TICK + 1)))
         times, _, events, rows = _life_table(answers, found.sample.weights)
-        free = np.append(1, (1 - events / rows).clip(0).cumprod())
+        hazards, sample = np.minimum(events / rows, 1), found.sample
+        size = sample.independent_rows / sample.inflation
+        free = np.append(1, (1 - hazards).cumprod())
+        # Greenwood's (1926) variance over the share's square, as the rows that would give it.
+        spread = np.append(0, (hazards / (1 - hazards + 1e-12) * rows[0] / rows / size).cumsum())
+        worth = np.where(free % 1, (1 - free) / (free * spread + 1e-300), size)
         shown = [time for time in grid if time <= times[-1] or not free[-1]]
         ticks = grid[::_STEPS_PER_TICK]
         return SurvivalCurve(
             tuple(shown),
-            tuple(free[times.searchsorted(shown, "right")].tolist()),
+            tuple(
+                metrics.wilson(free.item(at), worth[at])
+                for at in times.searchsorted(shown, "right")
+            ),
             tuple(ticks),
-            tuple(found.sample[abs(answers) >= tick].n_rows for tick in ticks),
+            tuple(sample[abs(answers) >= tick].n_rows for tick in ticks),
         )
 
     @staticmethod
@@ -206,6 +220,14 @@ class SurvivalResults(Results):
     @property
     def beats_chance(self) -> bool:
         return bool(self.harrell_c and self.harrell_c.low > 0.5)
+
+    def cautions(self) -> list[str]:
+        return super().cautions() + [
+            f"Only {counted(one.followed, 'row')} stayed free of the event and in the study until "
+            f"{number_text(one.horizon)}, so the risks by then are unsure. Use an earlier horizon."
+            for one in self.horizons
+            if one.followed < _FEW_FOLLOWED
+        ]
 
 
 def concordance(

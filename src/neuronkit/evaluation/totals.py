@@ -60,12 +60,12 @@ class SurvivalCurve:
     """
 
     times: tuple[float, ...]
-    free: tuple[float, ...]
+    free: tuple[Estimate, ...]
     ticks: tuple[float, ...]
     at_risk: tuple[int, ...]
 
     def cells(self) -> dict[str, str]:
-        free = dict(zip(self.times, map(chance_text, self.free), strict=True))
+        free = {at: chance_text(one.value) for at, one in zip(self.times, self.free, strict=True)}
         pairs = zip(self.ticks, self.at_risk, strict=True)
         return {short(tick): f"{free.get(tick, '-')} ({rows:,})" for tick, rows in pairs}
 

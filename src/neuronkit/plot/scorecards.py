@@ -1,6 +1,7 @@
 """A card as a picture, for a slide or a paper."""
 
 import textwrap
+from dataclasses import astuple
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -140,7 +141,9 @@ def survival(model: Any, X: Any = None, *, ax: Axes | None = None) -> Axes:
 
     write(0, 0, "rows at risk", -20, color=MUTED)
     for line, ((span, curve), colour) in enumerate(zip(curves, _BY_RISK, strict=False), 1):
-        ax.step(curve.times, curve.free, where="post", color=colour, linewidth=1.8)
+        free, low, high = zip(*map(astuple, curve.free), strict=True)
+        ax.fill_between(curve.times, low, high, step="post", color=colour, alpha=0.13, linewidth=0)
+        ax.step(curve.times, free, where="post", color=colour, linewidth=1.8)
         write(0, line, f"total {span}", -20, color=colour, weight="bold")
         for tick, rows in zip(ticks, curve.at_risk, strict=True):
             write(tick, line, f"{rows:,}")
@@ -148,7 +151,7 @@ def survival(model: Any, X: Any = None, *, ax: Axes | None = None) -> Axes:
     ax.set(ylim=(max(0, ax.get_ylim()[0]), 1), ylabel="free of the event")
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     held_out = ", in the held-out rows" if getattr(model, "held_out", None) else ""
-    heading(ax, title(network), f"Kaplan-Meier curves by risk group{held_out}.")
+    heading(ax, title(network), f"Kaplan-Meier curves with 95% bands{held_out}.")
     return ax
 
 

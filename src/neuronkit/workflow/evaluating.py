@@ -14,7 +14,7 @@ from neuronkit.core.model_file import load
 from neuronkit.core.naming import counted, listed
 from neuronkit.core.network import Network
 from neuronkit.data.dataset import Dataset, Weighting
-from neuronkit.data.follow_up import Horizons, as_followed
+from neuronkit.data.follow_up import Horizons, as_followed, require_horizons
 from neuronkit.data.preparing import Roles, prepare_for, require_rows, usable_rows
 from neuronkit.data.targets import ClassTarget, EventTarget, NumberTarget, Target, model_target
 from neuronkit.evaluation import sections
@@ -316,6 +316,8 @@ def refit(
     whole, goal = join_tables(batches[0].name, batches), model_target(card, target)
     roles = Roles(goal.name, group=group, row_weight=row_weight)
     dataset, _ = prepare_for(card, whole, goal, roles, weighting)
+    if isinstance(goal, EventTarget):
+        require_horizons(dataset.answers, goal.horizons, goal.name)
     before = _before(card, predictions_of(card, learner.in_population(dataset)), goal)
     fit = learner.learn(dataset)
     measuring = _Pass(fit.network, target, row_weight, group, weighting, by, against)

@@ -8,13 +8,13 @@ from neuronkit.core.forward import run_columns
 from neuronkit.core.naming import listed
 from neuronkit.core.network import Network
 from neuronkit.core.readout import Survival
-from neuronkit.data.follow_up import event_by, free_at, require_horizons
+from neuronkit.data.follow_up import event_by, free_at, require_events, require_horizons
 from neuronkit.data.targets import EventTarget
-from neuronkit.kernels.losses import Loss
+from neuronkit.kernels.losses import Loss, total
 from neuronkit.kernels.risk_sets import CoxLoss, at_risk
 from neuronkit.learn.cards.assembly import Assembly
 from neuronkit.learn.cards.calibration import fit_risks, rows_by_total
-from neuronkit.learn.cards.outcomes import CardOutcome, Finished, expected_answers
+from neuronkit.learn.cards.outcomes import CardOutcome, Detail, Finished, expected_answers
 from neuronkit.learn.cards.reference import Reference
 
 # Hazards are plainly not proportional if a hazard ratio changes by this factor and by this many
@@ -22,17 +22,31 @@ from neuronkit.learn.cards.reference import Reference
 _PLAIN_CHANGE, _PLAIN_ERRORS = 2.0, 4.0
 # Enough rows to see a plain change.
 _CHECKED_ROWS = 50_000
+# Keeps a curve to fit where no row, or every row, has the event by a horizon.
+_LEAST_RISK = 1e-9
 
 
 class EventTimes(CardOutcome):
     """The total ranks the rows at every time, and each horizon has risks of its own."""
 
+    detail = Detail(extra_cuts_per_column=1, most_column_cuts=8, cut_cost_factor=0.25)
+
     def loss(self, weights: FloatArray) -> Loss:
-        require_horizons(self.dataset.answers, self._readout.horizons, self._readout.target)
-        return CoxLoss.of(self.dataset.answers, weights)
+        """An event counts by the rows that outlast it, as in Harrell's C (Gehan, 1965).
+
+        Under proportional hazards that estimates the same ratios. Where they drift it gives
+        their average (Schemper, Wakounig and Heinze, 2009), which ranks better.
+        """
+        require_events(self.dataset.answers, self.dataset.target.name)
+        loss = CoxLoss.of(self.dataset.answers, weights)
+        worth = loss.targets * at_risk(loss.ranks, weights)[loss.ranks]
+        worth *= total(weights, worth) / total(weights, worth**2)  # Kish's effective events.
+        return loss._replace(targets=worth).profiled(np.ones(len(weights)))
 
     def finished(self, card: Assembly, reference: Reference | None) -> Finished:
-        network, answers = card.network(self._readout), self.dataset.answers
+        target, answers = self.dataset.target, self.dataset.answers
+        assert isinstance(target, EventTarget)
+        network = card.network(target.card_readout())
         return Finished(_with_risks(network, card.scored, answers, self.counts(card), reference))
 
     @staticmethod
@@ -64,11 +78,6 @@ class EventTimes(CardOutcome):
             "points cannot suit them all. Check the AUC at the horizon that matters, or fit a "
             "card to the follow-up cut off there.",
         )
-
-    @property
-    def _readout(self) -> Survival:
-        assert isinstance(self.dataset.target, EventTarget)
-        return self.dataset.target.card_readout()
 
 
 def hazard_ratios(loss: CoxLoss, totals: FloatArray | IntArray) -> FloatArray:
@@ -102,18 +111,21 @@ def _with_risks(
     readout, kept = card.readout, counts > 0
     assert card.card is not None
     scored, answers, counts = scored[kept], answers[kept], counts[kept]
-    require_horizons(answers, readout.horizons, readout.target)
+    if not reference:  # A fit's horizons suit its whole table, and one fold may fall just short.
+        require_horizons(answers, readout.horizons, readout.target)
     loss, totals, table = CoxLoss.of(answers, counts), card.card.totals, []
     ratios = reference.predictions[kept] if reference else hazard_ratios(loss, scored)
     baseline = _baseline(loss, ratios)
     trend = np.exp(_trend(scored, np.log(ratios), counts, totals))
     for horizon in readout.horizons:
-        by_then = baseline[abs(answers) <= horizon].max()
+        by_then = baseline[abs(answers) <= horizon].max(initial=_LEAST_RISK)
         left = -np.expm1(np.minimum(baseline - by_then, 0) * ratios)
         chances = np.where(event_by(answers, horizon), 1.0, left * ~free_at(answers, horizon))
         if reference:
             chances = expected_answers(chances, -np.expm1(-by_then * ratios), reference)
-        ill, well = rows_by_total(totals, scored, chances, counts)
+        ill, well = rows_by_total(
+            totals, scored, chances.clip(_LEAST_RISK, 1 - _LEAST_RISK), counts
+        )
         # Risks follow proportional odds or proportional hazards, whichever fits better.
         hazards = by_then * trend
         scales = totals, np.log(-np.expm1(-hazards)) + hazards
