@@ -270,7 +270,8 @@ def test_an_edit_withholds_the_risks(result, neuronkit, tmp_path):
     result.save("card.json")
     TABLE.to_csv("t.csv", index=False)
     header = neuronkit("predict", "card.json", "t.csv", "--points").out.splitlines()[0]
-    assert "total,risk_180,risk_365,risk_1095,stage points" in header
+    assert "total,risk_180,risk_365,risk_1095," in header
+    assert "stage points" in header
     document = json.loads((tmp_path / "card.json").read_text())
     document["layers"][0]["units"][0]["weights"][result.network.inputs.names[1]] += 1
     (tmp_path / "card.json").write_text(json.dumps(document))

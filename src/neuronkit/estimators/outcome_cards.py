@@ -255,7 +255,7 @@ class SurvivalScorecard(TableCard):
         weighting: Weighting | None = None,
     ) -> None:
         # Every parameter is stored under its own name, as scikit-learn requires.
-        vars(self).update({name: one for name, one in locals().items() if name != "self"})
+        self.__dict__.update({name: one for name, one in locals().items() if name != "self"})
 
     @also_one_row
     def predict(self, X: Any) -> FloatArray:
