@@ -7,7 +7,6 @@ from neuronkit.core.columns import Categories, Column
 from neuronkit.core.forward import run_columns
 from neuronkit.core.naming import listed
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Survival
 from neuronkit.data.follow_up import event_by, free_at, require_events, require_horizons
 from neuronkit.data.targets import EventTarget
 from neuronkit.kernels.losses import Loss, total
