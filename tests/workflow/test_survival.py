@@ -83,6 +83,7 @@ def test_a_fit_shows_its_evidence(result):
     assert result.events_per_parameter.events == TABLE.died.sum()
     assert result.simplicity.measure == "Harrell's C"
     assert not result.cautions
+    assert str(result.network.explain(TABLE.head(1))).splitlines()[-1].startswith("Risk 1095")
     assert sum(group.curve.at_risk[0] for group in result.risk_groups) == len(TABLE)
     totals = result.network.predict(TABLE)
     expected = concordance_index_censored(TABLE.died == 1, TABLE.days, totals)[0]
@@ -138,6 +139,7 @@ def changed(column, value, row=4):
         (TABLE, ["--horizon", 5000], "horizon 5000 is past the follow-up.*--horizon"),
         (TABLE, ["--horizon", 1e-6], "before the first event"),
         (TABLE, ["--horizon", -1], "--horizon has -1"),
+        (TABLE, ["--split-by", "days"], "cannot be --split-by"),
         (TABLE, ["--regress"], "takes no --regress"),
         (TABLE, ["--model", "checklist"], "is a time to an event, which the checklist cannot"),
         (TABLE, ["--min-sensitivity", 0.9], "--min-sensitivity is for a card of two classes"),
@@ -341,10 +343,14 @@ def test_the_report_calculates_and_holds_no_ones_time(result, browser, tmp_path)
     assert page.locator("[data-output]").all_inner_texts()[:2] == expected[:2]
 
 
-def test_the_plot_has_the_curves_and_the_rows_at_risk(result):
+def test_the_plot_has_the_curves_and_the_rows_at_risk(result, neuronkit, tmp_path):
     ax = plot.survival(result)
     curves = [group.curve for group in result.risk_groups]
     assert [line.get_ydata()[-1] for line in ax.lines] == [one.free[-1].value for one in curves]
     assert {str(curve.at_risk[1]) for curve in curves} < {text.get_text() for text in ax.texts}
     assert len(result.network.plot(TABLE, figure="survival").lines) == len(curves)
+    result.save("card.json")
+    TABLE.to_csv("t.csv", index=False)
+    neuronkit("show", "card.json", "t.csv", "--plot", "curves.svg", "--figure", "survival")
+    assert "rows at risk" in (tmp_path / "curves.svg").read_text()
     assert "risk_365" in [text.get_text() for text in result.network.plot().texts]

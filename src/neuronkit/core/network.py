@@ -116,6 +116,8 @@ class Network(Structure):
         cases = self._cases(rows)
         outcome = self._run(cases)
         chances = self.chances(outcome)
+        if chances is None and self.table:
+            raise NeuronkitError("This card has no labels. Read its table with output_values.")
         if chances is None:
             raise NeuronkitError(
                 "This card has no risks fitted to its present points. Recalibrate it on a table."

@@ -91,7 +91,8 @@ def explain(network: Network, encoded: FloatArray) -> Explanation:
     else:
         values = zip(network.inputs.names[:MAX_TERMS], encoded[0], strict=False)
         lines = [", ".join(f"{name} = {short(value)}" for name, value in values), *map(str, units)]
-    if network.has_target:
+    # A card that gives no prediction has said all with its total and its table.
+    if network.has_target and network.outputs[0].source != "sum":
         answer = network.answers(run_matrix(network, encoded)).item()
         text = short(answer) if isinstance(answer, float) else answer
         lines.append(f"Prediction: {network.readout.target} = {text}")

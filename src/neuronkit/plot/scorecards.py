@@ -31,6 +31,7 @@ from neuronkit.plot.style import (
 )
 from neuronkit.plot.subjects import network_of
 from neuronkit.tables.frames import frame_table
+from neuronkit.tables.table import Table
 
 _SIZE, _LINE, _GAP = 9.5, 0.21, 0.1
 _BARS, _ROW = 1.3, 0.22
@@ -127,7 +128,8 @@ def survival(model: Any, X: Any = None, *, ax: Axes | None = None) -> Axes:
     if X is not None:
         target = model_target(network)
         collector = Collector(network, target)
-        collector.add(prepare_for(network, frame_table(X), target, Roles(target.name), None)[0])
+        table = X if isinstance(X, Table) else frame_table(X)
+        collector.add(prepare_for(network, table, target, Roles(target.name), None)[0])
         model = Evidence(**collector.evidence(network, collector.predictions()))
     if not isinstance(model, Evidence):
         raise NeuronkitError("The curves need rows: pass a table, a fit or an evaluation.")

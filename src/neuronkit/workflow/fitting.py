@@ -249,7 +249,7 @@ class InMemory:
     def _split(self, table: Table, name: str) -> Splits:
         """A new site or a later date is what the model is tested on, so it cannot be an input."""
         dataset, roles = self.sample, self._job.roles
-        if name == dataset.target.name:
+        if name in map(table.find, filter(None, [roles.target, roles.time])):
             raise NeuronkitError(f'"{name}" is the target, so it cannot be {setting("split_by")}.')
         inputs = {other: one for other, one in dataset.columns().items() if other != name}
         left_out = {**dataset.left_out, name: "splits the rows for validation"}

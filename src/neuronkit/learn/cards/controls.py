@@ -74,7 +74,7 @@ class Controls:
         """The same controls in the table's own spelling, checked for clashes."""
         columns = dataset.columns()
         meanings = dataset.meanings.values()
-        known = [*columns, *dataset.left_out, *(spec.header for spec in meanings)]
+        known = dict.fromkeys([*columns, *dataset.left_out, *(spec.header for spec in meanings)])
 
         def spelled(name: str) -> str:
             return find_name(str(name), known, "column")
