@@ -231,6 +231,8 @@ class SurvivalScorecard(TableCard):
     >>> model = SurvivalScorecard(horizons=[3]).fit([[1], [2]] * 40, y)
     >>> model.predict([[1], [2]]).tolist(), model.predict_risk([[1], [2]]).round().tolist()
     ([0.0, 1.0], [[0.0], [1.0]])
+    >>> round(model.score([[1], [2]] * 40, y), 2)
+    0.83
     """
 
     horizons: Horizons
@@ -271,7 +273,13 @@ class SurvivalScorecard(TableCard):
         return np.where(outcome.answered[:, None], np.column_stack(risks), np.nan)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Harrell's C of the rows that get a total. NaN if no two of them can be ordered."""
+        """Harrell's C of the rows that get a total. NaN if no two of them can be ordered.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            The rows, their flags and times, and any weights, as in `fit`.
+        """
         totals, table = self.predict(X), _follow_up(y)
         target = model_target(self.network_, table.names[0])
         assert isinstance(target, EventTarget)
