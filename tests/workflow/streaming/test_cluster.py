@@ -55,6 +55,19 @@ def test_folds_on_a_cluster_give_the_same_results(model, cluster, patients):
     assert sum(tasks_run(cluster)) >= before + 5
 
 
+def test_a_card_from_parts_is_the_same_on_a_cluster(cluster, animals, tmp_path, small_parts):
+    table, before = animals().query("kind != 'fox'"), sum(tasks_run(cluster))
+    table[:2000].to_csv(tmp_path / "part1.csv", index=False)
+    table[2000:].to_parquet(tmp_path / "part2.parquet")
+    alone, spread = (
+        fit_table(tmp_path / "part*", "kind", stream=True, scheduler=address)
+        for address in (None, cluster.scheduler_address)
+    )
+    assert spread.as_json() == alone.as_json()
+    assert spread.held_out.rows < spread.training.rows == len(table)
+    assert sum(tasks_run(cluster)) >= before + 5
+
+
 def test_a_killed_worker_changes_nothing(animals, monkeypatch):
     """The workers are processes here, so they share no memory with the client."""
     monkeypatch.setattr(mixing, "LEAST_ROWS_IN_A_PARTITION", 1000)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
-from neuronkit.core.columns import Categories, Column, TextColumn
+from neuronkit.core.columns import Categories, Column, TextColumn, blanks
 from neuronkit.core.naming import category_key
 from neuronkit.data.dataset import Dataset, Weighting
 from neuronkit.data.people import (
@@ -48,7 +48,7 @@ from neuronkit.tables.inference import declared_for, unmatched_blanks, wanted_co
 from neuronkit.tables.meanings import Typed
 from neuronkit.tables.scratch import Pile
 from neuronkit.tables.screening import IDENTIFIER, lack_of_variety
-from neuronkit.tables.storage import Kind, NumberCells, TextCells, polars_works
+from neuronkit.tables.storage import NumberCells, TextCells, polars_works
 from neuronkit.tables.survey import CellCounts, Compact, Survey
 from neuronkit.tables.table import Table
 from neuronkit.workflow.streaming.summaries import Summaries
@@ -100,6 +100,7 @@ class Census:
 class _Kept:
     """A batch on the pile."""
 
+    rows_so_far: int
     columns: dict[str, Compact]
     answers: Compact
     times: FloatArray | None
@@ -125,7 +126,7 @@ class FirstPass:
         # The usable rows, and their weight, with each different cell of the target.
         self._usable: FloatArray = np.zeros((2, 0))
         self._n_read = self._n_answered = self.n_rows = 0
-        self._odd_weights: list[float] = []  # Those that could be no counts of cases.
+        self._odd_weights: list[float] = []  # Each batch's largest, and one that is not whole.
         self._marking: list[str] = []
         self._look_again_at = 2 * MAX_CLASSES
         for batch in batches:
@@ -201,10 +202,8 @@ class FirstPass:
             answers, known = NumberTarget(self._target_name).read(batch)
         else:
             answers = self._count_classes(batch)
-            known = (
-                read_categories(batch, self._target_name, TextColumn("", SOMETIMES_BLANK)).codes
-                >= 0
-            )
+            maybe_classes = TextColumn("", SOMETIMES_BLANK)
+            known = read_categories(batch, self._target_name, maybe_classes).codes >= 0
         batch, rows, weights = usable_rows(batch, known, roles.row_weight)
         answers = answers[rows]
         self._n_answered += int(known.sum())
@@ -212,7 +211,7 @@ class FirstPass:
             self._find_marking(batch, answers)
         self.n_rows += batch.n_rows
         strata = np.zeros(len(answers), np.intp) if roles.regress else answers
-        size = max(len(self._classes), strata.max(initial=0) + 1, self._usable.shape[1])
+        size = max(1, len(self._classes))
         self._usable = np.pad(self._usable, [(0, 0), (0, size - self._usable.shape[1])])
         self._usable += [np.bincount(strata, by, size) for by in (None, weights)]
         if weights is not None:
@@ -220,7 +219,8 @@ class FirstPass:
         columns = self._survey.add(batch, weights)
         if batch.n_rows:
             times = self._times(batch, roles.time) if roles.time else None
-            self._pile.push(_Kept(columns, answers, times, weights, self._count_groups(batch)))
+            groups = self._count_groups(batch)
+            self._pile.push(_Kept(self.n_rows, columns, answers, times, weights, groups))
 
     def _times(self, batch: Table, name: str) -> FloatArray:
         """Which value is the event is not known yet, so every row is read as censored."""
@@ -254,29 +254,23 @@ class FirstPass:
         """From the target's different cells, with some rows of each if times go with them."""
         each, counts = np.arange(len(self._classes)), self._classes.counts
         if not self._roles.time:
-            return self._roles.choose_target(self._outcomes(each, None), counts, weights)
+            return self._roles.choose_target(self._classes.table(each), counts, weights)
         steps = 1 + counts // ROWS_EXAMINED
         parts = [np.array([each, 0 * each, 0 * each], np.float64)]
         for kept in self._pile:
             step = steps[kept.answers]
             own = step if kept.weights is None else step * kept.weights
-            parts.append(
-                np.array([kept.answers, kept.times, own])[:, np.arange(len(step)) % step == 0]
-            )
+            picked = np.arange(len(step)) % step == 0
+            parts.append(np.array([kept.answers, kept.times, own])[:, picked])
         cells, times, stands_for = np.hstack(parts)
-        return self._roles.choose_target(
-            self._outcomes(cells.astype(np.intp), times), None, stands_for
-        )
+        outcomes = self._outcomes(cells.astype(np.intp), times)
+        return self._roles.choose_target(outcomes, None, stands_for)
 
-    def _outcomes(self, cells: IntArray, times: FloatArray | None) -> Table:
-        table = self._classes.table(cells)
-        if times is None or not self._roles.time:
-            return table
-        kind: Kind = (
-            "duration" if self._top.cells(self._roles.time).kind == "duration" else "number"
-        )
-        headers = (*table.headers, self._top.find(self._roles.time))
-        return replace(table, headers=headers, columns=[table.columns[0], NumberCells(times, kind)])
+    def _outcomes(self, cells: IntArray, times: FloatArray) -> Table:
+        table, name = self._classes.table(cells), self._top.find(str(self._roles.time))
+        is_duration = self._top.cells(name).kind == "duration"
+        own = NumberCells(times, "duration" if is_duration else "number")
+        return replace(table, headers=(*table.headers, name), columns=[table.columns[0], own])
 
     # Once it is all read
 
@@ -349,9 +343,8 @@ class FirstPass:
             columns = {one: own for one, own in rows.columns().items() if one in names}
             if not (isinstance(values := columns[name], Categories) or are_long_numbers(values)):
                 columns[name] = values // stride  # A count of the rows still is one.
-            table = Table(
-                "", tuple(columns), list(map(_as_cells, columns.values())), np.arange(len(rows))
-            )
+            cells = list(map(_as_cells, columns.values()))
+            table = Table("", tuple(columns), cells, np.arange(len(rows)))
             found = find_people(table, rows.answers, list(columns), alone=len(names) > 1)
             for all_found, these in zip(people, found, strict=True):
                 all_found.extend({name} & set(these))
@@ -360,7 +353,9 @@ class FirstPass:
     def _groups(self, kept: _Kept, name: str) -> IntArray:
         if name not in self._cells:
             return kept.groups[name]
-        values = _numbers(self._survey.column(name, self._cells[name], kept.columns[name]))
+        column = self._survey.column(name, self._cells[name], kept.columns[name])
+        lone = kept.rows_so_far - np.arange(len(column)) - 0.5  # A blank is a group of its own.
+        values = np.where(blanks(column), lone, _numbers(column))
         return (row_hashes(Dataset({}, values, self.target)) >> 11).astype(np.int64)
 
     def _choose_group(self, people: People) -> str | None:
