@@ -13,7 +13,7 @@ STREAM_FROM_BYTES = 100_000_000
 # Bytes of memory that fitting and validating take, for each byte of CSV.
 MEMORY_PER_BYTE = 8
 # A card's sample. A larger one places its cuts more exactly, and takes more time and memory.
-SAMPLE_ROWS, SAMPLE_CELLS = 200_000, 16_000_000
+SAMPLE_ROWS, SAMPLE_CELLS = 200_000, 10_000_000
 # For any other model, a table goes to disk once it has shown this many cells.
 STREAM_FROM_CELLS = 1_000_000
 
