@@ -15,7 +15,8 @@ from export.models import AT_ONCE, probes, single
 from neuronkit.core.columns import NumberColumn, TextColumn
 from neuronkit.core.errors import NeuronkitWarning
 from neuronkit.core.features import Band, OneOf
-from neuronkit.core.readout import TOTAL, BaseReadout, Output, TotalTable
+from neuronkit.core.outputs import TOTAL, Output, TotalTable
+from neuronkit.core.readout import BaseReadout
 from neuronkit.tables.frames import frame_table
 from neuronkit.workflow.scoring import Scorer
 

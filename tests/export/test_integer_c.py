@@ -30,7 +30,8 @@ from neuronkit.core.features import Band, Blank, Number, OneOf
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Layer
 from neuronkit.core.network import Network
-from neuronkit.core.readout import TOTAL, BaseReadout, Bits, Label, Output, Quantity, TotalTable
+from neuronkit.core.outputs import TOTAL, Output, TotalTable
+from neuronkit.core.readout import BaseReadout, Bits, Label, Quantity
 
 CARDS = ["scorecard", "lenders_card", "edited_card", "checklist", "awkward_card", "empty_card"]
 NEURONS = ["typed_decimals", "typed_order", "bouncer", "not_gate", "vote", "logic"]

@@ -17,7 +17,8 @@ from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.features import Band, Blank, Feature, Number, OneOf, category_keys
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.naming import NO, YES, category_key, listed, number_text
-from neuronkit.core.readout import LabelValue, TotalTable
+from neuronkit.core.outputs import TotalTable
+from neuronkit.core.readout import LabelValue
 
 if TYPE_CHECKING:
     from neuronkit.core.network import Network

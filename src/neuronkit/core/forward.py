@@ -12,7 +12,7 @@ from neuronkit.core.columns import Columns
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.layers import activate_in_place
 from neuronkit.core.naming import find_name
-from neuronkit.core.readout import Outcome
+from neuronkit.core.outputs import Outcome
 from neuronkit.core.structure import Structure
 
 if TYPE_CHECKING:

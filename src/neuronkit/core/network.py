@@ -19,17 +19,8 @@ from neuronkit.core.drift import check_rows
 from neuronkit.core.errors import NeuronkitError, NeuronkitWarning
 from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted
-from neuronkit.core.readout import (
-    ByTotal,
-    Label,
-    Outcome,
-    Output,
-    RiskTable,
-    Survival,
-    TableReadout,
-    TotalTable,
-    fingerprint,
-)
+from neuronkit.core.outputs import ByTotal, Outcome, Output, RiskTable, TotalTable, fingerprint
+from neuronkit.core.readout import Label, Survival, TableReadout
 from neuronkit.core.structure import Structure
 
 if TYPE_CHECKING:

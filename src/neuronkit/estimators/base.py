@@ -23,7 +23,8 @@ from neuronkit.core.forward import float32_classes
 from neuronkit.core.inputs import row_count
 from neuronkit.core.naming import counted, listed
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Grades, Label, LabelValue, Outcome
+from neuronkit.core.outputs import Outcome
+from neuronkit.core.readout import Grades, Label, LabelValue
 from neuronkit.data.dataset import Dataset, Weighting, checked_weights
 from neuronkit.data.preparing import with_inputs
 from neuronkit.data.targets import (

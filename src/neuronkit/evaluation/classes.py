@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from neuronkit.core.docstrings import composed
 from neuronkit.core.errors import setting
 from neuronkit.core.network import Network
-from neuronkit.core.readout import LabelValue, Outcome
+from neuronkit.core.outputs import Outcome
+from neuronkit.core.readout import LabelValue
 from neuronkit.data.targets import Target
 from neuronkit.evaluation import metrics
 from neuronkit.evaluation.metrics import Curve, Estimate, Influenced, rate

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.docstrings import composed
 from neuronkit.core.network import Network
-from neuronkit.core.readout import LabelValue, Outcome
+from neuronkit.core.outputs import Outcome
+from neuronkit.core.readout import LabelValue
 from neuronkit.data.targets import Target
 from neuronkit.evaluation import metrics
 from neuronkit.evaluation.classes import ClassResults, figure_measure, risk_bins

@@ -19,7 +19,7 @@ from neuronkit.core.features import OneOf
 from neuronkit.core.inputs import numbered
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
-from neuronkit.core.readout import TrainingShares
+from neuronkit.core.outputs import TrainingShares
 from neuronkit.data.dataset import Dataset
 from neuronkit.evaluation.sections import records
 from neuronkit.evaluation.totals import nearest_cuts

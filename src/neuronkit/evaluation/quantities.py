@@ -11,7 +11,8 @@ from neuronkit.core.arrays import FloatArray
 from neuronkit.core.docstrings import composed
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.network import Network
-from neuronkit.core.readout import RANGE_COVERAGE, Outcome
+from neuronkit.core.outputs import Outcome
+from neuronkit.core.readout import RANGE_COVERAGE
 from neuronkit.data.targets import Target
 from neuronkit.evaluation.classes import figure_measure, risk_bins, share_measure
 from neuronkit.evaluation.metrics import (

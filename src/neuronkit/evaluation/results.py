@@ -18,7 +18,7 @@ from neuronkit.core.arrays import FloatArray
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.forward import run_columns
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Outcome
+from neuronkit.core.outputs import Outcome
 from neuronkit.data.dataset import Dataset
 from neuronkit.data.targets import Target, TargetKind
 from neuronkit.evaluation.metrics import Z_95, Estimate, Influenced, Sample, normal_interval

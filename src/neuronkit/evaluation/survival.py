@@ -13,7 +13,7 @@ from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.docstrings import composed
 from neuronkit.core.naming import counted, number_text
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Outcome
+from neuronkit.core.outputs import Outcome
 from neuronkit.data.follow_up import event_by, free_at
 from neuronkit.data.targets import EventTarget, Target
 from neuronkit.evaluation import metrics

@@ -8,7 +8,8 @@ import numpy as np
 
 from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.network import Network
-from neuronkit.core.readout import LabelValue, Outcome
+from neuronkit.core.outputs import Outcome
+from neuronkit.core.readout import LabelValue
 from neuronkit.evaluation.metrics import Estimate, Sample
 from neuronkit.evaluation.predictions import Predictions
 from neuronkit.evaluation.results import Results, direction

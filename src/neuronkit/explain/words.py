@@ -11,7 +11,8 @@ from neuronkit.core.features import Feature, Number
 from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Label, Output
+from neuronkit.core.outputs import Output
+from neuronkit.core.readout import Label
 from neuronkit.explain.text import (
     abridged_table,
     chance_text,

@@ -12,7 +12,8 @@ from neuronkit.core.features import Band, Blank, Feature, Number, OneOf, categor
 from neuronkit.core.layers import LEAK, Layer
 from neuronkit.core.naming import made_unique
 from neuronkit.core.network import Network
-from neuronkit.core.readout import LabelValue, Output
+from neuronkit.core.outputs import Output
+from neuronkit.core.readout import LabelValue
 from neuronkit.export import cell_rules
 from neuronkit.export.header import header_lines
 

@@ -16,7 +16,7 @@ from neuronkit.core.features import Feature, Number
 from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Layer
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Output
+from neuronkit.core.outputs import Output
 from neuronkit.export.syntax import Identifiers, Syntax
 
 # Up to this many weights, arithmetic reads better written out than as arrays and loops.

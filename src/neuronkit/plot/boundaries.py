@@ -17,7 +17,7 @@ from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.forward import require_no_time, run_columns
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Outcome
+from neuronkit.core.outputs import Outcome
 from neuronkit.explain import geometry
 from neuronkit.explain.geometry import Box
 from neuronkit.explain.words import title

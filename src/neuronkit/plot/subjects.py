@@ -15,7 +15,7 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.inputs import row_count
 from neuronkit.core.naming import counted, find_name
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Outcome
+from neuronkit.core.outputs import Outcome
 from neuronkit.data.targets import model_target
 from neuronkit.explain.text import sum_text
 from neuronkit.plot.style import clipped, figure_number

@@ -15,7 +15,7 @@ from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.forward import run_columns
 from neuronkit.core.naming import counted, listed
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Outcome, Output
+from neuronkit.core.outputs import Outcome, Output
 from neuronkit.data.targets import label_text
 from neuronkit.explain.words import why_no_table
 from neuronkit.tables.cells import input_columns

@@ -18,7 +18,7 @@ from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.forward import run_columns
 from neuronkit.core.naming import counted, number_text
 from neuronkit.core.network import Network
-from neuronkit.core.readout import Outcome
+from neuronkit.core.outputs import Outcome
 from neuronkit.export.header import header_lines
 from neuronkit.export.programs.integers import (
     InexactError,

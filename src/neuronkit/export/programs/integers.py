@@ -19,7 +19,8 @@ from neuronkit.core.inputs import Inputs
 from neuronkit.core.layers import Fatigue, Layer
 from neuronkit.core.naming import number_text
 from neuronkit.core.network import Network
-from neuronkit.core.readout import BaseReadout, LabelValue, Output, Readout
+from neuronkit.core.outputs import Output
+from neuronkit.core.readout import BaseReadout, LabelValue, Readout
 from neuronkit.export import cell_rules
 
 Rounding: TypeAlias = Literal["down", "up", "nearest"]
