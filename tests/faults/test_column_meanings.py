@@ -117,7 +117,7 @@ def test_an_undeclared_code_makes_no_absurd_band(code):
     ill = np.where(coded, random.random(600) < 0.05, value / 20 + random.logistic(size=600) > 6)
     card = fit_table({"level": np.where(coded, code, value), "ill": ill}, "ill").network
     assert all(0 <= cut <= 500 or cut == code for cut in cuts_of(card, "level"))
-    assert card.predict({"level": [code, 190]}).tolist() == ["False", "True"]
+    assert card.predict({"level": [code, 190]}).tolist() == [False, True]
 
 
 # Numbers

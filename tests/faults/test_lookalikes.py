@@ -117,3 +117,42 @@ def test_a_column_that_gets_every_row_right_says_so(random):
     weight = random.integers(1000, 4500, 189)
     result = fitted({"grams": weight}, weight < 2500)
     assert "it gets 100.0% of the rows right" in result.cautions[0]
+
+
+@pytest.mark.parametrize(
+    "header", ["months_with_phone", "count_email", "balance_at_date", "time_at_zip_code"]
+)
+def test_a_quantity_is_one_whatever_its_last_word(header, random):
+    values = random.integers(20_001, 20_060, ROWS)
+    network = fitted({header: values}, random.random(ROWS) < (values - 20_000) / 60).network
+    assert network.inputs.specs[header].whole
+
+
+@pytest.mark.parametrize("codes", [(7777, 9999), (888,), (999.9,)])
+def test_surveys_other_codes_are_special(codes, random):
+    is_code = random.random(ROWS) < 0.2
+    values = np.where(is_code, random.choice(codes, ROWS), random.integers(60, size=ROWS))
+    network = fitted({"drinks": values}, random.random(ROWS) < 0.2 + 0.6 * is_code).network
+    assert network.inputs.specs["drinks"].special == codes
+
+
+@pytest.mark.parametrize("share", [0.3, 0.7])
+def test_another_word_in_a_box_ticked_by_a_word_is_no_tick(share, random):
+    positive = random.random(ROWS) < share
+    swabs = {"swab": np.where(positive, "Positive", None)}
+    network = fitted(swabs, random.random(ROWS) < 0.2 + 0.6 * positive).network
+    assert {line.condition for line in network.card.lines} == {"Positive", "blank"}
+    assert [network.predict({"swab": cell}) for cell in ("Negative", "Positive")] == [False, True]
+
+
+@pytest.mark.parametrize("form", ["[{}-{})", "({}, {}]", "{} to {} years"])
+def test_a_range_in_brackets_or_with_a_unit_scores_as_its_neighbour(form, random):
+    decade = random.integers(2, 6, ROWS)
+    ages = [form.format(10 * at, 10 * at + 10) for at in decade]
+    network = fitted({"age": ages}, random.random(ROWS) < (decade - 1.5) / 4).network
+    oldest, older = (network.weighted_sum({"age": form.format(at, at + 10)}) for at in (50, 60))
+    assert older == oldest == network.card.totals[-1]
+
+
+def test_ratings_are_not_ordered_by_the_alphabet():
+    assert evident_order(["Aa1", "A1", "Baa1", "B1"]) == []

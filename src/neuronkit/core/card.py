@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 # A card with more totals than this gets an even grid, between whose points values are interpolated.
 MAX_TOTALS = 2001
-_RANGE = re.compile(r"\d+ ?([-–]|to) ?\d+")
+_RANGE = re.compile(r"\d( ?([-–]|to) ?|, )\d")
 
 
 @dataclass(frozen=True)
@@ -306,7 +306,9 @@ def condition(feature: Feature, spec: ColumnSpec | None = None) -> str:
         case OneOf():
             known = spec if isinstance(spec, TextColumn) else TextColumn("", ())
             if known.tick:
-                ticks = zip(("no", "yes"), known.categories, strict=True)
+                is_plain = category_key(known.tick_word) in category_key(known.name)
+                words = ("no", "yes") if is_plain else ("blank", known.tick_word)
+                ticks = zip(words, known.categories, strict=True)
                 return ", ".join(word for word, name in ticks if name in feature.categories)
             parts = [_categories(feature.categories, known)] if feature.categories else []
             if feature.unseen:
@@ -327,7 +329,7 @@ def _categories(names: tuple[str, ...], spec: TextColumn) -> str:
         is_run = spec.categories[start : start + len(names)] == names
         # The ranges at each end continue training's, so they are not named.
         at_start, at_end = start == 0, names[-1] == spec.categories[-1]
-        if is_run and at_start != at_end and _RANGE.fullmatch(names[0 if at_start else -1]):
+        if is_run and at_start != at_end and _RANGE.search(names[0 if at_start else -1]):
             return f"{names[-1]} or lower" if at_start else f"{names[0]} or higher"
         if is_run and names[2:]:
             return f"{names[0]} to {names[-1]}"

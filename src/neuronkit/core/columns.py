@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray, as_decimals
-from neuronkit.core.naming import category_key, number_text
+from neuronkit.core.naming import TICKED, category_key, number_text
 
 # Fewer cases than this could be told apart as people, and are too few to learn from.
 FEWEST_CASES = 5
@@ -156,6 +156,12 @@ class TextColumn(Record, frozen=True, tag="text"):
     def header(self) -> str:
         """The table's column that it is read from."""
         return self.listed_in or self.name
+
+    @property
+    def tick_word(self) -> str:
+        """What ticks this box, if it is a word such as "Positive" and not a way to say yes."""
+        mark = self.categories[-1] if self.tick and self.categories else "yes"
+        return "" if category_key(mark) in TICKED else mark
 
     def observed(self, column: Categories, cases: FloatArray | None) -> "TextColumn":
         """With what a model may keep of these training values."""

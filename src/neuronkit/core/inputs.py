@@ -258,6 +258,8 @@ def _as_meant(features: tuple[Feature, ...], specs: Sequence[ColumnSpec]) -> tup
     but its own.
     """
     unticked = {s.name: s.categories[0] for s in specs if isinstance(s, TextColumn) and s.tick}
+    # "Negative" must not score as the "Positive" that was the only word in training.
+    worded = {s.name for s in specs if isinstance(s, TextColumn) and s.tick_word}
     special = {s.name: s.special for s in specs if isinstance(s, NumberColumn) and s.special}
     pooled = {f.column for f in features if isinstance(f, OneOf) and POOLED in f.categories}
     if not (unticked or special or pooled):
@@ -266,7 +268,8 @@ def _as_meant(features: tuple[Feature, ...], specs: Sequence[ColumnSpec]) -> tup
     def meant(feature: Feature) -> Feature:
         name = feature.column
         if isinstance(feature, OneOf) and name in unticked:
-            return feature.but(blank=unticked[name] in feature.categories)
+            is_no = unticked[name] in feature.categories
+            return feature.but(blank=is_no, unseen=is_no if name in worded else feature.unseen)
         if isinstance(feature, OneOf) and name in pooled:
             named = tuple(one for one in feature.categories if one != POOLED)
             return feature.but(categories=named, unseen=POOLED in feature.categories)

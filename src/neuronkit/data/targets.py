@@ -284,13 +284,15 @@ def order_hint(target: Target) -> list[str]:
 def column_labels(
     name: str, names: Sequence[str], counts: Sequence[float], as_given: bool
 ) -> Sequence[LabelValue]:
-    """The classes of a column, as numbers if they all are. `counts` has each one's rows.
+    """The classes of a column, as numbers or booleans if they all are. `counts` has their rows.
 
     Dozens of numbers are a measurement, unless the user says to take them `as_given`.
     """
     if len(names) < 2:
         held = f"only {listed(names)}" if names else "no values"
         raise NeuronkitError(f'"{name}" has {held}. Learning needs two or more classes.')
+    if tuple(names) == ("False", "True"):
+        return False, True  # As text, both would be true to Python.
     numbers = as_numbers(names)
     many = len(names) > _MOST_NUMBERED_CLASSES
     measured = numbers is not None and not as_given

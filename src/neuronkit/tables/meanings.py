@@ -37,12 +37,15 @@ MOST_ANSWERS, MOST_SPECIAL_CODES = 40, 20
 _LEAST_COVERAGE = 0.8
 # Ranges are continued this far past each end, so that a new one scores as its neighbour does.
 _RANGES_PAST_THE_ENDS, _MOST_RANGES_IN_A_GAP = 3, 20
-# The codes that surveys and credit bureaus use for "unknown": 99, 998, -999, 99999999.
-SENTINELS = np.outer([-1, 1], 10.0 ** np.arange(2, 16)[:, None] - [1, 2, 3]).ravel()
+# The codes that surveys and credit bureaus use for "unknown": 99, 998, -999, 7777, 999.9.
+_NINES = 10.0 ** np.arange(2, 16) - 1
+SENTINELS = np.outer(
+    [-1, 1], [_NINES, _NINES - 1, _NINES - 2, _NINES / 9 * 7, _NINES / 9 * 8, _NINES + 0.9]
+).ravel()
 # A dash straight after a number or its unit joins two numbers; elsewhere it is a minus.
 _NUMBER = re.compile(r"(?:(?<![\w.%])-)?\d+(?:,\d{3})*(?:\.\d+)?")
 _LISTED = re.compile(r"^\d+[,;|] ?\d\d?$")
-_WHOLE_RANGE = re.compile(r"(\d+)( ?(?:[-–]|to) ?)(\d+)")
+_WHOLE_RANGE = re.compile(r"([\[(]?)(\d+)( ?(?:[-–]|to) ?|, )(\d+)([\])]| ?[a-z]*)")
 _TIME_UNITS = [
     re.compile(rf"(?i)(?<![a-z])({unit})s?\b")
     for unit in ("min|minute", "hr|hour", "day", "wk|week", "mo|month", "yr|year")
@@ -191,7 +194,10 @@ def evident_order(names: Sequence[str]) -> list[str]:
     for scale in (words.split(", ") for words in _SCALES):
         if by_key.keys() <= set(scale):
             return [by_key[key] for key in scale if key in by_key]
-    if not _mixes_units(names) and all(len(key) == 1 or _NUMBER.search(key) for key in by_key):
+    # The alphabet would put the rating A1 before Aa1.
+    stems = {len(stem) for key in by_key if (stem := _NUMBER.split(key)[0]).isalpha()}
+    is_plain = len(stems) < 2 and not _mixes_units(names)
+    if is_plain and all(len(key) == 1 or _NUMBER.search(key) for key in by_key):
         return sorted(names, key=_natural_key)
     return []
 
@@ -248,18 +254,18 @@ def _with_unmet_ranges(names: list[str]) -> list[str]:
     As categories of their own they need no rule at prediction, in any export.
     """
     spans = [_WHOLE_RANGE.fullmatch(name) for name in names]
-    bounds = [span and (int(span[1]), int(span[3])) for span in spans]
+    bounds = [span and (int(span[2]), int(span[4])) for span in spans]
     closed = [one for one in bounds if one]
     if len(closed) < 2:
         return names
-    dash = next(span[2] for span in spans if span)
+    spelled = next(f"{span[1]}{{}}{span[3]}{{}}{span[5]}" for span in spans if span).format
     step = min(1, *(after[0] - before[1] for before, after in pairwise(closed)))
     stride = max(1, Counter(high - low + step for low, high in closed).most_common(1)[0][0])
 
     def between(start: int, stop: int) -> Iterable[str]:
         if stop - start > _MOST_RANGES_IN_A_GAP * stride or (stop - start) % stride:
-            return [f"{start}{dash}{stop - step}"] if stop - step > start else []
-        return (f"{low}{dash}{low + stride - step}" for low in range(start, stop, stride))
+            return [spelled(start, stop - step)] if stop - step > start else []
+        return (spelled(low, low + stride - step) for low in range(start, stop, stride))
 
     filled: list[str] = []
     if bounds[0]:

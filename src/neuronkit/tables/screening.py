@@ -51,11 +51,14 @@ _PERSON_NAME = re.compile(
     r"( address| number| no)?"
     r"|u?subj ?(id)?|seqn|row ?names|[pe]id|ptid|patid"
 )
-_QUANTITY_NAME = re.compile(
-    r"[xnt]\d*|(.* )?(age|amount|balance|cost|count|day|distance|dose|height|hour|income|length"
-    r"|level|minute|month|population|price|rank|revenue|salary|sale|score|second|size|time|total"
-    r"|value|week|weight|year)s?( .*)?"
+_QUANTITY = (
+    "(age|amount|amt|asset|balance|cost|count|day|debt|distance|dose|height|hour|income|length"
+    "|level|limit|minute|month|payment|population|price|principal|rank|revenue|salary|sale|score"
+    "|second|size|time|total|value|wage|week|weight|year)s?"
 )
+_QUANTITY_NAME = re.compile(rf"[xnt]\d*|(.* )?{_QUANTITY}( .*)?")
+# "Months with phone" and "balance at date" are quantities, whatever their last word.
+_MEASURED_NAME = re.compile(rf"(.* )?{_QUANTITY} (at|in|of|on|per|since|with) .*|count .*")
 _COUNTER_NAME = re.compile(
     rf"|(.* )?(index|idx|no|nr|num|number|obs|rownames|key|{_ENTITY})|.*id|s n|(sl|sr|s)no"
 )
@@ -95,7 +98,8 @@ def named_as_kind(header: str) -> bool:
 
 def holds_codes(header: str, values: FloatArray) -> bool:
     """Whether these numbers only name things, as districts' do, so that bands mean nothing."""
-    if not _CODE_NAME.fullmatch(header_words(header)):
+    words = header_words(header)
+    if not _CODE_NAME.fullmatch(words) or _MEASURED_NAME.fullmatch(words):
         return False
     levels = np.unique(values[~np.isnan(values)])
     return len(levels) > 2 and bool((levels == np.rint(levels)).all())
@@ -127,7 +131,7 @@ def _number_reason(words: str, column: FloatArray) -> str | None:
     if not (named_id or named_person or named_date or _COUNTER_NAME.fullmatch(words)):
         return None
     values = column[~np.isnan(column)]
-    if len(values) < 3 or (values % 1).any():
+    if _MEASURED_NAME.fullmatch(words) or len(values) < 3 or (values % 1).any():
         return None
     if named_date:
         return DATE if _are_day_numbers(values) else None
