@@ -147,6 +147,9 @@ def _is_serial(values: FloatArray, answers: NDArray[Any]) -> bool:
     low, high, is_long = values.min(), values.max(), are_long_numbers(values)
     if not is_long and high - low < len(values) / MOST_ROWS_EACH:
         return False
+    top = values[:_ROWS_EXAMINED]
+    if not is_long and high - low >= len(values) and len(np.unique(top)) < len(top):
+        return False  # With both gaps and ties it is no count, which spares sorting it all.
     levels = np.unique(values)
     if len(levels) == len(values):
         # Rows that were sampled or filtered out leave gaps in a count, but no ties.
