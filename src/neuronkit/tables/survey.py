@@ -75,7 +75,7 @@ class Survey:
         for parts in kept if limited else ():
             for name, column in limited.items():
                 if (part := parts[name]).dtype.kind == "f":
-                    column.n_hidden += np.count_nonzero(abs(column.limited(part) - part) > 0)
+                    column.n_hidden += int(np.sum(abs(column.limited(part) - part) > 0))
         for column in limited.values():
             if column.doubt and column.n_hidden > MOST_HIDDEN * self._n_rows:
                 raise column.doubt
