@@ -26,13 +26,8 @@ from neuronkit.kernels.branch_and_bound import Objective
 from neuronkit.kernels.losses import LogLoss
 from neuronkit.learn.cards.binning import bin_table
 from neuronkit.learn.cards.calibration import answered_counts, with_fitted_risks
-from neuronkit.learn.cards.checklist_search import (
-    Candidates,
-    ChecklistSearch,
-    Item,
-    binned_items,
-    candidate_items,
-)
+from neuronkit.learn.cards.checklist_items import Candidates, Item, binned_items, candidate_items
+from neuronkit.learn.cards.checklist_search import ChecklistSearch
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.decision import CardLearner, DecisionRule
 from neuronkit.learn.cards.reference import fit_reference
