@@ -110,7 +110,7 @@ def as_horizons(given: Any, unit: str) -> tuple[float, ...]:
     horizons = set()
     for one in [given] if isinstance(given, str) or not np.iterable(given) else given:
         if isinstance(one, timedelta | np.timedelta64) and unit in SECONDS_IN:
-            horizons.add(float(one / np.timedelta64(SECONDS_IN[unit], "s")))
+            horizons.add(float(np.timedelta64(one) / np.timedelta64(SECONDS_IN[unit], "s")))
         elif (
             isinstance(one, Real) and not isinstance(one, np.timedelta64) and 0 < float(one) < 1e300
         ):

@@ -152,6 +152,8 @@ def _translated(query: str, engine: str) -> str:
             and re.fullmatch(r"[A-Za-z]\w*", name.name, re.ASCII)
         ):
             name.set("this", name.name.upper())
+        # Older releases of sqlglot would indent a name's second line.
+        name.set("this", name.name.replace("\n", sqlglot.Generator.SENTINEL_LINE_BREAK))
     for text in list(tree.find_all(exp.Literal)):
         # Without its N, SQL Server would put a literal in the database's code page.
         if engine == "tsql" and not text.name.isascii():
