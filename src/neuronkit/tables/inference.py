@@ -59,11 +59,6 @@ class TypedColumns:
             else:
                 self.columns[meaning.name], self.meanings[meaning.name] = column, meaning
 
-    def leave_out(self, name: str, reason: str) -> None:
-        self.left_out[name] = reason
-        self.columns.pop(name, None)
-        self.meanings.pop(name, None)
-
 
 def infer_columns(
     table: Table, exclude: Iterable[str] = (), categorical: Iterable[str] = ()
