@@ -179,6 +179,14 @@ def test_limits_of_detection_fall_in_the_end_bands(fit, path, neuronkit):
     assert fit("lab-limits", model="perceptron").held_out.auc.value > 0.8
 
 
+@pytest.mark.parametrize(("code", "special"), [(-999, None), (-7, {"d_dimer": [-7]})])
+def test_a_code_does_not_join_a_limit(code, special, frame):
+    table = frame("lab-limits")
+    table.loc[:19, ["d_dimer", "clot"]] = [str(code), "yes"]
+    card = fit_table(table, "clot", ignore="age", special=special).network
+    assert card.predict({"d_dimer": [str(code), "<0.27"]}).tolist() == ["yes", "no"]
+
+
 def test_infinity_falls_in_an_end_band_and_is_refused_by_a_sum(fit, frame):
     card = fit("infinite").network
     assert card == fit_table(frame("infinite"), "bad").network

@@ -112,7 +112,7 @@ def type_column(
         if cells.kind in ("number", "duration") or _holds_numbers(scan):
             reason = None if trusted else reason_to_leave_out(header, scan.values)
             if reason or trusted or not holds_codes(header, scan.values):
-                return reason or _typed_numbers(table, name, scan)
+                return reason or _typed_numbers(table, name, scan, declared)
     column = read_categories(table, name)
     reason = None if trusted else reason_to_leave_out(header, column)
     if reason and (reason in (DATE, IDENTIFIER) or not several_answers(column)):
@@ -148,8 +148,10 @@ def category_fix(table: Table, name: str) -> str:
     )
 
 
-def _typed_numbers(table: Table, name: str, scan: Scan) -> Typed:
-    values = training_numbers(table, name, scan, category_fix(table, name))
+def _typed_numbers(table: Table, name: str, scan: Scan, declared: Declared) -> Typed:
+    values = training_numbers(
+        table, name, scan, category_fix(table, name), declared.possible_codes(name)
+    )
     unit = unit_of(table.cells(name), scan)
     meaning = NumberColumn(
         name,

@@ -81,6 +81,10 @@ class Declared:
     order: Mapping[str, Sequence[object] | None] = field(default_factory=dict)
     special: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
+    def possible_codes(self, name: str) -> Sequence[float]:
+        """The numbers that may be special codes in this column."""
+        return self.special[name] if name in self.special else SENTINELS.tolist()
+
 
 def interpreted(typed: Typed, declared: Declared, cases: FloatArray | None) -> list[Typed]:
     """The inputs that one column gives. A row may stand for several `cases`."""

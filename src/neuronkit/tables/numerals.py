@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import NamedTuple
@@ -159,8 +159,13 @@ def with_limits(scan: Scan, *, infinite: bool) -> tuple[Scan, Limits]:
     return resolved, Limits(scan.stray_rows[sides < 0], scan.stray_rows[sides > 0])
 
 
-def training_numbers(table: Table, name: str, scan: Scan, other_fix: str) -> FloatArray:
-    """Numbers to learn from. Values past a limit join it, so that no cut can fall beyond it."""
+def training_numbers(
+    table: Table, name: str, scan: Scan, other_fix: str, codes: Sequence[float]
+) -> FloatArray:
+    """Numbers to learn from. Values past a limit join it, so that no cut can fall beyond it.
+
+    Those in `codes` may be special, so they stay as they are.
+    """
     scan, limits = with_limits(scan, infinite=True)
     values = certain_numbers(table, name, scan, other_fix)
     for rows, side in ((limits.below, -1), (limits.above, 1)):
@@ -169,7 +174,7 @@ def training_numbers(table: Table, name: str, scan: Scan, other_fix: str) -> Flo
         row = int(rows[(side * values[rows]).argmin()])
         # ">4" joins 4 itself, since no round cut lies between the two.
         bound = values[row] if side < 0 else float(f"{values[row]:.15g}")
-        hidden = side * values > side * bound
+        hidden = (side * values > side * bound) & ~np.isin(values, codes)
         values = np.where(hidden, bound, values)
         hidden[rows] = False
         if hidden.sum() > MOST_HIDDEN * np.count_nonzero(~np.isnan(values)):

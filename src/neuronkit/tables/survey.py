@@ -206,18 +206,18 @@ class _SurveyedColumn:
 
     def limited(self, values: FloatArray) -> FloatArray:
         """Values past any batch's limit of detection join it, as in `training_numbers`."""
-        return (
-            values.clip(self._limits[0], self._limits[1])
-            if np.isfinite(self._limits).any()
-            else values
-        )
+        if not np.isfinite(self._limits).any():
+            return values
+        is_code = np.isin(values, self._declared.possible_codes(self.name))
+        return np.where(is_code, values, values.clip(self._limits[0], self._limits[1]))
 
     def _read(self, table: Table) -> FloatArray:
         assert self._numbers
         meaning = self._numbers.meaning
         assert isinstance(meaning, NumberColumn)
         scan = scan_column(table, self.name, meaning)
-        values = training_numbers(table, self.name, scan, category_fix(table, self.name))
+        fix, codes = category_fix(table, self.name), self._declared.possible_codes(self.name)
+        values = training_numbers(table, self.name, scan, fix, codes)
         if len(scan.stray_rows):
             meaning = meaning.but(open_ended=True)
             for end, rows in enumerate(with_limits(scan, infinite=True)[1]):
