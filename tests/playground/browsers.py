@@ -17,6 +17,15 @@ from neuronkit.core.model_file import loads
 
 SIZE = {"width": 1200, "height": 900}
 VISITS = count()
+# Starting a process for each tab would take longer than most tests.
+FIREFOX_SETTINGS = {
+    "fission.autostart": False,
+    "dom.ipc.processCount": 1,
+    "dom.ipc.keepProcessesAlive.web": 1,
+    "dom.ipc.processPrelaunch.enabled": False,
+    "ui.prefersReducedMotion": 1,
+    "layout.frame_rate": 10,
+}
 
 
 class ChromiumWindow:
@@ -81,6 +90,8 @@ class FirefoxWindow:
 @contextmanager
 def firefox_window(program, profile):
     """Under remote control Firefox turns off its updates and other connections of its own."""
+    lines = (f"user_pref({json.dumps(pair)[1:-1]});\n" for pair in FIREFOX_SETTINGS.items())
+    (profile / "user.js").write_text("".join(lines))
     command = [program, "--headless", "--profile", profile, "--remote-debugging-port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as firefox:
         try:

@@ -45,13 +45,17 @@ def endless_fits(monkeypatch):
     return begin
 
 
+@pytest.fixture(scope="package")
+def firefox(program, tmp_path_factory):
+    with firefox_window(program("firefox-esr"), tmp_path_factory.mktemp("profile")) as opened:
+        yield opened
+
+
 @pytest.fixture(scope="module", params=["chromium", "firefox"])
-def window(request, program, tmp_path_factory):
-    if request.param == "chromium":
-        yield ChromiumWindow(request.getfixturevalue("browser"))
-    else:
-        with firefox_window(program("firefox-esr"), tmp_path_factory.mktemp("profile")) as opened:
-            yield opened
+def window(request):
+    if request.param == "firefox":
+        return request.getfixturevalue("firefox")
+    return ChromiumWindow(request.getfixturevalue("browser"))
 
 
 @pytest.fixture

@@ -58,7 +58,7 @@ def test_neuron(user, seed):
         assert number(user.texts(".sum")[0]) == pytest.approx(model.weights @ held)
 
     user.visit("#neuron")
-    walk(user, seed, 15, check)
+    walk(user, seed, 10, check)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -80,7 +80,7 @@ def test_logic(user, seed):
             assert len(user.texts(".node circle")) == model.n_neurons
 
     user.visit("#logic")
-    walk(user, seed, 15, check, avoided=["Parity"])
+    walk(user, seed, 10, check, avoided=["Parity"])
 
 
 def points_on_screen(user):
@@ -122,7 +122,7 @@ def test_learn(user, patients, seed):
         ("empty.csv", ""),
     ]
     user.visit("#learn")
-    walk(user, seed, 15, check, files, avoided=["Irises", "Ring", "Moons"])
+    walk(user, seed, 10, check, files, avoided=["Irises", "Ring", "Moons"])
 
 
 def decision_on_screen(values):

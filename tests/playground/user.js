@@ -5,7 +5,7 @@
   addEventListener("error", (event) => errors.push(`${event.message} ${event.error?.stack}`));
   addEventListener("unhandledrejection", ({ reason }) => errors.push(`${reason} ${reason.stack}`));
 
-  const pause = () => new Promise((resolve) => setTimeout(resolve, 4));
+  const pause = (time = 4) => new Promise((resolve) => setTimeout(resolve, time));
   const all = (selector) => [...document.querySelectorAll(selector)];
   const visible = (selector) => all(selector).filter((one) => one.checkVisibility());
   const nameOf = (one) => one.ariaLabel ?? (one.labels?.[0] ?? one).textContent.trim();
@@ -13,7 +13,7 @@
   const isPending = () => document.querySelector("main")?.dataset.pending !== "false";
 
   async function until(look, what) {
-    for (const end = Date.now() + PATIENCE; Date.now() < end && !errors.length; await pause()) {
+    for (const end = Date.now() + PATIENCE; Date.now() < end && !errors.length; await pause(15)) {
       const found = look();
       if (found) return found;
     }
