@@ -23,8 +23,6 @@ FIREFOX_SETTINGS = {
     "dom.ipc.processCount": 1,
     "dom.ipc.keepProcessesAlive.web": 1,
     "dom.ipc.processPrelaunch.enabled": False,
-    "ui.prefersReducedMotion": 1,
-    "layout.frame_rate": 10,
 }
 
 

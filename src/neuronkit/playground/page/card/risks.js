@@ -153,7 +153,7 @@ function chart({ totals, outputs, labels, positive, caption }, thresholds, total
   );
 }
 
-/** The Kaplan-Meier curve of each risk group that has one. */
+/** The Kaplan-Meier curve of each risk group that has one, with its 95% band. */
 export function survivalCurves(card) {
   const groups = card.groups.filter((group) => group.curve);
   const curves = groups.map((group) => group.curve);
@@ -161,11 +161,14 @@ export function survivalCurves(card) {
     const { y, grid } = axisOf([{ values: [1], isChance: true }]);
     const end = Math.max(...curves.flatMap(({ times, ticks }) => [...times, ...ticks]));
     const x = (time) => LEFT + ((width - LEFT - 16) * time) / end;
-    const line = ({ times, free }, rank) =>
-      el("polyline", {
-        points: times.map((time, at) => `${x(time)},${y(free[at])}`).join(" "),
-        class: series(rank),
-      });
+    function line({ times, free }, rank) {
+      const points = (end) => times.map((time, at) => `${x(time)},${y(free[at][end])}`);
+      const band = [...points("high"), ...points("low").reverse()];
+      return [
+        el("polygon", { points: band.join(" "), class: series(rank) }),
+        el("polyline", { points: points("value").join(" "), class: series(rank) }),
+      ];
+    }
     const tick = (time) => el("text", { x: x(time), y: BOTTOM + 12, class: "tick" }, time);
     const frame = { width, height: HEIGHT, role: "img", "aria-label": "Kaplan-Meier curves" };
     return el("svg", frame, grid(width), curves.map(line), curves[0].ticks.map(tick));
