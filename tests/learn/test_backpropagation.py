@@ -163,3 +163,11 @@ ECHO = wire(["a"], [Neuron("b", delayed=[Delayed("a", 1)], activation="tanh")])
 def test_mistakes_are_named(changes, message):
     with pytest.raises(NeuronkitError, match=message):
         backpropagate(**{"network": ADALINE, "rows": BIPOLAR, "targets": AND} | changes)
+
+
+def test_decimals_cancel_as_on_paper():
+    relu = MCPNeuron([0.1, 0.2], 0.3, activation="relu")
+    step = backpropagate(relu, [1, 1], 1).trace[0]
+    assert step.sums == step.deltas == {"output": 0}
+    linear = MCPNeuron([0.1, 0.2], 0, activation="identity")
+    assert backpropagate(linear, [1, 1], 0.3).trace[0].deltas == {"output": 0}

@@ -348,3 +348,81 @@ def test_a_damaged_table_is_refused(target, edit, message):
     edit(document["readout"])
     with pytest.raises(kit.NeuronkitError, match=message):
         loads(json.dumps(document))
+
+
+# Units, and what is shown
+
+
+def styled(style):
+    table = ward(target="days")
+    return table.assign(days=table["days"].map(style))
+
+
+@pytest.mark.parametrize(
+    ("style", "unit", "factor", "shown"),
+    [
+        ("{}%".format, "%", 0.01, "{:g}%"),
+        ("${}".format, "$", 1, "${:g}"),
+        (lambda days: pd.Timedelta(days=days), "days", 1, "{:g}"),
+    ],
+)
+def test_a_target_keeps_its_unit(style, unit, factor, shown):
+    table, plain = styled(style), fitted("days", validate=False)
+    result = fitted("days", table, validate=False)
+    card, estimates = loads(dumps(result.network)), plain.network.predict(table)
+    assert card.readout.unit == kit.refit(card, table)[0].readout.unit == unit
+    assert card.predict(table) == pytest.approx(estimates * factor)
+    assert str(card.explain(table.head(1))).endswith(f"days = {shown.format(estimates[0])}")
+    assert f" {shown.format(estimates.min())} " in str(result)
+    again = kit.evaluate(card, table).results
+    assert again.r_squared == pytest.approx(plain.training.r_squared)
+    error = float(f"{plain.training.mean_absolute_error:.4g}")
+    assert again.measures()[1].value == shown.format(error)
+    assert str(card).startswith("Scorecard for days (days)") == (unit == "days")
+
+
+def test_45_and_45_percent_are_not_mixed_up():
+    bare, signed = ward(target="days"), styled("{}%".format)
+    card = fitted("days", signed, validate=False).network
+    with pytest.raises(kit.NeuronkitError, match="has no percent sign"):
+        kit.recalibrate(card, bare)
+    with pytest.raises(kit.NeuronkitError, match="Remove the percent signs"):
+        kit.evaluate(fitted("days", validate=False).network, signed)
+    fractions = kit.evaluate(card, bare.assign(days=bare["days"] / 100)).results
+    assert fractions.r_squared == pytest.approx(kit.evaluate(card, signed).results.r_squared)
+
+
+def test_a_share_stays_within_100_percent():
+    card = fitted("days", styled(lambda days: f"{min(100, 12 * days):.0f}%")).network
+    assert max(card.table.outputs[-1].values) == 1
+
+
+def test_the_short_output_has_a_few_true_totals():
+    result = fitted("days")
+    (line,) = (line for line in str(result).splitlines() if line.startswith("  total "))
+    totals, every = [*map(float, line.split()[1:])], result.network.card.totals
+    assert {every[0], every[-1]} < set(totals) < set(every)
+    assert f"and {len(every) - len(totals)} more totals" in str(result)
+    assert len(str(result).splitlines()) <= 45
+    assert str(result.network) in result.text(everything=True)
+
+
+def test_a_listed_grade_that_no_row_has_is_noted():
+    result = fitted("pain", order={"pain": ["None", *GRADES]}, validate=False)
+    assert result.notes == ('No row has "pain" = "None", so the model leaves that out.',)
+    assert "looks ordered" not in str(fitted("pain", order={}, model="hebb").notes)
+
+
+def test_ranks_are_not_passed_off_as_numbered_grades():
+    table = ward(target="pain")
+    table["pain"] = table["pain"].map(GRADES.index) + 1
+    assert "card's mean grade" in str(fitted("pain", table, validate=False))
+    assert "card's mean rank" in str(fitted("pain", table, order={"pain": [3, 2, 1]}))
+
+
+def test_the_map_of_a_card_shows_its_estimates():
+    table = ward(target="days")
+    card = fitted("days", validate=False).network
+    painted = kit.plot.boundary(card, table, columns=["age", "smoker"]).images[0].get_array()
+    assert set(painted.ravel()) <= set(card.table.outputs[0].values)
+    assert np.ptp(painted) > table["days"].std()

@@ -83,7 +83,7 @@ def test_a_fit_shows_its_evidence(result):
     assert result.events_per_parameter.events == TABLE.died.sum()
     assert result.simplicity.measure == "Harrell's C"
     assert not result.cautions
-    assert str(result.network.explain(TABLE.head(1))).splitlines()[-1].startswith("Risk 1095")
+    assert str(result.network.explain(TABLE.head(1))).splitlines()[-1].startswith("Risk by 1095: ")
     assert sum(group.curve.at_risk[0] for group in result.risk_groups) == len(TABLE)
     totals = result.network.predict(TABLE)
     expected = concordance_index_censored(TABLE.died == 1, TABLE.days, totals)[0]
@@ -321,7 +321,7 @@ def test_the_estimator_works_as_scikit_survivals_do(result):
         (X, TABLE.days, "two fields"),
         (X, y[:-1], "inconsistent"),
         (TABLE, y, "which are the answers"),
-        (X, TABLE[["days", "died"]], "third value"),
+        (X, TABLE[["days", "died"]], "800 different numbers, so it is no event flag"),
         (X, y.astype([("censored", "?"), ("days", "f8")]), "positive"),
     ]:
         with pytest.raises(NeuronkitError, match=message):
@@ -354,3 +354,11 @@ def test_the_plot_has_the_curves_and_the_rows_at_risk(result, neuronkit, tmp_pat
     neuronkit("show", "card.json", "t.csv", "--plot", "curves.svg", "--figure", "survival")
     assert "rows at risk" in (tmp_path / "curves.svg").read_text()
     assert "risk_365" in [text.get_text() for text in result.network.plot().texts]
+
+
+def test_the_map_of_a_card_shows_its_totals():
+    card = fit_table(TABLE, "died", time="days", validate=False).network
+    image = plot.boundary(card, TABLE, columns=["stage", "smoker"]).images[0]
+    totals = card.predict(TABLE)
+    assert set(image.get_array().ravel()) <= set(card.card.totals)
+    assert image.get_clim() == (totals.min(), totals.max())

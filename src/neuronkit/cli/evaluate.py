@@ -45,7 +45,7 @@ def evaluate(
         bool, Option("--stability", help="Only a card's drift from training. It needs no answers.")
     ] = False,
     recalibrate: Annotated[
-        bool, Option("--recalibrate", help="Refit a card's risks to this table, and save a copy.")
+        bool, Option("--recalibrate", help="Refit a card's risks or estimates, and save a copy.")
     ] = False,
     refit: Annotated[
         bool, Option("--refit", help="Learn new points for a scorecard's lines, and save a copy.")
@@ -69,7 +69,7 @@ def evaluate(
 
     network = load(model)
     if refit and recalibrate:
-        raise NeuronkitError("--refit fits the risks too, so leave out --recalibrate.")
+        raise NeuronkitError("--refit recalibrates too, so leave out --recalibrate.")
     for name in (name for own in _REFITTING.values() for name in own):
         if name in settings and not refit:
             raise NeuronkitError(f"{setting(name)} is for the card that --refit makes.")

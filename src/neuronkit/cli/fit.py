@@ -107,7 +107,7 @@ _SETTINGS: Topics = {
         "forbidden": Setting(list[str], "Do not use this column.", "COLUMN"),
         "directions": Setting(
             list[str],
-            "Which way risk goes.",
+            "Which way the risk, grade or number goes.",
             "COLUMN=up|down",
             lambda texts: parse_pairs(texts, "--direction", "COLUMN=up"),
         ),

@@ -16,7 +16,7 @@ from neuronkit.core.columns import Categories, Column, Columns, ColumnSpec, Numb
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.features import Band, Blank, Feature, Number, OneOf, category_keys
 from neuronkit.core.inputs import Inputs
-from neuronkit.core.naming import NO, YES, category_key, listed, number_text
+from neuronkit.core.naming import NO, YES, amount_text, category_key, listed, number_text
 from neuronkit.core.outputs import TotalTable
 from neuronkit.core.readout import LabelValue
 
@@ -384,11 +384,7 @@ def _whole_band(band: Band, spec: NumberColumn) -> str | None:
 
 def _amount(value: float, spec: NumberColumn) -> str:
     """A number with its percent or currency sign. A special code is no amount, and has none."""
-    if value in spec.special:
-        return number_text(value)
-    if spec.unit in ("", "%") or spec.unit.isalpha():
-        return spec.shown(value)
-    return f"{'-' if value < 0 else ''}{spec.unit}{number_text(abs(value))}"
+    return amount_text(value, "" if value in spec.special else spec.unit)
 
 
 def _with_unit(text: str, spec: NumberColumn) -> str:

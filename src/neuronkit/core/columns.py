@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray, as_decimals
-from neuronkit.core.naming import TICKED, category_key, number_text
+from neuronkit.core.naming import TICKED, amount_text, category_key
 
 # Fewer cases than this could be told apart as people, and are too few to learn from.
 FEWEST_CASES = 5
@@ -106,9 +106,7 @@ class NumberColumn(Record, frozen=True, tag="number"):
 
     def shown(self, value: float) -> str:
         """A value as the table writes it, without any currency or length of time."""
-        if self.unit == "%":
-            return f"{number_text(float(f'{value * 100:.15g}'))}%"
-        return number_text(value)
+        return amount_text(value, "%" if self.unit == "%" else "")
 
     def observed(self, values: FloatArray, cases: FloatArray | None) -> "NumberColumn":
         """With what a model may keep of these training values."""

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from neuronkit.core.errors import NeuronkitError
 
@@ -43,6 +43,13 @@ def category_key(text: str) -> str:
 def number_text(value: float) -> str:
     """The shortest text that reads back as exactly this number: 2, 0.1, 1e-07."""
     return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def amount_text(value: float, unit: str, plain: Callable[[float], str] = number_text) -> str:
+    """With its percent or currency sign: 45% for 0.45, or -$3. A unit in letters is left out."""
+    if unit == "%":
+        return f"{plain(float(f'{value * 100:.15g}'))}%"
+    return f"{'-' if value < 0 else ''}{'' if unit.isalpha() else unit}{plain(abs(value))}"
 
 
 def find_name(wanted: str, names: Iterable[str], what: str) -> str:

@@ -111,7 +111,8 @@ class Network(Structure):
             raise NeuronkitError("This card has no labels. Read its table with output_values.")
         if chances is None:
             raise NeuronkitError(
-                "This card has no risks fitted to its present points. Recalibrate it on a table."
+                f"This card has no {self.readout.foretells} fitted to its present points. "
+                "Recalibrate it on a table."
                 if self.is_card
                 else "This model decides without giving probabilities."
             )

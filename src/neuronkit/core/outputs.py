@@ -66,6 +66,8 @@ class Output:
         For a signal, its position among the network's output signals.
     values : tuple of float
         For a table, its value at each of the table's totals.
+    unit : str
+        A currency, or "%" if its values are fractions.
     """
 
     name: str
@@ -74,6 +76,7 @@ class Output:
     is_chance: bool = False
     place: int = 0
     values: tuple[float, ...] = ()
+    unit: str = ""
 
 
 @dataclass(frozen=True)

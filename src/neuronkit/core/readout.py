@@ -7,7 +7,7 @@ A new kind of outcome is a new readout. Scoring, the displays and the exports lo
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -26,6 +26,8 @@ LabelValue: TypeAlias = str | bool | int | float
 
 class BaseReadout(Record, frozen=True):
     """What every readout can say. The defaults are those of one that gives no labels."""
+
+    foretells: ClassVar[str] = "risks"  # What a card's table holds, for a message.
 
     if TYPE_CHECKING:
 
@@ -185,12 +187,13 @@ class Label(BaseReadout, frozen=True, tag="label"):
 
 
 class Quantity(BaseReadout, frozen=True, tag="number"):
-    """The output of the last layer's one unit."""
+    """The output of the last layer's one unit. `unit` is as for `Estimates`."""
 
     target: str
+    unit: str = ""
 
     def outputs(self, network: "Network") -> list[Output]:
-        return [Output("prediction", self.target, "signal")]
+        return [Output("prediction", self.target, "signal", unit=self.unit)]
 
 
 class TableReadout(BaseReadout, frozen=True, kw_only=True):
@@ -235,6 +238,7 @@ class Grades(TableReadout, frozen=True, kw_only=True, tag="grades"):
     labels: tuple[LabelValue, ...]
     higher_thresholds: tuple[float, ...]
     shares: tuple[float, ...] = ()
+    foretells = "chances"
 
     def __post_init__(self) -> None:
         size = len(self.labels)
@@ -283,7 +287,13 @@ RANGE_COVERAGE = 0.8
 
 
 class Estimates(TableReadout, frozen=True, kw_only=True, tag="estimates"):
-    """A number's estimate at each total, and a range that holds `RANGE_COVERAGE` of new cases."""
+    """A number's estimate at each total, and a range that holds `RANGE_COVERAGE` of new cases.
+
+    `unit` is a currency, a length of time, or "%" over fractions that are shown as percentages.
+    """
+
+    unit: str = ""
+    foretells = "estimates"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -292,11 +302,10 @@ class Estimates(TableReadout, frozen=True, kw_only=True, tag="estimates"):
 
     def tabled(self) -> list[Output]:
         holds = f"end of a range that holds {RANGE_COVERAGE:.0%} of cases"
-        return [
-            Output("prediction", f"the estimate of {self.target} at that total", "table"),
-            Output("low", f"the low {holds}", "table"),
-            Output("high", f"the high {holds}", "table"),
-        ]
+        unit = {"": "", "%": ", as a fraction"}.get(self.unit, f", in {self.unit}")
+        estimate = f"the estimate of {self.target} at that total{unit}"
+        meanings = {"prediction": estimate, "low": f"the low {holds}", "high": f"the high {holds}"}
+        return [Output(name, text, "table", unit=self.unit) for name, text in meanings.items()]
 
     @property
     def caption(self) -> str:

@@ -44,6 +44,8 @@ _NO_EVENT = re.compile(
 _NO_EVENT_NAME = re.compile(
     r"\b(no|not|r?(ight|is)?cens(or\w*)?|cnsr|alive|living|surviv(ed|es|or)|\w*free|active|retained)\b"
 )
+# A target with more numbers than this is no list of competing events, but likely the times.
+_MOST_EVENT_CODES = 10
 
 
 def event_target(
@@ -195,6 +197,11 @@ def _flags(table: Table, name: str, positive: LabelValue | None) -> ClassTarget:
     """The censored value, then the event. Being the rarer says nothing of which is which."""
     column = read_categories(table, name)
     labels, counts = list(as_numbers(column.names) or column.names), column.counts()
+    if len(labels) > _MOST_EVENT_CODES and not isinstance(labels[0], str):
+        raise NeuronkitError(
+            f'"{name}" has {len(labels):,} different numbers, so it is no event flag. The target '
+            f"says whether the event happened, and {setting('time')} names the follow-up times."
+        )
     if len(labels) > 2:
         code = int(np.argsort(-counts, kind="stable")[2])
         raise NeuronkitError(

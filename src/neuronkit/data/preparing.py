@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
 from neuronkit.core.errors import NeuronkitError, setting
-from neuronkit.core.naming import counted, listed, text_key
+from neuronkit.core.naming import category_key, counted, listed, text_key
 from neuronkit.core.readout import LabelValue
 from neuronkit.core.structure import Structure
 from neuronkit.data.dataset import Dataset, Weighting
@@ -21,6 +21,7 @@ from neuronkit.data.targets import (
     Target,
     class_target,
     column_labels,
+    label_text,
     order_hint,
     ordered_target,
     refuse_slips,
@@ -115,7 +116,7 @@ class Roles:
         """In a summary of a table, `rows` has the rows that each one stands for."""
         name = table.find(self.target)
         if self.regress:
-            return NumberTarget(name)
+            return NumberTarget.of(table, name)
         if self.time:
             counts = rows if weights is None else weights
             return event_target(table, name, self.time, self.positive, self.horizons, counts)
@@ -152,6 +153,15 @@ class Roles:
         own = table.order(self.target)
         given = [levels for name, levels in self.order.items() if self._has_target([name])]
         return given[0] or own if given else own or None
+
+    def order_notes(self, table: Table, target: Target) -> list[str]:
+        """That plain classes look ordered, or that some of the grades have no row."""
+        if (order := self.target_order(table)) is None:
+            return order_hint(target) if self.keeps_order else []
+        held = {category_key(label_text(label)) for label in target.labels}
+        absent = [level for level in order if category_key(str(level)) not in held]
+        note = f'No row has "{target.name}" = {listed(absent)}, so the model leaves that out.'
+        return [note] if held and absent else []
 
     def _has_target(self, names: Sequence[str]) -> bool:
         return text_key(self.target) in map(text_key, names)
@@ -204,7 +214,7 @@ def prepare(table: Table, roles: Roles) -> Prepared:
         dataset.weighting if roles.row_weight else None,
     )
     notes = [*table.notes, *unanswered_notes(target.name, n_unanswered)]
-    notes += order_hint(target) if roles.target_order(table) is None else []
+    notes += roles.order_notes(table, target)
     notes += unmatched_notes(table, unmatched_blanks(table, table.missing))
     return Prepared(dataset, facts, tuple(notes))
 

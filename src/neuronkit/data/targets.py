@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
-from neuronkit.core.columns import Categories, TextColumn
+from neuronkit.core.columns import Categories, NumberColumn, TextColumn
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.naming import category_key, counted, find_name, listed, number_text
 from neuronkit.core.readout import (
@@ -25,7 +25,7 @@ from neuronkit.core.structure import Structure
 from neuronkit.tables.blanks import blanks_among_numbers
 from neuronkit.tables.cells import YES_WORDS, read_categories, read_numbers
 from neuronkit.tables.meanings import evident_order, in_given_order, range_order
-from neuronkit.tables.numerals import SECONDS_IN, certain_numbers, scan_column
+from neuronkit.tables.numerals import SECONDS_IN, certain_numbers, scan_column, unit_of
 from neuronkit.tables.table import Table, shortened
 
 # Learners declare the kinds that they take; losses and metrics are looked up by kind.
@@ -131,10 +131,19 @@ class GradeTarget(ClassTarget):
 
 @dataclass(frozen=True)
 class NumberTarget(Target):
-    """Answers are the numbers themselves."""
+    """Answers are the numbers themselves. `unit` is as `unit_of` gives it.
+
+    `reach` is the size of a finished card's largest figure, which tells 45 from 45%.
+    """
 
     name: str = "y"
+    unit: str = ""
+    reach: float | None = None
     labels = ()
+
+    @staticmethod
+    def of(table: Table, name: str) -> "NumberTarget":
+        return NumberTarget(name, unit_of(table.cells(name), scan_column(table, name)))
 
     @property
     def kind(self) -> TargetKind:
@@ -145,14 +154,16 @@ class NumberTarget(Target):
         return "is a number"
 
     def read(self, table: Table) -> tuple[FloatArray, BoolArray]:
-        answers = read_numbers(table, self.name)
-        return answers, ~np.isnan(answers)
+        # A new case may pass the card's figures, so a few times more still counts as a fraction.
+        high = self.reach and (max(1.0, 5 * self.reach) if self.unit == "%" else self.reach)
+        answers = read_numbers(table, self.name, NumberColumn(self.name, high=high, unit=self.unit))
+        return _in_unit(table, self.name, answers, self.unit), ~np.isnan(answers)
 
     def strata(self, answers: FloatArray) -> IntArray:
         return np.zeros(len(answers), np.intp)
 
     def readout(self, class_totals: FloatArray) -> Quantity:
-        return Quantity(self.name)
+        return Quantity(self.name, self.unit)
 
 
 @dataclass(frozen=True)
@@ -189,10 +200,7 @@ class EventTarget(Target):
         (events, known), name = self.flags.read(table), table.find(self.time)
         fix = "A follow-up time is a plain number, such as the days from entry to the last date."
         times = certain_numbers(table, name, scan_column(table, name), fix)
-        if table.cells(name).kind == "duration":
-            if self.unit not in SECONDS_IN:
-                raise NeuronkitError(f'"{name}" holds durations. Convert them to the card\'s unit.')
-            times = times / SECONDS_IN[self.unit]
+        times = _in_unit(table, name, times, self.unit)
         if (wrong := known & ~((times >= 0) & (times < np.inf))).any():
             row = int(wrong.argmax())
             held = "blank" if np.isnan(times[row]) else number_text(float(times[row]))
@@ -222,6 +230,15 @@ class EventTarget(Target):
         )
 
 
+def _in_unit(table: Table, name: str, values: FloatArray, unit: str) -> FloatArray:
+    """Durations are read as seconds. Plain numbers are taken to be in the unit already."""
+    if table.cells(name).kind != "duration":
+        return values
+    if unit not in SECONDS_IN:
+        raise NeuronkitError(f'"{name}" holds durations. Convert them to the card\'s unit.')
+    return values / SECONDS_IN[unit]
+
+
 def model_target(network: Structure, name: str | None = None, output: int = 0) -> Target:
     """What a finished model predicts, to be read from the column `name` or from its own."""
     readout = network.readout
@@ -239,7 +256,8 @@ def model_target(network: Structure, name: str | None = None, output: int = 0) -
     if isinstance(readout, Survival):
         flags = ClassTarget((readout.censored, readout.event), name)
         return EventTarget(flags, readout.time, readout.unit, readout.horizons)
-    return NumberTarget(name)
+    reach = np.abs([one.values for one in readout.table.outputs]).max() if readout.table else None
+    return NumberTarget(name, readout.unit, reach)
 
 
 def ordered_target(
@@ -297,9 +315,10 @@ def column_labels(
     many = len(names) > _MOST_NUMBERED_CLASSES
     measured = numbers is not None and not as_given
     if len(names) > MAX_CLASSES or (many and (measured or len(names) > sum(counts) / 2)):
+        limit = f"{_MOST_NUMBERED_CLASSES} numbers" if measured else f"{MAX_CLASSES:,}"
         raise NeuronkitError(
             f'"{name}" has {counted(len(names), "different value")}, too many to be classes '
-            f"(the limit is {MAX_CLASSES:,}, with several rows of each).\n"
+            f"(the limit is {limit}, with several rows of each).\n"
             f"To predict a number, add {setting('regress', True)}. "
             f"If they are codes for classes, pass {setting('categorical', [name])}."
         )

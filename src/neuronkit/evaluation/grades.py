@@ -76,12 +76,12 @@ class GradeResults(ClassResults):
     weighted_kappa: Estimate | None = None
     grades: tuple[GradeCalibration, ...] = ()
 
-    headline, foretold, charts = "concordance", "mean grade", "grades.html.jinja"
+    headline, charts = "concordance", "grades.html.jinja"
     groups = "Groups of totals"
     methods = (
         "Concordance over pairs of different grades, and Cohen's kappa with quadratic weights, "
-        "with intervals from their influence values. Each grade's calibration. A mean grade "
-        "counts the grades as 1, 2, 3 and so on, unless they are evenly spaced numbers."
+        "with intervals from their influence values. Each grade's calibration. A mean rank "
+        "counts the grades from the lowest as 1, 2, 3 and so on."
     )
 
     @staticmethod
@@ -118,12 +118,19 @@ class GradeResults(ClassResults):
         mean = metrics.weighted_mean(found.truth + 1.0, found.sample.weights)
         return metrics.normal_interval(mean, found.sample)
 
-    def shown(self, outcome: float) -> str:
-        """A mean rank, or where the grades are evenly spaced numbers, the mean of those."""
+    def _scale(self) -> tuple[float, float] | None:
+        """The first grade and the step, if the grades are evenly rising numbers."""
         numbers = [label for label in self.labels if not isinstance(label, str)]
-        if len(steps := np.unique(np.diff(numbers).round(9))) == 1 and steps[0] > 0:
-            outcome = numbers[0] + (outcome - 1) * steps[0]
-        return f"{outcome:.2f}"
+        steps = np.unique(np.diff(numbers).round(9))
+        return (numbers[0], steps[0]) if len(steps) == 1 and steps[0] > 0 else None
+
+    @property
+    def foretold(self) -> str:  # type: ignore[override]
+        return "mean grade" if self._scale() else "mean rank"
+
+    def shown(self, outcome: float) -> str:
+        first, step = self._scale() or (1, 1)
+        return f"{first + (outcome - 1) * step:.2f}"
 
     def measures(self) -> list[Measure]:
         measures = [

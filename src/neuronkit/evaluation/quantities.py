@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from neuronkit.core.arrays import FloatArray
 from neuronkit.core.docstrings import composed
 from neuronkit.core.errors import NeuronkitError, setting
+from neuronkit.core.naming import amount_text
 from neuronkit.core.network import Network
 from neuronkit.core.outputs import Outcome
 from neuronkit.core.readout import RANGE_COVERAGE
-from neuronkit.data.targets import Target
+from neuronkit.data.targets import NumberTarget, Target
 from neuronkit.evaluation.classes import figure_measure, risk_bins, share_measure
 from neuronkit.evaluation.metrics import (
     Estimate,
@@ -49,6 +50,8 @@ class NumberResults(Results):
         For a card, the share of the rows that fell within their range.
     calibration : tuple
         For a card, the observed mean in each tenth of the rows, by estimate.
+    unit : str
+        The target's currency, or "%" if the figures are fractions, which print as percentages.
 
     Examples
     --------
@@ -65,9 +68,10 @@ class NumberResults(Results):
     intervals: dict[str, Estimate] = field(default_factory=dict)
     coverage: Estimate | None = None
     calibration: tuple[Observed, ...] = ()
+    unit: str = ""
 
     headline, groups, charts = "R²", "Groups of totals", "quantities.html.jinja"
-    compares_totals = False
+    compares_totals = brief_groups = False
     methods = (
         "Root mean squared error, mean absolute error and R², with intervals from their influence "
         "values. For a card, the share of rows within its range."
@@ -100,7 +104,8 @@ class NumberResults(Results):
             left = log_interval(Influenced(1 - r_squared, explained.influence), sample)
             intervals["r_squared"] = Estimate(r_squared, 1 - left.high, 1 - left.low)
         errors = math.sqrt(squared.value), absolute.value, r_squared, math.sqrt(spread.value)
-        results = cls(sample.n_rows, unanswered, *errors, intervals)
+        unit = target.unit if isinstance(target, NumberTarget) else ""
+        results = cls(sample.n_rows, unanswered, *errors, intervals, unit=unit)
         if "covered" not in values:
             return results
         coverage = share_interval(weighted_mean(values["covered"], sample.weights), sample)
@@ -131,6 +136,9 @@ class NumberResults(Results):
     @staticmethod
     def observed(found: Predictions) -> Estimate:
         return normal_interval(weighted_mean(found.truth, found.sample.weights), found.sample)
+
+    def shown(self, outcome: float) -> str:
+        return amount_text(outcome, self.unit, super().shown)
 
     def measures(self) -> list[Measure]:
         shown, absolute = self.shown, self.intervals["mean_absolute_error"]

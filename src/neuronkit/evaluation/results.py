@@ -61,6 +61,7 @@ class Results(ABC):
     the headings over a card's expected outcome and its pooled totals; `charts`, the report's
     template whose `figures` macro draws it; and `methods`, its measures and their sources.
     `compares_totals` says that a card's headline needs only its totals, and not its table.
+    `brief_groups` puts the pooled totals in the short output of `fit`.
 
     Attributes
     ----------
@@ -74,6 +75,7 @@ class Results(ABC):
     foretold: ClassVar[str] = "estimate"
     groups: ClassVar[str] = "Risk groups"
     compares_totals: ClassVar[bool] = True
+    brief_groups: ClassVar[bool] = True
     charts: ClassVar[str] = ""
     methods: ClassVar[str]
 

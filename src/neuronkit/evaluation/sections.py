@@ -23,7 +23,8 @@ def measures(heading: str, results: Results, everything: bool = True) -> Section
 
 def records(heading: str, cells: Sequence[Mapping[str, str]]) -> list[Section]:
     """A row for each mapping, and a column for each key that any of them has."""
-    header = list(dict.fromkeys(name for row in cells for name in row))
+    fullest = max(cells, key=len, default={})  # It has the columns in their places.
+    header = list(dict.fromkeys(name for row in (fullest, *cells) for name in row))
     rows = [[row.get(name, "-") for name in header] for row in cells]
     return [Section(heading, header, rows)] if rows else []
 

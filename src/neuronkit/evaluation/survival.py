@@ -63,7 +63,8 @@ class AtHorizon:
     brier: Estimate | None = None
     calibration: tuple[Observed, ...] = ()
 
-    def measures(self, unit: str) -> list[Measure]:
+    def measures(self, unit: str, brief: bool) -> list[Measure]:
+        """The calibration is in the short output only if `brief`."""
         by = f"by {number_text(self.horizon)} {unit}".strip()
         if not self.followed:
             return [Measure(f"risk {by}", "-", gloss="no row is followed this long")]
@@ -73,8 +74,10 @@ class AtHorizon:
                 f"risk {by}", self.observed, f"{self.followed:,} still followed", by, False
             ),
             *figure_measure(f"AUC {by}", self.auc, 3, "chance: 0.5", panel=by),
-            *figure_measure(f"observed/expected {by}", ratio, 2, "over 1: risks too low", True, by),
-            *figure_measure(f"calibration slope {by}", slope, 2, "under 1: too extreme", True, by),
+            *figure_measure(
+                f"observed/expected {by}", ratio, 2, "over 1: risks too low", brief, by
+            ),
+            *figure_measure(f"calibration slope {by}", slope, 2, "under 1: too extreme", brief, by),
             *figure_measure(f"Brier score {by}", self.brier, 3, "perfect: 0", False),
         ]
 
@@ -211,10 +214,11 @@ class SurvivalResults(Results):
         ]
 
     def measures(self) -> list[Measure]:
+        middle = _middle(tuple(one.horizon for one in self.horizons))
         return [
             *figure_measure("Harrell's C", self.harrell_c, 3, "chance: 0.5", panel="ranking"),
             *figure_measure("Uno's C", self.uno_c, 3, "allows for censoring", panel="ranking"),
-            *(one for horizon in self.horizons for one in horizon.measures(self.unit)),
+            *(one for at in self.horizons for one in at.measures(self.unit, at.horizon == middle)),
         ]
 
     @property

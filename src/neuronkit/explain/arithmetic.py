@@ -12,6 +12,7 @@ from neuronkit.core.card import Card
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.forward import run_matrix, shown_signals
 from neuronkit.core.layers import Activation
+from neuronkit.core.naming import amount_text
 from neuronkit.core.network import Network
 from neuronkit.explain.text import factor, short, text_table
 from neuronkit.explain.words import shown
@@ -94,7 +95,8 @@ def explain(network: Network, encoded: FloatArray) -> Explanation:
     # A card that gives no prediction has said all with its total and its table.
     if network.has_target and network.outputs[0].source != "sum":
         answer = network.answers(run_matrix(network, encoded)).item()
-        text = short(answer) if isinstance(answer, float) else answer
+        unit = network.outputs[0].unit
+        text = amount_text(answer, unit, short) if isinstance(answer, float) else answer
         lines.append(f"Prediction: {network.readout.target} = {text}")
     return Explanation(units, "\n".join(lines))
 
@@ -138,8 +140,9 @@ def _card_text(card: Card, values: FloatArray, total: float) -> list[str]:
     if table := card.table:
         for output in (one for one in table.outputs if one.name != "prediction"):
             value = table.at(output, np.array([total]))[0]
-            text = shown(output, value)
-            lines.append(f"{output.name[0].upper()}{output.name[1:].replace('_', ' ', 1)} {text}.")
+            name = output.name.replace("risk_", "risk by ", 1).replace("chance_", "chance of ", 1)
+            colon = "" if name == output.name else ":"
+            lines.append(f"{name[0].upper()}{name[1:]}{colon} {shown(output, value)}.")
     return lines
 
 

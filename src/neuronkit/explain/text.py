@@ -53,7 +53,7 @@ def chance_text(share: float) -> str:
     return percent(share, min(_MOST_DECIMALS, zeros + digits - 1))
 
 
-_NUMERIC = re.compile(r"[-+<>]?[\d.,]+(e?[-+]?[\d.]+)?%?|-|\.\.\.|")
+_NUMERIC = re.compile(r"[-+<>]?[$€£¥₹]?[\d.,]+(e?[-+]?[\d.]+)?%?|-|\.\.\.|")
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 

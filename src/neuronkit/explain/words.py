@@ -1,6 +1,7 @@
 """A network in words."""
 
 import textwrap
+from typing import Literal
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from neuronkit.core.card import Card
 from neuronkit.core.columns import NumberColumn
 from neuronkit.core.features import Feature, Number
 from neuronkit.core.layers import Layer
-from neuronkit.core.naming import counted
+from neuronkit.core.naming import amount_text, counted
 from neuronkit.core.network import Network
 from neuronkit.core.outputs import Output
 from neuronkit.core.readout import Label
@@ -24,6 +25,7 @@ from neuronkit.explain.text import (
     the_rest,
 )
 
+Totals = Literal["all", "few", "none"]
 MOST_LINES = 40
 # A card's own totals are looked up one by one. A lender's scale is smooth, and is read between.
 _MOST_TOTALS, _MOST_SCALED_TOTALS = 100, 40
@@ -40,14 +42,14 @@ _TITLES = {
 
 
 def describe(
-    network: Network, most: int | None = MOST_LINES, *, risks: bool = True, zeros: bool = True
+    network: Network, most: int | None = MOST_LINES, *, totals: Totals = "all", zeros: bool = True
 ) -> str:
     """The model's title, its parts and its rule. Long lists stop at `most` lines.
 
-    A card may go without its table of `risks`, and without its lines of no points, its `zeros`.
+    A card's table may show fewer `totals`, and its lines of no points, its `zeros`, may be hidden.
     """
     if card := network.card:
-        paragraphs = [_card_table(card, zeros), rule(network), _totals_text(card) if risks else ""]
+        paragraphs = [_card_table(card, zeros), rule(network), _totals_text(card, totals)]
     elif network.is_one_neuron:
         paragraphs = [_weight_table(network, most), rule(network)]
     elif len(network.layers) == 1 and network.readout.labels and network.chained:
@@ -60,7 +62,8 @@ def describe(
 def title(network: Network) -> str:
     name = _TITLES.get(network.kind, network.kind.capitalize())
     if network.has_target:
-        return f"{name} for {network.readout.subject}"
+        unit = network.outputs[0].unit
+        return f"{name} for {network.readout.subject}{f' ({unit})' if unit.isalpha() else ''}"
     size = counted(len(network.inputs), "input")
     if network.is_one_neuron:
         return f"Neuron with {size}"
@@ -175,7 +178,9 @@ def shown_totals(card: Card) -> FloatArray:
 
 def shown(output: Output, value: float) -> str:
     """An entry of a card's table."""
-    return chance_text(value) if output.is_chance else short(value, 4)
+    if output.is_chance:
+        return chance_text(value)
+    return amount_text(value, output.unit, lambda size: short(size, 4))
 
 
 def why_no_table(card: Card) -> str:
@@ -209,19 +214,25 @@ def _card_table(card: Card, zeros: bool) -> str:
     return "\n  ".join([text_table(headings, [row[: len(headings)] for row in rows], "  "), *notes])
 
 
-def _totals_text(card: Card) -> str:
+def _totals_text(card: Card, totals: Totals) -> str:
+    if totals == "none":
+        return ""
     if not (rows := table_rows(card)):
         return why_no_table(card)
     margin = max(len(row[0]) for row in rows)
     width = max(len(cell) for row in rows for cell in row[1:]) + 1
     per_line = max((77 - margin) // width, 1)
-    return "\n\n".join(
+    hidden = max(len(rows[0]) - 1 - per_line, 0) if totals == "few" else 0
+    kept = np.linspace(1, len(rows[0]) - 1, len(rows[0]) - 1 - hidden).round().astype(int)
+    rows = [[row[at] for at in (0, *kept)] for row in rows]
+    strips = (
         "\n".join(
             f"  {row[0]:<{margin}}" + "".join(cell.rjust(width) for cell in row[at : at + per_line])
             for row in rows
         )
         for at in range(1, len(rows[0]), per_line)
     )
+    return "\n\n".join(strips) + the_rest(hidden, "total", " (`show` lists them)")
 
 
 def blank_rule(feature: Feature) -> str:

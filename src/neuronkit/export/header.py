@@ -95,7 +95,8 @@ def _meanings(network: Network, results: list[str]) -> list[str]:
             f"{', '.join(reasons)}: the columns furthest from their safest points, in order"
         )
     if network.card and network.card.was_edited:
-        lines.append("no risk: the card was edited after its risks were fitted")
+        values = network.readout.foretells
+        lines.append(f"no {values[:-1]}: the card was edited after its {values} were fitted")
     return lines
 
 

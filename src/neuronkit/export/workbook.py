@@ -89,7 +89,9 @@ def _write_card(sheet: Any, network: Network, card: Card, styles: dict[str, Any]
             look = styles["percent" if output.is_chance else "plain"]
             sheet.write_column(3, place, output.values, look)
     else:
-        notes.insert(1, "No risks are given: none have been fitted to these points.")
+        notes.insert(
+            1, f"No {network.readout.foretells} are given: none have been fitted to these points."
+        )
     for note in filter(None, notes):
         # Two rows each, since a merged cell does not grow to fit.
         sheet.merge_range(at + 1, 0, at + 2, 2, "", styles["prose"])

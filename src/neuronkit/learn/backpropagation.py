@@ -311,6 +311,7 @@ def backpropagate(
                 signals, step_loss = descent.differentiate(slice(first, first + size))
                 history[-1] += step_loss
                 updated = descent.parameters - learning_rate * descent.gradients
+                updated = _on_paper(updated, descent.parameters)
                 if len(steps) * step_values < MAX_TRACE_VALUES:
                     kept = np.array([descent.parameters, descent.gradients, updated])
                     numbers = range(first + 1, first + size + 1)
@@ -378,11 +379,12 @@ class _Descent:
         read = []
         for (layer, span, _), (weights, biases), _ in self._layers:
             read.append(outputs.take(layer.sources, axis=1))
-            sums[:, span] = totals = read[-1] @ weights.T + biases
+            sizes = abs(read[-1]) @ abs(weights.T)
+            sums[:, span] = totals = _on_paper(read[-1] @ weights.T + biases, sizes)
             outputs[:, span] = ACTIVATIONS[layer.activation](totals)
 
         if self.settings.loss == "squared":
-            misses = outputs.take(self.start.output_signals, axis=1) - targets
+            misses = _on_paper(outputs.take(self.start.output_signals, axis=1) - targets, targets)
             errors, loss = misses @ self._spread, 0.5 * np.vdot(misses, misses)
         else:
             errors, loss = np.zeros_like(sums), self._cross_entropy(signals, targets)
@@ -434,6 +436,11 @@ class _Descent:
             size = layer.weights.size + len(layer.units)
             block, flat = flat[:size].reshape(len(layer.units), -1), flat[size:]
             yield block[:, :-1], block[:, -1]
+
+
+def _on_paper(sums: FloatArray, sizes: FloatArray) -> FloatArray:
+    """Terms of these sizes that cancel, as in 0.1 + 0.2 - 0.3, give 0. A ReLU's slope needs it."""
+    return np.where(abs(sums) < 1e-15 * abs(sizes), 0.0, sums)
 
 
 def _require_trainable(network: Network, loss: Loss) -> None:

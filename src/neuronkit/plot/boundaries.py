@@ -332,15 +332,16 @@ def _shade_quantity(
 
     It gives the legend's entries, and a function that draws the model again in another box.
     """
-    name = plain(answer_name(plane.network, output))
+    network, drawn = plane.network, plane.network.outputs[output]
+    name = "total" if drawn.source == "sum" else plain(answer_name(network, output))
     places, truth = np.empty((0, 2)), np.empty(0)
     if rows is not None:
-        own = run_columns(plane.network, rows.columns).outputs[:, output]
+        own = network.output_values(drawn, run_columns(network, rows.columns))
         places, truth = plane.places(rows.columns), own if rows.truth is None else rows.truth
 
     def values_in(box: Box) -> tuple[FloatArray, FloatArray]:
         across, up, outcome = _grid(plane, box)
-        return across, outcome.outputs[:, output].reshape(len(up), len(across))
+        return across, network.output_values(drawn, outcome).reshape(len(up), len(across))
 
     across, values = values_in(box)
     if len(plane.axes) == 1:

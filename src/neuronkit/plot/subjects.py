@@ -106,6 +106,8 @@ def read_rows(network: Network, X: Any, y: Any, output: int = 0) -> Rows:
         table = frame_table(X) if named else None
     if not columns or not row_count(columns):
         raise NeuronkitError("There are no rows to draw, or the model reads no column.")
+    if network.outputs[0].source == "sum":  # A card that gives only totals has no true ones.
+        return Rows(columns)
     name = answer_name(network, output)
     if isinstance(y, str):
         if table is None:

@@ -80,10 +80,15 @@ def input_columns(table: Table, inputs: Inputs) -> dict[str, Column]:
     return model_columns(table, inputs.columns, inputs.cuts) or {"": np.zeros(table.n_rows)}
 
 
-def read_numbers(table: Table, name: str) -> FloatArray:
-    """A column of exact numbers, NaN where blank. True and false, or yes and no, are 1 and 0."""
+def read_numbers(table: Table, name: str, like: NumberColumn | None = None) -> FloatArray:
+    """A column of exact numbers, NaN where blank. True and false, or yes and no, are 1 and 0.
+
+    It must write percentages as the column did that it is `like`.
+    """
     name = table.find(name)
     scan = scan_column(table, name)
+    if like:
+        _require_same_scale(table, name, like, scan)
     return certain_numbers(table, name, _with_truths(scan))
 
 

@@ -253,7 +253,7 @@ def recalibrate(
     evaluation = measuring.evaluation(card)
     if not card.readout.training or card.readout.training.fitted_to != card.fingerprint():
         card = measuring.collector.census.with_shares(card)
-    return card, replace(evaluation, network=card, before=before, updated="risks")
+    return card, replace(evaluation, network=card, before=before, updated=card.readout.foretells)
 
 
 @composed(recalibrate)
@@ -333,7 +333,7 @@ def refit(
         )
     else:
         flattery += f"Validation was skipped: {validation.not_validated}."
-    changed = "points, threshold and risks"
+    changed = f"points{', threshold' if card.readout.labels else ''} and {card.readout.foretells}"
     notes = (*evaluation.notes, *fit.notes, *learner.cautions(dataset, card), flattery)
     notes += (REWEIGHTED,) if learner.decision.prevalence else ()
     return card, replace(evaluation, network=card, before=before, updated=changed, notes=notes)
@@ -443,7 +443,8 @@ class _Pass:
             notes.append(f"Left out {counted(self._n_unanswered, 'row')} with no answer.")
         if network.card and not network.card.table:
             notes.append(
-                "The card has no risks for its present points. `evaluate --recalibrate` fits them."
+                f"The card has no {network.readout.foretells} for its present points. "
+                "`evaluate --recalibrate` fits them."
             )
         comparison = self._rival.comparison() if self._rival else None
         if self._rival and not comparison:

@@ -20,7 +20,7 @@ from neuronkit.evaluation.evidence import Evidence
 from neuronkit.evaluation.folds import FOLDS
 from neuronkit.evaluation.results import Comparison, Results
 from neuronkit.explain.text import Section
-from neuronkit.explain.words import describe
+from neuronkit.explain.words import Totals, describe
 from neuronkit.learn.registry import Fit
 
 REWEIGHTED = "Risks and rates are for the given prevalence, to which the classes are weighted."
@@ -159,7 +159,8 @@ class FitResult(Evidence):
             heading = f"Validation was skipped: {TRUTH_TABLE}, so this is exact"
             return [*shown, sections.measures(heading, results)]
         rows = "held-out rows" if self.held_out else "training rows"
-        shown += self.groups_section(f"{results.groups}, in the {rows}", results)
+        if everything or results.brief_groups:
+            shown += self.groups_section(f"{results.groups}, in the {rows}", results)
         if self.held_out:
             heading = f"Held-out results: {self.method}"
         else:
@@ -243,14 +244,11 @@ class FitResult(Evidence):
             Whether to add the rest of the evidence, as ``--all`` does.
         """
         short = not everything and len(self.network.inputs) > _MOST_CARD_LINES
-        parts = [
-            describe(
-                self.network, risks=everything or not self.network.readout.labels, zeros=not short
-            )
-        ]
+        totals: Totals = "all" if everything else "none" if self.network.readout.labels else "few"
+        parts = [describe(self.network, totals=totals, zeros=not short)]
         parts += map(str, self.sections(everything))
         for number, card in enumerate(self.runners_up, 1):
-            parts.append(f"Runner-up {number}: {describe(card, risks=False)}")
+            parts.append(f"Runner-up {number}: {describe(card, totals='none')}")
         return "\n\n".join(parts + [f"WARNING: {caution}" for caution in self.cautions])
 
     def __repr__(self) -> str:

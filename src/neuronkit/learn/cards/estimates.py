@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from neuronkit.core.columns import Columns
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.network import Network
 from neuronkit.core.readout import RANGE_COVERAGE, Estimates
+from neuronkit.data.targets import NumberTarget
 from neuronkit.kernels.losses import Loss, SquaredError, total
 from neuronkit.learn.cards.assembly import Assembly
 from neuronkit.learn.cards.binning import BinnedTable
@@ -84,7 +86,8 @@ class Numbers(CardOutcome):
         values = fit_estimates(
             card.totals, card.scored, self.dataset.answers, self.counts(card), *learned
         )
-        network = card.network(Estimates(target=self.dataset.target.name))
+        target = cast(NumberTarget, self.dataset.target)
+        network = card.network(Estimates(target=target.name, unit=target.unit))
         return Finished(network.with_table(card.totals, values))
 
     @staticmethod
@@ -127,8 +130,10 @@ def fit_estimates(
     widened = math.sqrt((2 - left) / left)
     ends = _error_quantiles(totals, rows, places, errors / spreads[places], counts)
     values = mean + deviation * np.vstack([curve, curve + widened * spreads * ends])
-    # A number that was never negative, such as a price, is not taken to become so.
-    values = values.clip(0 if answers.min() >= 0 else -np.inf, 0 if answers.max() <= 0 else np.inf)
+    # A number that was never negative, such as a price, is not taken to become so, nor a share
+    # to pass 1.
+    top = 0 if answers.max() <= 0 else 1 if answers.min() >= 0 and answers.max() <= 1 else np.inf
+    values = values.clip(0 if answers.min() >= 0 else -np.inf, top)
     # A person reads the same figures as a program. They are exact to 1% of the usual error.
     step = 0.01 * deviation * max(np.average(abs(errors), weights=counts), 1e-3)
     decimals = -math.floor(math.log10(step))

@@ -38,7 +38,6 @@ from neuronkit.data.targets import (
     EventTarget,
     NumberTarget,
     Target,
-    order_hint,
 )
 from neuronkit.evaluation.folds import FOLDS, row_hashes
 from neuronkit.learn.registry import Status, stage
@@ -133,14 +132,13 @@ class FirstPass:
             self._add(batch)
             stage(status, f"Reading row {self._n_read:,}")
         require_rows(source, self._n_read)
-        self.target: Target = NumberTarget(self._target_name)
         # The rows, and the weight, in each of the target's strata.
         self._strata = self._usable
         if not roles.regress:
             self._settle_classes()
         self.notes += unanswered_notes(self.target.name, self._n_read - self._n_answered)
         require_usable_rows(source, self.target.name, self.n_rows)
-        self.notes += order_hint(self.target) if roles.target_order(self._top) is None else []
+        self.notes += roles.order_notes(self._top, self.target)
         self.notes += unmatched_notes(self._top, self._unmatched)
         found = self._survey.finish(kept.columns for kept in pile)
         self._cells = {name: one.column for name, one in found.items() if isinstance(one, Typed)}
@@ -192,14 +190,15 @@ class FirstPass:
         roles = self._roles
         if not self._n_read:
             self._top, self._unmatched = batch.take(np.arange(0)), list(batch.missing)
-            self._target_name = batch.find(roles.target)
+            self._target_name = name = batch.find(roles.target)
+            self.target: Target = NumberTarget.of(batch, name) if roles.regress else NumberTarget()
             self._named_group = roles.group and batch.find(roles.group)
         self.notes += batch.notes
         self._n_read += batch.n_rows
         self._unmatched = unmatched_blanks(batch, self._unmatched)
         answers: Compact
         if roles.regress:
-            answers, known = NumberTarget(self._target_name).read(batch)
+            answers, known = self.target.read(batch)
         else:
             answers = self._count_classes(batch)
             maybe_classes = TextColumn("", SOMETIMES_BLANK)
