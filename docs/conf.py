@@ -19,9 +19,8 @@ toc_object_entries_show_parents = "hide"
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"
 numpydoc_show_class_members = False
-numpydoc_xref_param_type = True
-numpydoc_xref_ignore = "all"
-numpydoc_xref_aliases = {
+
+_FULL_NAMES = {
     name.rpartition(".")[2]: f"~{name}"
     for page in Path(__file__).parent.glob("api/*.rst")
     for name in re.findall(r"auto(?:class|function):: ([\w.]+)", page.read_text("utf-8"))
@@ -33,7 +32,7 @@ def _for_the_site(app, page, source):
     # A link from a name to its API page goes to the name itself.
     source[0] = re.sub(
         r"\[`(\w+)`\]\(api/\w+\.rst\)",
-        lambda link: f"{{py:obj}}`{numpydoc_xref_aliases[link[1]]}`",
+        lambda link: f"{{py:obj}}`{_FULL_NAMES[link[1]]}`",
         source[0],
     )
     # A block with a title is a file that the examples read, and shows its name.
