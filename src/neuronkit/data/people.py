@@ -22,6 +22,7 @@ from neuronkit.tables.screening import (
     named_as_person,
     named_as_quantity,
 )
+from neuronkit.tables.storage import Cells
 from neuronkit.tables.table import Table
 
 # A group's number is below this, so it fits a float exactly.
@@ -64,10 +65,7 @@ def find_people(
             continue
         glance = cells.take(np.arange(0, len(cells), 1 + len(cells) // _GLANCE))
         top, others = glance.plain_numbers("."), [other for other in names if other != name]
-        words = glance.take(np.flatnonzero(np.isnan(top))).distinct()
-        is_word = np.array([category_key(text) not in MISSING for text in words.texts], bool)
-        is_text = is_word[words.codes].sum() > np.count_nonzero(~np.isnan(top))
-        if is_text or holds_codes(name, top):
+        if _is_text(glance, np.isnan(top)) or holds_codes(name, top):
             distinct = cells.distinct()
             # A kind of thing, such as a sub-grade, settles other columns without being a person.
             traits = [] if named_as_kind(name) else others
@@ -123,6 +121,16 @@ def are_long_numbers(values: FloatArray) -> bool:
 def _hashes(keys: Iterable[str]) -> IntArray:
     digests = (blake2b(key.encode(errors="replace"), digest_size=8).digest() for key in keys)
     return np.frombuffer(b"".join(digests), np.int64) % GROUP_NUMBERS
+
+
+def _is_text(cells: Cells, no_number: NDArray[np.bool_]) -> bool:
+    """Whether words outnumber numbers. Blanks are neither."""
+    numbers = len(cells) - np.count_nonzero(no_number)
+    if 2 * numbers >= len(cells):
+        return False
+    words = cells.take(np.flatnonzero(no_number)).distinct()
+    is_word = np.array([category_key(text) not in MISSING for text in words.texts], bool)
+    return bool(is_word[words.codes].sum() > numbers)
 
 
 def _are_people(codes: IntArray, answers: NDArray[Any], table: Table, others: list[str]) -> bool:

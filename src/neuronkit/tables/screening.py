@@ -1,6 +1,7 @@
 """Columns that a model should not learn from, and why."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 
@@ -120,6 +121,7 @@ def lack_of_variety(column: Column) -> str | None:
     return CONSTANT if not blank.any() and (values == values[0]).all() else None
 
 
+@lru_cache(maxsize=4096)
 def header_words(header: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", header))).lower()
 
