@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from neuronkit.core.arrays import IntArray
+from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.columns import Categories
 from neuronkit.core.naming import counted
 from neuronkit.data.dataset import Dataset, every_mix
@@ -14,6 +14,7 @@ from neuronkit.data.targets import Target
 FOLDS = 5
 # Repeats matter from this share of the rows, and are copies if chance gives fewer pairs than this.
 _LEAST_REPEATS, _PAIRS_BY_CHANCE = 0.01, 0.001
+_MOST_COPIES = 50
 # A tally of more cases than this is split by drawing counts, without dealing each case.
 _MOST_DEALT_CASES = 10_000_000
 
@@ -56,12 +57,43 @@ def copied_rows(dataset: Dataset) -> IntArray | None:
         return None
     _, originals, groups = np.unique(hashes, return_index=True, return_inverse=True)
     pairs = len(originals) ** 2 / 2
+    return groups if _seldom_alike(dataset.take(originals), _PAIRS_BY_CHANCE / pairs) else None
+
+
+class CopyDraw:
+    """Draws rows of a long table by what they hold, so that a row's copies are drawn with it.
+
+    `sample` shows which rows repeat by nature: all of a coarse table's, or else the very common.
+    """
+
+    def __init__(self, sample: Dataset, n_rows: int, random: np.random.Generator) -> None:
+        self._is_detailed = _seldom_alike(sample, _LEAST_REPEATS / n_rows)
+        hashes, counts = np.unique(row_hashes(sample), return_counts=True)
+        self._common = hashes[counts > _MOST_COPIES]
+        self._random = random
+        # Multiply-shift hashing (Dietzfelbinger and others, 1997).
+        self._multiplier = np.uint64(random.spawn(1)[0].bit_generator.random_raw() | 1)
+
+    def cases(self, dataset: Dataset, share: float) -> FloatArray:
+        """How many of each row's cases are drawn. A row of a tally may give only some."""
+        cases = _cases(dataset)
+        drawn = self._random.binomial(cases, share)
+        if self._is_detailed:
+            hashes = row_hashes(dataset)
+            whole = cases * (hashes * self._multiplier < share * 2.0**64)
+            drawn = np.where(np.isin(hashes, self._common) | (cases > _MOST_COPIES), drawn, whole)
+        return np.asarray(drawn, np.float64)
+
+
+def _seldom_alike(dataset: Dataset, chance: float) -> bool:
+    """Whether two rows of independent cells are the same with less than this chance."""
+    alike = 1.0
     for column in _cells(dataset):
-        shares = np.unique(column[originals], return_counts=True)[1] / len(originals)
-        pairs *= float(shares @ shares)
-        if pairs < _PAIRS_BY_CHANCE:
-            return groups
-    return None
+        shares = np.unique(column, return_counts=True)[1] / len(column)
+        alike *= float(shares @ shares)
+        if alike < chance:
+            return True
+    return False
 
 
 def distinct_rows(dataset: Dataset, most: int) -> Dataset:

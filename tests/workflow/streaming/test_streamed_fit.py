@@ -111,6 +111,23 @@ def test_a_group_is_never_on_both_sides(column, options, counted, animals, saved
     assert result.held_out.accuracy.high - result.held_out.accuracy.low > 0.25
 
 
+def test_copies_of_a_row_stay_on_one_side_however_far_apart(animals, saved):
+    table = animals(2000)
+    path = saved(table.iloc[np.tile(np.arange(2000), 7)])
+    sizes = [streamed(path, epochs=1, seed=seed).held_out.rows for seed in range(4)]
+    assert [size % 7 for size in sizes] == [0] * 4
+    assert all(1100 < size < 1700 for size in sizes)
+    assert len(set(sizes)) > 1
+
+
+def test_a_very_common_row_is_on_both_sides(animals, saved):
+    table = animals().sample(frac=1, random_state=0)
+    wide = table.assign(**{f"length{at}": table.length * at for at in range(2, 14)})
+    wide.iloc[::3] = wide.dropna().iloc[[0] * 2000].to_numpy()
+    sizes = [streamed(saved(wide), epochs=1, seed=seed).held_out.rows for seed in range(3)]
+    assert all(520 < size < 680 for size in sizes)
+
+
 def test_a_class_in_one_group_is_not_lost_to_validation(animals, saved):
     table = animals().assign(farm=np.arange(6000) // 300)
     table["kind"] = "kind " + table.farm.astype(str)

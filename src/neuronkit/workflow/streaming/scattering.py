@@ -12,7 +12,7 @@ from neuronkit.core.columns import Categories
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.data.dataset import Dataset
-from neuronkit.evaluation.folds import FOLDS, too_few
+from neuronkit.evaluation.folds import FOLDS, CopyDraw, too_few
 from neuronkit.evaluation.predictions import tally
 from neuronkit.evaluation.results import predictions_of, results_of
 from neuronkit.evaluation.validation import TURNED_OFF, Validation
@@ -107,6 +107,7 @@ class OnDisk:
         sampled = min(_SAMPLE_ROWS, self._shard_rows) / len(read.cases)
         sample: list[FloatArray] = []
         waiting: list[FloatArray] = []
+        draw = CopyDraw(next(read.datasets("Shuffling")), read.n_rows, self._random)
         for dataset in read.datasets("Shuffling", drain=True):
             rows, strata = _packed(dataset), dataset.target.strata(dataset.answers)
             cases = np.ones(len(rows)) if dataset.cases is None else dataset.cases
@@ -115,8 +116,8 @@ class OnDisk:
             if not self._not_validated:
                 if read.census and dataset.groups is not None:
                     held = cases * read.census.held_out(dataset.groups, share)
-                else:  # A row of a tally gives some of its cases to each side.
-                    held = self._random.binomial(cases.astype(np.int64), share).astype(np.float64)
+                else:
+                    held = draw.cases(dataset, share)
                 self._held_cases += np.bincount(strata, held, len(read.cases)).astype(np.int64)
                 self._hold_out(_with_cases(rows, held, dataset.cases is not None))
                 rows = _with_cases(rows, cases - held, dataset.cases is not None)
