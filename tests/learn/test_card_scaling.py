@@ -3,13 +3,14 @@
 import itertools
 import json
 import math
+import re
 
 import numpy as np
 import pytest
 import statsmodels.api as sm
 from export.models import single
 
-from neuronkit import ScorecardClassifier, fit_table, load
+from neuronkit import ScorecardClassifier, fit_table, load, recalibrate
 from neuronkit.core.columns import NumberColumn
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import Band
@@ -88,6 +89,22 @@ def test_new_rows_bear_the_scale_out():
     totals = model.network_.weighted_sum(rows[1::2])
     intercept, slope = sm.Logit(~bad[1::2], sm.add_constant(totals - 500)).fit(disp=0).params
     assert (math.log(2) / slope, math.exp(intercept)) == pytest.approx((30, 10), rel=0.08)
+
+
+def test_a_recalibrated_card_states_the_odds_that_now_hold():
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(40_000, 3))
+    worth, luck = rows @ [1.0, -0.7, 0.4], random.logistic(size=len(rows))
+    table = dict(zip("abc", rows.T, strict=True))
+    card = fit_table(table | {"bad": worth - 2 > luck}, "bad", pdo=20, validate=False).network
+    for slope, shift in ((1, -1), (0.5, -2)):
+        bad = slope * worth + shift > luck
+        card = recalibrate(card, table | {"bad": bad})[0]
+        above = sm.add_constant(card.weighted_sum(table) - 600)
+        intercept, rise = sm.Logit(~bad, above).fit(disp=0).params
+        (now,) = re.findall(r"As recalibrated, 600 .* of (\S+) to 1, and every (\d+)", str(card))
+        expected = [math.exp(intercept), math.log(2) / rise]
+        assert list(map(float, now)) == pytest.approx(expected, rel=0.12)
 
 
 def test_a_scaled_card_is_evaluated_and_recalibrated_the_right_way_up(neuronkit, patients):

@@ -13,6 +13,7 @@ from neuronkit.core.naming import listed
 from neuronkit.core.network import Network
 from neuronkit.data.dataset import Dataset
 from neuronkit.data.targets import model_target
+from neuronkit.learn.cards.scaling import with_odds_restated
 
 # No table shows that an outcome is impossible or certain.
 _LARGEST_LOGIT = math.log(1e6)
@@ -44,7 +45,9 @@ def calibrate(network: Network, examples: Dataset) -> Network:
     counts = np.where(
         outcome.answered, 1.0 if dataset.observations is None else dataset.observations, 0.0
     )
-    return with_fitted_risks(network, outcome.sums[:, 0], dataset.answers, counts)
+    return with_odds_restated(
+        with_fitted_risks(network, outcome.sums[:, 0], dataset.answers, counts)
+    )
 
 
 def answers_for(network: Network, examples: Dataset) -> Dataset:

@@ -11,6 +11,7 @@ from neuronkit.core.arrays import FloatArray
 from neuronkit.core.card import Card
 from neuronkit.core.naming import number_text
 from neuronkit.core.network import Network
+from neuronkit.explain.text import rounded
 from neuronkit.learn.registry import is_size, require_settings
 
 _USUAL = {"pdo": 20.0, "base_score": 600.0, "base_odds": 50.0}
@@ -18,6 +19,7 @@ _USUAL = {"pdo": 20.0, "base_score": 600.0, "base_odds": 50.0}
 _LEAST_PDO = 5
 _LARGEST = 100_000
 _STATED = re.compile(r"As scaled, ([\d.]+) points are odds of ([\d.]+) to 1 .*\nand every ([\d.]+)")
+_RESTATED = re.compile(r"\nAs recalibrated, .*")
 # The factor may stray this far from the exact one, nearest first, if rounding then changes no
 # decision. Further would find such a rounding more often, and make the stated odds less true.
 _STRETCHES = sorted(np.linspace(0.98, 1.02, 41).tolist(), key=lambda stretch: abs(stretch - 1))
@@ -85,8 +87,7 @@ class Scaling:
             return network
         pdo, base_score, base_odds = self._values()
         totals, risks = np.array(table.totals), np.array(table.risks)
-        logits, precision = np.log(risks / (1 - risks)), np.sqrt(risks * (1 - risks))
-        slope, intercept = np.polyfit(totals, logits, 1, w=precision)
+        slope, intercept = _log_odds_line(totals, risks)
         exact = slope * pdo / math.log(2)
         # A stretch turns about the middle of the card, where it does least harm.
         pivot = float(totals.mean())
@@ -121,8 +122,30 @@ class Scaling:
         entries = round(base_score) + step * np.arange(math.floor(low), math.ceil(high) + 1)
         unscaled = pivot + (pivot_score - entries) / chosen.factor
         beyond = unscaled - unscaled.clip(totals[0], totals[-1])
-        at_entries = np.interp(unscaled, totals, logits) + slope * beyond
+        at_entries = np.interp(unscaled, totals, np.log(risks / (1 - risks))) + slope * beyond
         return scaled.with_risks(entries, 1 / (1 + np.exp(-at_entries)))
+
+
+def with_odds_restated(card: Network) -> Network:
+    """A scaled card with new risks, saying what its points stand for now."""
+    scale, table = Scaling().or_that_of(card), card.risks
+    if scale.base_score is None or table is None:
+        return card
+    slope, intercept = _log_odds_line(np.array(table.totals), np.array(table.risks))
+    now = "the points tell next to nothing of the odds."
+    if -slope > math.log(2) / _LARGEST:
+        odds = number_text(rounded(math.exp(-intercept - slope * scale.base_score), 2))
+        now = (
+            f"{number_text(scale.base_score)} points are odds of {odds} to 1, "
+            f"and every {-math.log(2) / slope:.0f} more double them."
+        )
+    return replace(card, remark=f"{_RESTATED.sub('', card.remark)}\nAs recalibrated, {now}")
+
+
+def _log_odds_line(totals: FloatArray, risks: FloatArray) -> list[float]:
+    """The slope and the intercept, weighing each total by how exact its log odds are."""
+    logits, precision = np.log(risks / (1 - risks)), np.sqrt(risks * (1 - risks))
+    return list(np.polyfit(totals, logits, 1, w=precision).tolist())
 
 
 @dataclass(frozen=True)
