@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import sys
 from types import SimpleNamespace
 
@@ -10,6 +11,8 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+# A shell starts a background job with Ctrl-C ignored, and the tests of Ctrl-C would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
