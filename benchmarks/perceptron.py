@@ -2,8 +2,8 @@
 
     python benchmarks/perceptron.py [FILTER] [--seeds N]
 
-FILTER picks a section (speed, defaults, memory, keeping), or the speed of the shapes that match.
-Times are of the public `fit` with compiled kernels; accuracy is on held-out rows.
+FILTER picks a section (speed, defaults, reading, memory, keeping), or the speed of the shapes that
+match. Times are of the public `fit` with compiled kernels; accuracy is on held-out rows.
 """
 
 import argparse

@@ -110,12 +110,8 @@ def test_progress_rises_to_the_total():
 def test_ctrl_c_stops_a_long_fit(n_rows):
     dataset = Dataset(*noisy(n_rows, 2, 2), ClassTarget((0, 1)))
     learn_perceptron(dataset, PerceptronSettings(epochs=1))
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     started = time.thread_time()
     threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            learn_perceptron(dataset, PerceptronSettings(epochs=10**10 // n_rows, patience=None))
-    finally:
-        signal.signal(signal.SIGINT, previous)
+    with pytest.raises(KeyboardInterrupt):
+        learn_perceptron(dataset, PerceptronSettings(epochs=10**10 // n_rows, patience=None))
     assert time.thread_time() - started < 1

@@ -67,7 +67,8 @@ class CopyDraw:
     """
 
     def __init__(self, sample: Dataset, n_rows: int, random: np.random.Generator) -> None:
-        self._is_detailed = _seldom_alike(sample, _LEAST_REPEATS / n_rows)
+        is_tally = sample.weighting == "counts"  # Its counts are of different cases.
+        self._is_detailed = not is_tally and _seldom_alike(sample, _LEAST_REPEATS / n_rows)
         hashes, counts = np.unique(row_hashes(sample), return_counts=True)
         self._common = hashes[counts > _MOST_COPIES]
         self._random = random
@@ -80,8 +81,8 @@ class CopyDraw:
         drawn = self._random.binomial(cases, share)
         if self._is_detailed:
             hashes = row_hashes(dataset)
-            whole = cases * (hashes * self._multiplier < share * 2.0**64)
-            drawn = np.where(np.isin(hashes, self._common) | (cases > _MOST_COPIES), drawn, whole)
+            whole = hashes * self._multiplier < share * 2.0**64
+            drawn = np.where(np.isin(hashes, self._common), drawn, whole)
         return np.asarray(drawn, np.float64)
 
 
