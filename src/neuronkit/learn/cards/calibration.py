@@ -45,9 +45,7 @@ def calibrate(network: Network, examples: Dataset) -> Network:
     counts = np.where(
         outcome.answered, 1.0 if dataset.observations is None else dataset.observations, 0.0
     )
-    return with_odds_restated(
-        with_fitted_risks(network, outcome.sums[:, 0], dataset.answers, counts)
-    )
+    return with_fitted_risks(network, outcome.sums[:, 0], dataset.answers, counts)
 
 
 def answers_for(network: Network, examples: Dataset) -> Dataset:
@@ -78,7 +76,7 @@ def with_fitted_risks(
         labels = listed(model_target(network).labels)
         raise NeuronkitError(f"Fitting risks needs rows of both {labels}.")
     risks = fit_risks(card.direction * totals[rising], positives[rising], negatives[rising])
-    return network.with_risks(totals, risks[rising])
+    return with_odds_restated(network.with_risks(totals, risks[rising]))
 
 
 def answered_counts(

@@ -32,7 +32,6 @@ from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.decision import DecisionRule
 from neuronkit.learn.cards.exact import exact_card, looks_clean
 from neuronkit.learn.cards.reference import Reference, fit_reference
-from neuronkit.learn.cards.scaling import with_odds_restated
 from neuronkit.learn.cards.scorecard_search import MAX_COLUMN_CUTS, CardSearch, Points
 
 _KINDS: dict[TargetKind, str] = {
@@ -182,4 +181,4 @@ class TwoClasses(CardOutcome):
     def recalibrated(
         card: Network, scored: FloatArray, answers: IntArray, counts: FloatArray
     ) -> Network:
-        return with_odds_restated(with_fitted_risks(card, scored, answers, counts))
+        return with_fitted_risks(card, scored, answers, counts)
