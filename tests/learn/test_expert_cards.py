@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,10 +12,12 @@ from neuronkit import (
     card,
     fit_table,
     load,
+    recalibrate,
     refit,
     stability,
 )
 from neuronkit.core.card import check_card
+from neuronkit.core.outputs import LenderScale
 from neuronkit.data.preparing import Roles, prepare
 from neuronkit.learn.cards.refitting import learn_points
 from neuronkit.tables.frames import frame_table
@@ -140,12 +144,28 @@ def test_a_refit_never_turns_a_lenders_scale_upside_down(visits):
     assert (np.diff(item(scaled, "age").weights) < 0).all()
     refitted, evaluation = refit(scaled, visits)
     assert (np.diff(item(refitted, "age").weights) < 0).all()
-    assert refitted.remark == scaled.remark
+    assert refitted.readout.scale == scaled.readout.scale
     assert evaluation.results.auc.value == pytest.approx(evaluation.before.auc.value, abs=0.01)
     risks = refitted.predict_proba(visits)[:, 1]
     on_scale = 600 + 40 * np.log2((1 - risks) / risks / 50)
     assert np.abs(refitted.weighted_sum(visits) - on_scale).mean() < 8
-    assert "500 points are odds of 50" in refit(scaled, visits, base_score=500)[0].remark
+    assert "500 points are odds of 50" in str(refit(scaled, visits, base_score=500)[0])
+
+
+def test_a_lenders_scale_is_data_that_no_remark_changes(visits, tmp_path):
+    scale = {"pdo": 40, "base_score": 500, "base_odds": 0.00005}
+    path = tmp_path / "card.json"
+    fit_table(visits, "ill", validate=False, **scale).save(path)
+    saved = json.loads(path.read_text())
+    assert saved["readout"]["scale"] == scale
+    remark = "As scaled, 900 points are odds of 2 to 1 against ill,\nand every 10 more double them."
+    path.write_text(json.dumps(saved | {"remark": remark}))
+    recalibrated = recalibrate(path, visits)[0]
+    assert recalibrated.remark == remark
+    assert "As recalibrated, 500 points" in str(recalibrated)
+    refitted = refit(recalibrated, visits)[0]
+    assert refitted.readout.scale == LenderScale(**scale)
+    assert "As recalibrated" not in str(refitted)
 
 
 def test_a_refit_takes_the_decision_options_and_weights_its_results(visits, neuronkit):

@@ -118,6 +118,28 @@ class RiskTable(Record, frozen=True):
     def at(self, totals: FloatArray) -> FloatArray:
         return np.asarray(np.interp(totals, self.totals, self.risks))
 
+    def log_odds_line(self) -> list[float]:
+        """The slope and the intercept, weighing each total by how exact its log odds are."""
+        risks = np.clip(self.risks, 1e-12, 1 - 1e-12)
+        logits, precision = np.log(risks / (1 - risks)), np.sqrt(risks * (1 - risks))
+        return list(np.polyfit(self.totals, logits, 1, w=precision).tolist())
+
+
+class LenderScale(Record, frozen=True):
+    """As scaled, `base_score` points are odds of `base_odds` to 1, and `pdo` more double them.
+
+    Once `recalibrated`, the card's risks no longer follow that.
+    """
+
+    pdo: float
+    base_score: float
+    base_odds: float
+    recalibrated: bool = False
+
+    def __post_init__(self) -> None:
+        if min(self.pdo, self.base_odds) <= 0:
+            raise NeuronkitError('A scale needs "pdo" and "base_odds" above 0.')
+
 
 class ByTotal(Record, frozen=True):
     """A card's table as the model file holds it: named `values`, one for each of `totals`."""

@@ -16,7 +16,15 @@ from neuronkit.core.columns import Record
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.layers import Layer
 from neuronkit.core.naming import counted, listed, number_text
-from neuronkit.core.outputs import TOTAL, ByTotal, Output, RiskTable, TotalTable, TrainingShares
+from neuronkit.core.outputs import (
+    TOTAL,
+    ByTotal,
+    LenderScale,
+    Output,
+    RiskTable,
+    TotalTable,
+    TrainingShares,
+)
 
 if TYPE_CHECKING:
     from neuronkit.core.network import Network
@@ -69,6 +77,10 @@ class BaseReadout(Record, frozen=True):
     @property
     def training(self) -> TrainingShares | None:
         """A readout that suits a card has this as a field."""
+        return None
+
+    @property
+    def scale(self) -> LenderScale | None:
         return None
 
     def ladder(self, threshold: float) -> tuple[tuple[float, ...], tuple[int, ...]]:
@@ -131,8 +143,11 @@ class Label(BaseReadout, frozen=True, tag="label"):
     higher_is_safer: bool = False
     one_vs_rest: bool = False
     training: TrainingShares | None = None
+    scale: LenderScale | None = None
 
     def __post_init__(self) -> None:
+        if self.scale and not self.higher_is_safer:
+            raise NeuronkitError('A lender\'s "scale" needs "higher_is_safer": true.')
         if self.one_vs_rest and len(self.labels) != 2:
             raise NeuronkitError(f'"{self.target}" needs two labels to set one against the rest.')
         if len(self.labels) < 2 or len(set(self.labels)) < len(self.labels):

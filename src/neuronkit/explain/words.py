@@ -1,5 +1,6 @@
 """A network in words."""
 
+import math
 import textwrap
 from typing import Literal
 
@@ -30,6 +31,8 @@ MOST_LINES = 40
 # A card's own totals are looked up one by one. A lender's scale is smooth, and is read between.
 _MOST_TOTALS, _MOST_SCALED_TOTALS = 100, 40
 _CONDITION_WIDTH = 56
+# Odds that take more points than this to double are flat.
+_MOST_DOUBLING = 100_000
 # An MLP whose units read more than this is shown by its shape alone.
 _MOST_TERMS = 8
 _SHOW_ALL = " (`show --all` lists them)"
@@ -74,8 +77,9 @@ def title(network: Network) -> str:
 def rule(network: Network) -> str:
     """How the units' sums become the answer."""
     readout = network.readout
-    if network.card:
-        return _card_rule(network.card, readout.target) + _threshold_remark(network, network.card)
+    if card := network.card:
+        remarks = _threshold_remark(network, card) + _scale_remark(network)
+        return _card_rule(card, readout.target) + remarks
     if not network.has_target:
         return _bits_rule(network)
     if not readout.labels:
@@ -127,6 +131,27 @@ def _threshold_remark(network: Network, card: Card) -> str:
     if (flagged == (risks > shares[1])).all() and np.where(flagged, risks < 0.5, risks > 0.5).any():
         return f"\nThat is where the risk passes the base rate of {chance_text(shares[1])}."
     return ""
+
+
+def _scale_remark(network: Network) -> str:
+    """The odds that a lender's points were made to stand for, and any that they stand for now."""
+    if (scale := network.readout.scale) is None:
+        return ""
+    score = short(scale.base_score)
+    text = (
+        f"\nHigher is safer. As scaled, {score} points are odds of {short(scale.base_odds)} to 1 "
+        f"against {network.readout.subject}.\nEvery {short(scale.pdo)} more double the odds."
+    )
+    if not (scale.recalibrated and network.risks and network.risks.totals[1:]):
+        return text
+    slope, intercept = network.risks.log_odds_line()
+    if -slope * _MOST_DOUBLING <= math.log(2):
+        return f"{text}\nAs recalibrated, the points tell next to nothing of the odds."
+    odds = short(rounded(math.exp(-intercept - slope * scale.base_score), 2))
+    return (
+        f"{text}\nAs recalibrated, {score} points are odds of {odds} to 1, "
+        f"and every {-math.log(2) / slope:.0f} more double them."
+    )
 
 
 def _bits_rule(network: Network) -> str:

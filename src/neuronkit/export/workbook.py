@@ -79,7 +79,8 @@ def _write_card(sheet: Any, network: Network, card: Card, styles: dict[str, Any]
             sheet.write_string(at, 1, line.starred, style)
             sheet.write_number(at, 2, line.points, style)
             at += 1
-    notes = [rule(network), network.remark, *footnotes(card), blank_rule(network), _HOW]
+    notes = [*rule(network).split("\n"), network.remark, *footnotes(card)]
+    notes += [blank_rule(network), _HOW]
     if card.table:
         sheet.write_string(2, 4, "total", styles["heading"])
         sheet.write_column(3, 4, card.table.totals, styles["plain"])

@@ -13,7 +13,6 @@ from neuronkit.core.naming import listed
 from neuronkit.core.network import Network
 from neuronkit.data.dataset import Dataset
 from neuronkit.data.targets import model_target
-from neuronkit.learn.cards.scaling import with_odds_restated
 
 # No table shows that an outcome is impossible or certain.
 _LARGEST_LOGIT = math.log(1e6)
@@ -76,7 +75,9 @@ def with_fitted_risks(
         labels = listed(model_target(network).labels)
         raise NeuronkitError(f"Fitting risks needs rows of both {labels}.")
     risks = fit_risks(card.direction * totals[rising], positives[rising], negatives[rising])
-    return with_odds_restated(network.with_risks(totals, risks[rising]))
+    if scale := network.readout.scale:
+        network = replace(network, readout=network.readout.but(scale=scale.but(recalibrated=True)))
+    return network.with_risks(totals, risks[rising])
 
 
 def answered_counts(

@@ -1,25 +1,20 @@
 """A lender's scale: points to double the odds, a higher total being safer (Siddiqi, 2006)."""
 
 import math
-import re
 from dataclasses import dataclass, replace
 
-import msgspec
 import numpy as np
 
 from neuronkit.core.arrays import FloatArray
 from neuronkit.core.card import Card
-from neuronkit.core.naming import number_text
 from neuronkit.core.network import Network
-from neuronkit.explain.text import rounded
+from neuronkit.core.outputs import LenderScale
 from neuronkit.learn.registry import is_size, require_settings
 
 _USUAL = {"pdo": 20.0, "base_score": 600.0, "base_odds": 50.0}
 # Under this a whole point is too coarse a step in the odds to keep a card's lines apart.
 _LEAST_PDO = 5
 _LARGEST = 100_000
-_STATED = re.compile(r"As scaled, ([\d.]+) points are odds of ([\d.]+) to 1 .*\nand every ([\d.]+)")
-_RESTATED = re.compile(r"\nAs recalibrated, .*")
 # The factor may stray this far from the exact one, nearest first, if rounding then changes no
 # decision. Further would find such a rounding more often, and make the stated odds less true.
 _STRETCHES = sorted(np.linspace(0.98, 1.02, 41).tolist(), key=lambda stretch: abs(stretch - 1))
@@ -64,11 +59,11 @@ class Scaling:
         return self != Scaling()
 
     def or_that_of(self, card: Network) -> "Scaling":
-        """With whatever is not given taken from the scale that this card states, if any."""
-        if not (stated := _STATED.search(card.remark)):
+        """With whatever is not given taken from the scale that this card is on, if any."""
+        if (scale := card.readout.scale) is None:
             return self
-        own = zip(("base_score", "base_odds", "pdo"), map(float, stated.groups()), strict=True)
-        return replace(self, **{name: value for name, value in own if getattr(self, name) is None})
+        lacking = (name for name in _USUAL if getattr(self, name) is None)
+        return replace(self, **{name: getattr(scale, name) for name in lacking})
 
     def score(self, odds: float) -> float:
         """The total that stands for these odds against the positive class."""
@@ -87,7 +82,7 @@ class Scaling:
             return network
         pdo, base_score, base_odds = self._values()
         totals, risks = np.array(table.totals), np.array(table.risks)
-        slope, intercept = _log_odds_line(totals, risks)
+        slope, intercept = table.log_odds_line()
         exact = slope * pdo / math.log(2)
         # A stretch turns about the middle of the card, where it does least harm.
         pivot = float(totals.mean())
@@ -101,11 +96,7 @@ class Scaling:
         threshold = chosen.lowest_passed
         if not (chosen.keeps_decisions or keep_specificity):
             threshold = chosen.highest_flagged + 1
-        odds, score, doubling = map(number_text, (base_odds, base_score, pdo))
-        remark = (
-            f"Higher is safer. As scaled, {score} points are odds of {odds} to 1 against "
-            f"{network.readout.subject},\nand every {doubling} more double the odds."
-        )
+        scale = LenderScale(float(pdo), float(base_score), float(base_odds))
         scaled = replace(
             network,
             layers=(
@@ -113,8 +104,7 @@ class Scaling:
                     network.neuron, weights=chosen.weights[None], thresholds=np.array([threshold])
                 ),
             ),
-            readout=msgspec.structs.replace(network.readout, higher_is_safer=True),
-            remark=" ".join(filter(None, [network.remark, remark])),
+            readout=network.readout.but(higher_is_safer=True, scale=scale),
         )
         # The table stands at round totals. Half a doubling apart, a straight line errs by 1.5%.
         step = round(pdo / 2)
@@ -124,28 +114,6 @@ class Scaling:
         beyond = unscaled - unscaled.clip(totals[0], totals[-1])
         at_entries = np.interp(unscaled, totals, np.log(risks / (1 - risks))) + slope * beyond
         return scaled.with_risks(entries, 1 / (1 + np.exp(-at_entries)))
-
-
-def with_odds_restated(card: Network) -> Network:
-    """A scaled card with new risks, saying what its points stand for now."""
-    scale, table = Scaling().or_that_of(card), card.risks
-    if scale.base_score is None or table is None:
-        return card
-    slope, intercept = _log_odds_line(np.array(table.totals), np.array(table.risks))
-    now = "the points tell next to nothing of the odds."
-    if -slope > math.log(2) / _LARGEST:
-        odds = number_text(rounded(math.exp(-intercept - slope * scale.base_score), 2))
-        now = (
-            f"{number_text(scale.base_score)} points are odds of {odds} to 1, "
-            f"and every {-math.log(2) / slope:.0f} more double them."
-        )
-    return replace(card, remark=f"{_RESTATED.sub('', card.remark)}\nAs recalibrated, {now}")
-
-
-def _log_odds_line(totals: FloatArray, risks: FloatArray) -> list[float]:
-    """The slope and the intercept, weighing each total by how exact its log odds are."""
-    logits, precision = np.log(risks / (1 - risks)), np.sqrt(risks * (1 - risks))
-    return list(np.polyfit(totals, logits, 1, w=precision).tolist())
 
 
 @dataclass(frozen=True)
