@@ -52,6 +52,24 @@ def test_rows_on_the_boundary_get_the_class_of_doubles(hidden, n_classes, scale)
         assert certain[600:].mean() > 0.9
 
 
+@pytest.mark.filterwarnings("ignore:The perceptron still")
+@pytest.mark.parametrize("width", [2, 7, 300])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_one_huge_row_in_any_batch_leaves_every_class_right(monkeypatch, width, order):
+    monkeypatch.setattr(forward, "_FLOAT32_BATCH_VALUES", 1000)
+    random = np.random.default_rng(width)
+    rows = random.normal(size=(1501, width))
+    network = Perceptron().fit(rows, rows[:, 0] > rows[:, 1]).network_
+    weights, threshold = network.layers[0].weights[0], network.layers[0].thresholds[0]
+    for row in range(5, len(rows), 88):  # Far out, and on the boundary.
+        rows[row] *= 1e6
+        rows[row] -= weights * (rows[row] @ weights - threshold) / (weights @ weights)
+    rows = rows.astype(np.float32, order=order)
+    expected = rows.astype(np.float64) @ weights >= threshold
+    assert np.array_equal(forward.float32_classes(network, rows), expected)
+    assert not forward._float32_pass(network, rows)[1][5::88].any()
+
+
 def test_an_estimator_still_names_the_row_that_is_not_finite():
     rows = np.random.default_rng(0).standard_normal((50, WIDTH), np.float32)
     model = Perceptron().fit(rows, rows[:, 0] > 0)

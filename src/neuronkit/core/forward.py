@@ -1,5 +1,6 @@
 """The forward pass: running rows through a network, at once or tick by tick."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -22,9 +23,11 @@ if TYPE_CHECKING:
 BATCH_VALUES = 1 << 16
 # A batch of columns or sparse rows needs more to repay the work done once for each batch.
 _COSTLY_BATCH_ROWS, _MOST_BATCH_VALUES = 4096, 1 << 22
-# Float32 with a check pays on a matrix this large and this wide, if it settles this share of rows.
-_LEAST_FLOAT32_VALUES, _LEAST_FLOAT32_WIDTH, _LEAST_CERTAIN = 1 << 20, 32, 0.8
-_FLOAT32_BATCH_VALUES = 1 << 18
+# Float32 with a check pays on a matrix this large, if it settles this share of the rows.
+_LEAST_FLOAT32_VALUES, _LEAST_CERTAIN = 1 << 18, 0.8
+# Measuring short rows one by one is slow. More together loosen the bound on their rounding.
+_VALUES_MEASURED_TOGETHER = 256
+_FLOAT32_BATCH_VALUES = 1 << 19
 
 
 def run_columns(network: Structure, columns: Columns) -> Outcome:
@@ -80,9 +83,7 @@ def float32_classes(network: "Network", matrix: Matrix) -> IntArray | None:
     Rows that are too close to call, by a bound on the rounding, are worked out again in doubles.
     """
     dense = isinstance(matrix, np.ndarray) and matrix.dtype == np.float32
-    if not (
-        dense and matrix.size >= _LEAST_FLOAT32_VALUES and matrix.shape[1] >= _LEAST_FLOAT32_WIDTH
-    ):
+    if not dense or matrix.size < _LEAST_FLOAT32_VALUES:
         return None
     smooth = all(layer.activation not in ("step", "softmax") for layer in network.layers[:-1])
     if not (smooth and network.feeds_forward and network.inputs.plain) or network.card:
@@ -102,33 +103,38 @@ def float32_classes(network: "Network", matrix: Matrix) -> IntArray | None:
 
 def _float32_pass(network: Structure, matrix: Matrix) -> tuple[IntArray, BoolArray]:
     """Each row's class, and whether rounding cannot have changed it."""
-    n_rows, n_units = len(matrix), len(network.layers[-1].units)
-    margins, lengths = np.empty((n_units, n_rows), np.float32), np.empty(n_rows, np.float32)
-    batch = max(64, _FLOAT32_BATCH_VALUES // max(matrix.shape[1], network.n_neurons))
+    (n_rows, width), n_units = matrix.shape, len(network.layers[-1].units)
+    classes, certain = np.empty(n_rows, np.intp), np.empty(n_rows, bool)
+    batch = min(n_rows, 64 * max(1, _FLOAT32_BATCH_VALUES // max(width, network.n_neurons) // 64))
+    together = 1 << (_VALUES_MEASURED_TOGETHER // width).bit_length()
+    tally = np.array([np.ones(n_units), np.arange(n_units)], np.float32)
     with np.errstate(all="ignore"):
-        layers = [
-            (one.activation, one.weights.T.astype(np.float32), one.thresholds.astype(np.float32))
-            for one in network.layers
+        (slope, offset), largest = _float32_error(network)
+        *inner, last = [one.weights.T.astype(np.float32, order="C") for one in network.layers]
+        last_thresholds = network.layers[-1].thresholds.astype(np.float32)
+        # NumPy is slow to broadcast along short rows, so the thresholds are repeated for each.
+        hidden = [
+            (one.activation, weights, np.tile(one.thresholds.astype(np.float32), (batch, 1)))
+            for one, weights in zip(network.layers, inner, strict=False)
         ]
         for start in range(0, n_rows, batch):
-            values = matrix[start : start + batch]
-            np.vecdot(values, values, out=lengths[start : start + batch])
-            for activation, weights, thresholds in layers[:-1]:
+            rows = slice(start, start + batch)
+            values = matrix[rows]
+            # No row is longer than a run of rows that holds it. Squares of tiny values are lost.
+            runs = values.reshape(-1, width * math.gcd(len(values), together))
+            length = np.sqrt(float(np.vecdot(runs, runs).max())) + 1e-15
+            error = np.float32(length * slope + offset if (length + 1) * largest < 1e37 else np.nan)
+            for activation, weights, thresholds in hidden:
                 values = values @ weights
-                values -= thresholds
+                values -= thresholds[: len(values)]
                 values = activate_in_place(activation, values)
-            margins[:, start : start + batch] = (values @ layers[-1][1]).T
-        margins -= layers[-1][2][:, None]
-        # Squares of tiny values are lost, so no length counts as less than this.
-        lengths = np.sqrt(lengths) + np.float32(1e-15)
-        (slope, offset), largest = _float32_error(network)
-        errors = lengths * np.float32(slope) + np.float32(offset)
-        in_range = (lengths + 1) * np.float32(largest) < 1e37
-        if n_units == 1:
-            return (margins[0] > 0).astype(np.intp), in_range & (abs(margins[0]) > errors)
-        leading = margins >= margins.max(axis=0) - 2 * errors
-    count, place = np.array([np.ones(n_units), np.arange(n_units)], np.float32) @ leading
-    return place.astype(np.intp), in_range & (count == 1)
+            margins = np.subtract((values @ last).T, last_thresholds[:, None], order="C")
+            if n_units == 1:
+                classes[rows], certain[rows] = margins[0] > 0, abs(margins[0]) > error
+            else:
+                count, classes[rows] = tally @ (margins >= margins.max(axis=0) - 2 * error)
+                certain[rows] = count == 1
+    return classes, certain
 
 
 def _float32_error(network: Structure) -> tuple[FloatArray, float]:

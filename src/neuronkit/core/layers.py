@@ -47,7 +47,8 @@ ACTIVATIONS: dict[Activation, Callable[[FloatArray], FloatArray]] = {
 def activate_in_place(activation: Activation, margins: FloatArray) -> FloatArray:
     """As `ACTIVATIONS`, but the usual hidden units reuse the array, which halves their time."""
     if activation == "relu":
-        return np.maximum(margins, 0.0, out=margins)
+        # Against a single zero, NumPy does not use vector instructions.
+        return np.maximum(margins, np.zeros_like(margins), out=margins)
     return np.tanh(margins, margins) if activation == "tanh" else ACTIVATIONS[activation](margins)
 
 
