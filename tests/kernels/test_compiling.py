@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 
+import joblib
 import numba.core.caching
 import pytest
 
@@ -77,3 +78,66 @@ def test_a_damaged_cache_or_a_failed_write_costs_one_more_compilation(tmp_path):
         path.write_bytes(path.read_bytes()[:length])
         assert run() == ["42", "0"]
     assert run() == ["42", "1"]
+
+
+FIRST_FIT = """
+import sys
+import numpy as np
+from neuronkit import fit_table
+from neuronkit.kernels.additive import smooth_columns
+from neuronkit.kernels.bands import refit_columns
+
+random = np.random.default_rng(0)
+a, b, noise = random.normal(size=(3, 200))
+print(fit_table({"a": a, "b": b, "y": a + noise > 0}, "y", model=sys.argv[1]).network.fingerprint())
+for one in (smooth_columns, refit_columns):
+    print(sum(one.stats.cache_hits.values()), sum(one.stats.cache_misses.values()))
+print("numba.np.arraymath" in sys.modules)
+"""
+
+
+@pytest.mark.skipif(joblib.cpu_count() < 2, reason="needs a second core")
+@pytest.mark.parametrize(
+    ("model", "loaded_and_compiled"),
+    [("scorecard", ["0 1", "1 0"]), ("checklist", ["1 0", "0 0"])],
+)
+def test_a_second_process_compiles_what_the_first_fit_then_loads(
+    tmp_path, model, loaded_and_compiled
+):
+    def run():
+        command = [sys.executable, "-P", "-c", FIRST_FIT, model]
+        variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        return subprocess.check_output(command, env=variables, cwd=tmp_path, text=True).splitlines()
+
+    (tmp_path / "pkgutil.py").write_text("raise SystemExit")  # A user's file is never imported.
+    first, later = run(), run()
+    assert first[1:] == [*loaded_and_compiled, "True"]
+    assert later[0] == first[0]
+    assert later[-1] == "False"  # Loading kernels does not import Numba's compiler.
+
+
+@pytest.mark.parametrize("executable", ["/missing/python3", "/usr/bin/an-application", None])
+def test_without_a_second_process_the_kernel_compiles_when_called(
+    monkeypatch, tmp_path, executable
+):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(sys, "executable", executable)
+
+    @compiling.kernel()
+    def double(number):
+        return 2 * number
+
+    with compiling.compiling_ahead(double, lambda: (1,)):
+        pass
+    assert double(21) == 42
+    assert not double.stats.cache_hits
+
+
+def test_an_error_in_the_block_ends_the_second_process(monkeypatch, tmp_path):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    endless = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"])
+    monkeypatch.setattr(compiling, "_second_process", lambda *_: endless)
+    ahead = compiling.compiling_ahead(compiling.kernel()(lambda number: number), lambda: (1,))
+    with pytest.raises(KeyboardInterrupt), ahead:
+        raise KeyboardInterrupt
+    assert endless.returncode not in (None, 0)

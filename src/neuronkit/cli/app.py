@@ -73,6 +73,7 @@ def _about(
 def main() -> None:
     # Searching the imported libraries for garbage at exit would take a sixth of a small fit.
     atexit.register(gc.freeze)
+    gc.set_threshold(50_000)  # Searching them as they load would take a tenth.
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:  # The shell closed it.
             setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115

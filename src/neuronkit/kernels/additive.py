@@ -4,7 +4,7 @@ Each step replaces the loss, near one column's effects, by a weighted least-squa
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +40,13 @@ class Bins(NamedTuple):
     rows: FloatArray
     roughness: FloatArray
     entry_costs: FloatArray
+
+    @classmethod
+    def empty(cls) -> Self:
+        """Of the types that kernels are compiled for."""
+        whole, table = np.empty(0, np.int64), np.empty((0, 0))
+        codes, fixed = np.empty((0, 0), np.uint8), np.empty(0, bool)
+        return cls(codes, whole, whole, whole, fixed, table, table, np.empty(0))
 
 
 @kernel()

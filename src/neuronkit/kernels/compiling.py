@@ -2,11 +2,18 @@
 
 import gc
 import logging
-from collections.abc import Callable
-from contextlib import suppress
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from numba import typeof
 from numba.core import caching, codegen, compiler, config, event, registry
+from numba.core.runtime import rtsys
 from numba.core.types.misc import unliteral
 
 from neuronkit.kernels import COMPILE_WATCHERS
@@ -15,6 +22,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Enough to vectorise sums. Blanket fastmath would also make isnan false.
 REORDER_SUMS = frozenset({"reassoc", "contract", "nsz"})
+_SECOND_PROCESS = """
+import pickle, pkgutil, sys
+name, signature = pickle.load(sys.stdin.buffer)
+pkgutil.resolve_name(name).compile(signature)
+"""
 
 
 def kernel(
@@ -46,8 +58,55 @@ def kernel(
     return compile_lazily
 
 
+@contextmanager
+def compiling_ahead(function: Any, arguments: Callable[[], tuple[Any, ...]]) -> Iterator[None]:
+    """While the block compiles its own kernels, a second process puts this one in the cache.
+
+    Only the types of the `arguments` count. If that process fails, the kernel compiles when called.
+    """
+    process = None
+    if isinstance(function, _Kernel) and not (function.overloads or function.looked_ahead):
+        function.looked_ahead = True
+        signature, cache = tuple(map(typeof, arguments())), function._cache
+        if isinstance(cache, _ForgivingCache) and not cache.holds(signature, function.targetctx):
+            process = _second_process(function, signature)
+    try:
+        yield
+        if process:
+            process.wait()
+    finally:
+        if process:
+            process.kill()
+            process.wait()
+
+
+def _second_process(function: Any, signature: tuple[Any, ...]) -> subprocess.Popen[bytes] | None:
+    """Numba's lock keeps threads from sharing the work."""
+    import joblib
+
+    # In a frozen or embedded interpreter, the executable is the user's application.
+    if joblib.cpu_count() < 2 or not Path(sys.executable or "").name.lower().startswith("python"):
+        return None
+    paths = {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "NUMBA_CACHE_DIR": config.CACHE_DIR}
+    with suppress(OSError):
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _SECOND_PROCESS],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | paths,
+        )
+        assert process.stdin is not None
+        with process.stdin:
+            pickle.dump((f"{function.__module__}:{function.__name__}", signature), process.stdin)
+        return process
+    return None
+
+
 class _Kernel(registry.CPUDispatcher):  # type: ignore[misc]
     """What Python calls. Another kernel that calls it gets its `callee`."""
+
+    looked_ahead = False
 
     @property
     def _numba_type_(self) -> Any:
@@ -87,9 +146,16 @@ class _CalleeLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
 class _ForgivingCache(caching.FunctionCache):  # type: ignore[misc]
     """A damaged file or a failed write costs one more compilation, and stops nothing."""
 
+    def holds(self, signature: Any, context: Any) -> bool:
+        with suppress(Exception):
+            return self._index_key(signature, context.codegen()) in self._cache_file._load_index()
+        return False
+
     def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba would first import all that it can compile, which takes a third of a small `fit`.
+        rtsys.initialize(context)
         try:
-            return super().load_overload(signature, context)
+            return self._load_overload(signature, context)
         except Exception:  # Unpickling a cut-off file can raise almost anything.
             self._forget()
             return None

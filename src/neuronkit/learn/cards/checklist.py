@@ -30,7 +30,7 @@ from neuronkit.learn.cards.checklist_items import Candidates, Item, binned_items
 from neuronkit.learn.cards.checklist_search import ChecklistSearch
 from neuronkit.learn.cards.controls import Controls
 from neuronkit.learn.cards.decision import CardLearner, DecisionRule
-from neuronkit.learn.cards.reference import fit_reference
+from neuronkit.learn.cards.reference import fit_reference, reference_compiling
 from neuronkit.learn.registry import Fit, Progress, Recount, is_count, is_size, require_settings
 
 MAX_ITEMS = 30
@@ -103,7 +103,9 @@ class ChecklistLearner(CardLearner[ChecklistSettings]):
     name, settings_type = "checklist", ChecklistSettings
 
     def learn(self, dataset: Dataset, progress: Progress | None = None) -> ChecklistFit:
-        return learn_checklist(dataset, self.settings, progress)
+        # Validation goes on to compare the list with the reference model.
+        with reference_compiling(lambda: LogLoss(np.empty(0), np.empty(0))):
+            return learn_checklist(dataset, self.settings, progress)
 
     def learn_sample(self, sample: Dataset, recount: Recount, progress: Progress | None) -> Fit:
         fit = self.learn(sample, progress)

@@ -6,6 +6,7 @@ Vinyals and Dean, 2015). benchmarks/card_constants.py re-derives the constants.
 """
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,7 +15,8 @@ import numpy as np
 from neuronkit.core.arrays import FloatArray
 from neuronkit.core.columns import Columns
 from neuronkit.core.inputs import row_count
-from neuronkit.kernels.additive import UNORDERED, VARIANCES, null_predictions, smooth_columns
+from neuronkit.kernels.additive import UNORDERED, VARIANCES, Bins, null_predictions, smooth_columns
+from neuronkit.kernels.compiling import compiling_ahead
 from neuronkit.kernels.losses import Loss
 from neuronkit.learn.cards.binning import BinnedTable
 
@@ -97,6 +99,17 @@ def fit_reference(
             )
         prior, loss = _empirical_prior(posteriors / prior, prior), loss.profiled(predictions)
     return Reference(ReferenceModel(table.without_rows(), intercept, effects), predictions, loss)
+
+
+def reference_compiling(loss: Callable[[], Loss]) -> AbstractContextManager[None]:
+    """On a first fit, compiles the reference model's kernel beside the block."""
+
+    def arguments() -> tuple[object, ...]:
+        bins = Bins.empty()
+        line, table = bins.entry_costs, bins.rows
+        return bins, loss(), line, bins.counts, 0.0, line, table, table, line
+
+    return compiling_ahead(smooth_columns, arguments)
 
 
 def _empirical_prior(likelihoods: FloatArray, prior: FloatArray) -> FloatArray:

@@ -23,7 +23,13 @@ from neuronkit.learn.cards.decision import CardLearner, DecisionRule
 from neuronkit.learn.cards.outcomes import CARD_KINDS, CardOutcome, Detail, Finished, outcome_type
 from neuronkit.learn.cards.reference import Reference, distil
 from neuronkit.learn.cards.scaling import Scaling
-from neuronkit.learn.cards.scorecard_search import Candidate, CardSearch, Points, twin_test
+from neuronkit.learn.cards.scorecard_search import (
+    Candidate,
+    CardSearch,
+    Points,
+    search_compiling,
+    twin_test,
+)
 from neuronkit.learn.registry import Fit, Progress, Recount, is_count, require_settings
 
 MAX_POINTS = 100
@@ -167,9 +173,10 @@ def learn_scorecard(
     controls = settings.controls.resolved(dataset, settings.most_columns)
     outcome = outcome_type(dataset.target)(dataset, settings.decision)
     outcome.refuse_two_class_settings(settings.decision, settings.scaling)
-    table = bin_table(controls.allowed(columns), dataset.observations, controls)
     tick = _ticker(progress)
-    reference = outcome.reference(table, tick)
+    with search_compiling(lambda: outcome.loss(np.ones(len(dataset)))):
+        table = bin_table(controls.allowed(columns), dataset.observations, controls)
+        reference = outcome.reference(table, tick)
     search = card_search(table, reference, settings, controls, tick, outcome.detail)
 
     def finished(card: Assembly, reference: Reference | None) -> Finished:

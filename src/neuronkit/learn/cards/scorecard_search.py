@@ -5,6 +5,7 @@ on a grid of whole points.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TypeAlias
@@ -21,6 +22,7 @@ from neuronkit.kernels.bands import (
     refit_columns,
     share_cuts,
 )
+from neuronkit.kernels.compiling import compiling_ahead
 from neuronkit.kernels.losses import Loss
 from neuronkit.learn.cards.reference import CELLS_AT_ONCE
 
@@ -204,6 +206,17 @@ class CardSearch:
         if not point:
             self.tried[frozenset(kept)] = min(loss, self.tried.get(frozenset(kept), loss))
         return Candidate(draft, kept, loss, point)
+
+
+def search_compiling(loss: Callable[[], Loss]) -> AbstractContextManager[None]:
+    """On a first fit, compiles the search's longest kernel beside the block."""
+
+    def arguments() -> tuple[object, ...]:
+        bins = Bins.empty()
+        draft = Draft(bins.rows, bins.entry_costs, bins.rows, bins.counts)
+        return bins, loss(), Limits(0, 0.0, 0.0, 0, 0.0), draft, bins.counts, True
+
+    return compiling_ahead(refit_columns, arguments)
 
 
 def twin_test(bins: Bins, weights: FloatArray) -> Callable[[int, int], bool]:
