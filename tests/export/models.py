@@ -126,6 +126,15 @@ def awkward_card():
     return single(columns, items, 10, labels, "checklist", "coding: rot13 */\n'\"\\")
 
 
+def genotypes():
+    """Letter case counts in some categories of a column, and not in the others."""
+    names = ("AA", "Aa", "aa", "B/b", "Жж", "ЖЖ", "Not typed")
+    column = TextColumn("genotype", names, cased=("aa", "b/b", "жж"))
+    items = [(OneOf("genotype", (name,)), at) for at, name in enumerate(names[:-2])]
+    items += [(OneOf("genotype", names[-2:]), 5), (OneOf("genotype", (), True, True), 6)]
+    return single([column, NumberColumn("age")], [*items, (Band("age", at_least=50), 1)], 2)
+
+
 def layered(inputs, sizes, activations, readout, kind="mlp", seed=0):
     random = np.random.default_rng(seed)
     layers, start, width = [], 0, len(inputs)
@@ -220,6 +229,7 @@ AT_ONCE = {
     "survival_card": survival_card(),
     "number_card_without_table": replace(scorecard(), readout=Estimates(target="days")),
     "checklist": checklist(),
+    "genotypes": genotypes(),
     "awkward_card": awkward_card(),
     "empty_card": single([NumberColumn("age")], [], 1),
     "typed_decimals": MCPNeuron([0.7, 0.1], 0.8),

@@ -17,7 +17,7 @@ from neuronkit.core.features import OneOf
 from neuronkit.export.formats import export
 from neuronkit.export.sql.query import PLAIN_DIALECTS
 
-CARDS = ["scorecard", "lenders_card", "edited_card", "checklist", "awkward_card"]
+CARDS = ["scorecard", "lenders_card", "edited_card", "checklist", "awkward_card", "genotypes"]
 CARDS += ["graded_card", "number_card", "number_card_without_table", "survival_card"]
 
 

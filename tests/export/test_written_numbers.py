@@ -9,7 +9,7 @@ import duckdb
 import psycopg
 import pytest
 
-from neuronkit import fit_table
+from neuronkit import NeuronkitError, fit_table
 
 DATA = Path(__file__).parent.parent / "faults" / "data"
 ERRORS = (ValueError, sqlite3.Error, duckdb.Error, psycopg.Error)
@@ -80,3 +80,16 @@ def test_plain_sql_reads_listed_answers():
     found = table.query("data", network.export("sql", plain=True, dialect="duckdb"))
     expected = network.predict({key: [row[key] for row in rows] for key in rows[0]})
     assert [label for (label,) in found.select("prediction").fetchall()] == expected.tolist()
+
+
+def test_a_cell_among_yes_and_no_is_read_whatever_the_other_rows_hold(predict):
+    network = fit_table(
+        {"smoker": ["yes", "no", "no"] * 20, "ill": ["b", "a", "a"] * 20}, "ill"
+    ).network
+    for cells in (["1", "0", "9"], ["yes", "1", "2"], ["Y", "N", "U"], ["1"]):
+        expected = ["b" if cell in ("1", "yes", "Y") else "a" for cell in cells]
+        assert network.predict({"smoker": cells}).tolist() == expected
+        assert predict(network, [{"smoker": cell} for cell in cells]) == expected
+    for cells in ([1, 2], ["F", "M"], [0, 1, 2, 3]):
+        with pytest.raises(NeuronkitError, match=r'column "smoker": .* could mean either answer'):
+            network.predict({"smoker": cells})

@@ -290,7 +290,7 @@ def test_a_comma_alone_makes_no_list(cells):
 def test_one_and_two_do_not_pass_for_yes_and_no(patients):
     card = fit_table(patients, "state", required="smoker").network
     coded = patients.assign(smoker=patients.smoker.map({"no": 1, "yes": 2}))
-    with pytest.raises(NeuronkitError, match='Every value of "smoker" is new'):
+    with pytest.raises(NeuronkitError, match='"2" beside "1" could mean either answer'):
         card.predict(coded)
     bits = patients.assign(smoker=coded.smoker - 1)
     assert card.predict(bits).tolist() == card.predict(patients).tolist()

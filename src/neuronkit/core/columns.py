@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray, as_decimals
-from neuronkit.core.naming import TICKED, amount_text, category_key
+from neuronkit.core.naming import TICKED, amount_text, category_key, shared_keys
 
 # Fewer cases than this could be told apart as people, and are too few to learn from.
 FEWEST_CASES = 5
@@ -45,7 +45,18 @@ class Categories:
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
-        return tuple(map(category_key, self.names))
+        """One for each name, so those that differ only by letter case keep it."""
+        keys = tuple(map(category_key, self.names))
+        if len(set(keys)) == len(keys):
+            return keys
+        cased = shared_keys(self.names)
+        return tuple(category_key(name, cased) for name in self.names)
+
+    @cached_property
+    def cased(self) -> tuple[str, ...]:
+        """The keys under which letter case tells its names apart."""
+        capitals = {key.lower() for key in self.keys if key != key.lower()}
+        return tuple(sorted(capitals))
 
     def counts(self, weights: FloatArray | None = None) -> IntArray:
         """Rows per name, or their weight. After a selection of rows, some may be zero."""
@@ -139,6 +150,7 @@ class TextColumn(Record, frozen=True, tag="text"):
         the former.
     listed_in, answer : for a tick that is one of several answers in a cell, the column that
         lists them, and its own.
+    cased : the keys under which letter case counts, such as "aa" for AA, Aa and aa.
     """
 
     name: str
@@ -149,6 +161,11 @@ class TextColumn(Record, frozen=True, tag="text"):
     listed_in: str = ""
     answer: str = ""
     blank_is_answer: bool = False
+    cased: tuple[str, ...] = ()
+
+    def key(self, text: str) -> str:
+        """The form in which a cell is compared with the categories."""
+        return category_key(text, self.cased)
 
     @property
     def header(self) -> str:
@@ -186,7 +203,9 @@ def spec_of(
 ) -> ColumnSpec:
     """What a model should remember of a training column. A row may stand for several `cases`."""
     if isinstance(column, Categories):
-        text = meaning if isinstance(meaning, TextColumn) else TextColumn(name, ())
+        text = (
+            meaning if isinstance(meaning, TextColumn) else TextColumn(name, (), cased=column.cased)
+        )
         return text.observed(column, cases)
     numbers = meaning if isinstance(meaning, NumberColumn) else NumberColumn(name)
     return numbers.observed(as_decimals(column), cases)

@@ -127,8 +127,8 @@ def _is_suspect(spec: NumberColumn | TextColumn, column: Column) -> bool:
 
 
 def _unseen(spec: TextColumn, column: Categories) -> BoolArray:
-    seen = category_keys(spec.categories)
-    return np.array([*(key not in seen for key in column.keys), False])[column.codes]
+    seen = category_keys(spec.categories, spec.cased)
+    return np.array([*(spec.key(name) not in seen for name in column.names), False])[column.codes]
 
 
 def _beyond(spec: NumberColumn, values: FloatArray, ends: tuple[float, float] | None) -> BoolArray:

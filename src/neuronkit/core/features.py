@@ -131,5 +131,5 @@ Feature: TypeAlias = Number | Band | OneOf | Blank
 
 
 @lru_cache(maxsize=4096)
-def category_keys(categories: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(map(category_key, categories))
+def category_keys(categories: tuple[str, ...], cased: tuple[str, ...] = ()) -> frozenset[str]:
+    return frozenset(category_key(name, cased) for name in categories)

@@ -20,7 +20,7 @@ from neuronkit.core.columns import (
 )
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.features import Band, Blank, Bound, Feature, Number, OneOf, category_keys
-from neuronkit.core.naming import category_key, listed, made_unique
+from neuronkit.core.naming import listed, made_unique
 
 _UNSEEN, _BLANK = -2, -1
 
@@ -35,11 +35,12 @@ class CategoryLookup:
     def __init__(self, spec: TextColumn, features: Sequence[Feature]) -> None:
         self.inputs = [at for at, feature in enumerate(features) if feature.column == spec.name]
         own = [features[at] for at in self.inputs]
-        sets: dict[str, tuple[int, ...]] = dict.fromkeys(map(category_key, spec.categories), ())
+        sets: dict[str, tuple[int, ...]] = dict.fromkeys(map(spec.key, spec.categories), ())
         for place, feature in enumerate(own):
             for name in feature.categories if isinstance(feature, OneOf) else ():
-                sets[category_key(name)] += (place,)
+                sets[spec.key(name)] += (place,)
         lines = {places: line for line, places in enumerate(dict.fromkeys(sets.values()))}
+        self._key = spec.key
         self._line_of = {key: lines[places] for key, places in sets.items()}
         self.values = np.zeros((len(lines) + 2, len(own)), bool)
         for places, line in lines.items():
@@ -50,7 +51,7 @@ class CategoryLookup:
     def lines(self, column: Column, rows: slice = slice(None)) -> IntArray:
         """Each row's line of `values`."""
         assert isinstance(column, Categories)
-        lines = [self._line_of.get(key, _UNSEEN) for key in column.keys]
+        lines = [self._line_of.get(self._key(name), _UNSEEN) for name in column.names]
         return np.array([*lines, _BLANK])[column.codes[rows]]
 
 
@@ -221,8 +222,8 @@ class Inputs:
             elif isinstance(feature, Number | Band):
                 raise NeuronkitError(f'Input "{feature}" needs a column of numbers.')
             elif isinstance(feature, OneOf):
-                seen = category_keys(spec.categories)
-                if new := [name for name in feature.categories if category_key(name) not in seen]:
+                seen = category_keys(spec.categories, spec.cased)
+                if new := [name for name in feature.categories if spec.key(name) not in seen]:
                     raise NeuronkitError(f'Column "{spec.name}" does not list {listed(new)}.')
 
 

@@ -2,7 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
 
 from neuronkit.core.errors import NeuronkitError
 
@@ -28,15 +29,26 @@ def text_key(text: str) -> str:
     return " ".join(text.split()).lower()
 
 
-def category_key(text: str) -> str:
-    """The form in which categories are compared.
+def category_key(text: str, cased: Collection[str] = ()) -> str:
+    """The form in which categories are compared. Letter case counts only under a `cased` key."""
+    key = cased_key(text.lower())
+    return cased_key(text) if key in cased else key
 
-    Nor do full-width letters count, or a decimal's trailing zeros, or a full stop after a word.
-    """
-    key = text_key(text if text.isascii() else text.translate(FULL_WIDTH))
+
+def shared_keys(names: Iterable[str]) -> tuple[str, ...]:
+    """The keys that several of these names share, such as "aa" for AA and Aa."""
+    keys = [key.lower() for key in set(map(cased_key, names))]
+    if len(set(keys)) == len(keys):
+        return ()
+    return tuple(sorted(key for key, count in Counter(keys).items() if count > 1))
+
+
+def cased_key(text: str) -> str:
+    """Without spacing, full width, a decimal's trailing zeros, or a full stop after a word."""
+    key = " ".join((text if text.isascii() else text.translate(FULL_WIDTH)).split())
     if key[-1:] == "." and key[-2:-1].isalpha():
         return key[:-1]
-    padded = _PADDED_DECIMAL.fullmatch(key)
+    padded = key[-1:] == "0" and _PADDED_DECIMAL.fullmatch(key)
     return padded[1] + (padded[2] or "") if padded else key
 
 

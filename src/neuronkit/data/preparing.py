@@ -120,12 +120,12 @@ class Roles:
         if self.time:
             counts = rows if weights is None else weights
             return event_target(table, name, self.time, self.positive, self.horizons, counts)
-        column = read_categories(table, name)
+        order = self.target_order(table)
+        column = read_categories(table, name, levels=order or ())
         n_rows, by_weight = (
             np.bincount(column.codes + 1, counts, len(column.names) + 1)[1:].tolist()
             for counts in (rows, rows if weights is None else weights)
         )
-        order = self.target_order(table)
         as_given = self._has_target(self.categorical) or order is not None
         if not as_given:
             refuse_slips(table, name, column, n_rows)

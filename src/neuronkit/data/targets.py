@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
 from neuronkit.core.columns import Categories, NumberColumn, TextColumn
 from neuronkit.core.errors import NeuronkitError, setting
-from neuronkit.core.naming import category_key, counted, find_name, listed, number_text
+from neuronkit.core.naming import category_key, counted, find_name, listed, number_text, shared_keys
 from neuronkit.core.readout import (
     Bits,
     Grades,
@@ -89,16 +89,17 @@ class ClassTarget(Target):
 
     def read(self, table: Table) -> tuple[IntArray, BoolArray]:
         known = [label_text(label) for label in self.labels]
-        column = read_categories(table, self.name, TextColumn(self.name, tuple(known)))
-        places = {category_key(name): at for at, name in enumerate(known)}
-        new = [at for at, key in enumerate(column.keys) if key not in places]
+        spec = TextColumn(self.name, tuple(known), cased=shared_keys(known))
+        column = read_categories(table, self.name, spec)
+        places = {name: at for at, name in enumerate(known)}
+        new = [at for at, name in enumerate(column.names) if name not in places]
         if new and not self.one_vs_rest:
             row = int(np.isin(column.codes, new).argmax())
             raise NeuronkitError(
                 f'{table.place(row, self.name)}: "{column.names[column.codes[row]]}" is not one of '
                 f"the model's classes, {listed(known)}.\nCorrect the cell, or leave it empty."
             )
-        answers = np.array([*(places.get(key, 0) for key in column.keys), -1])[column.codes]
+        answers = np.array([*(places.get(name, 0) for name in column.names), -1])[column.codes]
         return answers, answers >= 0
 
     def strata(self, answers: IntArray) -> IntArray:

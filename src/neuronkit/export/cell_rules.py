@@ -38,6 +38,11 @@ def category_codes(spec: TextColumn) -> Mapping[str, int]:
     return codes | {unicodedata.normalize("NFD", key): code for key, code in codes.items()}
 
 
+def cased_keys(spec: TextColumn) -> list[str]:
+    """The keys of the categories that a cell must match in letter case too."""
+    return [key for key in category_codes(spec) if key.lower() in spec.cased]
+
+
 def own_blanks(spec: ColumnSpec) -> list[str]:
     """The keys that the user declared blank for this column."""
     return sorted(set(map(category_key, spec.missing)))
@@ -63,7 +68,7 @@ def truths(spec: NumberColumn) -> dict[str, float]:
 
 def lower_cases(keys: Iterable[str]) -> dict[str, str]:
     """The capitals beyond ASCII that these keys can be written with, and their small letters."""
-    letters = {letter for key in keys for letter in key if not letter.isascii()}
+    letters = {letter for key in keys for letter in key.lower() if not letter.isascii()}
     pairs = {small.upper(): small for small in sorted(letters) if small.upper().lower() == small}
     if "\u0307" in letters:
         pairs["\u0130"] = "\u0130".lower()
@@ -73,10 +78,12 @@ def lower_cases(keys: Iterable[str]) -> dict[str, str]:
     return {capital: small for capital, small in pairs.items() if capital != small}
 
 
-def full_widths(keys: Iterable[str]) -> dict[str, str]:
+def full_widths(keys: Iterable[str], *, keep_case: bool = False) -> dict[str, str]:
     """The full-width characters that these keys can be written with, and their plain forms."""
-    used = set("".join(keys))
-    plain = {chr(wide): chr(narrow).lower() for wide, narrow in FULL_WIDTH.items()}
+    used = set("".join(keys) if keep_case else "".join(keys).lower())
+    plain = {chr(wide): chr(narrow) for wide, narrow in FULL_WIDTH.items()}
+    if not keep_case:
+        plain = {wide: letter.lower() for wide, letter in plain.items()}
     return {wide: letter for wide, letter in plain.items() if letter in used}
 
 

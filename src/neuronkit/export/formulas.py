@@ -143,9 +143,17 @@ def sheet_row(network: Network, lists: Lists, reasons: int = 0) -> SheetRow:
         for at, spec in enumerate(specs)
         if isinstance(spec, TextColumn)
     ]
+    for at, spec in enumerate(specs):
+        if isinstance(spec, TextColumn) and spec.cased:
+            keys.append(Step(f"spelt{at}", _key(f"typed{at}", keep_case=True), spec.name))
+            keys.append(Step(f"cased{at}", _with_case(spec, at, lists), spec.name))
     no_number = lists.add("blank among numbers", cell_rules.NUMBER_BLANKS)
     reads = [
-        Step(f"read{at}", _category(spec, f"plain{at}", lists), spec.name)
+        Step(
+            f"read{at}",
+            _category(spec, f"cased{at}" if spec.cased else f"plain{at}", lists),
+            spec.name,
+        )
         if isinstance(spec, TextColumn)
         else Step(
             f"read{at}",
@@ -201,16 +209,17 @@ def _matrices(arithmetic: Arithmetic, lists: Lists) -> Units:
     return last
 
 
-def _key(typed: str) -> str:
+def _key(typed: str, *, keep_case: bool = False) -> str:
     """The cell as lower-case text, with a decimal point and English truths in any locale."""
     text = typed
     for letter in cell_rules.SPACES | cell_rules.INVISIBLE:
         spelt = f"CHAR({ord(letter)})" if letter.isascii() else f'"{letter}"'
         plain = '" "' if letter in cell_rules.SPACES else '""'
         text = f"SUBSTITUTE({text}, {spelt}, {plain})"
+    text = f"TRIM({text})" if keep_case else f"LOWER(TRIM({text}))"
     return (
         f'IF(ISERROR({typed}), "", IF(ISLOGICAL({typed}), IF({typed}, "true", "false"), '
-        f'IF(ISNUMBER({typed}), SUBSTITUTE({typed} & "", ",", "."), LOWER(TRIM({text})))))'
+        f'IF(ISNUMBER({typed}), SUBSTITUTE({typed} & "", ",", "."), {text})))'
     )
 
 
@@ -222,6 +231,16 @@ def _plain_letters(spec: TextColumn, key: str) -> str:
     for old, new in [(old, new) for old, new in wide if new.isalnum() and not old.isupper()]:
         text = f'SUBSTITUTE({text}, "{old}", "{new}")'
     return text
+
+
+def _with_case(spec: TextColumn, at: int, lists: Lists) -> str:
+    """The key with its letter case, if that counts for it."""
+    text = f"LEFT(spelt{at}, LEN(plain{at}))"
+    for old, new in cell_rules.full_widths(cell_rules.cased_keys(spec), keep_case=True).items():
+        if new.isalnum():
+            text = f'SUBSTITUTE({text}, "{old}", "{new}")'
+    cased = lists.add(f"{spec.name}: letter case counts", spec.cased)
+    return f"IF(SUMPRODUCT(--EXACT({cased}, plain{at})), {text}, plain{at})"
 
 
 def _number(

@@ -57,6 +57,7 @@ def expected(spec: ColumnSpec) -> str:
         text = f'a tick box: "{spec.categories[1]}" or yes if ticked, else blank or no'
     elif isinstance(spec, TextColumn):
         text = f"a category, such as {listed(spec.categories, most=8)}"
+        text += f"; letter case counts in {listed(spec.cased, most=8)}" if spec.cased else ""
     elif spec.low is None or spec.high is None:
         text = "a number"
     else:

@@ -200,33 +200,38 @@ def _text_feature(graph: Graph, cell: str, blank: str, spec: TextColumn, feature
     if not isinstance(feature, OneOf):
         return blank
     known = cell_rules.category_codes(spec)
-    chosen = {known[key] for key in category_keys(feature.categories)}
+    chosen = {known[key] for key in category_keys(feature.categories, spec.cased)}
     # With `unseen`, it is shorter to say what does not count.
     keys = [key for key, code in known.items() if (code in chosen) != feature.unseen]
     if feature.blank != feature.unseen:
         keys += cell_rules.text_blanks(spec)
-    listed = _matches(graph, cell, keys)
+    listed = _matches(graph, cell, keys, spec.cased)
     return graph.node("Not", listed) if feature.unseen else listed
 
 
-def _matches(graph: Graph, cell: str, keys: Iterable[str]) -> str:
+def _matches(graph: Graph, cell: str, keys: Iterable[str], cased: Sequence[str] = ()) -> str:
     margin = f"(?:{_SPACE}|{_INVISIBLE})*"
-    options = "|".join(map(_pattern, keys)) or r"[^\s\S]"
+    patterns = (
+        f"(?-i:{_pattern(key, True)})" if key.lower() in cased else _pattern(key) for key in keys
+    )
+    options = "|".join(patterns) or r"[^\s\S]"
     return graph.node("RegexFullMatch", cell, pattern=f"(?i){margin}(?:{options}){margin}")
 
 
-def _pattern(key: str) -> str:
+def _pattern(key: str, keep_case: bool = False) -> str:
     if cell_rules.is_decimal(key):
         return key.replace(".", r"\.") + ("0*" if "." in key else r"(?:\.0+)?")
-    words = ("".join(map(_either_width, word)) for word in key.split(" "))
+    words = (
+        "".join(_either_width(letter, keep_case) for letter in word) for word in key.split(" ")
+    )
     # The one capital whose small form is two characters.
     dotted = _either_width("i") + r"\x{307}"
     pattern = f"{_SPACE}+".join(words).replace(dotted, rf"(?:{dotted}|\x{{130}})")
     return pattern + r"\.?" if key[-1:].isalpha() else pattern
 
 
-def _either_width(letter: str) -> str:
-    forms = [letter, *cell_rules.full_widths(letter)]
+def _either_width(letter: str, keep_case: bool = False) -> str:
+    forms = [letter, *cell_rules.full_widths(letter, keep_case=keep_case)]
     escaped = "".join(
         one if one.isascii() and one.isalnum() else rf"\x{{{ord(one):x}}}" for one in forms
     )

@@ -12,7 +12,7 @@ from neuronkit.core.columns import Categories, Column, Columns, ColumnSpec, Text
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.features import Band, Blank, Number
 from neuronkit.core.forward import run_columns
-from neuronkit.core.naming import category_key, find_name
+from neuronkit.core.naming import find_name
 from neuronkit.core.network import Network
 from neuronkit.explain.arithmetic import bit_rows
 from neuronkit.explain.text import short
@@ -211,8 +211,9 @@ def _positions(spec: ColumnSpec, column: Column) -> FloatArray:
     if not isinstance(column, Categories):
         return column
     assert isinstance(spec, TextColumn)
-    places = {category_key(name): place for place, name in enumerate(spec.categories)}
-    return np.array([*(places.get(key, np.nan) for key in column.keys), np.nan])[column.codes]
+    places = {spec.key(name): place for place, name in enumerate(spec.categories)}
+    found = (places.get(spec.key(name), np.nan) for name in column.names)
+    return np.array([*found, np.nan])[column.codes]
 
 
 def _repeated(value: Column, count: int) -> Column:

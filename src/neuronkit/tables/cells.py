@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,9 +20,11 @@ from neuronkit.core.naming import (
     category_key,
     listed,
     number_text,
+    shared_keys,
     text_key,
 )
 from neuronkit.tables.blanks import blanks_among_categories
+from neuronkit.tables.lookalikes import cased_symbols
 from neuronkit.tables.meanings import listed_ticks
 from neuronkit.tables.numerals import (
     SECONDS_IN,
@@ -71,7 +73,8 @@ def model_columns(
         elif spec.listed_in:
             columns[spec.name] = listed_ticks(lists[spec.listed_in], spec.answer)
         else:
-            columns[spec.name] = read_categories(table, spec.name, spec)
+            columns[spec.name] = column = read_categories(table, spec.name, spec)
+            _refuse_other_codes(table, spec, column)
     return columns
 
 
@@ -92,10 +95,13 @@ def read_numbers(table: Table, name: str, like: NumberColumn | None = None) -> F
     return certain_numbers(table, name, _with_truths(scan))
 
 
-def read_categories(table: Table, name: str, spec: TextColumn | None = None) -> Categories:
+def read_categories(
+    table: Table, name: str, spec: TextColumn | None = None, levels: Sequence[object] = ()
+) -> Categories:
     """A column of categories: numbers in order, then words, each in its commonest spelling.
 
-    A category that `spec` knows takes that spelling, and is never taken for a blank.
+    A category that `spec` knows takes that spelling, and is never taken for a blank. Declared
+    `levels` that differ only by letter case stay apart.
     """
     cells = table.cells(name).distinct()
     comma = table.marks == {","} and cells.kind != "number"
@@ -103,9 +109,14 @@ def read_categories(table: Table, name: str, spec: TextColumn | None = None) -> 
     keys = list(map(category_key, spellings))
     missing = table.blanks_of(name) + (spec.missing if spec else ())
     blank = blanks_among_categories(set(keys), missing)
+    cased = spec.cased if spec else ()
+    if not spec and len(set(keys)) < len(keys):
+        cased = shared_keys(map(str, levels)) or cased_symbols(name, spellings)
+    if cased:
+        keys = [category_key(text, set(cased) - blank) for text in spellings]
     names: dict[str, str] = {}
     if spec:
-        known = codes_by_key(spec, set(keys) - blank)
+        known = codes_by_key(spec)
         names = {key: spec.categories[known[key]] for key in keys if key in known}
         if spec.tick:
             names = dict.fromkeys(blank, spec.categories[0]) | names
@@ -122,12 +133,9 @@ def read_categories(table: Table, name: str, spec: TextColumn | None = None) -> 
     return Categories(codes[cells.codes], ordered)
 
 
-def codes_by_key(spec: TextColumn, present: Set[str] = frozenset()) -> dict[str, int]:
-    """Each key that names a category, with its position. Any way to say yes matches any other.
-
-    Beside other `present` digits or letters, 1 and Y are codes of some other kind.
-    """
-    codes = {category_key(name): code for code, name in enumerate(spec.categories)}
+def codes_by_key(spec: TextColumn) -> dict[str, int]:
+    """Each key that names a category, with its position. Any way to say yes matches any other."""
+    codes = {spec.key(name): code for code, name in enumerate(spec.categories)}
     if spec.tick:
         others = dict.fromkeys(UNTICKED, 0) | dict.fromkeys(TICKED, 1)
     elif len(codes) == 2 and {TRUTH.get(key) for key in codes} == {0, 1}:
@@ -135,12 +143,31 @@ def codes_by_key(spec: TextColumn, present: Set[str] = frozenset()) -> dict[str,
         others = {key: by_truth[truth] for key, truth in TRUTH.items()}
     else:
         return codes
-    strangers = present - codes.keys() - others.keys()
-    if any(map(is_number, strangers)):
-        others = {key: code for key, code in others.items() if not key.isdigit()}
-    if any(len(key) == 1 and key.isalpha() for key in strangers):
-        others = {key: code for key, code in others.items() if len(key) > 1 or not key.isalpha()}
     return others | codes
+
+
+def _refuse_other_codes(table: Table, spec: TextColumn, column: Categories) -> None:
+    """In a column of 1 and 2, or of F and M, nothing says that 1 is yes or that F is false.
+
+    This only ever stops a table. A cell is read by itself, as every export must read it.
+    """
+    strangers = [name for name in column.names if name not in spec.categories]
+    if len(spec.categories) != 2 or not 0 < len(strangers) < len(column.names):
+        return
+    keys = {spec.key(_tidy(text, False)) for text in table.cells(spec.name).distinct().texts}
+    taken = keys & codes_by_key(spec).keys()
+    if not taken or taken & set(map(spec.key, spec.categories)) or max(map(len, taken)) > 1:
+        return
+    is_code = is_number if min(taken).isdigit() else lambda name: len(name) == 1 and name.isalpha()
+    codes = [name for name in strangers if is_code(name)]
+    # Beside both 0 and 1, or Y and N, one more code is a third answer, such as 9 for unknown.
+    if len(codes) >= min(len(taken), 2):
+        row = int((column.codes == column.names.index(codes[0])).argmax())
+        raise NeuronkitError(
+            f'{table.place(row, table.find(spec.name))}: "{codes[0]}" beside '
+            f"{listed(sorted(map(str.upper, taken)))} could mean either answer, as the model knows "
+            f"{listed(spec.categories)}.\nRecode the column as it was in training."
+        )
 
 
 def in_order(names: set[str]) -> tuple[str, ...]:
@@ -170,8 +197,8 @@ def _commonest_first(
     return sorted(counts, key=lambda pair: (-counts[pair], pair))
 
 
-def _sort_key(name: str) -> tuple[float, str]:
-    return number_readings(name).get(".", np.inf), name.lower()
+def _sort_key(name: str) -> tuple[float, str, str]:
+    return number_readings(name).get(".", np.inf), name.lower(), name
 
 
 def _tidy(text: str, decimal_comma: bool) -> str:

@@ -99,7 +99,8 @@ def type_column(
     cells, header = table.cells(name), table.headers[table.position(name)]
     missing = table.blanks_of(name)
     if name in declared.categorical or declared.order.get(name):
-        return Typed(TextColumn(name, (), missing), read_categories(table, name))
+        column = read_categories(table, name, levels=declared.order.get(name) or ())
+        return Typed(TextColumn(name, (), missing), column)
     if cells.kind == "date":
         return DATE
     trusted = name in declared.order or name in declared.special

@@ -29,8 +29,10 @@ from neuronkit.core.naming import (
     category_key,
     listed,
     listed_answers,
+    shared_keys,
     tick_categories,
 )
+from neuronkit.tables.lookalikes import cased_symbols
 
 MOST_ANSWERS, MOST_SPECIAL_CODES = 40, 20
 # The known answers must make up this share of all that a column lists, or it is prose.
@@ -102,7 +104,10 @@ def interpreted(typed: Typed, declared: Declared, cases: FloatArray | None) -> l
     if name in declared.special:
         raise NeuronkitError(f'"{name}" holds categories, so it cannot have special codes.')
     if name in declared.order:
-        return [Typed(meaning, in_given_order(name, column, declared.order[name]))]
+        column = in_given_order(name, column, declared.order[name])
+        return [Typed(meaning.but(cased=column.cased), column)]
+    if column.cased:  # With Aa beside AA, a bb that training never met is no BB either.
+        meaning = meaning.but(cased=cased_symbols(name, column.names) or column.cased)
     if ticks := _as_ticks(column):
         return [Typed(meaning.but(tick=True), ticks)]
     if order := range_order(column.names):
@@ -178,15 +183,17 @@ def in_given_order(name: str, column: Categories, order: Sequence[object] | None
             f'The order of {listed(column.names, 6)} in "{name}" is not plain from their names.\n'
             f"List them from low to high, as in {setting('order', {name: ['low', 'mid', 'high']})}."
         )
-    places = {category_key(level): at for at, level in enumerate(levels)}
+    cased = shared_keys(levels) + column.cased
+    places = {category_key(level, cased): at for at, level in enumerate(levels)}
+    keys = [category_key(text, cased) for text in column.names]
     if len(places) < len(levels):
         raise NeuronkitError(f'The order of "{name}" lists a level twice: {listed(levels)}.')
-    if unplaced := [text for text in column.names if category_key(text) not in places]:
+    if unplaced := [text for text in column.names if category_key(text, cased) not in places]:
         raise NeuronkitError(
             f'"{name}" holds {listed(unplaced, 6)}, which its order leaves out.\nAdd each to the '
             f"order, or make it a blank with {setting('missing', {name: unplaced[:1]})}."
         )
-    codes = np.array([*(places[key] for key in column.keys), -1], np.int32)
+    codes = np.array([*(places[key] for key in keys), -1], np.int32)
     return Categories(codes[column.codes], tuple(levels), ordered=True)
 
 
@@ -195,6 +202,8 @@ def evident_order(names: Sequence[str]) -> list[str]:
     if order := range_order(names):
         return [names[at] for at in order]
     by_key = {category_key(name): name for name in names}
+    if len(by_key) < len(names):  # Letter case gives no order.
+        return []
     for scale in (words.split(", ") for words in _SCALES):
         if by_key.keys() <= set(scale):
             return [by_key[key] for key in scale if key in by_key]

@@ -110,6 +110,9 @@ def to_c(
     code, inputs = program(network, syntax), network.inputs
     keys = {spec.name: _keys(spec, syntax, f"{name.upper()}_BLANK") for spec in syntax.texts}
     every_key = [key for own in keys.values() for key in own]
+    cased = [(spec.name, key) for spec in syntax.texts for key in spec.cased]
+    cased_keys = [key for spec in syntax.texts for key in cell_rules.cased_keys(spec)]
+    every_key += [key for _, key in cased]
     swaps = dict.fromkeys(cell_rules.SPACES, " ") | dict.fromkeys(cell_rules.INVISIBLE, "")
     return syntax.source(
         "model.c.jinja",
@@ -124,6 +127,8 @@ def to_c(
         keys=keys,
         longest_key=max((len(key.encode()) for key in every_key), default=0),
         swaps=swaps | cell_rules.lower_cases(every_key) | cell_rules.full_widths(every_key),
+        cased=cased,
+        cased_swaps=swaps | cell_rules.full_widths(cased_keys, keep_case=True),
     )
 
 

@@ -94,7 +94,8 @@ def _reader(spec: ColumnSpec, inputs: Inputs) -> str:
             key: spec.categories[code] for key, code in cell_rules.category_codes(spec).items()
         }
         own = f", blanks={cell_rules.own_blanks(spec)!r}" if spec.missing else ""
-        return f"category({names!r}{own})"
+        cased = f", cased={list(spec.cased)!r}" if spec.cased else ""
+        return f"category({names!r}{own}{cased})"
     arguments = ["words=TRUTHS"] if cell_rules.truths(spec) else []
     if spec.missing:
         arguments.append(

@@ -192,13 +192,16 @@ def _failure(message: str, dialect: Dialect) -> str:
     return f"abs({failed_cast} - {2**63 - 1} - 1)" if dialect == "portable" else failed_cast
 
 
-def read_category(spec: TextColumn, cell: str, name: str, dialect: Dialect) -> list[str]:
+def read_category(
+    spec: TextColumn, cell: str, name: str, dialect: Dialect, *, keep_case: bool = False
+) -> list[str]:
     """Expressions to apply in turn, to get a category's key or NULL.
 
     The first reads `cell`, and each later one reads the one before as `name`.
     """
     known = cell_rules.category_codes(spec).keys()
     keys = [category_key(spec.answer)] if spec.listed_in else [*known, *cell_rules.own_blanks(spec)]
+    keys = cell_rules.cased_keys(spec) if keep_case else [*keys, *spec.cased]
     text, swaps, ends = as_text(cell, dialect), [], ""
     if runs_in_sqlite(dialect):
         swaps = [(f"spelling.{mark}", "''") for mark in cell_rules.INVISIBLE.values()]
@@ -210,7 +213,9 @@ def read_category(spec: TextColumn, cell: str, name: str, dialect: Dialect) -> l
         invisible, spaces = _PATTERNS[dialect]
         text = f"regexp_replace(regexp_replace({text},{BREAK}  {invisible}, '', 'g'),"
         text += f"{BREAK}  {spaces}, ' ', 'g')"
-    wide = cell_rules.full_widths([*keys, *ANSWER_SEPARATORS] if spec.listed_in else keys)
+    wide = cell_rules.full_widths(
+        [*keys, *ANSWER_SEPARATORS] if spec.listed_in else keys, keep_case=keep_case
+    )
     if runs_in_sqlite(dialect):
         swaps += [(quoted(old), quoted(new)) for old, new in wide.items()]
     elif wide:
@@ -218,16 +223,19 @@ def read_category(spec: TextColumn, cell: str, name: str, dialect: Dialect) -> l
             f"translate({text},{BREAK}  {quoted(''.join(wide))}, {quoted(''.join(wide.values()))})"
         )
     # Whether `lower` knows letters beyond ASCII depends on the engine and its locale.
-    swaps += [(quoted(old), quoted(new)) for old, new in cell_rules.lower_cases(keys).items()]
+    if not keep_case:
+        swaps += [(quoted(old), quoted(new)) for old, new in cell_rules.lower_cases(keys).items()]
     passes = [] if swaps else [text]
     for start in range(0, len(swaps), _MOST_REPLACEMENTS):
         batch = [f"{old}, {new})" for old, new in swaps[start : start + _MOST_REPLACEMENTS]]
         opening = "replace(" * len(batch) + (BREAK if len(batch) > 4 else "")
         passes.append(indented(f"{opening}{text},{BREAK}") + listing(batch))
         text = name
-    passes[-1] = f"lower(trim({passes[-1]}{ends}))"
+    passes[-1] = f"trim({passes[-1]}{ends})" if keep_case else f"lower(trim({passes[-1]}{ends}))"
     if spec.listed_in:
         return [*passes, *_listed(name, cell_rules.folded(keys[0]))]
+    if keep_case:  # Its key in lower case has already been found.
+        return [*passes, f"rtrim({name}, '.')"]
     last_letter = f"substr({name}, length({name}) - 1, 1)"
     has_stop = f"{name} LIKE '%_.' AND {last_letter} >= 'a'"
     passes.append(case([(has_stop, f"rtrim({name}, '.')")], name))

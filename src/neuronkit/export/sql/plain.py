@@ -9,7 +9,7 @@ from sqlglot import exp
 from neuronkit.core.columns import ColumnSpec, NumberColumn, TextColumn
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.features import Number
-from neuronkit.core.naming import ANSWER_SEPARATORS, find_name, number_text
+from neuronkit.core.naming import ANSWER_SEPARATORS, category_key, find_name, number_text
 from neuronkit.core.network import Network
 from neuronkit.explain.text import rounded
 from neuronkit.export import cell_rules
@@ -27,11 +27,15 @@ _EXPECTS = (
 )
 # These store a name that was not quoted in capitals, and then only match it so.
 _CAPITALS = ("oracle", "snowflake")
+# The usual collations of these ignore letter case.
+_WITH_CASE = {"mysql": "CAST({} AS BINARY)", "tsql": "{} COLLATE Latin1_General_BIN2"}
 _NUMERAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 
 
 class _Plain(SqlSyntax):
     """Written as PostgreSQL, which sqlglot then translates."""
+
+    engine = ""
 
     def cell(self, spec: ColumnSpec) -> str:
         return f"t.{quoted_name(spec.header)}"
@@ -60,7 +64,14 @@ class _Plain(SqlSyntax):
             return f"{self.cell(spec)} IN ({', '.join(names)})"
         if _is_yes_or_no(spec):
             names = [key for key, code in cell_rules.category_codes(spec).items() if code in codes]
-        return self._text_in(spec, names)
+        exact = [name for name in names if category_key(name) in spec.cased]
+        if not exact:
+            return self._text_in(spec, names)
+        cell = _WITH_CASE.get(self.engine, "{}").format(f"TRIM({self.cell(spec)})")
+        tests = [f"{cell} IN ({', '.join(map(quoted, exact))})"]
+        if others := [name for name in names if name not in exact]:
+            return f"({self.any_of([*tests, self._text_in(spec, others)])})"
+        return tests[0]
 
     def _text_in(self, spec: TextColumn, names: Sequence[str]) -> str:
         cell = f"CAST({self.cell(spec)} AS VARCHAR(99))" if _is_yes_or_no(spec) else self.cell(spec)
@@ -104,6 +115,7 @@ def plain_query(network: Network, table: str, dialect: str | None, reasons: int)
         )
     engine = PLAIN_DIALECTS[find_name(dialect, PLAIN_DIALECTS, "dialect")] if dialect else ""
     syntax = _Plain(network)
+    syntax.engine = engine
     syntax.reserved = [name.lower() for name in network.inputs.order]
     arithmetic = Arithmetic(network, syntax)
     total = arithmetic.add_points(card)

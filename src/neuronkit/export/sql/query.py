@@ -243,7 +243,15 @@ def _passes(spec: ColumnSpec, name: str, dialect: Dialect, inputs: Inputs) -> li
     # Without the table's name, SQLite takes a misspelt "column" for a piece of text.
     cell = f"the_table.{quoted_name(spec.header)}"
     if isinstance(spec, TextColumn):
-        return [[f"{text} AS {name}"] for text in read_category(spec, cell, name, dialect)]
+        passes = [[f"{text} AS {name}"] for text in read_category(spec, cell, name, dialect)]
+        if not spec.cased:
+            return passes
+        cased = name.removesuffix("cell") + "cased"
+        exact = read_category(spec, cell, cased, dialect, keep_case=True)
+        for at, own in enumerate(passes):
+            own.append(f"{exact[at]} AS {cased}" if exact[at:] else cased)
+        is_cased = one_of(name, map(cell_rules.folded, spec.cased))
+        return [*passes, [f"{case([(is_cased, cased)], name)} AS {name}"]]
     n_columns, ends = len(inputs.columns), cell_rules.end_cuts(spec, inputs)
     collated = dialect != "portable" or n_columns <= _MOST_SUBQUERIES
     lowered = f"lower(trim({as_text(cell, dialect, collated=collated)}))"

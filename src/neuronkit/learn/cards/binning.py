@@ -148,7 +148,9 @@ def _bin_groups(
     column: Categories, groups: Sequence[Sequence[str]], codes: NDArray[np.uint8]
 ) -> tuple[IntArray, int, float]:
     """As `_bin_categories`, for the user's groups. The categories in none make one more."""
-    places = {category_key(name): at for at, group in enumerate(groups) for name in group}
+    places = {
+        category_key(name, column.cased): at for at, group in enumerate(groups) for name in group
+    }
     bins = np.array([places.get(key, len(groups)) for key in column.keys], np.intp)
     count = len(groups) + int((bins[column.counts() > 0] == len(groups)).any())
     bins[bins == count] = -1

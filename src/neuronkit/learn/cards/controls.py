@@ -139,13 +139,13 @@ def _check_groups(
     if not isinstance(column, Categories):
         raise NeuronkitError(f'"{name}" holds numbers, so its bands are cuts, such as 50 and 65.')
     named = [category for group in groups for category in group]
-    if unknown := [category for category in named if category_key(category) not in column.keys]:
+    keys = [category_key(category, column.cased) for category in named]
+    if unknown := [one for one, key in zip(named, keys, strict=True) if key not in column.keys]:
         known = [category for category in column.names if category != POOLED]
         raise NeuronkitError(
             f'A band of "{name}" names {listed(unknown)}, but its categories are {listed(known)}. '
             "One with under five rows cannot be named."
         )
-    keys = [*map(category_key, named)]
     if twice := [
         category for category, key in zip(named, keys, strict=True) if keys.count(key) > 1
     ]:

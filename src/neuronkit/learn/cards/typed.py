@@ -25,6 +25,7 @@ from neuronkit.core.network import Network
 from neuronkit.core.readout import Estimates, Grades, Label, LabelValue, Readout
 from neuronkit.data.follow_up import Horizons, typed_readout
 from neuronkit.explain.text import short
+from neuronkit.tables.lookalikes import cased_symbols
 from neuronkit.tables.numerals import CURRENCY, SECONDS_IN
 
 INFINITY = Decimal("Infinity")
@@ -173,7 +174,8 @@ class Line:
 def column_features(lines: Sequence[Line]) -> tuple[ColumnSpec, Scored]:
     name = lines[0].column
     claims = [(alternative, line) for line in lines for alternative in _alternatives(line)]
-    _refuse_repeats(claims)
+    cased = cased_symbols(name, (claim for claim, _ in claims if isinstance(claim, str)))
+    _refuse_repeats(claims, cased)
     special = {claim: line.points for claim, line in claims if isinstance(claim, Special)}
     otherwise = special.get(Special.OTHERWISE)
     rest = otherwise or 0.0
@@ -195,7 +197,9 @@ def column_features(lines: Sequence[Line]) -> tuple[ColumnSpec, Scored]:
     others = (opposite,) if opposite else ()
     scored: Scored = [(OneOf(name, tuple(group)), line.points) for line, group in groups.items()]
     scored.append((OneOf(name, others, blank=blank[1] == rest, unseen=True), rest))
-    spec = TextColumn(name, (*named, *others), blank_is_answer=Special.BLANK in special)
+    spec = TextColumn(
+        name, (*named, *others), blank_is_answer=Special.BLANK in special, cased=cased
+    )
     return spec, scored if blank[1] == rest else [*scored, blank]
 
 
@@ -206,10 +210,10 @@ def _alternatives(line: Line) -> list[Alternative]:
         raise line.error(str(error)) from None
 
 
-def _refuse_repeats(claims: Sequence[tuple[Alternative, Line]]) -> None:
+def _refuse_repeats(claims: Sequence[tuple[Alternative, Line]], cased: tuple[str, ...]) -> None:
     earlier: dict[Alternative, Line] = {}
     for claim, line in claims:
-        key = category_key(claim) if isinstance(claim, str) else claim
+        key = category_key(claim, cased) if isinstance(claim, str) else claim
         if key in earlier:
             raise _overlap(line, earlier[key])
         earlier[key] = line
