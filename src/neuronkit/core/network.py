@@ -339,6 +339,10 @@ class Network(Structure):
 
     def fingerprint(self) -> str:
         """Stands for what a card's totals mean, which a table is fitted to."""
+        return self._fingerprint
+
+    @cached_property
+    def _fingerprint(self) -> str:
         return fingerprint(self.inputs.features, self.weights, self.readout.labels)
 
     # Showing and keeping. These load their packages on first use.

@@ -185,5 +185,5 @@ class TrainingShares(Record, frozen=True):
 def fingerprint(features: Sequence[Feature], points: FloatArray, labels: Sequence[object]) -> str:
     """Changes with anything that changes what a total means, which the threshold does not."""
     lines = msgspec.to_builtins(list(zip(features, (points + 0.0).tolist(), strict=True)))
-    facts = sorted(json.dumps(line, sort_keys=True) for line in lines)
+    facts = sorted(map(json.JSONEncoder(sort_keys=True).encode, lines))
     return hashlib.sha256(json.dumps([facts, labels]).encode()).hexdigest()[:16]

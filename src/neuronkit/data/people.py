@@ -22,7 +22,7 @@ from neuronkit.tables.screening import (
     named_as_person,
     named_as_quantity,
 )
-from neuronkit.tables.storage import Cells
+from neuronkit.tables.storage import Cells, NumberCells, TextCells
 from neuronkit.tables.table import Table
 
 # A group's number is below this, so it fits a float exactly.
@@ -61,7 +61,7 @@ def find_people(
     found = People([], [])
     for name in names if table.n_rows > TOY_CASES else ():
         cells = table.cells(name)
-        if cells.kind == "date" or table.order(name):
+        if cells.kind == "date" or cells.order or _has_few_values(cells):
             continue
         glance = cells.take(np.arange(0, len(cells), 1 + len(cells) // _GLANCE))
         top, others = glance.plain_numbers("."), [other for other in names if other != name]
@@ -121,6 +121,14 @@ def are_long_numbers(values: FloatArray) -> bool:
 def _hashes(keys: Iterable[str]) -> IntArray:
     digests = (blake2b(key.encode(errors="replace"), digest_size=8).digest() for key in keys)
     return np.frombuffer(b"".join(digests), np.int64) % GROUP_NUMBERS
+
+
+def _has_few_values(cells: Cells) -> bool:
+    """A quick look that rules out most columns: too few categories or whole numbers for people."""
+    if isinstance(cells, NumberCells):
+        span = float(np.fmax.reduce(cells.values)) - float(np.fmin.reduce(cells.values))
+        return span + 2 < _FEWEST_PEOPLE  # Both ends count, and a blank.
+    return isinstance(cells, TextCells) and len(cells.texts) < _FEWEST_PEOPLE
 
 
 def _is_text(cells: Cells, no_number: NDArray[np.bool_]) -> bool:
@@ -190,7 +198,8 @@ class _Members(NamedTuple):
         stride = (len(codes) // _ROWS_EXAMINED) | 1
         rows = np.flatnonzero(codes // stride * stride == codes)
         rows = rows[np.argsort(codes[rows], kind="stable")]
-        starts = np.flatnonzero(np.diff(codes[rows], prepend=np.nan) != 0)
+        ordered = codes[rows]
+        starts = np.flatnonzero(np.concatenate([[len(rows) > 0], ordered[1:] != ordered[:-1]]))
         few = len(starts) < max(_FEWEST_PEOPLE, len(rows) / MOST_ROWS_EACH)
         return None if few or len(starts) > 0.8 * len(rows) else _Members(rows, starts)
 
@@ -209,7 +218,7 @@ class _Members(NamedTuple):
 
     def share_one(self, values: NDArray[Any]) -> bool:
         """Whether each category's rows agree in `values`, far beyond chance."""
-        sizes = np.diff(self.starts, append=len(values))
+        sizes = np.concatenate([self.starts[1:], [len(values)]]) - self.starts
         differs = values != values[self.starts].repeat(sizes)
         mixed = np.count_nonzero(np.add.reduceat(differs.astype(np.intp), self.starts))
         if mixed > (1 - _UNMIXED_SHARE) * len(sizes):

@@ -14,9 +14,9 @@ import numpy as np
 
 from neuronkit.core.arrays import FloatArray, IntArray, as_decimals
 from neuronkit.core.card import Card, Item, reachable_totals
-from neuronkit.core.columns import Categories, Column, blanks
+from neuronkit.core.columns import Categories, Column, TextColumn, blanks
 from neuronkit.core.features import OneOf
-from neuronkit.core.inputs import numbered
+from neuronkit.core.inputs import CategoryLookup, numbered
 from neuronkit.core.naming import counted
 from neuronkit.core.network import Network
 from neuronkit.core.outputs import TrainingShares
@@ -39,16 +39,23 @@ class Partition:
     only: int | None = None
 
     @cached_property
+    def points(self) -> list[float]:
+        points: list[float] = self.item.weights.tolist()
+        return points if self.only is None else [0.0, points[self.only]]
+
+    @cached_property
     def lines(self) -> list[tuple[str, float]]:
         """Each line's condition and points."""
-        lines = [(line.condition, line.points) for line in self.item.lines]
-        return lines if self.only is None else [("anything else", 0.0), lines[self.only]]
+        words = [line.condition for line in self.item.lines]
+        words = words if self.only is None else ["anything else", words[self.only]]
+        return list(zip(words, self.points, strict=True))
 
     def places(self, column: Column) -> IntArray:
         """Each row's position in `lines`."""
-        if isinstance(column, Categories):  # Each category is looked up once, and last a blank.
-            each = replace(column, codes=np.append(np.arange(len(column.names)), -1))
-            return self._numbered(list(self.item.met(each).T))[column.codes]
+        if isinstance(column, Categories):
+            assert isinstance(self.item.spec, TextColumn)
+            lookup = CategoryLookup(self.item.spec, self.item.features)
+            return self._numbered(list(lookup.values.T))[lookup.lines(column)]
         numeric = (one for one in self.item.features if not isinstance(one, OneOf))
         return self._numbered([feature.encode(column) for feature in numeric])
 
@@ -64,7 +71,7 @@ class Partition:
 def partitions(card: Card | None) -> Iterator[Partition]:
     for item in card.items if card else ():
         if card and card.is_checklist:
-            yield from (Partition(item, only) for only in range(len(item.lines)))
+            yield from (Partition(item, only) for only in range(len(item.features)))
         else:
             yield Partition(item)
 
@@ -121,9 +128,8 @@ class Census:
 
     def __init__(self, network: Network) -> None:
         self._network, self.partitions = network, list(partitions(network.card))
-        self._lines = [np.zeros(len(one.lines)) for one in self.partitions]
-        points = ([worth for _, worth in one.lines] for one in self.partitions)
-        self._grid = reachable_totals(points)
+        self._lines = [np.zeros(len(one.points)) for one in self.partitions]
+        self._grid = reachable_totals(one.points for one in self.partitions)
         self._totals = np.zeros(len(self._grid))
         self._blanks: dict[str, FloatArray] = {}
         self.rows, self._unit, self._weight, self._squares = 0, 0.0, 0.0, 0.0
@@ -146,7 +152,7 @@ class Census:
         totals = np.zeros(len(weights))
         for one, own, counts in zip(self.partitions, places, self._lines, strict=True):
             counts += np.bincount(own, weights, len(counts))
-            totals += np.array([points for _, points in one.lines])[own]
+            totals += np.array(one.points)[own]
         if card := self._network.card:
             nearest = _nearest(self._grid, totals, card.has_whole_points)
             answered = weights * self._network.inputs.answerable(columns)
@@ -205,7 +211,7 @@ class Census:
         return self._weight**2 / self._squares
 
     def _input_names(self, partition: Partition) -> list[str]:
-        names = [self._network.inputs.names[line.input] for line in partition.item.lines]
+        names = [self._network.inputs.names[at] for at in partition.item.inputs]
         return names if partition.only is None else [names[partition.only]]
 
     def _shift(

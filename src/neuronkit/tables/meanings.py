@@ -307,8 +307,8 @@ def _special_codes(
                 f'The special codes of "{name}" must be 1 to {MOST_SPECIAL_CODES} finite numbers.'
             )
         return tuple(codes.tolist())
-    ends = (np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0))
-    if not any(end in SENTINELS for end in ends):
+    ends = {np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)}
+    if ends.isdisjoint(SENTINELS.tolist()):
         return ()
     levels = np.unique(values[abs(values) < BEYOND])
     is_code = np.isin(levels, SENTINELS)

@@ -1,7 +1,7 @@
 """From points per bin to the lines of a card, for any kind of outcome."""
 
 import math
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -72,11 +72,11 @@ def _lines(
         points[at] if bins.rows[column, at] else neutral for at in range(len(given), len(points))
     )
     # Bins with equal points share a line, if they are neighbours or have no order.
-    line_of = np.cumsum([0, *(np.diff(given) != 0)]).tolist()
+    line_of = list(accumulate((low != high for low, high in pairwise(given)), initial=0))
     if bins.fixed[column]:
         line_of = list(range(len(given)))
     elif bins.shapes[column] == UNORDERED:
-        line_of = np.unique(given, return_inverse=True)[1].tolist()
+        line_of = list(map(sorted(set(given)).index, given))
     starts = [line_of.index(line) for line in range(max(line_of) + 1)]
     worths = [given[start] for start in starts]
     for_blank = worths.index(blank) if blank in worths else None
