@@ -166,7 +166,8 @@ def _typed_numbers(table: Table, name: str, scan: Scan, declared: Declared) -> T
 
 def _early_reason(table: Table, name: str, header: str) -> str | None:
     """Spares tidying and sorting a million identifiers or dates only to leave them out."""
-    if table.n_rows < 10 * _TOP_ROWS:
+    cells = table.cells(name)
+    if len(cells.texts if isinstance(cells, TextCells) else cells) < 10 * _TOP_ROWS:
         return None
     top = table.only(name).take(np.arange(_TOP_ROWS))
     if _holds_numbers(scan_column(top, name)):
@@ -175,7 +176,7 @@ def _early_reason(table: Table, name: str, header: str) -> str | None:
     reason = reason_to_leave_out(header, column)
     if reason is None or reason == DATE:
         return reason
-    distinct = len(table.cells(name).distinct().texts) > table.n_rows / 2
+    distinct = len(cells.distinct().texts) > table.n_rows / 2
     return reason if distinct and not several_answers(column) else None
 
 

@@ -23,6 +23,7 @@ from neuronkit.core.columns import (
 )
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.naming import (
+    ANSWER_SEPARATORS,
     TICKED,
     UNTICKED,
     YES,
@@ -128,6 +129,8 @@ def interpreted(typed: Typed, declared: Declared, cases: FloatArray | None) -> l
 
 def several_answers(column: Categories, cases: FloatArray | None = None) -> list[str]:
     """The answers that a "tick all that apply" column lists, or none if it is no such column."""
+    if not any(separator in name for name in column.names for separator in ANSWER_SEPARATORS):
+        return []
     lists = [listed_answers(name) for name in column.names]
     first = {key for answers in lists for key in list(answers)[:1]}
     # In "Paris, France" and "Yes, often", no part comes first in one cell and later in another.
@@ -219,7 +222,8 @@ def range_order(names: Sequence[str]) -> list[int] | None:
     """The positions of names like "under 40", "40-49" and "50+" from low to high, or None."""
     spans = []
     for name in names:
-        numbers = _numbers_in(name)
+        if not (numbers := _numbers_in(name)):
+            return None
         if multiples := [_MULTIPLES[unit[0]] for unit in _MULTIPLE.findall(name.lower())]:
             # "1-5k" is in thousands throughout, and "500-1k" only at its end.
             shared = len(multiples) == 1 and numbers[0] <= numbers[-1]
