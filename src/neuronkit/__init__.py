@@ -25,8 +25,9 @@ if TYPE_CHECKING:
     from neuronkit.logic.minimal import minimal_neuron
     from neuronkit.logic.separability import separable
     from neuronkit.logic.synthesis.search import synthesize
-    from neuronkit.workflow.evaluating import evaluate, recalibrate, refit, stability
+    from neuronkit.workflow.evaluating import evaluate, stability
     from neuronkit.workflow.fitting import fit_table
+    from neuronkit.workflow.updating import recalibrate, refit
 
 # Names load on first use, since scikit-learn and Numba take over a second to import.
 _MODULES = {
@@ -59,8 +60,8 @@ _HOMES = {
     "fit_table": "workflow.fitting",
     "load": "core.model_file",
     "minimal_neuron": "logic.minimal",
-    "recalibrate": "workflow.evaluating",
-    "refit": "workflow.evaluating",
+    "recalibrate": "workflow.updating",
+    "refit": "workflow.updating",
     "separable": "logic.separability",
     "stability": "workflow.evaluating",
     "synthesize": "logic.synthesis.search",

@@ -1,12 +1,15 @@
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import mean_absolute_error, r2_score, roc_auc_score
 
-from neuronkit import MCPNeuron, card
+from neuronkit import MCPNeuron, card, evaluate, fit_table, recalibrate, refit, stability
 from neuronkit.evaluation import predictions
 from neuronkit.tables.frames import frame_table
-from neuronkit.workflow import evaluating
+from neuronkit.tables.reading import read_ahead
+from neuronkit.workflow import evaluating, previewing
 
 
 @pytest.fixture
@@ -55,9 +58,86 @@ def test_a_tally_recalibrates_as_its_rows_would():
         }
     )
     typed = card({"x": {">= 1": 1}}, threshold=1, target="y", labels=(0, 1))
-    counted, _ = evaluating.recalibrate(typed, [frame_table(tally)], row_weight="n")
-    spelled_out, _ = evaluating.recalibrate(
-        typed, [frame_table(tally.loc[tally.index.repeat(tally.n)])]
-    )
+    counted, _ = recalibrate(typed, [frame_table(tally)], row_weight="n")
+    spelled_out, _ = recalibrate(typed, [frame_table(tally.loc[tally.index.repeat(tally.n)])])
     assert counted.risks.risks == pytest.approx(spelled_out.risks.risks)
     assert counted.risks.risks == pytest.approx([0.1, 0.8], abs=0.01)
+
+
+@pytest.fixture
+def tally():
+    """A row for each of 1,500 kinds of case and answer, with R's column of row names."""
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(
+        itertools.product((0, 1), range(50), ["", *"abcdefghijklmn"]), columns=["y", "x", "site"]
+    )
+    means = np.where(rows.y, 1 + rows.x, 50 - rows.x)
+    return rows.assign(n=1 + random.poisson(means), rownames=np.arange(len(rows)) + 1)
+
+
+OVER_25 = card({"x": {">= 25": 1}}, threshold=1, target="y", labels=(0, 1))
+
+
+def doors(table):
+    """The same rows in memory, in batches of either order, and from a source that is read once."""
+    shuffled = table.sample(frac=1, random_state=0)
+    return [table, batches(table), batches(table[::-1]), iter(batches(shuffled))]
+
+
+@pytest.mark.parametrize("most_rows", [200, 10_000])
+def test_a_tally_is_told_from_the_whole_table(tally, monkeypatch, most_rows):
+    monkeypatch.setattr(previewing, "MOST_TALLY_ROWS", most_rows)
+    cases = tally.loc[tally.index.repeat(tally.n), ["x", "y"]]
+    expected = evaluate(OVER_25, cases).results
+    assert fit_table(tally, "y", row_weight="n", validate=False).facts.weighting == "counts"
+    for source in doors(tally):
+        found = evaluate(OVER_25, source, row_weight="n")
+        assert found.results.rows == len(cases)
+        assert found.results.auc.low == pytest.approx(expected.auc.low)
+        assert "read as counts" in found.text()
+    assert refit(OVER_25, batches(tally), row_weight="n")[1].results.rows == len(cases)
+
+
+@pytest.mark.parametrize("late", ["a repeat", "a fraction"])
+def test_a_late_row_can_show_that_weights_are_no_tally(tally, late):
+    tally = tally.sort_values(["x", "site"])
+    last = tally[:1] if late == "a repeat" else tally[:1].assign(x=50, n=1.5)
+    for source in doors(table := pd.concat([tally, last.assign(rownames=0)])):
+        found = evaluate(OVER_25, source, row_weight="n")
+        assert (found.weighting, found.results.rows) == ("sampling", len(table))
+
+
+def test_a_long_file_and_a_pipe_are_previewed_whole(tally, tmp_path, monkeypatch):
+    monkeypatch.setattr("neuronkit.tables.delimited.BLOCK_BYTES", 4000)
+    monkeypatch.setattr("neuronkit.tables.delimited.SMALL_BYTES", 0)
+    tally.to_csv(path := tmp_path / "tally.csv", index=False)
+    assert len(list(read_ahead(path))) > 2
+    for source in (path, read_ahead(path)):
+        assert evaluate(OVER_25, source, row_weight="n").results.rows == tally.n.sum()
+
+
+def test_stability_counts_a_tallys_cases_when_told(tally):
+    fitted = fit_table(tally, "y", row_weight="n", validate=False).network
+    assert stability(fitted, tally, "n", "counts") == evaluate(fitted, tally, "y", "n").stability
+
+
+def test_a_repeated_identifier_is_the_group_wherever_it_repeats(table):
+    once, neuron = table[:500].assign(patient=np.arange(500)), MCPNeuron({"x": 1}, 0)
+    alone = evaluate(neuron, once, "y")
+    assert alone.group is None
+    for source in doors(pd.concat([once] * 4)):
+        found = evaluate(neuron, source, "y")
+        assert found.group == "patient"
+        assert found.results.auc.low == pytest.approx(alone.results.auc.low, abs=1e-4)
+
+
+@pytest.mark.parametrize("most_counted", [1000, 10_000])
+def test_subgroups_are_cut_at_the_quartiles_of_the_whole_table(table, monkeypatch, most_counted):
+    monkeypatch.setattr("neuronkit.evaluation.evidence._MOST_COUNTED_NUMBERS", most_counted)
+    ages = pd.concat([table.assign(age=np.linspace(20, 100, len(table))), table[:600]])
+    table = ages.astype({"age": object}).fillna("NA")
+    bands = ["under 40", "40 to under 60", "60 to under 80", "80 or more"]
+    for source in doors(table):
+        found = evaluate(MCPNeuron({"x": 1}, 0), source, "y", by="age").subgroups["age"]
+        assert list(found) == [*bands, "(blank)"]
+        assert [one.rows for one in found.values()] == [1500] * 4 + [600]

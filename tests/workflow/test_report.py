@@ -14,8 +14,8 @@ from neuronkit import NeuronkitError, evaluate, fit_table, recalibrate
 from neuronkit.core.features import Band
 from neuronkit.explain.text import chance_text
 from neuronkit.tables.reading import ReadOptions, read_table
-from neuronkit.workflow.evaluating import refit
 from neuronkit.workflow.report import report_html
+from neuronkit.workflow.updating import refit
 
 SCRIPT = "</script><script>document.title='run'</script>"
 

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from neuronkit.tables.reading import ReadOptions
 
 _REFITTING = {f"{topic}, with --refit": own for topic, own in CARD_SCALE.items()}
+_WEIGHTS = ("row_weight", "weighting")
 
 
 @reads_table
@@ -64,8 +65,8 @@ def evaluate(
 ) -> None:
     """Judge a model on a table that has the true answers."""
     from neuronkit.core.model_file import load
-    from neuronkit.tables.reading import read_ahead
-    from neuronkit.workflow import evaluating
+    from neuronkit.workflow import evaluating, updating
+    from neuronkit.workflow.previewing import Batches
 
     network = load(model)
     if refit and recalibrate:
@@ -87,13 +88,13 @@ def evaluate(
     if recalibrate or refit:
         output = output or model.with_suffix(".refitted.json" if refit else ".recalibrated.json")
     check_outputs([output, report], [model, table, *filter(None, [against])])
-    batches = counting_rows(read_ahead(table, reading))
+    batches = Batches(table, reading, counting_rows)
     if stability:
-        shifts = evaluating.stability(network, batches, settings.get("row_weight"))
+        shifts = evaluating.stability(network, batches, *map(settings.get, _WEIGHTS))
         _say_stability(shifts, everything, json)
         return
     if recalibrate or refit:
-        renew = evaluating.refit if refit else evaluating.recalibrate
+        renew = updating.refit if refit else updating.recalibrate
         network, evaluation = renew(network, batches, target, against=against, **settings)
     else:
         evaluation = evaluating.evaluate(network, batches, target, against=against, **settings)

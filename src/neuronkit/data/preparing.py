@@ -229,11 +229,7 @@ def prepare_for(
             f"{setting('target')}.\n{table.suggest(target.name)}"
         )
     labelled, dataset, n_unanswered = labelled_rows(table, target, roles.row_weight)
-    if dataset.weights is not None:
-        # Whether this is a tally depends on all of its columns, not only on those of the model.
-        others = set(labelled.names) - set(map(labelled.find, roles.not_inputs))
-        cases = {name: read_categories(labelled, name) for name in others if not weighting}
-        dataset = replace(dataset, data=cases).weighted(dataset.weights, weighting)
+    dataset = dataset.weighted(dataset.weights, weighting or "sampling")
     groups = group_numbers(labelled, roles.group) if roles.group else None
     return replace(
         dataset, data=input_columns(labelled, network.inputs), groups=groups

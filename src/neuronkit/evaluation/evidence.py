@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 import numpy as np
 
 from neuronkit.core.arrays import FloatArray, IntArray
-from neuronkit.core.columns import Categories
+from neuronkit.core.columns import Categories, Column
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.naming import number_text
 from neuronkit.core.network import Network
@@ -44,6 +44,8 @@ from neuronkit.tables.table import Table
 MOST_SUBGROUPS = 50
 # A column of numbers with more values than this is cut at its quartiles.
 _MOST_NUMBERED_SUBGROUPS = 12
+# Past this many different numbers, quartiles are found from their leading digits.
+_MOST_COUNTED_NUMBERS = 1 << 17
 # Smaller subgroups are pooled: their figures would say little, and could tell of one person.
 LEAST_SUBGROUP_ROWS = 10
 _BLANK, _POOLED = "(blank)", "(small groups)"
@@ -234,16 +236,20 @@ class Collector:
 
 
 class Subgroups:
-    """Predictions sorted by the values of some columns, batch after batch."""
+    """Predictions sorted by the values of some columns, batch after batch.
 
-    def __init__(self) -> None:
+    If the rows come in more than one batch, give the `bands` that `Quartiles` finds in them all.
+    """
+
+    def __init__(self, bands: Mapping[str, dict[str, float]] | None = None) -> None:
         self._tallies: dict[str, dict[str, Tally]] = {}
-        self._bands: dict[str, dict[str, float]] = {}
+        self._bands = dict(bands or {})
 
-    def add(self, tags: Mapping[str, Categories], found: Predictions) -> None:
-        for name, column in tags.items() if len(found) else ():
+    def add(self, tags: Mapping[str, Column], found: Predictions) -> None:
+        """A column that has bands may come as numbers."""
+        for name, tag in tags.items() if len(found) else ():
             tallies = self._tallies.setdefault(name, {})
-            column = self._banded(name, column, found.sample.cases)
+            column = self._banded(name, tag, found.sample.cases)
             for code in np.unique(column.codes).tolist():
                 value = _BLANK if code < 0 else column.names[code]
                 # Batches may spell one category in different ways.
@@ -267,20 +273,49 @@ class Subgroups:
             }
         return by_column
 
-    def _banded(self, name: str, column: Categories, cases: FloatArray) -> Categories:
-        """The first batch settles whether a column is cut into bands, and where."""
-        numbers = as_numbers(column)
+    def _banded(self, name: str, column: Column, cases: FloatArray) -> Categories:
         if name not in self._bands:
-            self._bands[name] = _quartile_bands(column, cases)
-        if not (bands := self._bands[name]):
+            self._bands[name] = Quartiles().add(column, cases).bands()
+        if not (bands := self._bands[name]) or (numbers := _row_numbers(column)) is None:
+            assert isinstance(column, Categories)
             return column
-        if numbers is None:
-            raise NeuronkitError(
-                f'"{name}" began with numbers and goes on with text, so {setting("by")} cannot '
-                "cut it into bands. Correct those cells, or leave them empty."
-            )
         places = np.searchsorted(list(bands.values()), numbers, "right") - 1
-        return replace(column, codes=np.append(places, -1)[column.codes], names=tuple(bands))
+        return Categories(np.where(np.isnan(numbers), -1, places), tuple(bands))
+
+
+class Quartiles:
+    """Counts a column's numbers, batch after batch, to cut it into subgroups."""
+
+    def __init__(self) -> None:
+        self._numbers: FloatArray = np.zeros(0)
+        self._cases: FloatArray = np.zeros(0)
+        self._has_text, self._dropped_bits = False, 0
+
+    def add(self, column: Column, cases: FloatArray) -> Self:
+        if (numbers := _row_numbers(column)) is None:
+            self._has_text = True
+            return self
+        given = ~np.isnan(numbers)
+        cases = np.append(self._cases, cases[given])
+        bits = np.append(self._numbers, numbers[given]).view(np.int64)
+        # Dropping digits, unlike pooling neighbours, ends the same in any order of the rows.
+        while True:
+            coarse = (bits >> self._dropped_bits << self._dropped_bits).view(np.float64)
+            self._numbers, places = np.unique(coarse, return_inverse=True)
+            if len(self._numbers) <= _MOST_COUNTED_NUMBERS:
+                break
+            self._dropped_bits += 4
+        self._cases = np.bincount(places, cases).astype(np.float64)
+        return self
+
+    def bands(self) -> dict[str, float]:
+        """Each band's name and lower end, for a column of many numbers. Else nothing."""
+        if self._has_text or len(self._numbers) <= _MOST_NUMBERED_SUBGROUPS:
+            return {}
+        shares = [0.25, 0.5, 0.75]
+        return _bands_near(
+            np.quantile(self._numbers, shares, method="inverted_cdf", weights=self._cases)
+        )
 
 
 def read_tags(
@@ -292,10 +327,23 @@ def read_tags(
     return {name: read_categories(labelled, name) for name in found}
 
 
+def read_quantities(table: Table, name: str) -> Column:
+    """A column's numbers, if it has no text. Reading many as categories would take far longer."""
+    if table.marks == {","} or table.blanks_of(name):
+        return read_categories(table, name)
+    numbers = np.array(table.cells(name).plain_numbers("."))
+    odd = ~np.isfinite(numbers)
+    rest = read_categories(table.only(name).take(odd), name)
+    if (others := _row_numbers(rest)) is None:
+        return read_categories(table, name)
+    numbers[odd] = others
+    return numbers
+
+
 def require_subgroups(tags: Mapping[str, Categories], dataset: Dataset) -> None:
     """Refuse, before any learning, what `Subgroups` would refuse after it."""
     for name, column in tags.items():
-        bands = _quartile_bands(column, dataset.row_weights)
+        bands = Quartiles().add(column, dataset.row_weights).bands()
         _require_few(name, len(bands or column.names))
 
 
@@ -305,13 +353,14 @@ def _outcomes(heading: str, cells: Sequence[Mapping[str, str]], like: Results) -
     return sections.records(heading, [{named.get(k, k): v for k, v in c.items()} for c in cells])
 
 
-def _quartile_bands(column: Categories, cases: FloatArray) -> dict[str, float]:
-    """Each band's name and lower end, for a column of many numbers. Else nothing."""
+def _row_numbers(column: Column) -> FloatArray | None:
+    if not isinstance(column, Categories):
+        return column
     numbers = as_numbers(column)
-    if numbers is None or len(numbers) <= _MOST_NUMBERED_SUBGROUPS:
-        return {}
-    weights = np.bincount(column.codes + 1, cases, len(numbers) + 1)[1:]
-    quartiles = np.quantile(numbers, [0.25, 0.5, 0.75], method="inverted_cdf", weights=weights)
+    return None if numbers is None else np.append(numbers, np.nan)[column.codes]
+
+
+def _bands_near(quartiles: FloatArray) -> dict[str, float]:
     # The roundest numbers that are near enough.
     near = np.ptp(quartiles) / 10
     cuts = sorted(

@@ -32,11 +32,12 @@ from neuronkit.playground.points import SampleAsked
 from neuronkit.tables.cells import read_categories
 from neuronkit.tables.frames import frame_table
 from neuronkit.tables.reading import ReadOptions
-from neuronkit.workflow.evaluating import evaluate, recalibrate
+from neuronkit.workflow.evaluating import evaluate
 from neuronkit.workflow.fitting import fit_table
 from neuronkit.workflow.report import evaluation_html, report_html
 from neuronkit.workflow.samples import find_sample
 from neuronkit.workflow.scoring import Scorer
+from neuronkit.workflow.updating import recalibrate
 
 SIZES = {"scorecard": ScorecardSettings().max_columns, "checklist": ChecklistSettings().max_items}
 SAMPLE_TITLES = {"breast-cancer": "569 biopsies", "theatres": "6 invented theatres"}

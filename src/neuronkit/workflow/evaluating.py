@@ -1,7 +1,7 @@
-"""Measuring a finished model on a table, and refitting a card's risks or points."""
+"""Measuring a finished model on a table."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,11 +14,11 @@ from neuronkit.core.model_file import load
 from neuronkit.core.naming import counted, listed
 from neuronkit.core.network import Network
 from neuronkit.data.dataset import Dataset, Weighting
-from neuronkit.data.follow_up import Horizons, as_followed, require_horizons
-from neuronkit.data.preparing import Roles, prepare_for, require_rows, usable_rows
+from neuronkit.data.follow_up import as_followed
+from neuronkit.data.preparing import Roles, labelled_rows, prepare_for, require_rows, usable_rows
 from neuronkit.data.targets import ClassTarget, EventTarget, NumberTarget, Target, model_target
 from neuronkit.evaluation import sections
-from neuronkit.evaluation.evidence import Collector, Evidence, Subgroups, read_tags
+from neuronkit.evaluation.evidence import Collector, Evidence, Subgroups, read_quantities
 from neuronkit.evaluation.folds import is_truth_table
 from neuronkit.evaluation.population import Census, Shift, shares_section, stability_section
 from neuronkit.evaluation.predictions import Predictions, Tally
@@ -35,10 +35,11 @@ from neuronkit.evaluation.results import (
 from neuronkit.evaluation.totals import at_totals
 from neuronkit.explain.text import Section
 from neuronkit.explain.words import title
-from neuronkit.tables.frames import frame_table
-from neuronkit.tables.reading import ReadOptions, Upload, read_ahead
-from neuronkit.tables.table import Table, join_tables
-from neuronkit.workflow.fit_result import REWEIGHTED
+from neuronkit.tables.cells import read_categories
+from neuronkit.tables.reading import ReadOptions
+from neuronkit.tables.table import Table
+from neuronkit.workflow.fit_result import WEIGHTINGS
+from neuronkit.workflow.previewing import Batches, Preview, preview
 from neuronkit.workflow.scoring import Scorer
 
 Model = Network | str | os.PathLike[str]
@@ -87,6 +88,11 @@ class Evaluation(Evidence):
     weighting: Weighting | None = None
     notes: tuple[str, ...] = ()
 
+    @property
+    def grouping(self) -> str:
+        """A sentence on the `group`, if there is one."""
+        return f'The intervals allow for rows that share a "{self.group}".' if self.group else ""
+
     def sections(self, everything: bool = True) -> list[Section]:
         results = self.results
         confusion, others = results.tables()[:1], results.tables()[1:]
@@ -98,6 +104,8 @@ class Evaluation(Evidence):
             *([sections.comparison(self.comparison)] if self.comparison else []),
             *stability_section(self.stability),
         ]
+        read_as = filter(None, [self.weighting and WEIGHTINGS[self.weighting], self.grouping])
+        shown += map(Section, read_as)
         if everything:
             shown += [*self.curves_section(), *self.totals_section("Each total", results)]
             shown += self.cutoffs_section("Each total as the threshold")
@@ -163,7 +171,8 @@ def evaluate(
     row_weight : str, optional
         A column that says how much each row counts.
     group, weighting : str, optional
-        As in `fit_table`. The intervals allow for them.
+        As in `fit_table`. The intervals allow for them. By default the group is a column that is
+        named as an identifier and has repeats.
     time : str, optional
         For a card of time to event: the column of follow-up times, likewise.
     by : str or list of str
@@ -184,164 +193,21 @@ def evaluate(
     >>> evaluate(MCPNeuron({"dose": 1}, 2), table, "ill").results.auc.value
     0.75
     """
-    model = as_followed(_opened(model), target, time)
-    measuring = _Pass(model, target, row_weight, group, weighting, by, against)
-    measuring.read(_batches(table, reading))
-    return measuring.evaluation(measuring.network)
-
-
-@composed(evaluate)
-def recalibrate(
-    model: Model,
-    table: Any,
-    target: str | None = None,
-    row_weight: str | None = None,
-    group: str | None = None,
-    weighting: Weighting | None = None,
-    *,
-    time: str | None = None,
-    horizons: Horizons = None,
-    by: str | Sequence[str] = (),
-    against: Model | None = None,
-    reading: ReadOptions | None = None,
-) -> tuple[Network, Evaluation]:
-    """Fit a card's risks to a table, keeping its points and its threshold.
-
-    Parameters
-    ----------
-    model, table, target, row_weight, group, weighting, time, by, against, reading
-        As for `evaluate`.
-    horizons : list of float, optional
-        For a card of time to event: the times to give the risk by, in place of its own.
-
-    Returns
-    -------
-    Network, Evaluation
-        The new card, and its results on this table. Those of the old one are in `before`.
-
-    Examples
-    --------
-    >>> from neuronkit import card
-    >>> typed = card({"age": {">= 60": 1}}, threshold=1, target="ill", labels=(0, 1))
-    >>> table = {"age": [40] * 50 + [70] * 50, "ill": [0] * 45 + [1] * 5 + [0, 1] * 25}
-    >>> [round(risk, 1) for risk in recalibrate(typed, table)[0].risks.risks]
-    [0.1, 0.5]
-    """
-    from neuronkit.learn.cards.calibration import require_card
-    from neuronkit.learn.cards.outcomes import outcome_type
-
-    card = as_followed(_opened(model), target, time, horizons)
-    require_card(card)
-    measuring = _Pass(card, target, row_weight, group, weighting, by, against)
-    if against is not None and not results_type(measuring.target).compares_totals:
-        raise NeuronkitError(
-            f"{setting('against')} would compare the estimates that {setting('recalibrate', True)} "
-            "replaces. Recalibrate first, and then evaluate the new card against the other."
-        )
-    measuring.read(_batches(table, reading))
-    everyone = measuring.collector.predictions()
-    before, found = _before(card, everyone, measuring.target), everyone.usable()
-    counts = found.sample.weights
-    if measuring.weighting == "sampling":
-        counts = counts * (replace(found.sample, groups=None).independent_rows / counts.sum())
-    scored = found.scores * direction(card)
-    card = outcome_type(measuring.target).recalibrated(card, scored, found.truth, counts)
-    if labels := card.readout.labels:
-        by_class = np.bincount(everyone.truth, everyone.sample.weights, len(labels))
-        shares = tuple((by_class / by_class.sum()).tolist())
-        card = replace(card, readout=card.readout.but(shares=shares))
-    evaluation = measuring.evaluation(card)
-    if not card.readout.training or card.readout.training.fitted_to != card.fingerprint():
-        card = measuring.collector.census.with_shares(card)
-    return card, replace(evaluation, network=card, before=before, updated=card.readout.foretells)
-
-
-@composed(recalibrate)
-def refit(
-    model: Model,
-    table: Any,
-    target: str | None = None,
-    row_weight: str | None = None,
-    group: str | None = None,
-    weighting: Weighting | None = None,
-    *,
-    time: str | None = None,
-    horizons: Horizons = None,
-    by: str | Sequence[str] = (),
-    against: Model | None = None,
-    reading: ReadOptions | None = None,
-    max_points: int | None = None,
-    pdo: float | None = None,
-    base_score: float | None = None,
-    base_odds: float | None = None,
-    **decision: float,
-) -> tuple[Network, Evaluation]:
-    """Learn new points, risks and a threshold for a scorecard's lines. The table is read whole.
-
-    Parameters
-    ----------
-    model, table, target, row_weight, group, weighting, time, horizons, by, against, reading
-        As for `recalibrate`.
-    max_points : int, optional
-        The most points for one line. By default, as on a learned card of its kind.
-    pdo, base_score, base_odds : float, optional
-        A lender's scale, as in `ScorecardClassifier`. By default a scaled card keeps its own.
-    **decision
-        The costs, minimums and `prevalence` that `ScorecardClassifier` takes.
-
-    Returns
-    -------
-    Network, Evaluation
-        The new card, and its results on this table, with a note of the held-out AUC. Those of
-        the old card are in `before`.
-
-    Examples
-    --------
-    >>> from neuronkit import card
-    >>> guess = card({"age": {"< 60": 1}}, threshold=1, target="ill", labels=(0, 1))
-    >>> table = {"age": [40] * 50 + [70] * 50, "ill": [0] * 45 + [1] * 45 + [0] * 10}
-    >>> refit(guess, table)[0].predict({"age": 70})
-    1
-    """
-    from neuronkit.evaluation.validation import cross_validate
-    from neuronkit.learn.cards.decision import DecisionRule
-    from neuronkit.learn.cards.refitting import RefitLearner, RefitSettings, refittable_items
-    from neuronkit.learn.cards.scaling import Scaling
-
-    card = as_followed(_opened(model), target, time, horizons)
-    refittable_items(card)
-    scaling = Scaling(pdo, base_score, base_odds)
-    learner = RefitLearner(RefitSettings(card, max_points, DecisionRule(**decision), scaling))
-    batches = list(_batches(table, reading))
-    whole, goal = join_tables(batches[0].name, batches), model_target(card, target)
-    roles = Roles(goal.name, group=group, row_weight=row_weight)
-    dataset, _ = prepare_for(card, whole, goal, roles, weighting)
-    if isinstance(goal, EventTarget):
-        require_horizons(dataset.answers, goal.horizons, goal.name)
-    before = _before(card, predictions_of(card, learner.in_population(dataset)), goal)
-    fit = learner.learn(dataset)
-    measuring = _Pass(fit.network, target, row_weight, group, weighting, by, against)
-    measuring.read([whole], learner.in_population)
-    card = measuring.collector.census.with_shares(fit.network)
-    evaluation, validation = measuring.evaluation(fit.network), cross_validate(learner, dataset, 0)
-    flattery = "These rows chose the points, so the results flatter the card. "
-    if held_out := validation.held_out:
-        figures = {one.name: one.value for one in held_out.measures()}
-        flattery += (
-            f"With the points learned again in each fold, the held-out {held_out.headline} is "
-            f"{figures.get(held_out.headline, 'undefined')}."
-        )
-    else:
-        flattery += f"Validation was skipped: {validation.not_validated}."
-    changed = f"points{', threshold' if card.readout.labels else ''} and {card.readout.foretells}"
-    notes = (*evaluation.notes, *fit.notes, *learner.cautions(dataset, card), flattery)
-    notes += (REWEIGHTED,) if learner.decision.prevalence else ()
-    return card, replace(evaluation, network=card, before=before, updated=changed, notes=notes)
+    network = as_followed(opened(model), target, time)
+    measuring = Measuring(network, target, against)
+    with Batches.of(table, reading) as batches:
+        measuring.read(batches, measuring.preview(batches, row_weight, group, weighting, by))
+    return measuring.evaluation(network)
 
 
 @composed(evaluate)
 def stability(
-    model: Model, table: Any, row_weight: str | None = None, *, reading: ReadOptions | None = None
+    model: Model,
+    table: Any,
+    row_weight: str | None = None,
+    weighting: Weighting | None = None,
+    *,
+    reading: ReadOptions | None = None,
 ) -> tuple[Shift, ...]:
     """How far a table has drifted from a card's training rows. It needs no true answers.
 
@@ -349,6 +215,8 @@ def stability(
     ----------
     model, table, row_weight, reading
         As for `evaluate`.
+    weighting : {"counts", "sampling"}, optional
+        With no answers a tally cannot be told, so by default each row is one case.
 
     Returns
     -------
@@ -362,17 +230,17 @@ def stability(
     >>> [shift.psi for shift in stability(fit_table(table, "y").network, table)]
     [0.0, 0.0, 0.0]
     """
-    card = _opened(model)
+    card = opened(model)
     if not card.readout.training:
         raise NeuronkitError(
             "This model does not hold its training rows' shares. Only a card does, once it has "
             "been fitted or recalibrated."
         )
     scorer, census, name = Scorer(card), Census(card), "The table"
-    for batch in _batches(table, reading):
+    for batch in Batches.of(table, reading):
         kept, _, weights = usable_rows(batch, np.ones(batch.n_rows, bool), row_weight)
         rows = Dataset(scorer.read(kept), np.zeros(kept.n_rows), NumberTarget())
-        census.add(replace(rows, weights=weights))
+        census.add(rows.weighted(weights, weighting or "sampling"))
         name = batch.name
     require_rows(name, census.rows)
     if not (shifts := census.stability()):
@@ -383,46 +251,58 @@ def stability(
     return shifts
 
 
-class _Pass:
+class Measuring:
     """One pass over a table, and what there is to say about its rows."""
 
-    def __init__(
-        self,
-        model: Model,
-        target: str | None,
-        row_weight: str | None,
-        group: str | None,
-        weighting: Weighting | None,
-        by: str | Sequence[str],
-        against: Model | None,
-    ) -> None:
-        self.network, self.weighting = _opened(model), weighting
-        self.target = _only_target(self.network, target)
-        self.collector, self._scorer = Collector(self.network, self.target), Scorer(self.network)
-        self._roles = Roles(self.target.name, group=group, row_weight=row_weight)
-        self._by, self._subgroups = by, Subgroups()
+    def __init__(self, network: Network, target: str | None, against: Model | None) -> None:
+        self.network, self.target = network, _only_target(network, target)
+        self.collector, self._scorer = Collector(network, self.target), Scorer(network)
         self._rival = None if against is None else _Rival(against, self.target)
         self._notes: list[str] = []
         self._n_unanswered, self._source, self._is_truth_table = 0, "", False
 
+    def preview(
+        self,
+        batches: Batches,
+        row_weight: str | None,
+        group: str | None,
+        weighting: Weighting | None,
+        by: str | Sequence[str],
+    ) -> Preview:
+        time = self.target.time if isinstance(self.target, EventTarget) else None
+        roles = Roles(
+            self.target.name, group=group, row_weight=row_weight, weighting=weighting, time=time
+        )
+        names = [by] if isinstance(by, str) else by
+        return preview(batches, self.network, self.target, roles, names)
+
     def read(
-        self, batches: Iterable[Table], reweighted: Callable[[Dataset], Dataset] = lambda rows: rows
+        self,
+        batches: Iterable[Table],
+        settled: Preview,
+        reweighted: Callable[[Dataset], Dataset] = lambda rows: rows,
     ) -> None:
+        self.roles = roles = settled.roles
+        self._subgroups = Subgroups(settled.bands)
         for batch in batches:
             dataset, n_unanswered = prepare_for(
-                self.network, batch, self.target, self._roles, self.weighting
+                self.network, batch, self.target, roles, roles.weighting
             )
-            if len(dataset):
-                self.weighting = dataset.weighting  # The first rows settle it for the rest.
             self._is_truth_table = not self._source and is_truth_table(dataset)
             self._source = self._source or batch.name
             self._notes += batch.notes
             self._n_unanswered += n_unanswered
             self._scorer.note(dataset.columns(), np.ones(len(dataset), bool))
             found = self.collector.add(reweighted(dataset))
-            self._subgroups.add(read_tags(batch, self.target, self._roles, self._by), found)
+            if settled.bands:
+                labelled = labelled_rows(batch, self.target, roles.row_weight)[0]
+                tags = {
+                    name: (read_quantities if bands else read_categories)(labelled, name)
+                    for name, bands in settled.bands.items()
+                }
+                self._subgroups.add(tags, found)
             if self._rival:
-                self._rival.add(batch, self._roles, found)
+                self._rival.add(batch, roles, found)
 
     def evaluation(self, network: Network) -> Evaluation:
         """`network` is the model that was read with, or the same card with other risks."""
@@ -456,8 +336,8 @@ class _Pass:
             results=results,
             stability=self.collector.census.stability(),
             comparison=comparison,
-            group=self._roles.group,
-            weighting=self.weighting if self._roles.row_weight else None,
+            group=self.roles.group,
+            weighting=self.roles.weighting,
             notes=(*notes, *self._scorer.counts()),
             subgroups=self._subgroups.results(self.target, updated),
             **evidence,
@@ -468,7 +348,7 @@ class _Rival:
     """Another model's answers, paired row by row with those of the one that is evaluated."""
 
     def __init__(self, model: Model, target: Target) -> None:
-        self._network, self._target, self._pairs = _opened(model), target, Tally()
+        self._network, self._target, self._pairs = opened(model), target, Tally()
         self._name = "another model" if isinstance(model, Network) else os.path.basename(model)
         self._own_target = _only_target(self._network, target.name)
         if self._own_target.kind != target.kind:
@@ -504,29 +384,13 @@ class _Rival:
         )
 
 
-def _before(card: Network, found: Predictions, target: Target) -> Results | None:
-    """None for a card with neither labels nor a table. No rows at all is an error."""
-    foretells = card.readout.labels or card.table or not len(found.usable())
-    return results_of(found, target) if foretells else None
-
-
-def _opened(model: Model) -> Network:
+def opened(model: Model) -> Network:
     if not isinstance(model, Network | str | os.PathLike):
         raise NeuronkitError(
             f"A model is a Network or its file, not a {type(model).__name__}. Pass a fit's "
             "`network`, or an estimator's `network_`."
         )
     return model if isinstance(model, Network) else load(model)
-
-
-def _batches(table: Any, reading: ReadOptions | None) -> Iterable[Table]:
-    """A file's or a frame's batches. Those that have been read already pass through."""
-    reading = reading or ReadOptions()
-    if isinstance(table, str | os.PathLike | Upload):
-        return read_ahead(table, reading)
-    if isinstance(table, Iterator) or (isinstance(table, list) and Table in map(type, table[:1])):
-        return table
-    return [replace(frame_table(table), missing=reading.missing, decimal=reading.decimal)]
 
 
 def _only_target(network: Network, name: str | None) -> Target:

@@ -1,7 +1,7 @@
 """The main job: a raw table in, a validated model out."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -300,7 +300,7 @@ def _streamed(
     chosen: Callable[[Target], Learner[Any]],
 ) -> TrainingRows:
     """A table that turns out to be small stays in memory, as if it had been read whole."""
-    from neuronkit.workflow.streaming.first_pass import FirstPass
+    from neuronkit.workflow.streaming.first_pass import FirstPass, emptying
     from neuronkit.workflow.streaming.sampling import Sampled
     from neuronkit.workflow.streaming.scattering import OnDisk
 
@@ -314,14 +314,9 @@ def _streamed(
         top.append(batch)
         if sum(one.n_rows for one in top) > rows_in_memory(likely, len(batch.names)):
             pile = files.enter_context(Pile())
-            read = FirstPass(name, chain(_emptying(top), batches), job.roles, pile, job.status)
+            read = FirstPass(name, chain(emptying(top), batches), job.roles, pile, job.status)
             return Sampled(read, job) if chosen(read.target).samples else OnDisk(read, job, files)
     return InMemory(join_tables(name, top), job)
-
-
-def _emptying(batches: list[Table]) -> Iterator[Table]:
-    while batches:
-        yield batches.pop(0)
 
 
 def _fit(learner: Learner[Any], rows: TrainingRows, job: Job) -> FitResult:

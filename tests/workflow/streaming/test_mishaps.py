@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from neuronkit import MCPNeuron, fit_table
+from neuronkit import MCPNeuron, fit_table, recalibrate
 from neuronkit.data.dataset import Dataset
 from neuronkit.data.targets import ClassTarget
 from neuronkit.evaluation import predictions
@@ -111,6 +111,7 @@ def test_memory_does_not_grow_with_the_rows(command, folder, neuronkit, small_pa
     monkeypatch.setattr("neuronkit.evaluation.predictions.MOST_EXACT_SCORES", 100)
     monkeypatch.setattr("neuronkit.tables.survey.MOST_CATEGORIES", 500)
     monkeypatch.setattr(scattering, "MOST_MEASURED", 1000)
+    monkeypatch.setattr(predictions, "_GROUP_SETS", 4)
     monkeypatch.setattr(first_pass, "MOST_COUNTED", 500)
     header, body = rows(4000).split(b"\n", 1)
     peaks = []
@@ -149,7 +150,7 @@ def test_recalibrating_in_batches_is_calibrating_on_the_whole(weight, patients, 
     table = patients.sample(12_000, replace=True, random_state=0).eval("age = age + 5")
     table["w"] = np.where(table.age > 60, weight, 1)
     monkeypatch.setattr(predictions, "_ROWS_BEFORE_CONDENSING", 1000)
-    found, evaluation = evaluating.recalibrate(card, in_batches(table), row_weight="w")
+    found, evaluation = recalibrate(card, in_batches(table), row_weight="w")
     answers = (table.state == card.readout.positive).to_numpy(int)
     columns, weights = {"age": table.age.to_numpy(float)}, table.w.to_numpy(float)
     expected = calibrate(

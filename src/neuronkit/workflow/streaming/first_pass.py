@@ -64,11 +64,12 @@ class Census:
     """The rows in each group or, of very many groups, in those with the lowest hashes."""
 
     def __init__(self) -> None:
-        self._below = GROUP_NUMBERS
+        self._below, self.n_rows = GROUP_NUMBERS, 0
         self._hashes: IntArray = np.zeros(0, np.int64)
         self._sizes: IntArray = np.zeros(0, np.int64)
 
     def add(self, hashes: IntArray) -> None:
+        self.n_rows += len(hashes)
         new = hashes[hashes < self._below]
         found, places = np.unique(np.append(self._hashes, new), return_inverse=True)
         sizes = np.bincount(places, np.append(self._sizes, np.ones(len(new)))).astype(np.int64)
@@ -244,7 +245,7 @@ class FirstPass:
     def _count_groups(self, batch: Table) -> dict[str, IntArray]:
         possible = dict.fromkeys([*self._survey.possible_identifiers, *self._marking])
         names = [self._named_group] if self._named_group else possible
-        groups = {name: _group_hashes(batch, name) for name in names}
+        groups = {name: group_hashes(batch, name) for name in names}
         for name, numbers in groups.items():
             self._censuses[name].add(numbers)
         return groups
@@ -382,6 +383,12 @@ class FirstPass:
         self.stand_ins = replace(self.template, data={name: stand_ins[name] for name in varied})
 
 
+def emptying(batches: list[Table]) -> Iterator[Table]:
+    """Batches that were read ahead, each freed once it has been used."""
+    while batches:
+        yield batches.pop(0)
+
+
 def _numbers(column: Column) -> FloatArray:
     return column.codes.astype(np.float64) if isinstance(column, Categories) else column
 
@@ -392,7 +399,7 @@ def _as_cells(column: Column) -> NumberCells | TextCells:
     return TextCells(column.codes + 1, ("", *column.names)).take(np.arange(len(column)))
 
 
-def _group_hashes(batch: Table, name: str) -> IntArray:
+def group_hashes(batch: Table, name: str) -> IntArray:
     """As `group_numbers`, which would take longer over ten million codes than all else does."""
     if not polars_works():
         return group_numbers(batch, name)
