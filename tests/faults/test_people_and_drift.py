@@ -9,8 +9,10 @@ import pytest
 import neuronkit as kit
 from neuronkit import NeuronkitError, NeuronkitWarning, fit_table
 from neuronkit.core.model_file import dumps
+from neuronkit.data.people import count_groups, group_numbers
 from neuronkit.learn import shards
 from neuronkit.tables import delimited
+from neuronkit.tables.frames import frame_table
 from neuronkit.workflow.streaming import choosing
 
 HEADERS = "patient subject USUBJID seqn customer account member case email rownames name".split()  # noqa: SIM905
@@ -208,3 +210,19 @@ def test_a_change_of_unit_is_flagged_in_every_door(model, fit, frame, neuronkit)
     assert message in neuronkit("predict", "model.json", "new.csv", "-o", "scored.csv").err
     noted = pd.read_csv("scored.csv").note.str.contains("glucose is", na=False)
     assert (noted == (table.glucose > 0)).all()
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ([3, 1, 2], 3),
+        ([3, 1, 3], 2),
+        (["7", "007", "8"], 3),
+        (["7", "7.0", "8"], 2),
+        ([1.0, float("nan"), float("nan"), 1.0], 3),
+        (["1", "P-2", "p-2 ", "", "", "NA", "NA"], 5),
+    ],
+)
+def test_groups_are_counted_as_they_are_numbered(cells, expected):
+    table = frame_table({"id": cells})
+    assert count_groups(table, "id") == len(set(group_numbers(table, "id"))) == expected

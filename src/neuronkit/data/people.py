@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from neuronkit.core.arrays import FloatArray, IntArray
+from neuronkit.core.arrays import BoolArray, FloatArray, IntArray
 from neuronkit.core.columns import TOY_CASES
 from neuronkit.core.naming import MISSING, category_key
 from neuronkit.tables.blanks import SOMETIMES_BLANK
@@ -103,13 +103,29 @@ def group_numbers(table: Table, name: str) -> IntArray:
 
     Names compare as categories do. `NA` and `-` may be real names, so they count as such.
     """
+    keys, codes, lone = _group_keys(table, name)
+    numbers = _hashes(keys)[codes]
+    numbers[lone] = _hashes(f"\0{table.name}\0{row}" for row in table.row_numbers[lone].tolist())
+    return numbers
+
+
+def count_groups(table: Table, name: str) -> int:
+    """How many different `group_numbers` there are, without the time that hashing takes."""
+    cells = table.cells(name)
+    starts_as_number = np.isfinite(cells.take(np.arange(1)).plain_numbers(".")).all()
+    if starts_as_number and (np.diff(np.sort(cells.plain_numbers("."))) > 0).all():
+        return len(cells)
+    keys, codes, lone = _group_keys(table, name)
+    named = np.flatnonzero(np.bincount(codes[~lone])).tolist()
+    return len({keys[code] for code in named}) + int(lone.sum())
+
+
+def _group_keys(table: Table, name: str) -> tuple[list[str], IntArray, BoolArray]:
+    """The key of each different cell, each row's place among them, and the rows that name none."""
     cells = table.cells(name).distinct()
     keys = [text if text.isdigit() else category_key(text) for text in cells.texts]
     blank = (MISSING - set(SOMETIMES_BLANK)) | set(map(category_key, table.blanks_of(name)))
-    lone = np.array([key in blank for key in keys], bool)[cells.codes]
-    numbers = _hashes(keys)[cells.codes]
-    numbers[lone] = _hashes(f"\0{table.name}\0{row}" for row in table.row_numbers[lone].tolist())
-    return numbers
+    return keys, cells.codes, np.array([key in blank for key in keys], bool)[cells.codes]
 
 
 def are_long_numbers(values: FloatArray) -> bool:

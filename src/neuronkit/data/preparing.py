@@ -14,7 +14,7 @@ from neuronkit.core.readout import LabelValue
 from neuronkit.core.structure import Structure
 from neuronkit.data.dataset import Dataset, Weighting
 from neuronkit.data.follow_up import Horizons, event_target
-from neuronkit.data.people import find_people, group_numbers, likeliest_group
+from neuronkit.data.people import count_groups, find_people, group_numbers, likeliest_group
 from neuronkit.data.targets import (
     ClassTarget,
     NumberTarget,
@@ -330,7 +330,7 @@ def _repeated_person(table: Table, dataset: Dataset, markers: Sequence[str]) -> 
     identifiers = [name for name, why in dataset.left_out.items() if why == IDENTIFIER]
     identifiers += unused_identifiers(table, dataset.answers, unused)
     for names in (identifiers, markers):
-        sizes = {name: len(np.unique(group_numbers(table, name))) for name in names}
+        sizes = {name: count_groups(table, name) for name in names}
         if repeated := {name: size for name, size in sizes.items() if size < table.n_rows}:
             return likeliest_group(repeated, table.n_rows)
     return None
