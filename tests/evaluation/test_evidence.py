@@ -307,7 +307,7 @@ def test_the_price_of_simplicity_is_what_one_column_gives_up(fitted):
 def test_events_per_parameter(fitted, model):
     found, events = fitted.events_per_parameter, people(1500, 0).ill.sum()
     assert found.value == events / (len(model.inputs) - len(model.inputs.columns))
-    assert found.per_candidate == events / 3
+    assert found.per_candidate == events / (found.parameters + 3 - len(model.inputs.columns))
 
 
 def test_a_truth_table_gets_no_auc_or_intervals():

@@ -206,7 +206,7 @@ def test_a_change_of_unit_is_flagged_in_every_door(model, fit, frame, neuronkit)
 
     network.save("model.json")
     converted.to_csv("new.csv", index=False)
-    assert message in neuronkit("evaluate", "model.json", "new.csv").err
+    assert message in neuronkit("evaluate", "model.json", "new.csv").out
     assert message in neuronkit("predict", "model.json", "new.csv", "-o", "scored.csv").err
     noted = pd.read_csv("scored.csv").note.str.contains("glucose is", na=False)
     assert (noted == (table.glucose > 0)).all()

@@ -123,7 +123,7 @@ def test_refit_reports_held_out_results_and_the_old_cards(visits):
     assert evaluation.before.auc.value < 0.5 < evaluation.results.auc.value
     assert evaluation.results.sensitivity.value > 0.7
     assert evaluation.network == network
-    assert any("held-out" in note for note in evaluation.notes)
+    assert evaluation.warnings[-1].endswith(f"as it was has {evaluation.before.auc.value:.3f}.")
     assert stability(network, visits)[0].psi < 1e-3
 
 
@@ -135,7 +135,7 @@ def test_the_commands_fix_bands_and_refit(visits, neuronkit, tmp_path):
     given = {"bands": {"age": [30, 60], "ward": [["A", "D"], ["B"]]}, "prevalence": 0.05}
     assert load(model).card.lines == fit_table(visits, "ill", **given).network.card.lines
     assert load(model).readout.shares[1] == pytest.approx(0.05)
-    assert "held-out AUC is" in neuronkit("evaluate", model, table, "--refit").err
+    assert "held-out AUC is" in neuronkit("evaluate", model, table, "--refit").out
     assert load(tmp_path / "card.refitted.json") == refit(model, table)[0]
 
 

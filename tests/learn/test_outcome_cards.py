@@ -312,7 +312,7 @@ def test_a_typed_card_is_recalibrated_refitted_and_compared(target, options, neu
     assert expected == pytest.approx(np.asarray(observed), abs=0.01)
 
     refitted = neuronkit("evaluate", "a.json", "t.csv", "--refit", "-o", "b.json")
-    assert "learned again in each fold" in " ".join(refitted.err.split())
+    assert "learned again in each fold" in refitted.out
     table[table.age > 55].to_csv("old.csv", index=False)
     arguments = ["--against", "a.json", "--by", "site", "--report", "r.html", "--json"]
     found = json.loads(neuronkit("evaluate", "b.json", "old.csv", *arguments).out)

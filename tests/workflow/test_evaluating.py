@@ -141,3 +141,67 @@ def test_subgroups_are_cut_at_the_quartiles_of_the_whole_table(table, monkeypatc
         found = evaluate(MCPNeuron({"x": 1}, 0), source, "y", by="age").subgroups["age"]
         assert list(found) == [*bands, "(blank)"]
         assert [one.rows for one in found.values()] == [1500] * 4 + [600]
+
+
+def test_evaluate_warns_in_text_json_and_the_report(table, tmp_path):
+    fitted = fit_table(table[["x", "y"]], "y", validate=False).network
+    assert not evaluate(fitted, table).warnings
+    assert not evaluate(fitted, table[table.y == 0]).warnings
+    for changed, words in [
+        (table.assign(y=1 - table.y), "is worse than chance"),
+        (table.assign(y=(table.w > 0.5) * 1), "not shown to be better"),
+        (table.assign(x=table.x * 100), "Check its unit"),
+    ]:
+        found = evaluate(fitted, changed)
+        found.report(tmp_path / "report.html")
+        top = (tmp_path / "report.html").read_text("utf-8").split("</aside>")[0]
+        assert words in found.text().splitlines()[-1]
+        assert words in found.as_json()["warnings"][0]
+        assert words in top
+
+
+@pytest.mark.parametrize(
+    ("slope", "shift", "name", "gloss"),
+    [
+        (1, 0, "calibration slope", "ideal: 1"),
+        (1, 0, "observed/expected", "ideal: 1"),
+        (0.5, 0, "calibration slope", "ideal: 1; risks too extreme"),
+        (2, 0, "calibration slope", "ideal: 1; risks too timid"),
+        (1, 1, "observed/expected", "ideal: 1; risks too low"),
+        (1, -1, "calibration intercept", "ideal: 0; risks too high"),
+    ],
+)
+def test_calibration_is_faulted_only_where_it_is_wrong(slope, shift, name, gloss):
+    x = np.repeat([0, 1], 1000)
+    ill = np.tile(np.arange(1000), 2) < 1000 / (1 + np.exp(-slope * (2 * x - 1) - shift))
+    typed = card({"x": {">= 1": 1}}, threshold=1, target="y", labels=(0, 1))
+    risky = typed.with_risks(np.array([0.0, 1]), 1 / (1 + np.exp([1, -1])))
+    found = evaluate(risky, {"x": x, "y": ill * 1})
+    assert {one.name: one.gloss for one in found.results.measures()}[name] == gloss
+
+
+def test_recalibrating_shows_the_card_as_it_was(table):
+    fitted = fit_table(table[["x", "y"]], "y", validate=False).network
+    found = recalibrate(fitted, table.assign(y=(table.z > 1e6 + 1) * 1))[1]
+    (was,) = (one for one in found.sections() if "as it was" in one.heading)
+    rows = {name: figures for name, *figures in was.rows}
+    assert rows["observed/expected"][0] == f"{found.before.observed_over_expected.value:.2f}"
+    assert rows["observed/expected"][-1] == "1.00"
+    assert "AUC" not in rows
+    assert "flatter" in found.warnings[-1]
+
+
+@pytest.mark.parametrize(("pdo", "heading"), [(None, "total from"), (20, "total up to")])
+def test_the_table_of_thresholds_says_which_totals_it_flags(table, pdo, heading):
+    fitted = fit_table(table[["x", "y"]], "y", validate=False, pdo=pdo).network
+    found, totals = evaluate(fitted, table), fitted.weighted_sum(table)
+    assert found.cutoffs_section("")[0].header[0] == heading
+    for one in found.cutoffs:
+        flagged = totals <= one.total if pdo else totals >= one.total
+        assert one.flagged.value == pytest.approx(flagged.mean())
+
+
+def test_a_tally_fitted_without_its_counts_is_warned_of(tally):
+    assert "row_weight='n'" in fit_table(tally, "y", validate=False).warnings[0]
+    assert not fit_table(tally, "y", row_weight="n", validate=False).warnings
+    assert not fit_table(tally.sample(1500, replace=True, random_state=0), "y").warnings

@@ -16,6 +16,7 @@ from sksurv.util import Surv
 
 import neuronkit as kit
 from neuronkit import NeuronkitError, fit_table, plot
+from neuronkit.playground import card_parts
 
 
 def cohort(size=800, seed=0, faster=1.0):
@@ -172,17 +173,28 @@ def test_durations_are_days(result):
     assert kit.evaluate(card, TABLE, time="days").results.harrell_c == result.training.harrell_c
 
 
-def test_a_fading_effect_is_named_and_each_horizon_is_still_right():
+def test_a_fading_effect_is_named_and_each_horizon_is_still_right(tmp_path):
     random = np.random.default_rng(0)
     surgery = random.random(6000) < 0.5
     ends = np.where(surgery, 500 * random.weibull(0.5, 6000), 900 * random.weibull(1.5, 6000))
     table = {"surgery": surgery, "days": ends.clip(max=1500), "died": ends < 1500}
     found = fitted(table, horizons=[100, 1000])
     assert 'not proportional: the effect of "surgery"' in found.warnings[0]
+    assert "not proportional" in str(card_parts.fit_evidence(found)["cautions"])
+    for one in (found, kit.refit(found.network, table)[1]):
+        one.report(tmp_path / "report.html")
+        page = (tmp_path / "report.html").read_text("utf-8")
+        assert "not proportional" in re.findall(r"(?s)<aside.*?</aside>", page)[0]
     truth = [[(ends[surgery == side] <= time).mean() for side in (0, 1)] for time in (100, 1000)]
     assert risks(found.network, {"surgery": [False, True]}) == pytest.approx(
         np.array(truth), abs=0.02
     )
+
+
+def test_times_in_another_unit_are_warned_of(result):
+    assert not kit.evaluate(result.network, TABLE).warnings
+    in_months = kit.evaluate(result.network, TABLE.assign(days=TABLE.days / 30))
+    assert "times are in the card's unit" in in_months.warnings[0]
 
 
 def test_the_follow_up_warning_points_to_the_setting(result):

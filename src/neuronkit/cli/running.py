@@ -72,7 +72,8 @@ def predict(
 
     with one_blas_thread():  # Idle BLAS threads spin, on the cores that the parser needs.
         written = write_batches(scored(), output, raw=raw)
-    note(*notes, *scorer.cautions(), *scorer.counts())
+    warnings = (f"WARNING: {warning}" for warning in scorer.warnings())
+    note(*notes, *scorer.cautions(), *warnings, *scorer.counts())
     note_written(written)
     if output is not None:
         note(f"Wrote {counted(written.n_rows, 'row')} to {output}.")

@@ -28,6 +28,12 @@ _MOST_CUTOFFS = 100
 # A decision curve takes even steps up to the first of these that few risks exceed.
 _CURVE_ENDS, _CURVE_STEPS = (0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.5, 1.0), 20
 _RANKING, _ERRORS = "ranking and calibration", "error rates"
+# Each figure's ideal, and what the risks are if it is under or over that.
+_CALIBRATION = {
+    "calibration slope": (1, "extreme", "timid"),
+    "calibration intercept": (0, "high", "low"),
+    "observed/expected": (1, "high", "low"),
+}
 
 
 @dataclass(frozen=True)
@@ -42,9 +48,9 @@ class NetBenefit:
         digits = 3 if self.risk >= 0.01 else 5
         return {
             "act from a risk of": f"{self.risk * 100:g}%",
-            "net benefit": f"{self.model.value:.{digits}f}",
-            "95% interval": interval_text(self.model, f"{{:.{digits}f}}".format),
-            "acting on all": f"{self.treat_all:.{digits}f}",
+            "net benefit": f"{self.model.value:z.{digits}f}",
+            "95% interval": interval_text(self.model, f"{{:z.{digits}f}}".format),
+            "acting on all": f"{self.treat_all:z.{digits}f}",
         }
 
 
@@ -194,6 +200,14 @@ class ClassResults(Results):
             return ["This model did worse than chance on held-out rows. Do not use it."]
         return super().cautions()
 
+    def doubts(self) -> list[str]:
+        if self.auc and self.auc.high < 0.5:
+            return [
+                "On these rows the model is worse than chance. Check that the two classes, and the "
+                "other columns, are coded as in training."
+            ]
+        return super().doubts()
+
     def exhaustive(self) -> Self:
         exact = Estimate(self.accuracy.value, self.accuracy.value, self.accuracy.value)
         known = self.rows, self.unanswered, self.labels, exact, self.baseline, self.confusion
@@ -318,13 +332,9 @@ class TwoClassResults(ClassResults):
                 "NPV", self.npv, "of the negative predictions are right", _ERRORS, False
             ),
             *(one._replace(panel="") for one in super().measures()),
-            *figure_measure(
-                "calibration slope", slope, 2, "under 1: risks too extreme", panel=_RANKING
-            ),
-            *figure_measure("calibration intercept", intercept, 2, "over 0: risks too low", False),
-            *figure_measure(
-                "observed/expected", ratio, 2, "over 1: risks too low", False, _RANKING
-            ),
+            *calibration_measure("calibration slope", slope, True, _RANKING),
+            *calibration_measure("calibration intercept", intercept, False),
+            *calibration_measure("observed/expected", ratio, False, _RANKING),
             *figure_measure(
                 "Brier score", self.brier, 3 if 0.02 < share < 0.98 else 5, flat, False
             ),
@@ -386,6 +396,17 @@ def share_measure(
     return [
         Measure(name, _percent(found.value), interval_text(found, _percent), gloss, brief, panel)
     ]
+
+
+def calibration_measure(
+    name: str, found: Estimate | None, brief: bool, panel: str = "", when: str = ""
+) -> list[Measure]:
+    """The gloss says what is wrong with the risks only if the interval misses the ideal."""
+    ideal, if_under, if_over = _CALIBRATION[name]
+    gloss = f"ideal: {ideal}"
+    if found and not round(found.low, 2) <= ideal <= round(found.high, 2):
+        gloss += f"; risks too {if_under if found.value < ideal else if_over}"
+    return figure_measure(f"{name} {when}".strip(), found, 2, gloss, brief, panel)
 
 
 def _percent(share: float) -> str:

@@ -132,7 +132,11 @@ class Evidence:
         return sections.records("Free of the event at each time (and rows at risk)", cells)
 
     def cutoffs_section(self, heading: str) -> list[Section]:
-        return sections.records(heading, [one.cells() for one in self.cutoffs])
+        """The totals run from the safest, so on a lender's scale they fall."""
+        falling = any(one.total > after.total for one, after in pairwise(self.cutoffs))
+        named = {"total": "total up to" if falling else "total from"}
+        cells = [{named.get(k, k): v for k, v in one.cells().items()} for one in self.cutoffs]
+        return sections.records(heading, cells)
 
     def lines_section(self, heading: str, like: Results) -> list[Section]:
         before = [None, *(line.column for line in self.lines)]
@@ -363,6 +367,8 @@ def _row_numbers(column: Column) -> FloatArray | None:
 def _bands_near(quartiles: FloatArray) -> dict[str, float]:
     # The roundest numbers that are near enough.
     near = np.ptp(quartiles) / 10
+    if quartiles[0] < 0 < quartiles[-1]:
+        quartiles = np.where(abs(quartiles) <= near, 0.0, quartiles)
     cuts = sorted(
         {
             next(one for digits in range(1, 18) if abs((one := rounded(cut, digits)) - cut) <= near)

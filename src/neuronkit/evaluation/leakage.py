@@ -1,4 +1,4 @@
-"""Target leakage: finding a column that all but gives the answer away."""
+"""Columns that should be no inputs: target leakage, follow-up times and a tally's counts."""
 
 import re
 from dataclasses import replace
@@ -28,6 +28,7 @@ _EVENT_NAME = re.compile(r"event|status|dea(d|th)|died|mortal|cens|relapse|recur
 _LINKED = 0.15
 # With fewer values, a time is a schedule of visits or a flag.
 _FEWEST_TIMES = 8
+_COUNT_NAME = re.compile(r"freq(uency)?|(\w+ )?counts?|n|num|number|cases|total|weights?")
 
 
 def leakage_warnings(dataset: Dataset) -> tuple[str, ...]:
@@ -54,7 +55,27 @@ def _warnings(dataset: Dataset, has_time: bool) -> dict[str, str]:
             f'"{name}" looks like the follow-up time, which is known only afterwards and is cut '
             f"short by the event. If so, {use_it}leave it out"
         )
-    return {name: f"{text} with {setting('ignore', [name])}." for name, text in warnings.items()}
+    return {
+        name: f"{text} with {setting('ignore', [name])}." for name, text in warnings.items()
+    } | {
+        name: f'"{name}" looks like the number of cases that each row stands for. If so, these '
+        f"results are wrong: add {setting('row_weight', name)}."
+        for name in tally_counts(dataset)
+    }
+
+
+def tally_counts(dataset: Dataset) -> list[str]:
+    """Inputs named as counts, which as row weights would make a tally of the other columns."""
+    if dataset.weights is not None or not dataset.labels or len(dataset) > _MOST_ROWS:
+        return []
+    columns, found = dataset.columns(), []
+    for name, column in columns.items():
+        if isinstance(column, Categories) or not _COUNT_NAME.fullmatch(header_words(name)):
+            continue
+        others = replace(dataset, data={key: one for key, one in columns.items() if key != name})
+        if column.min() >= 0 and column.max() > 1 and others.weighted(column).weighting == "counts":
+            found.append(name)
+    return found
 
 
 def follow_up_times(dataset: Dataset) -> list[str]:

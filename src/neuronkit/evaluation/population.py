@@ -245,13 +245,14 @@ def stability_section(shifts: tuple[Shift, ...]) -> list[Section]:
     cells = []
     for one in shifts:
         most = int(abs(np.subtract(one.now, one.training)).argmax())
-        moved = f"{percent(one.training[most], 0)} to {percent(one.now[most], 0)}"
+        then, now = (percent(shares[most], 0) for shares in (one.training, one.now))
+        moved = one.psi >= 0.0005 and then != now
         cells.append(
             {
                 "column": one.name,
                 "PSI": f"{one.psi:.3f}",
                 "verdict": one.verdict,
-                "largest change": f"{one.bands[most]}: {moved}" if one.psi >= 0.0005 else "",
+                "largest change": f"{one.bands[most]}: {then} to {now}" if moved else "",
             }
         )
     return records("Population stability, against the training rows", cells)

@@ -160,6 +160,20 @@ class Results(ABC):
         """What must be said if these are a model's held-out results."""
         return [] if self.beats_chance else [NO_BETTER_THAN_CHANCE]
 
+    def doubts(self) -> list[str]:
+        """What must be said if these are a finished model's results on another table."""
+        if self.beats_chance or self.headline_text is None:
+            return []
+        return [
+            "On these rows the model is not shown to be better than chance. If they are many, "
+            "check that their columns are coded as in training."
+        ]
+
+    @property
+    def headline_text(self) -> str | None:
+        """The `headline` figure as it is printed, if the rows define it."""
+        return next((one.value for one in self.measures() if one.name == self.headline), None)
+
     def exhaustive(self) -> Self:
         """These results for a table of every possible case, which is no sample."""
         return self

@@ -21,6 +21,17 @@ def measures(heading: str, results: Results, everything: bool = True) -> Section
     return Section(heading, ["", "value", "95% interval", ""], rows)
 
 
+def changes(before: Results, now: Results) -> list[Section]:
+    """The figures that updating a card has moved."""
+    old = {one.name: one for one in before.measures()}
+    cells = [
+        {"": one.name, "before": then.value, "95% interval": then.interval, "now": one.value}
+        for one in now.measures()
+        if (then := old.get(one.name)) and then.value != one.value
+    ]
+    return records("The card as it was, on the same rows", cells)
+
+
 def records(heading: str, cells: Sequence[Mapping[str, str]]) -> list[Section]:
     """A row for each mapping, and a column for each key that any of them has."""
     fullest = max(cells, key=len, default={})  # It has the columns in their places.

@@ -17,7 +17,12 @@ from neuronkit.core.outputs import Outcome
 from neuronkit.data.follow_up import event_by, free_at
 from neuronkit.data.targets import EventTarget, Target
 from neuronkit.evaluation import metrics
-from neuronkit.evaluation.classes import figure_measure, risk_bins, share_measure
+from neuronkit.evaluation.classes import (
+    calibration_measure,
+    figure_measure,
+    risk_bins,
+    share_measure,
+)
 from neuronkit.evaluation.metrics import Estimate, Influenced, Sample
 from neuronkit.evaluation.predictions import Predictions
 from neuronkit.evaluation.results import Measure, Results
@@ -74,10 +79,8 @@ class AtHorizon:
                 f"risk {by}", self.observed, f"{self.followed:,} still followed", by, False
             ),
             *figure_measure(f"AUC {by}", self.auc, 3, "chance: 0.5", panel=by),
-            *figure_measure(
-                f"observed/expected {by}", ratio, 2, "over 1: risks too low", brief, by
-            ),
-            *figure_measure(f"calibration slope {by}", slope, 2, "under 1: too extreme", brief, by),
+            *calibration_measure("observed/expected", ratio, brief, by, by),
+            *calibration_measure("calibration slope", slope, brief, by, by),
             *figure_measure(f"Brier score {by}", self.brier, 3, "perfect: 0", False),
         ]
 
@@ -231,6 +234,15 @@ class SurvivalResults(Results):
             f"{number_text(one.horizon)}, so the risks by then are unsure. Use an earlier horizon."
             for one in self.horizons
             if one.followed < _FEW_FOLLOWED
+        ]
+
+    def doubts(self) -> list[str]:
+        if any(one.followed for one in self.horizons):
+            return super().doubts()
+        return [
+            *super().doubts(),
+            "No row is followed as long as any horizon, so the risks cannot be judged, and each "
+            "observed one is only a least value. Check that the times are in the card's unit.",
         ]
 
 

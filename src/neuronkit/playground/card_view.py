@@ -169,7 +169,8 @@ def edit(asked: EditAsked, status: Status) -> dict[str, Any]:
     status("Measuring", 0)
     result = evaluate(card, [table], by=asked.by, against=learned, **rows)
     beside = result.comparison and replace(result.comparison, other="the card before editing")
-    result = replace(result, comparison=beside, stability=(), notes=(*notes, *result.notes))
+    notes += result.notes
+    result = replace(result, comparison=beside, stability=(), warnings=(), notes=notes)
     cautions = [EDITED, *(f"Before editing: {one}" for one in asked.cautions)]
     return {
         **card_parts.sheet(card, result),

@@ -64,8 +64,8 @@ class Evaluation(Evidence):
         After `recalibrate` or `refit`, the results of the card as it was, and what was fitted.
     group, weighting : str or None
         The column of groups, and how any row weights were read.
-    notes : tuple of str
-        What there is to say about the table's rows.
+    warnings, notes : tuple of str
+        What casts doubt on the model or on these results, and what is merely worth knowing.
 
     Examples
     --------
@@ -86,6 +86,7 @@ class Evaluation(Evidence):
     updated: str = ""
     group: str | None = None
     weighting: Weighting | None = None
+    warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
     @property
@@ -98,6 +99,7 @@ class Evaluation(Evidence):
         confusion, others = results.tables()[:1], results.tables()[1:]
         shown = [
             sections.measures(f"{self.model}, on {counted(results.rows, 'row')}", results),
+            *(sections.changes(self.before, results) if self.before else []),
             *confusion,
             *self.groups_section(results.groups, results),
             *self.subgroup_sections(),
@@ -121,14 +123,16 @@ class Evaluation(Evidence):
         everything : bool, default False
             Whether to add the rest of the evidence, as ``--all`` does.
         """
-        return "\n\n".join(map(str, self.sections(everything)))
+        warnings = (f"WARNING: {warning}" for warning in self.warnings)
+        return "\n\n".join([*map(str, self.sections(everything)), *warnings])
 
     def __repr__(self) -> str:
         return self.text()
 
     def as_json(self) -> dict[str, Any]:
         """The results as plain data, as ``--json`` prints them."""
-        return self._builtins("model", "results", "stability", "comparison", "before", "notes")
+        names = ["model", "results", "stability", "comparison", "before", "group", "weighting"]
+        return self._builtins(*names, "warnings", "notes")
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML file to send to a colleague. It holds no row of the table.
@@ -317,8 +321,11 @@ class Measuring:
         notes, found = list(self._notes), updated(self.collector.predictions())
         results = results_of(found, self.target)
         evidence = self.collector.evidence(network, found)
+        warnings = self._scorer.warnings()
         if self._is_truth_table:
             results, evidence = results.exhaustive(), {}
+        else:
+            warnings += results.doubts()
         if self._n_unanswered:
             notes.append(f"Left out {counted(self._n_unanswered, 'row')} with no answer.")
         if network.card and not network.card.table:
@@ -338,6 +345,7 @@ class Measuring:
             comparison=comparison,
             group=self.roles.group,
             weighting=self.roles.weighting,
+            warnings=tuple(warnings),
             notes=(*notes, *self._scorer.counts()),
             subgroups=self._subgroups.results(self.target, updated),
             **evidence,

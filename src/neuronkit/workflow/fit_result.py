@@ -42,7 +42,8 @@ class EventsPerParameter:
     ----------
     events : the rows of the rarest class, those whose event was seen, or all for a number.
     parameters : the model's free points or weights.
-    candidates : the parameters on offer: one for a number, and one less than a column's categories.
+    candidates : the parameters on offer: one for a number, and one less than a column's categories,
+        or as many as a scorecard gave the column if that is more.
     value, per_candidate : the events over each of these.
     """
 
@@ -58,11 +59,17 @@ class EventsPerParameter:
     ) -> "EventsPerParameter":
         events = min(facts.class_rows, default=training.telling_rows)
         parameters = sum(layer.weights.size for layer in network.layers)
+        taken: dict[str, int] = {}
         if network.card and not network.card.is_checklist:
-            parameters -= len(network.card.items)  # One band of each column is the reference.
+            # One band of each column is the reference.
+            taken = {item.name: len(item.lines) - 1 for item in network.card.items}
+            parameters = sum(taken.values())
         candidates = sum(
-            int(np.count_nonzero(column.counts())) - 1 if isinstance(column, Categories) else 1
-            for column in dataset.columns().values()
+            max(
+                int(np.count_nonzero(column.counts())) - 1 if isinstance(column, Categories) else 1,
+                taken.get(name, 0),
+            )
+            for name, column in dataset.columns().items()
         )
         ratios = events / max(1, parameters), events / max(1, candidates)
         return EventsPerParameter(events, parameters, candidates, *ratios)

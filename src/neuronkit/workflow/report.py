@@ -41,14 +41,11 @@ def report_html(result: FitResult) -> str:
 def evaluation_html(result: "Evaluation", edited: Sequence[str] = ()) -> str:
     """`edited` has the cautions for a card that was edited on these very rows."""
     beside = [sections.comparison(result.comparison)] if result.comparison else []
-    cautions = list(edited)
     if result.before:
         beside.append(sections.measures("Before updating", result.before))
-    if result.updated:
-        cautions.append(f"The {result.updated} were fitted to these rows, which flatter them.")
     own = {
         "external": result,
-        "cautions": cautions,
+        "cautions": [*edited, *result.warnings],
         "beside": beside,
         "shifts": stability_section(result.stability) + shares_section(result.stability),
         "tripod": [] if edited else tripod.for_evaluation(result),

@@ -94,10 +94,14 @@ class Scorer:
         lines = [card.threshold_caution, why_no_table(card) if card.was_edited else ""]
         return list(filter(None, lines))
 
-    def counts(self) -> list[str]:
-        """What was noted so far, a line for each kind. A wholly new column is an error."""
+    def warnings(self) -> list[str]:
+        """The columns that seem to be in another unit. A wholly new column is an error."""
         self._drift.require_known_categories()
-        lines = [f"WARNING: {message}" for message in self._drift.shifted_columns()]
+        return self._drift.shifted_columns()
+
+    def counts(self) -> list[str]:
+        """What was noted so far, a line for each kind."""
+        lines = []
         for doubt in (BLANK, UNSEEN, OUTSIDE, UNUSUAL):
             where = [
                 f"{name} ({count:,})"

@@ -92,7 +92,7 @@ def recalibrate(
     evaluation = measuring.evaluation(card)
     if not card.readout.training or card.readout.training.fitted_to != card.fingerprint():
         card = measuring.collector.census.with_shares(card)
-    return card, replace(evaluation, network=card, before=before, updated=card.readout.foretells)
+    return card, _updated(evaluation, card, before, card.readout.foretells)
 
 
 @composed(recalibrate)
@@ -131,7 +131,7 @@ def refit(
     Returns
     -------
     Network, Evaluation
-        The new card, and its results on this table, with a note of the held-out AUC. Those of
+        The new card, and its results on this table, with the held-out AUC in a warning. Those of
         the old card are in `before`.
 
     Examples
@@ -163,19 +163,36 @@ def refit(
     measuring.read([whole], settled, learner.in_population)
     card = measuring.collector.census.with_shares(fit.network)
     evaluation, validation = measuring.evaluation(fit.network), cross_validate(learner, dataset, 0)
-    flattery = "These rows chose the points, so the results flatter the card. "
     if held_out := validation.held_out:
-        figures = {one.name: one.value for one in held_out.measures()}
-        flattery += (
-            f"With the points learned again in each fold, the held-out {held_out.headline} is "
-            f"{figures.get(held_out.headline, 'undefined')}."
+        fairly = (
+            f" With the points learned again in each fold, the held-out {held_out.headline} is "
+            f"{held_out.headline_text or 'undefined'}"
         )
+        old_figure = before and before.headline_text
+        fairly += f"; the card as it was has {old_figure}." if old_figure else "."
     else:
-        flattery += f"Validation was skipped: {validation.not_validated}."
+        fairly = f" Validation was skipped: {validation.not_validated}."
     changed = f"points{', threshold' if card.readout.labels else ''} and {card.readout.foretells}"
-    notes = (*evaluation.notes, *fit.notes, *learner.cautions(dataset, card), flattery)
-    notes += (REWEIGHTED,) if learner.decision.prevalence else ()
-    return card, replace(evaluation, network=card, before=before, updated=changed, notes=notes)
+    evaluation = replace(
+        evaluation,
+        warnings=(*evaluation.warnings, *learner.cautions(dataset, card)),
+        notes=(
+            *evaluation.notes,
+            *fit.notes,
+            *([REWEIGHTED] if learner.decision.prevalence else []),
+        ),
+    )
+    return card, _updated(evaluation, card, before, changed, fairly)
+
+
+def _updated(
+    found: Evaluation, card: Network, before: Results | None, fitted: str, fairly: str = ""
+) -> Evaluation:
+    warnings = (
+        *found.warnings,
+        f"The {fitted} were fitted to these rows, which flatter them.{fairly}",
+    )
+    return replace(found, network=card, before=before, updated=fitted, warnings=warnings)
 
 
 def _before(card: Network, found: Predictions, target: Target) -> Results | None:

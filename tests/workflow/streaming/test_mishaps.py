@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tracemalloc
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -158,4 +159,4 @@ def test_recalibrating_in_batches_is_calibrating_on_the_whole(weight, patients, 
     )
     assert found.risks.risks == pytest.approx(expected.risks.risks)
     again = evaluating.evaluate(found, in_batches(table), row_weight="w")
-    assert str(evaluation) == str(again)
+    assert str(replace(evaluation, before=None, warnings=())) == str(again)
