@@ -8,7 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from neuronkit.core.errors import NeuronkitError
-from neuronkit.tables import delimited, reading
+from neuronkit.tables import columnar, delimited
 from neuronkit.tables.cells import read_numbers
 from neuronkit.tables.inference import infer_columns
 from neuronkit.tables.meanings import Declared
@@ -142,7 +142,7 @@ def test_batches_come_before_the_file_is_read(monkeypatch):
 
 
 def test_parts_are_matched_by_name_and_keep_their_own_places(tmp_path, monkeypatch, typed):
-    monkeypatch.setattr(reading, "PARQUET_BATCH_CELLS", 4)
+    monkeypatch.setattr(columnar, "BATCH_CELLS", 4)
     (tmp_path / "part1.csv").write_text("x,word\n1,a\n2,b\n")
     pl.DataFrame({"WORD": [*"aba"], "x": [3, 4, 5]}).write_parquet(tmp_path / "part2.parquet")
     pattern = tmp_path / "part*"

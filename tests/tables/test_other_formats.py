@@ -10,12 +10,15 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pyreadstat
 import pytest
 import xlsxwriter
+from pyarrow import parquet
 
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.tables.cells import read_numbers
+from neuronkit.tables.frames import frame_table
 from neuronkit.tables.reading import read_table, text_bytes
 from neuronkit.tables.writing import write_batches
 
@@ -190,3 +193,35 @@ def test_statistical_files_are_known_by_their_content(write, tmp_path, read, mon
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
     with pytest.raises(NeuronkitError, match=r"neuronkit\[stats\]"):
         read(content)
+
+
+@pytest.mark.parametrize("form", ["feather", "parquet", "parquet without pandas", "arrow"])
+def test_ordered_categories_keep_their_order(form, tmp_path):
+    frame = pd.DataFrame(
+        {
+            "^pain.*$": pd.Categorical(["bad", None, "none"] * 3, ["none", "mild", "bad"], True),
+            "stage": pd.Categorical([10, 2, None] * 3, [2, 10], True),
+            "town": pd.Categorical(["Oslo", None, "Bern"] * 3),
+        }
+    )
+    arrow, path = pa.table(frame), tmp_path / "t"
+    if form == "feather":
+        frame["age"] = pd.cut([5, 50, 95] * 3, [0, 9, 60, 100], right=False)
+        frame.to_feather(path, chunksize=2)
+    elif form == "parquet":
+        frame.to_parquet(path, row_group_size=2)
+    elif form != "arrow":
+        frame = frame.drop(columns="stage")
+        parquet.write_table(pa.table(frame).replace_schema_metadata(), path)
+    table, own = frame_table(arrow) if form == "arrow" else read_table(path), frame_table(frame)
+    assert table.order("^pain.*$") == ("none", "mild", "bad")
+    assert list(map(table.order, own.names)) == list(map(own.order, own.names))
+    assert texts(table) == texts(own)
+
+
+def test_an_empty_or_cut_feather_file(read):
+    content = io.BytesIO()
+    pd.DataFrame({"pain": pd.Categorical([], ["none", "bad"], True)}).to_feather(content)
+    assert (read(content.getvalue()).names, read(content.getvalue()).n_rows) == (("pain",), 0)
+    with pytest.raises(NeuronkitError, match="damaged Feather file"):
+        read(content.getvalue()[:-20])

@@ -8,6 +8,7 @@ import numpy as np
 
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import counted
+from neuronkit.tables.columnar import arrow_frame
 from neuronkit.tables.storage import (
     Cells,
     Kind,
@@ -40,9 +41,7 @@ def frame_table(frame: Any, name: str = "the data frame") -> Table:
         columns = _OnDemand(frame.get_columns(), _polars_cells)
     elif hasattr(frame, "__arrow_c_stream__"):
         require_polars("Reading an Arrow table")
-        import polars as pl
-
-        return frame_table(pl.DataFrame(frame), name)
+        return frame_table(arrow_frame(frame), name)
     else:
         raise NeuronkitError(
             f"A {type(frame).__name__} is not a table. "

@@ -9,29 +9,26 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib.util import find_spec
 from itertools import takewhile
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, TypeAlias, cast
+from typing import IO, TypeAlias, cast
 from urllib.parse import unquote
 
 import numpy as np
 
 from neuronkit.core.errors import NeuronkitError
 from neuronkit.core.naming import listed
+from neuronkit.tables.columnar import FEATHER, PARQUET, cell_count, columnar_batches
 from neuronkit.tables.decimal_marks import with_column_marks
 from neuronkit.tables.delimited import BLOCK_BYTES, not_a_table, text_batches
 from neuronkit.tables.layout import trimmed
 from neuronkit.tables.spss_stata_sas import statistical_format, statistical_table
-from neuronkit.tables.storage import PolarsCells, TextCells, require_polars
+from neuronkit.tables.storage import TextCells
 from neuronkit.tables.table import ReadOptions, Table, join_tables
 from neuronkit.tables.workbooks import damaged_workbook, sheet_table
-
-if TYPE_CHECKING:
-    import polars as pl
 
 __all__ = [
     "ReadOptions",
@@ -45,8 +42,7 @@ __all__ = [
     "text_bytes",
 ]
 
-PARQUET_BATCH_CELLS = 4_000_000
-_PARQUET, _FEATHER, _GZIP = b"PAR1\x15", b"ARROW1\0", b"\x1f\x8b"
+_GZIP = b"\x1f\x8b"
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _UNREADABLE = {
     b"%PDF-": "a PDF document",
@@ -225,10 +221,9 @@ def _text_bytes(path: Path) -> int:
         if start.startswith(_ZIP):
             members = _opened_zip(str(path), stream).infolist()
             return size if _is_workbook(members) else sum(one.file_size for one in members)
-    if not start.startswith((_PARQUET, _FEATHER)):
+    if not start.startswith((PARQUET, FEATHER)):
         return size
-    with _columnar(str(path), path, start) as (rows, n_rows):
-        return max(size, _BYTES_PER_CELL * n_rows * len(rows.collect_schema()))
+    return max(size, _BYTES_PER_CELL * cell_count(path, start))
 
 
 def source_name(source: Source) -> str:
@@ -286,8 +281,8 @@ def _file_batches(
         yield from _trimmed([sheet_table(name, stream.read(), options, is_xlsx=False)], options)
         return
     start = stream.peek(32)
-    if start.startswith((_PARQUET, _FEATHER)):
-        batches = _columnar_batches(name, path or stream.read(), start)
+    if start.startswith((PARQUET, FEATHER)):
+        batches = columnar_batches(name, path or stream.read(), start)
     elif kind := statistical_format(start):
         batches = iter([statistical_table(name, stream.read(), kind, options)])
     else:
@@ -345,63 +340,6 @@ def _only_file(name: str, archive: zipfile.ZipFile) -> IO[bytes]:
         raise NeuronkitError(
             f"{name} is locked by a password, or packed in an unusual way.\nUnpack it first."
         ) from None
-
-
-@contextmanager
-def _columnar(
-    name: str, source: Path | bytes, start: bytes
-) -> Iterator[tuple["pl.LazyFrame", int]]:
-    """The rows of a Parquet or Feather file, and how many they are."""
-    require_polars(f"Reading {name}")
-    import polars as pl
-
-    is_parquet = start.startswith(_PARQUET)
-    try:
-        rows = (pl.scan_parquet if is_parquet else pl.scan_ipc)(source, glob=False)
-        if is_parquet and (levels := _ordered_levels(source)):
-            rows = rows.with_columns(
-                pl.col(column).cast(pl.String).cast(pl.Enum(own)) for column, own in levels.items()
-            )
-        yield rows, rows.select(pl.len()).collect().item()
-    except pl.exceptions.PolarsError as error:
-        kind = "Parquet" if is_parquet else "Feather"
-        raise NeuronkitError(f"{name} is a damaged {kind} file: {error}") from None
-
-
-def _ordered_levels(source: Path | bytes) -> dict[str, list[str]]:
-    """The levels of pandas' ordered categories, which polars does not read, but PyArrow does."""
-    import polars as pl
-
-    with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
-        written = pl.read_parquet_metadata(file).get("pandas", "")
-        if '"ordered": true' not in written or not find_spec("pyarrow"):
-            return {}
-        from pyarrow import parquet
-
-        stored = parquet.ParquetFile(file)
-        names = [one.name for one in stored.schema_arrow if getattr(one.type, "ordered", False)]
-        # Each group of rows holds all the levels.
-        first = next(stored.iter_batches(1, columns=names), None) if names else None
-        return {name: first[name].dictionary.to_pylist() for name in names} if first else {}
-
-
-def _columnar_batches(name: str, source: Path | bytes, start: bytes) -> Iterator[Table]:
-    with _columnar(name, source, start) as (rows, n_rows):
-        size = max(1, PARQUET_BATCH_CELLS // max(1, len(rows.collect_schema())))
-        for first in range(0, max(1, n_rows), size):
-            frame = rows.slice(first, size).collect()
-            numbers = np.arange(first + 1, first + 1 + frame.height)
-            yield Table(name, tuple(frame.columns), list(map(_columnar_cells, frame)), numbers)
-
-
-def _columnar_cells(series: "pl.Series") -> PolarsCells:
-    """Hive and Impala store text as binary. Bytes that are not UTF-8 stay as they are."""
-    import polars as pl
-
-    if series.dtype == pl.Binary:
-        with suppress(pl.exceptions.PolarsError):
-            series = series.cast(pl.String)
-    return PolarsCells(series)
 
 
 def _aligned(batch: Table, first: Table) -> Table:
