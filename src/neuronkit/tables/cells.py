@@ -24,7 +24,7 @@ from neuronkit.core.naming import (
     text_key,
 )
 from neuronkit.tables.blanks import blanks_among_categories
-from neuronkit.tables.lookalikes import cased_symbols
+from neuronkit.tables.lookalikes import cased_symbols, code_lists
 from neuronkit.tables.meanings import listed_ticks
 from neuronkit.tables.numerals import (
     SECONDS_IN,
@@ -63,7 +63,7 @@ def model_columns(
             + table.suggest(absent[0], taken=headers)
         )
     lists = {
-        header: read_categories(table, header)
+        header: read_categories(table, header, TextColumn(header, (), listed_in=header))
         for header in {spec.header for spec in specs if spec.header != spec.name}
     }
     columns: dict[str, Column] = {}
@@ -105,6 +105,10 @@ def read_categories(
     """
     cells = table.cells(name).distinct()
     comma = table.marks == {","} and cells.kind != "number"
+    if comma and spec:
+        comma = not (spec.listed_in or code_lists(spec.categories))
+    elif comma:
+        comma = not code_lists(cells.texts).given(table.marks)
     spellings = [_tidy(text, comma) for text in cells.texts]
     keys = list(map(category_key, spellings))
     missing = table.blanks_of(name) + (spec.missing if spec else ())

@@ -7,9 +7,10 @@ import numpy as np
 
 from neuronkit.core.arrays import FloatArray
 from neuronkit.core.columns import POOLED, Categories, Column, ColumnSpec, NumberColumn, TextColumn
-from neuronkit.core.errors import setting
+from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.naming import category_key
 from neuronkit.tables.cells import read_categories
+from neuronkit.tables.lookalikes import Lists, code_lists
 from neuronkit.tables.meanings import Declared, Typed, interpreted, several_answers
 from neuronkit.tables.numerals import (
     SECONDS_IN,
@@ -24,6 +25,7 @@ from neuronkit.tables.screening import (
     DATE,
     IDENTIFIER,
     UNREPEATED,
+    are_dates_and_day_numbers,
     holds_codes,
     lack_of_variety,
     reason_to_leave_out,
@@ -110,7 +112,10 @@ def type_column(
     wordy = isinstance(cells, TextCells) and not any(map(is_number, cells.texts))
     if cells.kind != "category" and not wordy:
         scan = scan_column(table, name)
-        if cells.kind in ("number", "duration") or _holds_numbers(scan):
+        if len(scan.stray_rows) and are_dates_and_day_numbers(scan.values, scan.strays.texts):
+            return DATE
+        is_typed = cells.kind in ("number", "duration")
+        if is_typed or (_holds_numbers(scan) and (trusted or not _lists_codes(table, name, scan))):
             reason = None if trusted else reason_to_leave_out(header, scan.values)
             if reason or trusted or not holds_codes(header, scan.values):
                 return reason or _typed_numbers(table, name, scan, declared)
@@ -178,6 +183,23 @@ def _early_reason(table: Table, name: str, header: str) -> str | None:
         return reason
     distinct = len(cells.distinct().texts) > table.n_rows / 2
     return reason if distinct and not several_answers(column) else None
+
+
+def _lists_codes(table: Table, name: str, scan: Scan) -> bool:
+    """Whether 1,2 stands for the answers 1 and 2 to a "tick all that apply" question."""
+    cells = table.cells(name)
+    if not (len(scan.stray_rows) or ("," in scan.marks and (scan.values % 1 > 0).any())):
+        return False
+    if np.fmax.reduce(scan.values) >= 100 or not (lists := code_lists(cells.distinct().texts)):
+        return False
+    if lists == Lists.LIKELY and table.delimiter == ";" and len(table.marks) == 2:
+        row = int((scan.values % 1 > 0).argmax())
+        raise NeuronkitError(
+            f'{table.place(row, name)}: "{table.text(row, table.position(name))}" could be a '
+            f"decimal or two answers.\nName the file's decimal mark: {setting('decimal', 'comma')} "
+            f"for the first, {setting('decimal', 'point')} for the second."
+        )
+    return lists.given(table.only(name).marks)
 
 
 def _holds_numbers(scan: Scan) -> bool:

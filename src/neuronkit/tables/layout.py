@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, zip_longest
 from statistics import median_high
@@ -12,6 +12,7 @@ import numpy as np
 from neuronkit.core.arrays import IntArray
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.naming import counted, listed, made_unique, text_key
+from neuronkit.tables.lookalikes import code_lists
 from neuronkit.tables.numerals import is_number, marks_shown, number_readings, scan_numbers
 from neuronkit.tables.storage import FILLER, TextCells
 from neuronkit.tables.table import ReadOptions, Table, shortened
@@ -141,10 +142,20 @@ def header_index(rows: Sequence[Row]) -> int:
 def likely_marks(body: Sequence[Row], delimiter: str) -> frozenset[str]:
     """The decimal marks that these rows show, or both if the delimiter casts doubt on that."""
     n_rows = _MOST_SAMPLED_CELLS // max(1, max(map(len, body), default=1))
-    cells = {cell for row in body[: max(n_rows, 5)] for cell in row if "." in cell or "," in cell}
-    shown = frozenset(marks_shown(map(number_readings, cells)))
+    rows = body[: max(n_rows, 5)]
+    shown = _marks_in(cell for row in rows for cell in row)
+    if "," in shown:  # The comma in 1,2 may part two answers.
+        columns = [(code_lists(set(cells)), cells) for cells in zip_longest(*rows, fillvalue="")]
+        shown = _marks_in(cell for lists, cells in columns if not lists for cell in cells)
+        if any(lists and not lists.given(shown) for lists, _ in columns):
+            shown |= {","}
     doubtful = (delimiter == ";" and not shown) or (delimiter == "," and "," in shown)
     return frozenset(".,") if doubtful else shown
+
+
+def _marks_in(cells: Iterable[str]) -> frozenset[str]:
+    marked = {cell for cell in cells if "." in cell or "," in cell}
+    return frozenset(marks_shown(map(number_readings, marked)))
 
 
 def n_filled(row: Row) -> int:

@@ -1,6 +1,7 @@
 """Columns that a model should not learn from, and why."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -65,7 +66,24 @@ _COUNTER_NAME = re.compile(
 )
 _OTHER_NAME = re.compile(r".* name")
 # "Paid to date" is an amount.
-_DATE_NAME = re.compile(r"(.* )?((?<!to )date|dob|timestamp|datetime)( .*)?")
+_DATE_NAME = re.compile(
+    r"(.* )?((?<!to )(?!\w*(candi|man|vali|to)date)\w*date\d*|dateof\w+|dob|timestamp|datetime"
+    r"|\w*datum|fecha|dato|data d[aeio]\w*|birthday)( .*)?"
+)
+# These may also head amounts, so they need the day numbers of recent years.
+_EVENT_NAME = re.compile(
+    r"(.* )?(\w*dt[cem]?|do[adejsv]|ts|when|since|until|start\w*|begin|end(ed)?|expir\w+|deadline"
+    r"|admi(t|tted|ssion)|discharged?|visit|onset|seen|died|death|diagnos(ed|is)|surgery|follow ?up"
+    r"|(creat|updat|modifi|open|clos|hir|join|enroll|register|appli|submitt|order|shipp|record)ed"
+    r"|sign ?up|login|\w+ed (at|on))( \d+)?|day|week|month|period|time"
+)
+_AMOUNT_NAME = re.compile(
+    r"(.* )?(amount|amt|balance|cost|income|mileage|odometer|pay|price|salary|value)s?( .*)?"
+)
+_BIRTH_NAME = re.compile(r"(.* )?(born|birth)")
+# A spreadsheet counts days from here. Its numbers for 1927, 1990, 2050 and 2064 follow.
+_DAY_ZERO = np.datetime64("1899-12-30")
+_EARLY_DAY, _RECENT_DAY, _SOON_DAY, _LATE_DAY = 10_000, 32_874, 54_789, 60_000
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"[012]?\d:[0-5]\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|[-+]\d\d(:?\d\d)?)?"
 _DAY = (
@@ -130,13 +148,15 @@ def _number_reason(words: str, column: FloatArray) -> str | None:
     """Distinct values alone never make an identifier: the name has to agree."""
     named_id, named_date = _ID_NAME.fullmatch(words), _DATE_NAME.fullmatch(words)
     named_person = _PERSON_NAME.fullmatch(words)
-    if not (named_id or named_person or named_date or _COUNTER_NAME.fullmatch(words)):
+    # The first value alone clears nearly every column.
+    may_be_days = len(column) and not abs(column[0] - _RECENT_DAY) > _LATE_DAY - _RECENT_DAY
+    if (named_date or may_be_days) and _are_day_numbers(words, column[~np.isnan(column)]):
+        return DATE
+    if named_date or not (named_id or named_person or _COUNTER_NAME.fullmatch(words)):
         return None
     values = column[~np.isnan(column)]
     if _MEASURED_NAME.fullmatch(words) or len(values) < 3 or (values % 1).any():
         return None
-    if named_date:
-        return DATE if _are_day_numbers(values) else None
     n_distinct = len(np.unique(values))
     if named_id or named_person:
         enough = _ENOUGH_PEOPLE if named_person else _ENOUGH_VALUES
@@ -145,10 +165,44 @@ def _number_reason(words: str, column: FloatArray) -> str | None:
     return IDENTIFIER if n_distinct == len(values) and counts_rows else None
 
 
-def _are_day_numbers(values: FloatArray) -> bool:
-    """Days as a spreadsheet counts them, 20240131, or a Unix time."""
+def _are_day_numbers(words: str, values: FloatArray) -> bool:
+    """Days as a spreadsheet counts them or, under the name of a date, 20240131 or a Unix time."""
+    if len(values) < 3 or _MEASURED_NAME.fullmatch(words):
+        return False
+    if _DATE_NAME.fullmatch(words) or _BIRTH_NAME.fullmatch(words):
+        # The rest may be codes for an unknown day, or the births of the very old.
+        days = (values > _EARLY_DAY) & (values < _LATE_DAY)
+        return bool(days.mean() > 0.8 or np.median(values) >= 19_000_101)
     low, high = values.min(), values.max()
-    return bool(20_000 < low <= high < 60_000 or low >= 19_000_101)
+    if not _EARLY_DAY < low < high < _LATE_DAY:
+        return False
+    if _EVENT_NAME.fullmatch(words) and low >= _RECENT_DAY and high < _SOON_DAY:
+        return not _AMOUNT_NAME.fullmatch(words)
+    return _follow_the_calendar(np.unique(values))
+
+
+def _follow_the_calendar(levels: FloatArray) -> bool:
+    """Patterns that amounts of this size would show by chance less than once in 100,000 times."""
+    whole = np.unique(levels.astype(np.int64))
+    weekdays = set((whole % 7).tolist())  # Saturday is 0, as is any multiple of 7.
+    if (len(whole) >= 35 and weekdays.isdisjoint((0, 1))) or (
+        len(whole) >= 8 and len(weekdays) == 1 and 0 not in weekdays
+    ):
+        return True
+    for shift in (0, 1) if len(whole) >= 5 else ():  # the first of each month, or the last
+        days = _DAY_ZERO + whole + shift
+        if (days == days.astype("datetime64[M]")).all():
+            return True
+    # Times of day in whole minutes, which are not just short decimals or twelfths.
+    minutes = levels % 1 * 1440
+    on_the_minute = (abs(minutes - np.rint(minutes)) < 0.01).all()
+    return bool(on_the_minute and len(np.unique(np.rint(minutes)[np.rint(minutes) % 18 > 0])) > 12)
+
+
+def are_dates_and_day_numbers(values: FloatArray, others: Sequence[str]) -> bool:
+    """Whether a column is dates, of which a spreadsheet has spelled only some as such."""
+    in_range = np.fmin.reduce(values) > _EARLY_DAY and np.fmax.reduce(values) < _LATE_DAY
+    return bool(in_range) and _mostly(_DATE, [text.strip().lower() for text in others[:200]])
 
 
 def _text_reason(words: str, column: Categories) -> str | None:
