@@ -4,8 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from neuronkit import fit_table
+from neuronkit import fit_table, load
+from neuronkit.tables.frames import frame_table
+from neuronkit.tables.inference import infer_columns
 from neuronkit.tables.meanings import evident_order, range_order
+from neuronkit.tables.reading import Upload, read_table
 
 ROWS = 600
 
@@ -156,3 +159,110 @@ def test_a_range_in_brackets_or_with_a_unit_scores_as_its_neighbour(form, random
 
 def test_ratings_are_not_ordered_by_the_alphabet():
     assert evident_order(["Aa1", "A1", "Baa1", "B1"]) == []
+
+
+# Numbered answers and decimal commas
+
+
+def survey(random, answers, delimiter=",", decimal="."):
+    """The outcome is whether answer 2 was ticked."""
+    cells = random.choice(answers, ROWS)
+    table = pd.DataFrame({"q": cells, "ill": ["2" in cell.split(",") for cell in cells]})
+    if decimal:
+        table["weight"] = random.normal(70, 9, ROWS).round(1)
+    table.to_csv("t.csv", index=False, sep=delimiter, decimal=decimal or ".")
+    return table
+
+
+@pytest.mark.parametrize(
+    ("answers", "delimiter", "decimal"),
+    [
+        ("1 2 1,2", ",", "."),
+        ("1 2 1,2", ",", None),
+        ("1 2 1,2", "\t", None),
+        ("1 2 1,2", ";", "."),
+        ("1 2 3 2,1 1,3 3,2", ",", None),
+        ("1 2 1,2 2,10 1,10", ",", "."),
+        ("1 2 3 1,2 1,3 2,3", ";", ","),
+        ("1 2 10 1,2 2,10 1,2,10", ";", ","),
+    ],
+)
+def test_numbered_answers_are_ticks(answers, delimiter, decimal, random, neuronkit):
+    table = survey(random, answers.split(), delimiter, decimal)
+    table.to_excel("t.xlsx", index=False)
+    for source, *how in (["t.csv"], ["t.csv", "--stream"], ["t.xlsx"]):
+        neuronkit("fit", source, "--target", "ill", "-o", "m.json", *how)
+        assert "q: 2" in load("m.json").inputs.specs
+        neuronkit("predict", "m.json", source, "-o", "out.xlsx")
+        written = pd.read_excel("out.xlsx", dtype={"q": str})
+        assert written["prediction"].tolist() == table["ill"].tolist()
+        assert written["q"].tolist() == table["q"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("answers", "delimiter", "decimal"),
+    [
+        ("1 2 1,2", ";", ","),
+        ("1 2 1,2", ",", ","),
+        ("1 1,5 2 2,5 3 3,5 4 4,5 5", ",", "."),
+        ("1 1,3 1,7 2 2,3 2,7 3", ",", None),
+        ("1 1,1 1,2 2 2,1", ",", "."),
+        ("1,0 1,2 2,0 2,1", "\t", None),
+    ],
+)
+def test_decimal_commas_stay_numbers(answers, delimiter, decimal, random, neuronkit):
+    table = survey(random, answers.split(), delimiter, decimal)
+    expected = table["q"].str.replace(",", ".").astype(float).tolist()
+    assert infer_columns(read_table("t.csv")).columns["q"].tolist() == expected
+
+
+def test_semicolons_alone_leave_numbered_answers_in_doubt(random, neuronkit):
+    survey(random, ["1", "2", "1,2"], ";", None)
+    command = ("fit", "t.csv", "--target", "ill")
+    assert '"1,2" could be a decimal or two answers' in neuronkit(*command, fails=True).err
+    assert "q: 2" in neuronkit(*command, "--decimal", "point").out
+
+
+def test_numbered_answers_say_nothing_of_another_columns_mark():
+    table = read_table(Upload(b"q\tdose\n1\t1.250\n2\t2.500\n1,2\t3.125\n", "t.tsv"))
+    assert infer_columns(table).columns["dose"].tolist() == [1.25, 2.5, 3.125]
+
+
+# Day numbers
+
+
+def day_numbers(dates):
+    return ((dates - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1)).to_numpy()
+
+
+def is_left_out_as_dates(name, values):
+    return infer_columns(frame_table({name: values})).left_out.get(name) == "dates or times"
+
+
+@pytest.mark.parametrize(
+    "name", ["AdmDt", "visitdate", "created_at", "discharged", "Geburtsdatum", "fecha_alta", "DOS"]
+)
+def test_day_numbers_under_a_telling_name(name, random):
+    assert is_left_out_as_dates(name, random.integers(44_000, 46_000, ROWS))
+    assert not is_left_out_as_dates(name, random.integers(0, 46_000, ROWS) // 9)
+
+
+def test_day_numbers_with_old_births_unknown_days_times_or_spelled_dates(random):
+    days = random.integers(44_000, 46_000, ROWS)
+    assert is_left_out_as_dates("dob", random.integers(8_000, 38_000, ROWS))
+    assert is_left_out_as_dates("visit date", [0, *days])
+    assert is_left_out_as_dates("visit date", days + random.random(ROWS))
+    assert is_left_out_as_dates("V3", ["13/01/2024", *map(str, days)])
+
+
+@pytest.mark.parametrize("every", ["B", "W-MON", "MS", "ME", "1007min"])
+def test_day_numbers_that_follow_the_calendar(every):
+    days = day_numbers(pd.date_range("2019-01-01", periods=60, freq=every)).round(5)
+    assert is_left_out_as_dates("V3", [np.nan, *days])
+
+
+@pytest.mark.parametrize("name", ["V3", "salary", "salary_start", "paid_to_date", "candidate"])
+def test_amounts_of_that_size_are_no_dates(name, random):
+    for scale in (1, 7, 100, 0.01, 1 / 12):
+        amounts = np.rint(random.uniform(35_000, 50_000, ROWS) / scale) * scale
+        assert not is_left_out_as_dates(name, amounts)

@@ -3,8 +3,10 @@
 import datetime
 import decimal
 import io
+import re
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -61,6 +63,52 @@ def texts(table):
 
 def test_a_sheets_cells_read_as_the_sheet_means_them(read):
     assert texts(read(odd_sheet())) == {name: [cell[2]] * 2 for name, cell in SHEET_CELLS.items()}
+
+
+def rewritten(content, pattern, replacement):
+    """The workbook with its sheet's XML changed."""
+    changed = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(changed, "w") as new:
+        for name in old.namelist():
+            part = old.read(name)
+            new.writestr(name, re.sub(pattern, replacement, part) if "sheet1" in name else part)
+    assert changed.getvalue() != content
+    return changed.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement"),
+    [
+        (rb'<c r="\w+"', b"<c"),
+        (rb'<c (r="\w+") (s="\d+")', rb"<c \2 \1"),
+        (rb'(s="\d+") (t="\w+")', rb"\2 \1"),
+        (rb"><(c|v|row)\b", rb">\n  <\1"),
+    ],
+)
+def test_a_sheet_reads_the_same_however_its_xml_is_written(pattern, replacement, read):
+    assert texts(read(rewritten(odd_sheet(), pattern, replacement))) == texts(read(odd_sheet()))
+
+
+def test_an_ordinary_sheet_is_not_parsed_by_openpyxl(read, monkeypatch):
+    content = odd_sheet()
+    monkeypatch.delattr(openpyxl, "load_workbook")
+    assert texts(read(content))["share"] == ["7.5%"] * 2
+
+
+@pytest.mark.parametrize(
+    ("stored", "form", "text"),
+    [
+        (b"45296", 31, "2024-01-05"),  # built into Chinese, Japanese and Korean Excel
+        (b"-3", "yyyy-mm-dd", "1899-12-27"),
+        (b"12345678901234567", "General", "12345678901234567"),
+        (b"1E+12", "[h]:mm", "#VALUE!"),
+    ],
+)
+def test_numbers_that_calamine_alone_would_misread(stored, form, text, read):
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as book:
+        book.add_worksheet().write_column(0, 0, ["x", 777], book.add_format({"num_format": form}))
+    assert texts(read(rewritten(content.getvalue(), b">777<", b">%b<" % stored))) == {"x": [text]}
 
 
 def test_a_sheets_cells_are_written_back_as_they_were_stored(read, tmp_path):
@@ -206,7 +254,6 @@ def test_ordered_categories_keep_their_order(form, tmp_path):
     )
     arrow, path = pa.table(frame), tmp_path / "t"
     if form == "feather":
-        frame["age"] = pd.cut([5, 50, 95] * 3, [0, 9, 60, 100], right=False)
         frame.to_feather(path, chunksize=2)
     elif form == "parquet":
         frame.to_parquet(path, row_group_size=2)
@@ -217,6 +264,15 @@ def test_ordered_categories_keep_their_order(form, tmp_path):
     assert table.order("^pain.*$") == ("none", "mild", "bad")
     assert list(map(table.order, own.names)) == list(map(own.order, own.names))
     assert texts(table) == texts(own)
+
+
+def test_the_bands_of_pandas_cut_are_spelled_as_pandas_does(tmp_path):
+    """In a process of its own: once pandas has written such a file, PyArrow cannot read it."""
+    frame = pd.DataFrame({"age": pd.cut([5, 95], [0, 9, 60, 100], right=False)})
+    frame.to_feather(tmp_path / "t")
+    script = "from neuronkit.tables.reading import *; print(read_table('t').order('age'))"
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert printed.strip() == str(frame_table(frame).order("age"))
 
 
 def test_an_empty_or_cut_feather_file(read):

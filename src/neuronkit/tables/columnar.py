@@ -81,8 +81,13 @@ def _opened(name: str, source: Path | bytes, start: bytes) -> Iterator[_Opened]:
         try:
             yield read(source, file)
         # PyArrow's errors derive from the built-in ones.
-        except (pl.exceptions.PolarsError, ValueError, OSError, NotImplementedError) as error:
+        except (pl.exceptions.PolarsError, ValueError, OSError) as error:
             raise NeuronkitError(f"{name} is a damaged {kind} file: {error}") from None
+        except (TypeError, NotImplementedError) as error:
+            raise NeuronkitError(
+                f"{name} has a column whose type PyArrow cannot read: {error}.\n"
+                "Save that column as text."
+            ) from None
 
 
 def _parquet(source: Path | bytes, file: IO[bytes]) -> _Opened:

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from types import SimpleNamespace
 from typing import IO, TYPE_CHECKING, Literal, NamedTuple
 
@@ -23,7 +23,7 @@ from neuronkit.tables.table import FORMULA_START
 if TYPE_CHECKING:
     import polars as pl
 
-    from neuronkit.tables.workbooks import StoredRow
+    from neuronkit.tables.sheets import StoredRow
 
 _FORMULA_START = f"^{FORMULA_START}"
 _FORMULA = re.compile(_FORMULA_START)
@@ -37,7 +37,7 @@ class Rows(NamedTuple):
     own: list[Cells]
     added: list[Cells]
     lines: "pl.Series | None"  # the own cells as a text file with this delimiter had them
-    stored: "Sequence[StoredRow] | None"  # the own cells as a sheet had them
+    stored: "Callable[[], list[StoredRow]] | None"  # the own cells as a sheet had them
 
 
 def write_text(

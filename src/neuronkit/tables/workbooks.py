@@ -4,41 +4,37 @@ import datetime
 import io
 import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cache, cached_property, partial
-from itertools import islice
-from typing import IO, Any, TypeAlias
+from functools import cache, lru_cache
+from itertools import dropwhile, islice
+from typing import IO, Any
 
 from neuronkit.core.arrays import IntArray
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.naming import find_name, listed, number_text
 from neuronkit.tables.layout import HEAD_ROWS, Grid
+from neuronkit.tables.lookalikes import code_lists
 from neuronkit.tables.numerals import marks_shown, number_readings
+from neuronkit.tables.sheets import (
+    ERROR,
+    ERRORS,
+    FORMULA,
+    GENERAL,
+    MOST_ROWS,
+    USUAL_FORMATS,
+    Sheet,
+    SheetColumn,
+    Stored,
+    StoredRow,
+    column_letters,
+    workbook_sheets,
+)
 from neuronkit.tables.storage import Cells
 from neuronkit.tables.table import ReadOptions, Table
 
-# A cell's value and its number format.
-Stored: TypeAlias = tuple[Any, str]
-StoredRow: TypeAlias = Sequence[Stored]
-
-MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_575, 16_384, 32_767
-# A sheet that spans more cells than this must have one in a hundred filled.
-MOST_SPARSE_CELLS = 5_000_000
-_GENERAL = "General"
-# In place of a number format, for the two kinds of cell whose value only looks like text.
-_ERROR, _FORMULA = "<error>", "<formula>"
-_EMPTY: Stored = (None, _GENERAL)
-_WRITABLE_ERRORS = {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
-# XlsxWriter gives every workbook this calcId, and every formula the saved value 0.
-_XLSXWRITER_CALC_ID = 124519
-_USUAL_FORMATS = {
-    datetime.date: "yyyy-mm-dd",
-    datetime.datetime: "yyyy-mm-dd hh:mm:ss",
-    datetime.time: "hh:mm:ss",
-    datetime.timedelta: "[h]:mm:ss",
-}
+_MOST_COLUMNS, _MOST_CHARACTERS = 16_384, 32_767
 _FORMAT_LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
 _ZERO_PADDED = re.compile(r"0(-?0)+")
 # Leading zeros and more than 15 digits mark a code, which a spreadsheet's number would spoil.
@@ -47,74 +43,58 @@ _SAFE_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?(e[-+][0-9]{1,2})?"
 
 @dataclass(frozen=True)
 class SheetColumns:
-    """A sheet's columns as text, with its rows as they were stored."""
+    """A sheet's columns as text, and as they were stored, of which the table has these `rows`."""
 
     cells: Sequence[Cells]
-    stored: Sequence[StoredRow]
+    stored: Callable[[], list[SheetColumn]]
+    rows: IntArray
 
     def __getitem__(self, position: int) -> Cells:
         return self.cells[position]
 
     def take(self, rows: IntArray) -> "SheetColumns":
-        stored = [self.stored[row] for row in rows.tolist()]
-        return SheetColumns([cells.take(rows) for cells in self.cells], stored)
+        return SheetColumns(
+            [cells.take(rows) for cells in self.cells], self.stored, self.rows[rows]
+        )
 
-
-@dataclass
-class _Sheet:
-    title: str
-    visible: bool
-    read: Callable[[], Iterable[StoredRow]]
-    file_name: str
-
-    @cached_property
-    def rows(self) -> list[StoredRow]:
-        """Up to the last filled row and column, all of one length."""
-        rows: list[list[Stored]] = []
-        height = width = n_filled = 0
-        for row in islice(self.read(), MOST_ROWS + 1):
-            filled = [at for at, (value, _) in enumerate(row) if value is not None]
-            rows.append(list(row[: filled[-1] + 1]) if filled else [])
-            if filled:
-                height, width = len(rows), max(width, filled[-1] + 1)
-                n_filled += len(filled)
-            if height * width > max(MOST_SPARSE_CELLS, 100 * n_filled):
-                raise NeuronkitError(
-                    f'{self.file_name}, sheet "{self.title}" reaches to column {_letters(width)} '
-                    f"and row {height}, but is nearly empty. The limit for such a sheet is "
-                    f"{MOST_SPARSE_CELLS:,} cells.\nDelete the stray cells out there, or name "
-                    f"another sheet with {setting('sheet')}."
-                )
-        return [row + [_EMPTY] * (width - len(row)) for row in rows[:height]]
+    def stored_rows(self) -> list[StoredRow]:
+        stored = self.stored()
+        return [
+            [(values[row], forms[row]) for values, forms in stored] for row in self.rows.tolist()
+        ]
 
 
 def sheet_table(name: str, content: bytes, options: ReadOptions, is_xlsx: bool) -> Table:
     """One sheet, with percentages as `45%` and zero-padded numbers as the sheet shows them."""
     try:
         with warnings.catch_warnings(action="ignore"):  # about features that hold no cells
-            sheets = (_xlsx_sheets if is_xlsx else _other_sheets)(name, content)
+            sheets = workbook_sheets(name, content, is_xlsx)
             sheet = _chosen_sheet(name, sheets, options.sheet)
-            stored = sheet.rows
+            columns = sheet.columns
     except (NeuronkitError, MemoryError):
         raise
-    except Exception:  # openpyxl lets through whatever its zip and XML parsers raise.
+    except Exception:  # The readers let through whatever their zip and XML parsers raise.
         raise damaged_workbook(name) from None
     notes: tuple[str, ...] = ()
     if len(sheets) > 1:
         notes = () if options.sheet else (f'{name}: read the sheet "{sheet.title}".',)
         name = f'{name}, sheet "{sheet.title}"'
-    _refuse_unsaved_formulas(name, stored, options)
-    columns = list(zip(*stored, strict=True))
+    _refuse_unsaved_formulas(name, columns, options)
     marks = [options.decimal or _decimal_mark(column) for column in columns]
     rows = list(zip(*map(_texts, columns, marks), strict=True))
     grid = Grid.under(name, rows[: HEAD_ROWS + (options.header_row or 0)], options, ",")
     positions, n_above = grid.layout.positions, grid.layout.header_row
     table = grid.table(rows[n_above:], n_above)
-    kept = [[stored[number - 1][at] for at in positions] for number in table.row_numbers.tolist()]
+    cells = [table.columns[at] for at in range(len(positions))]
+
+    def stored() -> list[SheetColumn]:
+        formatted = sheet.read(True)
+        return [formatted[at] for at in positions]
+
     own_marks = zip(table.names, (marks[at] for at in positions), strict=True)
     return replace(
         table,
-        columns=SheetColumns([table.columns[at] for at in range(len(positions))], kept),
+        columns=SheetColumns(cells, stored, table.row_numbers - 1),
         notes=notes + table.notes,
         likely_marks=frozenset(".," if "," in marks else ""),
         column_marks={column: mark for column, mark in own_marks if mark},
@@ -128,85 +108,15 @@ def damaged_workbook(name: str) -> NeuronkitError:
     )
 
 
-def _xlsx_sheets(name: str, content: bytes) -> list[_Sheet]:
-    """openpyxl is slower than calamine, but gives number formats and tells formulas apart."""
-    import openpyxl
-
-    @cache
-    def book(saved_values: bool) -> Any:
-        source = io.BytesIO(content)
-        return openpyxl.load_workbook(source, True, data_only=saved_values, keep_links=False)
-
-    def cells(title: str, saved_values: bool) -> Iterator[list[Stored]]:
-        sheet = book(saved_values)[title]
-        sheet.reset_dimensions()  # Some programs state a wrong size.
-        return ([_stored(cell) for cell in row] for row in sheet.iter_rows())
-
-    def read(title: str) -> list[StoredRow]:
-        rows = _Sheet(title, True, lambda: cells(title, False), name).rows
-        if not any(form == _FORMULA for row in rows for _, form in row):
-            return rows
-        # A formula that stays one has no saved value.
-        values = [
-            [
-                own if saved is _EMPTY else saved
-                for own, saved in zip(row, others + [_EMPTY] * len(row), strict=False)
-            ]
-            for row, others in zip(rows, cells(title, True), strict=False)
-        ]
-        results = {
-            saved[0]
-            for row, others in zip(rows, values, strict=True)
-            for own, saved in zip(row, others, strict=True)
-            if own[1] == _FORMULA
-        }
-        calc_id = getattr(book(True).calculation, "calcId", None)
-        return rows if results == {0} and calc_id == _XLSXWRITER_CALC_ID else list(values)
-
-    return [
-        _Sheet(sheet.title, sheet.sheet_state == "visible", partial(read, sheet.title), name)
-        for sheet in book(False).worksheets
-    ]
-
-
-def _stored(cell: Any) -> Stored:
-    value, kind = cell.value, cell.data_type
-    if value is None:
-        return ("", _GENERAL) if kind == "str" else _EMPTY  # "str" is a formula that gave ""
-    return value, _ERROR if kind == "e" else _FORMULA if kind == "f" else cell.number_format
-
-
-def _other_sheets(name: str, content: bytes) -> list[_Sheet]:
-    """.xls, .xlsb and .ods."""
-    from python_calamine import CalamineWorkbook, CellError, SheetVisibleEnum
-
-    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-
-    def stored(value: object) -> Stored:
-        if isinstance(value, CellError):
-            return value.value, _ERROR
-        return value, _USUAL_FORMATS.get(type(value), _GENERAL)
-
-    def read(title: str) -> Iterator[StoredRow]:
-        sheet = book.get_sheet_by_name(title)
-        for row in sheet.to_python(False, preserve_errors=True, empty_as_none=True):
-            yield list(map(stored, row))
-
-    return [
-        _Sheet(one.name, one.visible == SheetVisibleEnum.Visible, partial(read, one.name), name)
-        for one in book.sheets_metadata
-    ]
-
-
-def _chosen_sheet(name: str, sheets: Sequence[_Sheet], wanted: str | None) -> _Sheet:
+def _chosen_sheet(name: str, sheets: Sequence[Sheet], wanted: str | None) -> Sheet:
     """The sheet asked for, or else the only visible one that is shaped like a table."""
     titles = [sheet.title for sheet in sheets]
     if wanted is not None:
         if wanted not in titles and wanted.isdecimal() and 0 < int(wanted) <= len(titles):
             return sheets[int(wanted) - 1]
         return sheets[titles.index(find_name(wanted, titles, f"sheet in {name} named"))]
-    filled = [sheet for sheet in sheets if sheet.visible and sheet.rows]
-    tables = [sheet for sheet in filled if _is_table(sheet.rows)] or filled
+    filled = [sheet for sheet in sheets if sheet.visible and sheet.columns]
+    tables = [sheet for sheet in filled if _is_table(sheet.columns)] or filled
     if len(tables) > 1:
         raise NeuronkitError(
             f"{name} has tables on several sheets: {listed(sheet.title for sheet in tables)}.\n"
@@ -215,40 +125,51 @@ def _chosen_sheet(name: str, sheets: Sequence[_Sheet], wanted: str | None) -> _S
     return (tables or sheets)[0]
 
 
-def _is_table(rows: Sequence[StoredRow]) -> bool:
-    wide_rows = (row for row in rows if sum(value is not None for value, _ in row) > 1)
-    return len(list(islice(wide_rows, 2))) == 2
+def _is_table(columns: Sequence[SheetColumn]) -> bool:
+    rows = zip(*(column.values for column in columns), strict=True)
+    return len(list(islice((row for row in rows if len(row) - row.count(None) > 1), 2))) == 2
 
 
-def _refuse_unsaved_formulas(name: str, rows: Sequence[StoredRow], options: ReadOptions) -> None:
-    for number, row in enumerate(rows, 1):
-        formats = [form for _, form in row]
-        if _FORMULA in formats and number not in options.skip_rows:
-            raise NeuronkitError(
-                f"{name}, cell {_letters(formats.index(_FORMULA) + 1)}{number}: the formula has no "
-                "saved value, as when a program wrote the file.\n"
-                "Open it in a spreadsheet, recalculate it and save it."
-            )
+def _refuse_unsaved_formulas(
+    name: str, columns: Sequence[SheetColumn], options: ReadOptions
+) -> None:
+    places = [
+        (number, position)
+        for position, column in enumerate(columns, 1)
+        if FORMULA in column.forms
+        for number, form in enumerate(column.forms, 1)
+        if form == FORMULA and number not in options.skip_rows
+    ]
+    if places:
+        number, position = min(places)
+        raise NeuronkitError(
+            f"{name}, cell {column_letters(position)}{number}: the formula has no "
+            "saved value, as when a program wrote the file.\n"
+            "Open it in a spreadsheet, recalculate it and save it."
+        )
 
 
-def _letters(column_number: int) -> str:
-    from openpyxl.utils import get_column_letter
-
-    return str(get_column_letter(column_number))
-
-
-def _decimal_mark(column: Sequence[Stored]) -> str | None:
+def _decimal_mark(column: SheetColumn) -> str | None:
     """Beside a typed "2,5", the stored 1.234 is spelled 1,234, so as not to pass for 1234."""
-    typed = {value for value, _ in column if isinstance(value, str) and "," in value}
+    values = set(column.values)
+    typed = [value for value in values if isinstance(value, str) and "," in value]
     readings = [reading for reading in map(number_readings, typed) if reading]
     if "," in marks_shown(readings):
-        return ","
-    has_fractions = any(isinstance(value, float) and value % 1 for value, _ in column)
+        # The header and any title are above the first number.
+        cells = dropwhile(lambda text: not text[:1].isdigit(), _texts(column, "."))
+        return "." if code_lists(set(cells)).given(set()) else ","
+    has_fractions = any(isinstance(value, float) and value % 1 for value in values)
     return "." if has_fractions and not readings else None
 
 
-def _texts(column: Sequence[Stored], mark: str | None) -> list[str]:
-    return [_text(value, form, mark or ".") for value, form in column]
+def _texts(column: SheetColumn, mark: str | None) -> list[str]:
+    """Each different cell is spelled once."""
+    values, forms = column
+    if len(set(forms[1:])) > 1 or bool in map(type, values):  # True would pass for 1.
+        spelled = cache(lambda value, form, _: _text(value, form, mark or "."))
+        return list(map(spelled, values, forms, map(type, values)))
+    texts = {value: _text(value, forms[-1], mark or ".") for value in set(values[1:])}
+    return [_text(values[0], forms[0], mark or "."), *map(texts.__getitem__, values[1:])]
 
 
 def _text(value: Any, form: str, mark: str) -> str:
@@ -261,7 +182,7 @@ def _text(value: Any, form: str, mark: str) -> str:
         return str(value).upper()
     if isinstance(value, int | float):
         text = str(value) if isinstance(value, int) else number_text(value)
-        return (text if form == _GENERAL else _formatted(text, form)).replace(".", mark)
+        return (text if form == GENERAL else _formatted(text, form)).replace(".", mark)
     if isinstance(value, datetime.datetime):
         whole_day = value.time() == datetime.time()
         return str(value.date() if whole_day else value)
@@ -274,11 +195,23 @@ def _text(value: Any, form: str, mark: str) -> str:
     return str(value) if with_seconds else str(value).removesuffix(":00")
 
 
-def _formatted(number: str, form: str) -> str:
-    if "%" in _FORMAT_LITERAL.sub("", form):
-        return f"{Decimal(number).scaleb(2):f}%"
+@lru_cache(maxsize=256)
+def _shown_as(form: str) -> str:
+    """The part of a number format that counts: "%", a pattern of zeros, or nothing."""
     pattern = form.replace("\\", "").replace('"', "")
-    if not (_ZERO_PADDED.fullmatch(pattern) and number.isdigit()):
+    return (
+        "%"
+        if "%" in _FORMAT_LITERAL.sub("", form)
+        else pattern
+        if _ZERO_PADDED.fullmatch(pattern)
+        else ""
+    )
+
+
+def _formatted(number: str, form: str) -> str:
+    if (pattern := _shown_as(form)) == "%":
+        return f"{Decimal(number).scaleb(2):f}%"
+    if not (pattern and number.isdigit()):
         return number
     extra = max(0, len(number) - pattern.count("0"))
     digits = iter(number[extra:].zfill(pattern.count("0")))
@@ -294,11 +227,11 @@ def _stored_column(cells: Cells, marks: frozenset[str]) -> list[Stored]:
     distinct = cells.distinct()
     _require(max(map(len, distinct.texts), default=0), _MOST_CHARACTERS, "characters in a cell")
     plain = [text.strip() for text in distinct.texts]
-    if "," in marks and cells.kind != "number":
+    if "," in marks and cells.kind != "number" and not code_lists(plain).given(marks):
         point = "." if marks == {","} else ","
         plain = [text.replace(".", "?").replace(",", point) for text in plain]
     values = [
-        (float(number) if _SAFE_NUMBER.fullmatch(number) else text or None, _GENERAL)
+        (float(number) if _SAFE_NUMBER.fullmatch(number) else text or None, GENERAL)
         for number, text in zip(plain, distinct.texts, strict=True)
     ]
     return [values[code] for code in distinct.codes.tolist()]
@@ -313,20 +246,20 @@ def write_workbook(stream: IO[bytes], headers: Sequence[str], rows: Iterable[Sto
     # XlsxWriter's other modes keep the rows in named files, which a kill would leave behind.
     book = xlsxwriter.Workbook(content, {"in_memory": True, "use_zip64": True})
     sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
-    style = cache(lambda form: None if form == _GENERAL else book.add_format({"num_format": form}))
+    style = cache(lambda form: None if form == GENERAL else book.add_format({"num_format": form}))
     sheet.freeze_panes(1, 0)
     for position, header in enumerate(headers):
         sheet.write_string(0, position, header, bold)
     for number, row in enumerate(rows, 1):
         _require(number, MOST_ROWS, "rows")
         for position, (value, form) in enumerate(row):
-            if form == _ERROR and value in _WRITABLE_ERRORS:
+            if form == ERROR and value in ERRORS:
                 sheet.write_formula(number, position, f"={value}", None, value)
             elif isinstance(value, str):
-                sheet.write_string(number, position, value, None if form == _ERROR else style(form))
+                sheet.write_string(number, position, value, None if form == ERROR else style(form))
             elif value is not None:
                 sheet.write(number, position, value, style(form))
-                if number == 1 and type(value) in _USUAL_FORMATS:  # Too narrow, it shows ####.
+                if number == 1 and type(value) in USUAL_FORMATS:  # Too narrow, it shows ####.
                     sheet.set_column(position, position, len(str(value)))
     book.close()
     stream.write(content.getbuffer())

@@ -21,9 +21,10 @@ from neuronkit.core.naming import made_unique, text_key
 from neuronkit.tables.csv_output import Rows, write_text
 from neuronkit.tables.frames import array_cells
 from neuronkit.tables.scratch import needing_room
+from neuronkit.tables.sheets import StoredRow
 from neuronkit.tables.storage import Cells, TextCells, require_polars
 from neuronkit.tables.table import Table
-from neuronkit.tables.workbooks import StoredRow, stored_rows, write_workbook
+from neuronkit.tables.workbooks import stored_rows, write_workbook
 
 # NaN, None and the code -1 are written as empty cells.
 Added: TypeAlias = Mapping[str, Categories | NDArray[Any] | Sequence[Any]]
@@ -132,7 +133,7 @@ def _counted(
         written.n_rows += table.n_rows
         own = [table.columns[position] for position in range(len(table.names))]
         lines = getattr(table.columns, "lines", None) if table.delimiter == delimiter else None
-        stored = getattr(table.columns, "stored", None)
+        stored = getattr(table.columns, "stored_rows", None)
         yield Rows(own, list(map(_added_cells, added.values())), lines, stored)
 
 
@@ -187,6 +188,6 @@ def _as_os_error(wrapper: type[Exception]) -> Iterator[None]:
 
 def _sheet_rows(batches: Iterable[Rows], marks: frozenset[str]) -> Iterator[StoredRow]:
     for batch in batches:
-        own = batch.stored if batch.stored is not None else stored_rows(batch.own, marks)
+        own = batch.stored() if batch.stored else stored_rows(batch.own, marks)
         added = stored_rows(batch.added, frozenset()) if batch.added else [()] * len(own)
         yield from ((*left, *right) for left, right in zip(own, added, strict=True))
