@@ -194,7 +194,7 @@ def test_numbered_answers_are_ticks(answers, delimiter, decimal, random, neuronk
         neuronkit("fit", source, "--target", "ill", "-o", "m.json", *how)
         assert "q: 2" in load("m.json").inputs.specs
         neuronkit("predict", "m.json", source, "-o", "out.xlsx")
-        written = pd.read_excel("out.xlsx", dtype={"q": str})
+        written = pd.read_excel("out.xlsx", dtype={"q": str}, engine="openpyxl")
         assert written["prediction"].tolist() == table["ill"].tolist()
         assert written["q"].tolist() == table["q"].tolist()
 

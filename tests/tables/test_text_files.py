@@ -317,3 +317,10 @@ def test_a_path_that_is_no_file(tmp_path):
 def test_a_wrong_option_is_refused(option):
     with pytest.raises(NeuronkitError):
         ReadOptions(**option)
+
+
+def test_cleared_rows_under_a_table_are_no_cases(read, engine):
+    people = "id,fever\n" + "".join(f"{n},x\n,\n" for n in range(12)) + ",\n,\n"
+    assert read(people, keep_blank_rows=True).row_numbers.tolist() == list(range(2, 25))
+    ticks = "cough,fever\n" + "x,\n,x\n" * 6 + ",\n"
+    assert read(ticks, keep_blank_rows=True).n_rows == 13

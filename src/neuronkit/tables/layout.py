@@ -9,7 +9,7 @@ from statistics import median_high
 
 import numpy as np
 
-from neuronkit.core.arrays import IntArray
+from neuronkit.core.arrays import BoolArray, IntArray
 from neuronkit.core.errors import NeuronkitError, setting
 from neuronkit.core.naming import counted, listed, made_unique, text_key
 from neuronkit.tables.lookalikes import code_lists
@@ -23,6 +23,8 @@ HEAD_ROWS = 200
 _MOST_TITLE_ROWS = 50
 _MOST_SAMPLED_CELLS = 20_000
 _MOST_FOOTER_ROWS = 20
+# In fewer rows than this, a column may have no blank by chance.
+_ENOUGH_ROWS = 10
 _FOOTER = re.compile(
     r"(?P<remark>(sources?|notes?) ?:|# \w+ \w+)|[#*†©`\x1a]|\(?[\d,]+ (rows?|records?)\b"
     r"|(generated|exported|printed|created|downloaded|end of|page \d)\b",
@@ -320,8 +322,22 @@ def trimmed(table: Table, options: ReadOptions, *, first: bool, last: bool) -> T
             note = f"{table.place(footer[0])}: passed over a footer, from here to the end."
             table = replace(table, notes=(*table.notes, note))
         _refuse_totals(table, np.flatnonzero(filled), whole=first)
+        if options.keep_blank_rows:
+            wanted[_end_of_cases(table, filled) :] = False
     kept = wanted if options.keep_blank_rows else filled
     return table if kept.all() else table.take(kept)
+
+
+def _end_of_cases(table: Table, filled: BoolArray) -> int:
+    """A spreadsheet saves cleared rows under its table as `,,,`.
+
+    They could be cases only if each column has blanks above them too, as tick boxes do.
+    """
+    rows = np.flatnonzero(filled)
+    if len(rows) < _ENOUGH_ROWS or rows[-1] == table.n_rows - 1:
+        return table.n_rows
+    has_gaps = (table.columns[at].equal_to("")[rows].any() for at in range(len(table.names)))
+    return table.n_rows if all(has_gaps) else int(rows[-1]) + 1
 
 
 def _rows_equal_to(table: Table, texts: Sequence[str]) -> IntArray:

@@ -34,6 +34,7 @@ _LOOKALIKES = (
 )
 # Those who put these before an amount write a decimal point: $20,162 is no fraction.
 _POINT_CURRENCY = re.compile(r"[-+( ]*((US|[AC])?\$|[£¥₹₩€]|USD|GBP)")
+_LATE_MINUS = re.compile(r"\s*[0-9]+-\s*")
 _LIMIT = re.compile(r"\s*([<>]=?|[≤≥])(.+)")
 _INFINITY = re.compile(r"\s*([-−+]?)(inf|infinity|∞)\s*", re.IGNORECASE)
 # Under a limit, measured values cannot be told apart. A limit may hide up to this share of them.
@@ -235,6 +236,16 @@ def _scan_plain(cells: Cells, marks: frozenset[str], missing: Collection[str]) -
 
 def _scan_styled(table: Table, cells: TextCells, missing: Collection[str], usual_mark: str) -> Scan:
     readings = [number_readings(text) for text in cells.texts]
+    if any(
+        found and text.rstrip().endswith("-")
+        for text, found in zip(cells.texts, readings, strict=True)
+    ):
+        # Beside "1.5-", a "2-" is no grade either.
+        readings = [
+            found
+            or (number_readings(f"-{text.strip()[:-1]}") if _LATE_MINUS.fullmatch(text) else {})
+            for text, found in zip(cells.texts, readings, strict=True)
+        ]
     shown = Counter(marks_shown(readings))
     marks = table.marks
     if shown and not table.decimal:
