@@ -12,6 +12,7 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 import neuronkit as kit
 from neuronkit.core.model_file import dumps, loads
 from neuronkit.kernels.losses import OrdinalLoss
+from neuronkit.learn.cards.estimates import fit_estimates
 
 pytestmark = pytest.mark.filterwarnings("ignore::neuronkit.NeuronkitWarning")
 
@@ -426,3 +427,34 @@ def test_the_map_of_a_card_shows_its_estimates():
     painted = kit.plot.boundary(card, table, columns=["age", "smoker"]).images[0].get_array()
     assert set(painted.ravel()) <= set(card.table.outputs[0].values)
     assert np.ptp(painted) > table["days"].std()
+
+
+def visit_counts(n_rows, seed):
+    """Negative binomial counts, whose mean rises with each of four other counts."""
+    random = np.random.default_rng(seed)
+    shapes, means = np.array([0.3, 0.5, 1, 0.4]), np.array([1, 3, 2, 5])
+    rows = random.negative_binomial(shapes, shapes / (shapes + means), (n_rows, 4))
+    mean = np.exp(np.log1p(rows) @ [0.35, 0.3, 0.2, 0.3])
+    return rows, random.negative_binomial(0.7, 0.7 / (0.7 + mean)), mean
+
+
+def test_a_heavy_tailed_count_gets_no_spike_in_its_bands():
+    new, _, mean = visit_counts(5000, 99)
+    explained = []
+    for seed in range(12):
+        model = kit.ScorecardRegressor().fit(*visit_counts(3000, seed)[:2])
+        for item in model.network_.card.items:
+            assert (np.diff(item.weights) >= 0).all(), (seed, item.name)
+        explained.append(r2_score(mean, model.predict(new)))
+    assert np.mean(explained) > 0.75
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_range_does_not_shrink_to_the_few_rows_at_an_end(side):
+    """Twenty rows far out happen to agree, though every other total has a deviation of 5."""
+    scored = side * np.append(np.repeat(np.arange(10.0), 100), [20, 25] * 10)
+    answers = 100.0 + scored
+    answers[:1000] += np.random.default_rng(0).normal(0, 5, 1000)
+    totals = np.sort(side * np.arange(31.0))
+    _, low, high = fit_estimates(totals, scored, answers, np.ones(len(scored)))
+    assert high - low == pytest.approx(np.full(31, 2 * 1.28 * 5), rel=0.25)

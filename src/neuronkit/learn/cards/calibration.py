@@ -89,6 +89,15 @@ def answered_counts(
     return np.where(counted, 1.0 if counts is None else counts, 0.0)
 
 
+def trend(
+    x: FloatArray | IntArray, y: FloatArray, counts: FloatArray, at: FloatArray
+) -> FloatArray:
+    """The least-squares line of `y` on `x`, read `at` other values."""
+    mean_x, mean_y = (np.average(one, weights=counts) for one in (x, y))
+    slope = (counts * (x - mean_x) * y).sum() / ((counts * (x - mean_x) ** 2).sum() or 1)
+    return np.asarray(mean_y + slope * (at - mean_x))
+
+
 def rows_by_total(
     totals: FloatArray,
     scored: IntArray | FloatArray,

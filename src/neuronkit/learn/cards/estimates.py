@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import cast
+from typing import Literal, cast
 
 import numpy as np
 
@@ -17,34 +17,51 @@ from neuronkit.data.targets import NumberTarget
 from neuronkit.kernels.losses import Loss, SquaredError, total
 from neuronkit.learn.cards.assembly import Assembly
 from neuronkit.learn.cards.binning import BinnedTable
-from neuronkit.learn.cards.calibration import isotonic_fit, nearest_totals
+from neuronkit.learn.cards.calibration import isotonic_fit, nearest_totals, trend
 from neuronkit.learn.cards.outcomes import FINE, CardOutcome, Finished
-from neuronkit.learn.cards.reference import Reference
+from neuronkit.learn.cards.reference import Reference, fit_reference
 
 # The degrees of freedom that a learned cut uses up, on a card that explains nothing and on one that
 # explains all. More widens a small table's ranges. See `benchmarks/outcomes.py ranges`.
 FREEDOM_PER_CUT = (0.5, 2.5)
 # A positive number that is more skewed than this is tried as a logarithm too, which takes longer.
 SKEWED = 0.3
+# Errors more skewed than this have a heavy tail, whose few largest would pass for effects.
+HEAVY_TAILED = 1.0
+# Square roots are then kept unless their squared error on the training rows is this many times the
+# plain fit's, which chasing that tail flatters. More would bend effects that truly add up.
+ROOT_ALLOWANCE = 1.3
 # Errors take a shape of their own in each stretch of totals that holds this many rows.
 ROWS_PER_SHAPE, MOST_SHAPES = 300, 20
+# Errors are taken to be no smaller among this many rows at each end, or this share of a small
+# table, than just inside them. More makes the ranges there wider than they need be.
+EDGE_ROWS, EDGE_SHARE = 30, 0.05
 # No total's errors are taken to be smaller than this share of the mean error.
 _LEAST_SPREAD = 0.1
 _LEAST_LEFT, _MOST_KNOTS = 0.05, 24
 # The penalties on bending that are tried, per row: from a straight line to every total's own mean.
 _STIFFNESSES = 10.0 ** np.array([4, 1, 0, -1, -2, -3, -9])
 
+Transform = Literal["plain", "log", "root"]
+_Function = Callable[[FloatArray], FloatArray]
+# Each with its inverse.
+_TRANSFORMS: dict[Transform, tuple[_Function, _Function]] = {
+    "plain": (np.asarray, np.asarray),
+    "log": (np.log, np.exp),
+    "root": (np.sqrt, lambda roots: roots.clip(0) ** 2),
+}
+
 
 @dataclass
 class Numbers(CardOutcome):
-    """The search sees standardised answers or logarithms, and the table gives their units."""
+    """The search sees standardised answers, logarithms or roots. The table is in their units."""
 
-    logged: bool = False
+    transform: Transform = "plain"
     detail = FINE
 
     def _searched(self) -> tuple[FloatArray, float, float]:
         """The standardised answers, with the mean and the deviation that were taken out."""
-        answers = np.log(self.dataset.answers) if self.logged else self.dataset.answers
+        answers = _TRANSFORMS[self.transform][0](self.dataset.answers)
         mean, deviation = _mean_and_deviation(answers, self.dataset.row_weights)
         return (answers - mean) / deviation, mean, deviation
 
@@ -52,29 +69,49 @@ class Numbers(CardOutcome):
         return SquaredError(self._searched()[0], weights)
 
     def reference(self, table: BinnedTable, tick: Callable[[], None]) -> Reference:
-        """Effects that multiply, as on a price, add up as logarithms. The closer fit is kept."""
-        plain, weights = super().reference(table, tick), table.weights
+        """Effects that multiply, as on a price, add up as logarithms. The closer fit is kept.
+
+        A count with zeros has no logarithm. Square roots even out its errors (Bartlett, 1936).
+        """
+        plain, lowest = super().reference(table, tick), self.dataset.answers.min()
         standard = self._searched()[0]
-        skew = np.average(standard**2 * standard, weights=weights)
-        if skew < SKEWED or self.dataset.answers.min() <= 0:
+        if lowest < 0 or _skew(standard, table.weights) < SKEWED:
             return plain
-        plain_error = self._squared_error(plain)
-        self.logged = True
-        logged = super().reference(table, tick)
-        self.logged = self._squared_error(logged) < plain_error
-        return logged if self.logged else plain
+        if lowest == 0 and _skew(standard - plain.predictions, table.weights) < HEAVY_TAILED:
+            return plain
+        allowed = self._squared_error(plain) * (1.0 if lowest else ROOT_ALLOWANCE)
+        self.transform = "log" if lowest else "root"
+        other = super().reference(table, tick)
+        if self._squared_error(other) < allowed:
+            return other if lowest else self._reweighted(table, other, tick)
+        self.transform = "plain"
+        return plain
+
+    def _reweighted(
+        self, table: BinnedTable, first: Reference, tick: Callable[[], None]
+    ) -> Reference:
+        """Fit again, with rows that are noisier than average counting by their inverse variance.
+
+        Even roots are noisier where a count is high, and a few such rows would earn a band.
+        """
+        squares, weights = (self._searched()[0] - first.predictions) ** 2, table.weights
+        variances = trend(first.predictions, squares, weights, first.predictions)
+        usual = np.average(squares, weights=weights) + 1e-12
+        loss = self.loss(weights / np.maximum(variances / usual, 1))
+        return fit_reference(table, loss, tick, self.detail.extra_sweeps)
 
     def _squared_error(self, reference: Reference) -> float:
         estimates = self._in_units(reference)(reference.predictions)
         return total(self.dataset.row_weights, (estimates - self.dataset.answers) ** 2)
 
     def _in_units(self, reference: Reference) -> Callable[[FloatArray], FloatArray]:
-        """From scores to the target's units. Exponentials are rescaled to the right mean."""
+        """From scores to the target's units. Undoing a transform is rescaled to the right mean."""
         (_, mean, deviation), weights = self._searched(), self.dataset.row_weights
-        if self.logged:
-            ratios = np.exp(deviation * reference.predictions)
-            mean = total(weights, self.dataset.answers) / total(weights, ratios)
-        return partial(_unstandardised, mean, deviation, self.logged)
+        undone = partial(_untransformed, self.transform, mean, deviation)
+        if self.transform == "plain":
+            return partial(undone, 1.0)
+        estimates = undone(1.0, reference.predictions)
+        return partial(undone, total(weights, self.dataset.answers) / total(weights, estimates))
 
     def smooth(self, reference: Reference) -> Callable[[Columns], FloatArray]:
         return replace(reference.model, inverse_link=self._in_units(reference))
@@ -129,6 +166,10 @@ def fit_estimates(
     left = max(math.exp(-freedom / n_rows), _LEAST_LEFT)  # The share of the rows not used up.
     widened = math.sqrt((2 - left) / left)
     ends = _error_quantiles(totals, rows, places, errors / spreads[places], counts)
+    # The few rows at either end cannot show that errors shrink there, since the curve chases them.
+    edge = min(EDGE_ROWS, EDGE_SHARE * n_rows)
+    first, last = rows.cumsum().searchsorted([edge, n_rows - edge])
+    spreads = np.maximum(spreads, spreads[np.arange(len(totals)).clip(first, last)])
     values = mean + deviation * np.vstack([curve, curve + widened * spreads * ends])
     # A number that was never negative, such as a price, is not taken to become so, nor a share
     # to pass 1.
@@ -140,8 +181,16 @@ def fit_estimates(
     return np.array([[round(one, decimals) + 0.0 for one in row] for row in values.tolist()])
 
 
-def _unstandardised(mean: float, deviation: float, logged: bool, scores: FloatArray) -> FloatArray:
-    return mean * np.exp(deviation * scores) if logged else mean + deviation * scores
+def _untransformed(
+    transform: Transform, mean: float, deviation: float, factor: float, scores: FloatArray
+) -> FloatArray:
+    return factor * _TRANSFORMS[transform][1](mean + deviation * scores)
+
+
+def _skew(values: FloatArray, weights: FloatArray) -> float:
+    mean, deviation = _mean_and_deviation(values, weights)
+    standard = (values - mean) / deviation
+    return float(np.average(standard**2 * standard, weights=weights))
 
 
 def _mean_and_deviation(answers: FloatArray, weights: FloatArray) -> tuple[float, float]:

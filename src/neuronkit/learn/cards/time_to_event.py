@@ -12,7 +12,7 @@ from neuronkit.data.targets import EventTarget
 from neuronkit.kernels.losses import Loss, total
 from neuronkit.kernels.risk_sets import CoxLoss, at_risk
 from neuronkit.learn.cards.assembly import Assembly
-from neuronkit.learn.cards.calibration import fit_risks, rows_by_total
+from neuronkit.learn.cards.calibration import fit_risks, rows_by_total, trend
 from neuronkit.learn.cards.outcomes import CardOutcome, Detail, Finished, expected_answers
 from neuronkit.learn.cards.reference import Reference
 
@@ -115,7 +115,7 @@ def _with_risks(
     loss, totals, table = CoxLoss.of(answers, counts), card.card.totals, []
     ratios = reference.predictions[kept] if reference else hazard_ratios(loss, scored)
     baseline = _baseline(loss, ratios)
-    trend = np.exp(_trend(scored, np.log(ratios), counts, totals))
+    usual = np.exp(trend(scored, np.log(ratios), counts, totals))
     for horizon in readout.horizons:
         by_then = baseline[abs(answers) <= horizon].max(initial=_LEAST_RISK)
         left = -np.expm1(np.minimum(baseline - by_then, 0) * ratios)
@@ -126,20 +126,11 @@ def _with_risks(
             totals, scored, chances.clip(_LEAST_RISK, 1 - _LEAST_RISK), counts
         )
         # Risks follow proportional odds or proportional hazards, whichever fits better.
-        hazards = by_then * trend
+        hazards = by_then * usual
         scales = totals, np.log(-np.expm1(-hazards)) + hazards
         fits = [fit_risks(scale, ill, well) for scale in scales if (np.diff(scale) > 0).all()]
         table.append(max(fits, key=lambda fit: ill @ np.log(fit) + well @ np.log1p(-fit)))
     return card.with_table(totals, np.maximum.accumulate(table))
-
-
-def _trend(
-    x: FloatArray | IntArray, y: FloatArray, counts: FloatArray, at: FloatArray
-) -> FloatArray:
-    """The least-squares line of `y` on `x`, read `at` other values."""
-    mean_x, mean_y = (np.average(one, weights=counts) for one in (x, y))
-    slope = (counts * (x - mean_x) * y).sum() / ((counts * (x - mean_x) ** 2).sum() or 1)
-    return np.asarray(mean_y + slope * (at - mean_x))
 
 
 def _baseline(loss: CoxLoss, ratios: FloatArray) -> FloatArray:
