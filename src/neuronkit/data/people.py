@@ -6,6 +6,7 @@ test it on people that it has seen.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import blake2b
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,10 +18,13 @@ from neuronkit.core.naming import MISSING, category_key
 from neuronkit.tables.blanks import SOMETIMES_BLANK
 from neuronkit.tables.meanings import range_order
 from neuronkit.tables.screening import (
+    describes_a_person,
+    describes_a_thing,
     holds_codes,
     named_as_kind,
     named_as_person,
     named_as_quantity,
+    named_as_thing,
 )
 from neuronkit.tables.storage import Cells, NumberCells, TextCells
 from neuronkit.tables.table import Table
@@ -33,6 +37,9 @@ _FEWEST_PEOPLE, MOST_ROWS_EACH = 15, 50
 _UNMIXED_SHARE, _MIXED_BY_CHANCE = 0.95, 6
 # With a varying outcome, this many other columns must describe the person instead.
 _TRAITS = 2
+_SEXES = ({"m", "f"}, {"m", "w"}, {"male", "female"}, {"man", "woman"})
+# A trait with more different values than this share of the people is no level of a hierarchy.
+_FEW_TIES = 0.7
 _COUNTER_ROWS, _SERIAL_DIGITS = 100, 7
 # A measurement has about one tie for every two pairs of values that are 1 apart. With this many
 # such pairs, the chance of no tie at all is under one in a million.
@@ -67,9 +74,7 @@ def find_people(
         top, others = glance.plain_numbers("."), [other for other in names if other != name]
         if _is_text(glance, np.isnan(top)) or holds_codes(name, top):
             distinct = cells.distinct()
-            # A kind of thing, such as a sub-grade, settles other columns without being a person.
-            traits = [] if named_as_kind(name) else others
-            is_person = _are_people(distinct.codes, answers, table, traits)
+            is_person = _are_people(name, distinct, answers, table, others)
             if is_person and not range_order(distinct.texts):
                 found.identifiers.append(name)
         elif (alone or len(names) > 1) and (top == np.rint(top))[~np.isnan(top)].all():
@@ -157,13 +162,38 @@ def _is_text(cells: Cells, no_number: NDArray[np.bool_]) -> bool:
     return bool(is_word[words.codes].sum() > numbers)
 
 
-def _are_people(codes: IntArray, answers: NDArray[Any], table: Table, others: list[str]) -> bool:
-    members = _Members.of(codes)
+def _are_people(
+    name: str, cells: TextCells, answers: NDArray[Any], table: Table, others: list[str]
+) -> bool:
+    members = _Members.of(cells.codes)
     if members is None:
         return False
     if members.share_one(answers[members.rows]):
         return True
-    return sum(map(members.share_one, members.traits(table, others))) >= _TRAITS
+    if named_as_thing(name):
+        return False
+    fixed = compress(others, map(members.share_one, members.traits(table, others)))
+    firsts = members.rows[members.starts]
+    traits = {other: table.cells(other).take(firsts).distinct() for other in fixed}
+    return len(traits) >= _TRAITS and _describe_people(traits, cells.texts)
+
+
+def _describe_people(traits: Mapping[str, TextCells], labels: Sequence[str]) -> bool:
+    """A city settles its state and region as a person does their sex and age.
+
+    Each of the `traits` has one cell for each label.
+    """
+    values = ({*map(category_key, own.texts)} - MISSING for own in traits.values())
+    if any(map(describes_a_person, traits)) or any(own in _SEXES for own in values):
+        return True
+    # People go by codes or by full names, and things more often by one word.
+    n_lone_words = sum(label.strip().isalpha() for label in labels)
+    if any(map(describes_a_thing, traits)) or 2 * n_lone_words > len(labels):
+        return False
+    # In a hierarchy the finest level settles all others. So would any measurement with few ties.
+    finest = max(traits.values(), key=lambda own: len(own.texts))
+    n_pairs = (len(np.unique(finest.codes * len(own) + own.codes)) for own in traits.values())
+    return len(finest.texts) > _FEW_TIES * len(finest) or max(n_pairs) > len(finest.texts)
 
 
 def _lists_people(values: FloatArray, table: Table, others: list[str]) -> bool:

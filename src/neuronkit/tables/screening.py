@@ -36,6 +36,18 @@ _KIND_NAME = re.compile(
     r"(.* )?(sub)?(brand|category|class|diagnosis|drug|grade|industry|job|model|occupation|product"
     r"|purpose|rating|role|sector|species|title|type)( code| name)?"
 )
+_THING_NAME = re.compile(
+    rf"(.* )?(sub)?({_PLACE}|airport|area|article|borough|breed|city|course|department|dept"
+    r"|hospital|item|location|make|manufacturer|municipality|neighbou?rhood|plan|procedure"
+    r"|program(me)?|route|school|shop|sku|station|suburb|team|variety|warehouse|zone)"
+    r" ?(code|name|description|of birth|of residence)?"
+)
+# What is fixed for a person, and what is fixed for a product or a place.
+_PERSONAL_TRAIT = re.compile(
+    r"(?!.*\b(mean|median|avg|average|min|max)\b)(.* )?(age|sex|gender|(fe)?male|born|birth\w*"
+    r"|height|bmi|race|ethnic\w*|marital|married|education|smok\w+|baseline)( .*)?"
+)
+_THING_TRAIT = re.compile(r"(.* )?(price|brand|manufacturer|supplier|population|capacity)( .*)?")
 _ID_NAME = re.compile(
     rf"(.* )?(id|uid|uuid|guid|identifier)|id .*|unnamed \d+|index level \d+"
     rf"|(.* )?{_ENTITY} ?(id|no|nr|nbr|num|number|code|key|code number)"
@@ -113,6 +125,18 @@ def named_as_person(header: str) -> bool:
 
 def named_as_kind(header: str) -> bool:
     return bool(_KIND_NAME.fullmatch(header_words(header)))
+
+
+def named_as_thing(header: str) -> bool:
+    return named_as_kind(header) or bool(_THING_NAME.fullmatch(header_words(header)))
+
+
+def describes_a_person(header: str) -> bool:
+    return bool(_PERSONAL_TRAIT.fullmatch(header_words(header)))
+
+
+def describes_a_thing(header: str) -> bool:
+    return bool(_THING_TRAIT.fullmatch(header_words(header)))
 
 
 def holds_codes(header: str, values: FloatArray) -> bool:
