@@ -31,7 +31,9 @@ def text_key(text: str) -> str:
 
 def category_key(text: str, cased: Collection[str] = ()) -> str:
     """The form in which categories are compared. Letter case counts only under a `cased` key."""
-    key = cased_key(text.lower())
+    key = text.lower()
+    if not (key.isalnum() and key.isascii()):
+        key = cased_key(key)
     return cased_key(text) if key in cased else key
 
 
