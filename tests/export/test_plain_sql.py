@@ -79,6 +79,15 @@ def test_gives_the_models_own_results_and_reasons(database, name):
         assert [row["reason_1"], row["reason_2"]] == why
 
 
+def test_a_cell_of_several_answers(database):
+    tick = TextColumn(
+        "q: 2", ("no", "yes"), tick=True, listed_in="q", answer="2", blank_is_answer=True
+    )
+    card = single([tick], [(OneOf("q: 2", ("yes",)), 1)], 1, kind="checklist")
+    rows = [{"q": cell} for cell in ("2", "1,2", "2; 3", "12", "1,20", None)]
+    assert [row["total"] for row in database.score(card, rows, {"q": "TEXT"})] == [1, 1, 1, 0, 0, 0]
+
+
 def test_codes_booleans_and_untidy_text(database):
     columns = [
         TextColumn("grade", ("1", "2", "10")),

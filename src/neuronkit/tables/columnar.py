@@ -52,7 +52,7 @@ def arrow_frame(arrow: Any) -> "pl.DataFrame":
 
     table, columns = pa.table(arrow).unify_dictionaries(), []
     for field, cells in zip(table.schema, table.columns, strict=True):
-        if getattr(field.type, "ordered", False):
+        if getattr(field.type, "ordered", False) and len(cells):
             cells = cells.combine_chunks()
             levels = [_level(value, field) for value in cells.dictionary.to_pylist()]
             codes = pl.Series(cells.indices).cast(pl.UInt32)

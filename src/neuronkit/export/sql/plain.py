@@ -22,7 +22,7 @@ from neuronkit.tables.cells import TRUTH
 
 _EXPECTS = (
     "Numbers must be in columns of integers, decimals or doubles. A blank must be NULL, or '' in "
-    "text. Letter case and spaces at the ends do not count in categories. "
+    "text. Spaces at the ends do not count in categories, nor does letter case under LOWER. "
     "Risks are given to six digits."
 )
 # These store a name that was not quoted in capitals, and then only match it so.
@@ -57,8 +57,9 @@ class _Plain(SqlSyntax):
             answers = f"',' || LOWER({self.cell(spec)}) || ','"
             for old in (*ANSWER_SEPARATORS[1:], ", "):
                 answers = f"REPLACE({answers}, {quoted(old)}, ',')"
-            place = f"STRPOS({answers}, {quoted(f',{spec.answer.lower()},')})"
-            return self.any_of([f"{place} {'>' if code else '='} 0" for code in codes])
+            # Engines share no function that finds one text in another.
+            without = f"REPLACE({answers}, {quoted(f',{spec.answer.lower()},')}, ',')"
+            return self.any_of([f"{without} {'<>' if code else '='} {answers}" for code in codes])
         names = [spec.categories[code] for code in codes]
         if _is_coded(spec):
             return f"{self.cell(spec)} IN ({', '.join(names)})"
