@@ -1,5 +1,7 @@
 """Letter case tells genotypes apart, and never words. All of the data is invented."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -73,6 +75,14 @@ def test_the_commands_and_a_stream_agree(plants, neuronkit):
         neuronkit("fit", "t.csv", "--target", "tall", "-o", "m.json", how)
         neuronkit("predict", "m.json", "t.csv", "-o", "out.csv")
         assert pd.read_csv("out.csv")["prediction"].equals(plants["tall"].rename("prediction"))
+
+
+def test_genotypes_are_subgroups(plants, neuronkit):
+    plants.to_csv("t.csv", index=False)
+    fitted = neuronkit("fit", "t.csv", "--target", "tall", "-o", "m.json", "--by", "locus")
+    for printed in (fitted.out, neuronkit("evaluate", "m.json", "t.csv", "--by", "locus").out):
+        for genotype, rows in plants["locus"].value_counts().items():
+            assert re.search(rf"(?m)^  {genotype} +{rows} ", printed)
 
 
 def test_genotypes_are_classes_too(plants):

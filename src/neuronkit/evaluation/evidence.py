@@ -12,7 +12,7 @@ import numpy as np
 from neuronkit.core.arrays import FloatArray, IntArray
 from neuronkit.core.columns import Categories, Column
 from neuronkit.core.errors import NeuronkitError, setting
-from neuronkit.core.naming import number_text
+from neuronkit.core.naming import category_key, number_text
 from neuronkit.core.network import Network
 from neuronkit.data.dataset import Dataset
 from neuronkit.data.preparing import Roles, labelled_rows
@@ -39,6 +39,7 @@ from neuronkit.evaluation.totals import (
 )
 from neuronkit.explain.text import Section, percent, rounded, short
 from neuronkit.tables.cells import in_order, read_categories
+from neuronkit.tables.lookalikes import cased_symbols
 from neuronkit.tables.table import Table
 
 MOST_SUBGROUPS = 50
@@ -257,7 +258,10 @@ class Subgroups:
             for code in np.unique(column.codes).tolist():
                 value = _BLANK if code < 0 else column.names[code]
                 # Batches may spell one category in different ways.
-                value = next((one for one in tallies if one.lower() == value.lower()), value)
+                if value not in tallies:
+                    cased = cased_symbols(name, [*tallies, *column.names])
+                    spellings = {category_key(one, cased): one for one in tallies}
+                    value = spellings.get(category_key(value, cased), value)
                 tallies.setdefault(value, Tally(_SMALL_TALLY)).add(found[column.codes == code])
                 _require_few(name, len(tallies.keys() - {_BLANK}))
 

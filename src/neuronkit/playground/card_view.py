@@ -133,7 +133,10 @@ def fit(asked: CardAsked, status: Status) -> dict[str, Any]:
     if not (asked.regress or asked.time) and asked.target not in asked.order:
         _require_two_classes(asked.target, classes)
     # The choice may have been made for another file, with other classes.
-    if asked.positive is not None and category_key(asked.positive) not in classes.keys:
+    if (
+        asked.positive is not None
+        and category_key(asked.positive, classes.cased) not in classes.keys
+    ):
         roles["positive"] = None
     options: dict[str, Any] = {**asked.decision, **({"pdo": asked.pdo} if asked.pdo else {})}
     options["max_columns" if asked.model == "scorecard" else "max_items"] = size
