@@ -117,6 +117,7 @@ SPREAD = np.random.default_rng(0).permutation(5000)[:40]
     ("name", "cells", "reason"),
     [
         ("PassengerId", np.arange(40), screening.IDENTIFIER),
+        ("update_id", np.arange(40), screening.IDENTIFIER),
         ("patient_id", np.repeat(SPREAD, 2), screening.IDENTIFIER),
         ("Sample code number", SPREAD, screening.IDENTIFIER),
         ("Unnamed: 0", SPREAD, screening.IDENTIFIER),

@@ -176,7 +176,7 @@ def _number_reason(words: str, column: FloatArray) -> str | None:
     may_be_days = len(column) and not abs(column[0] - _RECENT_DAY) > _LATE_DAY - _RECENT_DAY
     if (named_date or may_be_days) and _are_day_numbers(words, column[~np.isnan(column)]):
         return DATE
-    if named_date or not (named_id or named_person or _COUNTER_NAME.fullmatch(words)):
+    if not (named_id or named_person or _COUNTER_NAME.fullmatch(words)):
         return None
     values = column[~np.isnan(column)]
     if _MEASURED_NAME.fullmatch(words) or len(values) < 3 or (values % 1).any():
