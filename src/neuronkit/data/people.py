@@ -175,20 +175,19 @@ def _are_people(
     fixed = compress(others, map(members.share_one, members.traits(table, others)))
     firsts = members.rows[members.starts]
     traits = {other: table.cells(other).take(firsts).distinct() for other in fixed}
-    return len(traits) >= _TRAITS and _describe_people(traits, cells.texts)
+    return len(traits) >= _TRAITS and _describe_people(traits)
 
 
-def _describe_people(traits: Mapping[str, TextCells], labels: Sequence[str]) -> bool:
+def _describe_people(traits: Mapping[str, TextCells]) -> bool:
     """A city settles its state and region as a person does their sex and age.
 
-    Each of the `traits` has one cell for each label.
+    Each of the `traits` has one cell for each category. In doubt they are people, since taking
+    people for things would leak, and the reverse only leaves out a column.
     """
     values = ({*map(category_key, own.texts)} - MISSING for own in traits.values())
     if any(map(describes_a_person, traits)) or any(own in _SEXES for own in values):
         return True
-    # People go by codes or by full names, and things more often by one word.
-    n_lone_words = sum(label.strip().isalpha() for label in labels)
-    if any(map(describes_a_thing, traits)) or 2 * n_lone_words > len(labels):
+    if any(map(describes_a_thing, traits)):
         return False
     # In a hierarchy the finest level settles all others. So would any measurement with few ties.
     finest = max(traits.values(), key=lambda own: len(own.texts))
