@@ -121,6 +121,21 @@ def test_both_proofs_agree_where_brute_force_is_too_slow(seed, monkeypatch):
     assert len(by_sets.network.inputs) == len(by_bits.network.inputs)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_threads_do_not_change_the_proof_and_shares_do_not_change_its_cost(seed, monkeypatch):
+    monkeypatch.setattr(checklist_search, "EARLY_STARTS", 0)
+    monkeypatch.setattr(checklist_search, "SLICE", 100_000)
+    fits = []
+    for threaded_from, most_rows in [(np.inf, np.inf), (0, np.inf), (0, 0)]:
+        monkeypatch.setattr(checklist_search, "LEAST_THREADED_WORK", threaded_from)
+        monkeypatch.setattr(checklist_search, "MOST_SHARED_ROWS", most_rows)
+        fits.append(learn(*mixed_problem(seed)))
+    in_turn, threaded, undivided = fits
+    assert (threaded.network, threaded.history) == (in_turn.network, in_turn.history)
+    assert threaded.optimal
+    assert threaded.cost == pytest.approx(undivided.cost)
+
+
 @pytest.mark.parametrize("size", [8, 9])
 def test_the_proof_finds_a_long_rule_that_the_local_search_is_not_shown(size, monkeypatch):
     monkeypatch.setattr(

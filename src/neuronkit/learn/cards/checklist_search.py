@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import combinations, islice
+from typing import NamedTuple
 
 import numpy as np
 
+from neuronkit.core.arrays import IntArray
 from neuronkit.kernels.branch_and_bound import Objective, PackedItems, Stack, descend
 from neuronkit.kernels.column_sets import LARGEST_SET, BinnedItems, Groups, search_sets
 from neuronkit.kernels.lanes import LANES, aligned_zeros
@@ -21,10 +24,17 @@ PROOF_SHARE = 1 / 3
 # A lower bound prunes more, so is quicker to prove. It is divided by this power of how many times
 # too slow the search is, at most once in each PACE_SHARE of the work. Larger steps overshoot.
 BOUND_EXPONENT, PACE_SHARE = 0.05, 1 / 70
+# It aims to finish within this share of the work, since a search that runs out proves no bound.
+FINISH_SHARE = 0.9
 # So many of the best first lists are improved before the proof; the others only if it fails.
 EARLY_STARTS = 2
 # Sets of columns handed to the kernel at once.
 SETS_AT_ONCE = 4096
+# They are dealt into this many shares, a thread each, however many cores there are, so that the
+# result is the same. A share needs its own memory, so a table with more different rows gets one.
+SHARES, MOST_SHARED_ROWS = 2, 50_000
+# Until a search has done this much work, as a fold's never does, threads cost more than they save.
+LEAST_THREADED_WORK = 100_000_000
 # What a call from Python costs, in words.
 CALL_OVERHEAD = 50_000
 
@@ -39,6 +49,14 @@ class Checklist:
 
 
 NOTHING = Checklist((), 0, np.inf)
+
+
+class _Share(NamedTuple):
+    """Sets of columns, with what `search_sets` needs to go on through them."""
+
+    groups: Groups
+    sets: IntArray
+    resume: tuple[int, int, float]
 
 
 class ChecklistSearch:
@@ -91,6 +109,7 @@ class ChecklistSearch:
         self._in_column_order = np.argsort(items.columns, kind="stable")
         self._promoted = np.arange(len(items.blanks))
         self._sets = binned and _workspace(binned, objective, min(self.max_items, LARGEST_SET))
+        self._threads = ThreadPoolExecutor(SHARES)
 
     def run(self) -> Checklist:
         starts = self._grow()
@@ -98,7 +117,8 @@ class ChecklistSearch:
         self._promote_columns(starts)
         for start in starts[:EARLY_STARTS]:
             self._consider(self._exchange(start, 2, self._proof_limit // 2))
-        self._exhaust()
+        with self._threads:
+            self._exhaust()
         self.finished = self.lower_bound == np.inf
         self.lower_bound = min(self.lower_bound, self.best.cost)
         if not self.finished:
@@ -180,7 +200,8 @@ class ChecklistSearch:
             required, (work, tried) = self.items.required_columns, self._pace_from
             sets = math.comb(len(self.items.blanks) - required, self.max_items - required)
             needed = (self.work - work) * (sets - self._sets_tried)
-            behind = needed / max((self.work_limit - self.work) * (self._sets_tried - tried), 1)
+            left = max(FINISH_SHARE * self.work_limit - self.work, 0)
+            behind = needed / max(left * (self._sets_tried - tried), 1)
             if behind > 1:
                 divisor = min(behind + 0.2, 16) ** BOUND_EXPONENT  # Neither tiny nor huge.
                 lowered = min(self.lower_bound, self.best.cost) / divisor
@@ -188,10 +209,9 @@ class ChecklistSearch:
                 self._pace_from = self.work, self._sets_tried
         return self.lower_bound > 0
 
-    def _search_sets(self, items: BinnedItems, groups: Groups, size: int, last: int) -> None:
+    def _search_sets(self, items: BinnedItems, rooms: list[Groups], size: int, last: int) -> None:
         """Try every set of `size` columns that holds the required ones and ends at `last`."""
         fixed = sorted({*range(self.items.required_columns), last})
-        always_no = float(items.misses.sum())
         if len(fixed) > size or self._to_beat(size) < 0:
             return
         # Columns with the most bins are placed first, which leaves the fewest groups.
@@ -199,22 +219,36 @@ class ChecklistSearch:
         ranks = np.argsort(by_bins)[self._promoted]
         free = np.sort(ranks[self.items.required_columns : last]).tolist()
         chosen, rest = ranks[fixed].tolist(), combinations(free, size - len(fixed))
-        groups.cursors[:] = 0
-        while batch := [(*chosen, *others) for others in islice(rest, SETS_AT_ONCE)]:
-            sets, resume = by_bins[np.sort(batch, axis=1)], (-1, size + 1, 0.0)
-            while resume[0] < len(sets):
-                if not self._keep_pace():
-                    return
-                bound = min(self.lower_bound, self._to_beat(size)) - always_no
-                before = max(resume[0], 0)
-                resume, lowered, work = search_sets(
-                    items, groups, sets, resume, bound, self._slack, self._allowance
-                )
-                self._spend(work, (resume[0] - before) * (size == self.max_items))
-                if lowered < bound:
-                    *found, threshold = groups.best[: size + 1].tolist()
-                    cost = lowered + self._slack + always_no
-                    self._consider(Checklist(tuple(found), threshold, cost))
+        for groups in rooms:
+            groups.cursors[:] = 0
+        while self.lower_bound > 0 and (batch := list(islice(rest, SETS_AT_ONCE))):
+            sets = by_bins[np.sort([(*chosen, *others) for others in batch], axis=1)]
+            shares = [
+                _Share(groups, sets[at :: len(rooms)].copy(), (-1, size + 1, 0.0))
+                for at, groups in enumerate(rooms[: len(sets)])
+            ]
+            while shares and self._keep_pace():
+                shares = self._advance(items, shares, size)
+
+    def _advance(self, items: BinnedItems, shares: list[_Share], size: int) -> list[_Share]:
+        """One slice of work on each share, from the same bound. Returns those that go on."""
+        always_no = float(items.misses.sum())
+        bound = min(self.lower_bound, self._to_beat(size)) - always_no
+
+        def search(share: _Share) -> tuple[tuple[int, int, float], float, int]:
+            return search_sets(items, *share, bound, self._slack, self._allowance)
+
+        each = self._threads.map if self.work > LEAST_THREADED_WORK and shares[1:] else map
+        unfinished = []
+        for share, (resume, lowered, work) in zip(shares, list(each(search, shares)), strict=True):
+            self._spend(work, (resume[0] - max(share.resume[0], 0)) * (size == self.max_items))
+            if lowered < bound:
+                *found, threshold = share.groups.best[: size + 1].tolist()
+                cost = lowered + self._slack + always_no
+                self._consider(Checklist(tuple(found), threshold, cost))
+            if resume[0] < len(share.sets):
+                unfinished.append(share._replace(resume=resume))
+        return unfinished
 
     def _spend(self, work: int, sets_tried: float) -> None:
         self._sets_tried += sets_tried
@@ -289,7 +323,9 @@ class ChecklistSearch:
         return found
 
 
-def _workspace(items: BinnedItems, objective: Objective, size: int) -> tuple[BinnedItems, Groups]:
+def _workspace(
+    items: BinnedItems, objective: Objective, size: int
+) -> tuple[BinnedItems, list[Groups]]:
     """The items at the objective's prices, and room to search sets of up to `size` columns."""
     prices = np.array([[objective.false_alarm_cost], [objective.miss_cost]])
     costs = prices * [items.false_alarms, items.misses]
@@ -298,20 +334,23 @@ def _workspace(items: BinnedItems, objective: Objective, size: int) -> tuple[Bin
     widths, rows, levels = sorted(items.bin_counts.tolist())[-size:], costs.shape[1], size + 1
     most_groups = min(rows, math.prod(widths)) + 1
     most_keys = min(rows * widths[-1], math.prod(widths))
-    groups = Groups(
-        columns=np.full(levels, -1),
-        counts=np.ones(levels, np.int64),
-        keys=np.zeros((levels, rows), np.uint32),
-        ranks=np.zeros((levels, most_keys), np.uint32),
-        ends=np.zeros((levels, most_groups), np.uint32),
-        bins=np.zeros((levels, most_groups), np.uint16),
-        sums=np.zeros(most_keys),
-        costs=aligned_zeros((levels, most_groups * LANES), dtype),
-        bounds=np.zeros((levels, 2 * LANES), dtype),
-        cursors=np.zeros(levels, np.int64),
-        placed=np.zeros(levels, np.int64),
-        best=np.zeros(levels, np.int64),
-    )
+    rooms = [
+        Groups(
+            columns=np.full(levels, -1),
+            counts=np.ones(levels, np.int64),
+            keys=np.zeros((levels, rows), np.uint32),
+            ranks=np.zeros((levels, most_keys), np.uint32),
+            ends=np.zeros((levels, most_groups), np.uint32),
+            bins=np.zeros((levels, most_groups), np.uint16),
+            sums=np.zeros(most_keys),
+            costs=aligned_zeros((levels, most_groups * LANES), dtype),
+            bounds=np.zeros((levels, 2 * LANES), dtype),
+            cursors=np.zeros(levels, np.int64),
+            placed=np.zeros(levels, np.int64),
+            best=np.zeros(levels, np.int64),
+        )
+        for _ in range(SHARES if rows <= MOST_SHARED_ROWS else 1)
+    ]
     holds = aligned_zeros(items.holds.shape, dtype)
     holds[:] = items.holds
-    return items._replace(holds=holds, false_alarms=costs[0], misses=costs[1]), groups
+    return items._replace(holds=holds, false_alarms=costs[0], misses=costs[1]), rooms
