@@ -85,13 +85,15 @@ import sys
 import numpy as np
 from neuronkit import fit_table
 from neuronkit.kernels.additive import smooth_columns
-from neuronkit.kernels.bands import refit_columns
+from neuronkit.kernels.bands import best_newcomer, redundancy, refit_columns, share_cuts
 
 random = np.random.default_rng(0)
 a, b, noise = random.normal(size=(3, 200))
-print(fit_table({"a": a, "b": b, "y": a + noise > 0}, "y", model=sys.argv[1]).network.fingerprint())
+table = {"a": a, "b": b, "y": a + b + noise > 0}
+print(fit_table(table, "y", model=sys.argv[1]).network.fingerprint())
 for one in (smooth_columns, refit_columns):
     print(sum(one.stats.cache_hits.values()), sum(one.stats.cache_misses.values()))
+assert all(len(one.signatures) < 2 for one in (best_newcomer, redundancy, share_cuts))
 print("numba.np.arraymath" in sys.modules)
 """
 
@@ -127,7 +129,7 @@ def test_without_a_second_process_the_kernel_compiles_when_called(
     def double(number):
         return 2 * number
 
-    with compiling.compiling_ahead(double, lambda: (1,)):
+    with compiling.compiling_ahead(double, lambda: {double: (1,)}):
         pass
     assert double(21) == 42
     assert not double.stats.cache_hits
@@ -137,7 +139,8 @@ def test_an_error_in_the_block_ends_the_second_process(monkeypatch, tmp_path):
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
     endless = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"])
     monkeypatch.setattr(compiling, "_second_process", lambda *_: endless)
-    ahead = compiling.compiling_ahead(compiling.kernel()(lambda number: number), lambda: (1,))
+    same = compiling.kernel()(lambda number: number)
+    ahead = compiling.compiling_ahead(same, lambda: {same: (1,)})
     with pytest.raises(KeyboardInterrupt), ahead:
         raise KeyboardInterrupt
     assert endless.returncode not in (None, 0)

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 from numba import typeof
 from numba.core import caching, codegen, compiler, config, event, registry
@@ -19,6 +19,7 @@ from numba.core.types.misc import unliteral
 from neuronkit.kernels import COMPILE_WATCHERS
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Calls: TypeAlias = dict[Any, tuple[Any, ...]]
 
 # Enough to vectorise sums. Blanket fastmath would also make isnan false.
 REORDER_SUMS = frozenset({"reassoc", "contract", "nsz"})
@@ -59,20 +60,24 @@ def kernel(
 
 
 @contextmanager
-def compiling_ahead(function: Any, arguments: Callable[[], tuple[Any, ...]]) -> Iterator[None]:
+def compiling_ahead(function: Any, calls: Callable[[], Calls]) -> Iterator[None]:
     """While the block compiles its own kernels, a second process puts this one in the cache.
 
-    Only the types of the `arguments` count. If that process fails, the kernel compiles when called.
+    `calls` gives it arguments of the right types. Any other kernels there are compiled here, in
+    the wait after the block. If that process fails, the kernel compiles when it is called.
     """
-    process = None
+    process, signatures = None, {}
     if isinstance(function, _Kernel) and not (function.overloads or function.looked_ahead):
         function.looked_ahead = True
-        signature, cache = tuple(map(typeof, arguments())), function._cache
+        signatures = {one: tuple(map(typeof, arguments)) for one, arguments in calls().items()}
+        signature, cache = signatures.pop(function), function._cache
         if isinstance(cache, _ForgivingCache) and not cache.holds(signature, function.targetctx):
             process = _second_process(function, signature)
     try:
         yield
         if process:
+            for other, signature in signatures.items():
+                other.compile(signature)
             process.wait()
     finally:
         if process:

@@ -16,7 +16,7 @@ from neuronkit.core.arrays import FloatArray
 from neuronkit.core.columns import Columns
 from neuronkit.core.inputs import row_count
 from neuronkit.kernels.additive import UNORDERED, VARIANCES, Bins, null_predictions, smooth_columns
-from neuronkit.kernels.compiling import compiling_ahead
+from neuronkit.kernels.compiling import Calls, compiling_ahead
 from neuronkit.kernels.losses import Loss
 from neuronkit.learn.cards.binning import BinnedTable
 
@@ -104,12 +104,12 @@ def fit_reference(
 def reference_compiling(loss: Callable[[], Loss]) -> AbstractContextManager[None]:
     """On a first fit, compiles the reference model's kernel beside the block."""
 
-    def arguments() -> tuple[object, ...]:
+    def calls() -> Calls:
         bins = Bins.empty()
         line, table = bins.entry_costs, bins.rows
-        return bins, loss(), line, bins.counts, 0.0, line, table, table, line
+        return {smooth_columns: (bins, loss(), line, bins.counts, 0.0, line, table, table, line)}
 
-    return compiling_ahead(smooth_columns, arguments)
+    return compiling_ahead(smooth_columns, calls)
 
 
 def _empirical_prior(likelihoods: FloatArray, prior: FloatArray) -> FloatArray:

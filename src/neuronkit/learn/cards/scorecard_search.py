@@ -22,7 +22,7 @@ from neuronkit.kernels.bands import (
     refit_columns,
     share_cuts,
 )
-from neuronkit.kernels.compiling import compiling_ahead
+from neuronkit.kernels.compiling import Calls, compiling_ahead
 from neuronkit.kernels.losses import Loss
 from neuronkit.learn.cards.reference import CELLS_AT_ONCE
 
@@ -211,12 +211,17 @@ class CardSearch:
 def search_compiling(loss: Callable[[], Loss]) -> AbstractContextManager[None]:
     """On a first fit, compiles the search's longest kernel beside the block."""
 
-    def arguments() -> tuple[object, ...]:
-        bins = Bins.empty()
-        draft = Draft(bins.rows, bins.entry_costs, bins.rows, bins.counts)
-        return bins, loss(), Limits(0, 0.0, 0.0, 0, 0.0), draft, bins.counts, True
+    def calls() -> Calls:
+        bins, limits = Bins.empty(), Limits(0, 0.0, 0.0, 0, 0.0)
+        whole, line, table = bins.counts, bins.entry_costs, bins.rows
+        return {
+            refit_columns: (bins, loss(), limits, Draft(table, line, table, whole), whole, True),
+            share_cuts: (table, whole, bins.fixed, whole, line),
+            best_newcomer: (table, whole, line, 0.0),
+            redundancy: (bins, line, 0, 0),
+        }
 
-    return compiling_ahead(refit_columns, arguments)
+    return compiling_ahead(refit_columns, calls)
 
 
 def twin_test(bins: Bins, weights: FloatArray) -> Callable[[int, int], bool]:
