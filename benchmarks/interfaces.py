@@ -10,9 +10,9 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -91,32 +91,27 @@ def first_fit():
     if baseline := os.environ.get("BASELINE"):
         versions["Baseline"] = {"PYTHONPATH": baseline}
 
+    def fit(model, folder, variables):
+        variables = os.environ | variables | {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder)}
+        line = [*command, "--model", model]
+        subprocess.run(line, cwd=folder, env=variables, check=True, capture_output=True)
+
     def cells(model, folder):
-        for variables in versions.values():
-            cache = {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder)}
-            run = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
-            wall, cpu = time.perf_counter(), sum(os.times()[2:4])
-            run([*command, "--model", model], env=os.environ | variables | cache)
-            yield from map(duration, (time.perf_counter() - wall, sum(os.times()[2:4]) - cpu))
+        fits = {name: partial(fit, model, folder, own) for name, own in versions.items()}
+        return map(duration, side_by_side(fits).values())
 
     with tempfile.TemporaryDirectory() as folder:
         table, answers = mixed_table(600)
         table.assign(y=answers).to_csv(Path(folder, "table.csv"), index=False)
         models = ("scorecard", "checklist", "perceptron", "mlp")
-        print_table(
-            [
-                "First `fit`",
-                *(f"{name}, {clock}" for name in versions for clock in ("wall", "CPU")),
-            ],
-            ([model, *cells(model, folder)] for model in models),
-        )
+        print_table(["First `fit`", *versions], ([one, *cells(one, folder)] for one in models))
 
 
 def model_pairs():
     """Each case's name, our model, scikit-learn's, and the rows to predict."""
     random = np.random.default_rng(2)
-    shapes = [(1_000_000, 20, 2, "float64"), (50_000, 300, 10, "float64")]
-    for rows, width, classes, dtype in [*shapes, (50_000, 300, 10, "float32")]:
+    shapes = [(1_000_000, 20, 2), (50_000, 300, 10)]
+    for dtype, (rows, width, classes) in product(("float64", "float32"), shapes):
         X = random.normal(size=(rows, width)).astype(dtype)
         y = (X[:2000] @ random.normal(size=(width, classes))).argmax(axis=1)
         pairs = {
