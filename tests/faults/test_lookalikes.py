@@ -1,5 +1,8 @@
 """Columns that only look like identifiers, codes, ranges or follow-up times, and the reverse."""
 
+import csv
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -266,3 +269,11 @@ def test_amounts_of_that_size_are_no_dates(name, random):
     for scale in (1, 7, 100, 0.01, 1 / 12):
         amounts = np.rint(random.uniform(35_000, 50_000, ROWS) / scale) * scale
         assert not is_left_out_as_dates(name, amounts)
+
+
+def test_cleared_rows_under_a_table_keep_their_place_and_get_no_prediction(neuronkit):
+    rows = "".join(f"{n},x,yes\n" if n % 2 else f"{n},,no\n" for n in range(20))
+    Path("t.csv").write_text(f"id,fever,ill\n{rows},,\n,,\n")
+    neuronkit("fit", "t.csv", "--target", "ill", "-o", "m.json")
+    scored = csv.DictReader(neuronkit("predict", "m.json", "t.csv").out.splitlines())
+    assert [row["prediction"] for row in scored] == [*["no", "yes"] * 10, "", ""]

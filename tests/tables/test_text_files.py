@@ -321,6 +321,7 @@ def test_a_wrong_option_is_refused(option):
 
 def test_cleared_rows_under_a_table_are_no_cases(read, engine):
     people = "id,fever\n" + "".join(f"{n},x\n,\n" for n in range(12)) + ",\n,\n"
-    assert read(people, keep_blank_rows=True).row_numbers.tolist() == list(range(2, 25))
+    table = read(people, keep_blank_rows=True)
+    assert (table.n_rows, table.n_cleared) == (26, 3)
     ticks = "cough,fever\n" + "x,\n,x\n" * 6 + ",\n"
-    assert read(ticks, keep_blank_rows=True).n_rows == 13
+    assert read(ticks, keep_blank_rows=True).n_cleared == 0

@@ -323,7 +323,7 @@ def trimmed(table: Table, options: ReadOptions, *, first: bool, last: bool) -> T
             table = replace(table, notes=(*table.notes, note))
         _refuse_totals(table, np.flatnonzero(filled), whole=first)
         if options.keep_blank_rows:
-            wanted[_end_of_cases(table, filled) :] = False
+            table = replace(table, n_cleared=int(wanted[_end_of_cases(table, filled) :].sum()))
     kept = wanted if options.keep_blank_rows else filled
     return table if kept.all() else table.take(kept)
 

@@ -146,13 +146,13 @@ class _Xlsx:
     def _part(self, path: str) -> ElementTree.Element:
         return ElementTree.fromstring(self._archive.read(path))
 
-    def _setting(self, element: str, attribute: str) -> str | None:
+    def _attribute(self, element: str, attribute: str) -> str | None:
         found = self._about.find(f"{{*}}{element}")
         return None if found is None else found.get(attribute)
 
     @property
     def _is_by_xlsxwriter(self) -> bool:
-        return self._setting("calcPr", "calcId") == str(_XLSXWRITER_CALC_ID)
+        return self._attribute("calcPr", "calcId") == str(_XLSXWRITER_CALC_ID)
 
     def _suits_calamine(self, xml: bytes) -> bool:
         """Whether every cell starts with its place, and none needs openpyxl."""
@@ -213,7 +213,7 @@ class _Xlsx:
     def _date(self, day_number: float) -> Any:
         from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 
-        from_1904 = self._setting("workbookPr", "date1904") in ("1", "true")
+        from_1904 = self._attribute("workbookPr", "date1904") in ("1", "true")
         return from_excel(day_number, MAC_EPOCH if from_1904 else WINDOWS_EPOCH)
 
     def _openpyxl_columns(self, title: str) -> list[SheetColumn]:

@@ -113,6 +113,7 @@ class Table:
     has_bom: bool = False  # whether the file starts with a byte-order mark
     is_frame: bool = False
     parts: tuple[tuple[str, ...], IntArray] | None = None  # file names, and each row's file
+    n_cleared: int = 0  # the empty rows at its end that are kept in place, but are no cases
 
     def __repr__(self) -> str:
         return f"Table({self.name!r}, {self.n_rows} rows, columns {list(self.names)})"

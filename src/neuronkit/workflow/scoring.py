@@ -44,6 +44,7 @@ class Scorer:
         """The columns to add to the table."""
         network, columns = self.network, self.read(table)
         outcome = run_columns(network, columns)
+        outcome.answered[table.n_rows - table.n_cleared :] = False
         added = {
             output.name: self._column(output, outcome)
             for output in network.outputs
