@@ -54,9 +54,13 @@ def as_decimals(values: NDArray[Any]) -> FloatArray:
 
 def _shorten(values: FloatArray) -> None:
     """Give each value the fewest digits that are still the same float32. Six always survive."""
-    singles, exact = values.astype(np.float32), values.copy()
-    places = np.nan_to_num(5 - np.floor(np.log10(abs(values)))).clip(-40, 45).astype(np.intp)
-    for shift in (places + extra for extra in (3, 2, 1, 0)):
-        up, down = _POWERS_OF_TEN[np.maximum(shift, 0)], _POWERS_OF_TEN[np.maximum(-shift, 0)]
+    singles = values.astype(np.float32)
+    places = np.fmin(np.fmax(5 - np.floor(np.log10(abs(values))), -40), 45).astype(np.intp)
+    left = np.flatnonzero(np.isfinite(singles))
+    for extra in range(4):
+        shifts, exact = places.take(left) + extra, values.take(left)
+        up, down = (_POWERS_OF_TEN.take(power, mode="clip") for power in (shifts, -shifts))
         rounded = np.rint(exact * up / down) * down / up
-        np.copyto(values, rounded, where=rounded.astype(np.float32) == singles)
+        fits = rounded.astype(np.float32) == singles.take(left)
+        values[left.compress(fits)] = rounded.compress(fits)
+        left = left.compress(~fits)
