@@ -180,13 +180,9 @@ def test_a_refit_takes_the_decision_options_and_weights_its_results(visits, neur
     assert load("m.refitted.json") == network
 
 
-def test_a_long_scaled_card_prints_each_columns_lowest_points_once(visits):
+def test_a_long_scaled_card_prints_every_line(visits):
     bands = {"age": list(range(35, 85, 4)), "dose": [10, 15, 20, 25, 30]}
     result = fit_table(visits, "ill", pdo=20, bands=bands, validate=False)
     printed = str(result).split("\n\n")[1].splitlines()
-    assert printed[0].endswith("any other answer")
-    for one in result.network.card.items:
-        (first,) = (row for row in printed if row.split()[0] == one.name)
-        assert float(first.split()[-1]) == one.weights.min()
-    scoring = sum((one.weights > one.weights.min()).sum() for one in result.network.card.items)
-    assert len([row for row in printed[1:] if "Also for" not in row]) == scoring
+    points = [float(row.split()[-1]) for row in printed[1:] if "Also for" not in row]
+    assert points == [line.points for line in result.network.card.lines]

@@ -215,28 +215,26 @@ def why_no_table(card: Card) -> str:
 
 
 def _card_table(card: Card, zeros: bool) -> str:
-    rows, has_star, is_scaled = [], False, card.direction < 0 and not zeros
+    # On a lender's scale every line scores, so none is left out.
+    rows, has_star, zeros = [], False, zeros or card.direction < 0
     for item in card.items:
-        # On a lender's scale every line scores, so each column's lowest stands for "any other".
-        rest = min(item.choices) if is_scaled and item.choices[1:] else 0
         # Beside "anything else", a category that was left out would seem to belong to it.
         whole = zeros or any(
-            line.points != rest and "anything else" in line.condition for line in item.lines
+            line.points and "anything else" in line.condition for line in item.lines
         )
-        lines = [line for line in item.lines if whole or line.points != rest]
+        lines = [line for line in item.lines if whole or line.points]
         has_star |= any(line.starred != line.condition for line in lines)
         for line in lines:
             first, *more = textwrap.wrap(
                 line.starred, _CONDITION_WIDTH, subsequent_indent="  ", break_on_hyphens=False
             ) or [""]
-            name, other = (item.name, short(rest)) if line is lines[0] else ("", "")
-            rows.append([name, first, short(line.points), "" if whole else other])
-            rows += [["", text, "", ""] for text in more]
-    headings = ["column", "answer", "points", *(["any other answer"] if is_scaled else [])]
-    if not (zeros or is_scaled or all(line.points for line in card.lines)):
+            rows.append([item.name if line is lines[0] else "", first, short(line.points)])
+            rows += [["", text, ""] for text in more]
+    headings = ["column", "answer", "points"]
+    if not (zeros or all(line.points for line in card.lines)):
         headings[1] = "answer (any other scores 0)"
     notes = footnotes(card) if zeros or has_star or card.is_checklist else []
-    return "\n  ".join([text_table(headings, [row[: len(headings)] for row in rows], "  "), *notes])
+    return "\n  ".join([text_table(headings, rows, "  "), *notes])
 
 
 def _totals_text(card: Card, totals: Totals) -> str:
