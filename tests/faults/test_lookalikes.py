@@ -4,6 +4,7 @@ import csv
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -197,9 +198,10 @@ def test_numbered_answers_are_ticks(answers, delimiter, decimal, random, neuronk
         neuronkit("fit", source, "--target", "ill", "-o", "m.json", *how)
         assert "q: 2" in load("m.json").inputs.specs
         neuronkit("predict", "m.json", source, "-o", "out.xlsx")
-        written = pd.read_excel("out.xlsx", dtype={"q": str}, engine="openpyxl")
+        header, *rows = openpyxl.load_workbook("out.xlsx").active.values
+        written = pd.DataFrame(rows, columns=header, dtype=object)
         assert written["prediction"].tolist() == table["ill"].tolist()
-        assert written["q"].tolist() == table["q"].tolist()
+        assert list(map(str, written["q"])) == table["q"].tolist()
 
 
 @pytest.mark.parametrize(
