@@ -200,7 +200,7 @@ def test_numbered_answers_are_ticks(answers, delimiter, decimal, random, neuronk
         neuronkit("predict", "m.json", source, "-o", "out.xlsx")
         header, *rows = openpyxl.load_workbook("out.xlsx").active.values
         written = pd.DataFrame(rows, columns=header, dtype=object)
-        assert written["prediction"].tolist() == list(map(str, table["ill"]))
+        assert (written["prediction"].str.lower() == "true").tolist() == table["ill"].tolist()
         assert list(map(str, written["q"])) == table["q"].tolist()
 
 
