@@ -261,7 +261,8 @@ def test_logic_cancel_and_undo_bring_back_the_earlier_state(user):
 def test_logic_a_link_keeps_the_proof_and_dont_cares(user):
     user.visit("#logic")
     user.click("Why one neuron cannot compute output", "Allow “don’t care” (–)")
-    user.see("◆")
+    # The table's mark shows that the page has heard. The proof's own ◆ shows a moment sooner.
+    user.see("\t◆")
     user.reload()
     user.see("it would have to do both")
     assert user.value("Allow “don’t care” (–)")
