@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from neuronkit.tables.reading import ReadOptions
 
 _REFITTING = {f"{topic}, with --refit": own for topic, own in CARD_SCALE.items()}
-_WEIGHTS = ("row_weight", "weighting")
 
 
 @reads_table
@@ -90,7 +89,9 @@ def evaluate(
     check_outputs([output, report], [model, table, *filter(None, [against])])
     batches = Batches(table, reading, counting_rows)
     if stability:
-        shifts = evaluating.stability(network, batches, *map(settings.get, _WEIGHTS))
+        shifts = evaluating.stability(
+            network, batches, settings.get("row_weight"), settings.get("weighting")
+        )
         _say_stability(shifts, everything, json)
         return
     if recalibrate or refit:

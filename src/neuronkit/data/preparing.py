@@ -220,7 +220,7 @@ def prepare(table: Table, roles: Roles) -> Prepared:
 
 
 def prepare_for(
-    network: Structure, table: Table, target: Target, roles: Roles, weighting: Weighting | None
+    network: Structure, table: Table, target: Target, roles: Roles
 ) -> tuple[Dataset, int]:
     """A table as a finished model reads it, and how many rows have no answer."""
     if not table.has(target.name):
@@ -229,7 +229,7 @@ def prepare_for(
             f"{setting('target')}.\n{table.suggest(target.name)}"
         )
     labelled, dataset, n_unanswered = labelled_rows(table, target, roles.row_weight)
-    dataset = dataset.weighted(dataset.weights, weighting or "sampling")
+    dataset = dataset.weighted(dataset.weights, roles.weighting or "sampling")
     groups = group_numbers(labelled, roles.group) if roles.group else None
     return replace(
         dataset, data=input_columns(labelled, network.inputs), groups=groups

@@ -159,9 +159,8 @@ def edit(asked: EditAsked, status: Status) -> dict[str, Any]:
     learned, table = _card(asked.model), open_table(asked.file, status)
     card, notes = _with_lines(learned, asked), tuple[str, ...]()
     target = model_target(card)
-    rows: dict[str, Any] = {"row_weight": asked.row_weight, "group": asked.group}
-    dataset, _ = prepare_for(card, table, target, Roles(target.name, **rows), asked.weighting)
-    rows["weighting"] = asked.weighting
+    rows = {name: getattr(asked, name) for name in ("row_weight", "group", "weighting")}
+    dataset, _ = prepare_for(card, table, target, Roles(target.name, **rows))
     status("Refitting", 0)
     if asked.thresholds is None:
         decision, scaling = DecisionRule(**asked.decision), Scaling(asked.pdo)

@@ -129,7 +129,7 @@ def survival(model: Any, X: Any = None, *, ax: Axes | None = None) -> Axes:
         target = model_target(network)
         collector = Collector(network, target)
         table = X if isinstance(X, Table) else frame_table(X)
-        collector.add(prepare_for(network, table, target, Roles(target.name), None)[0])
+        collector.add(prepare_for(network, table, target, Roles(target.name))[0])
         model = Evidence(**collector.evidence(network, collector.predictions()))
     if not isinstance(model, Evidence):
         raise NeuronkitError("The curves need rows: pass a table, a fit or an evaluation.")

@@ -191,7 +191,9 @@ def in_given_order(name: str, column: Categories, order: Sequence[object] | None
     keys = [category_key(text, cased) for text in column.names]
     if len(places) < len(levels):
         raise NeuronkitError(f'The order of "{name}" lists a level twice: {listed(levels)}.')
-    if unplaced := [text for text in column.names if category_key(text, cased) not in places]:
+    if unplaced := [
+        text for text, key in zip(column.names, keys, strict=True) if key not in places
+    ]:
         raise NeuronkitError(
             f'"{name}" holds {listed(unplaced, 6)}, which its order leaves out.\nAdd each to the '
             f"order, or make it a blank with {setting('missing', {name: unplaced[:1]})}."

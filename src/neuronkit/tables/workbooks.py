@@ -198,14 +198,10 @@ def _text(value: Any, form: str, mark: str) -> str:
 @lru_cache(maxsize=256)
 def _shown_as(form: str) -> str:
     """The part of a number format that counts: "%", a pattern of zeros, or nothing."""
+    if "%" in _FORMAT_LITERAL.sub("", form):
+        return "%"
     pattern = form.replace("\\", "").replace('"', "")
-    return (
-        "%"
-        if "%" in _FORMAT_LITERAL.sub("", form)
-        else pattern
-        if _ZERO_PADDED.fullmatch(pattern)
-        else ""
-    )
+    return pattern if _ZERO_PADDED.fullmatch(pattern) else ""
 
 
 def _formatted(number: str, form: str) -> str:

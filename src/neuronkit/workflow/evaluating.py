@@ -289,9 +289,7 @@ class Measuring:
         self.roles = roles = settled.roles
         self._subgroups = Subgroups(settled.bands)
         for batch in batches:
-            dataset, n_unanswered = prepare_for(
-                self.network, batch, self.target, roles, roles.weighting
-            )
+            dataset, n_unanswered = prepare_for(self.network, batch, self.target, roles)
             self._is_truth_table = not self._source and is_truth_table(dataset)
             self._source = self._source or batch.name
             self._notes += batch.notes
@@ -366,7 +364,7 @@ class _Rival:
             self._own_target = model_target(self._network, target.name)
 
     def add(self, batch: Table, roles: Roles, found: Predictions) -> None:
-        dataset, _ = prepare_for(self._network, batch, self._own_target, roles, "sampling")
+        dataset, _ = prepare_for(self._network, batch, self._own_target, roles)
         kind, other = results_type(self._target), predictions_of(self._network, dataset)
         compared = kind.compared(other)
         if self._target.kind == "binary" and np.array_equal(1 - other.truth, found.truth):

@@ -107,7 +107,7 @@ def preview(
 ) -> Preview:
     """It reads the table only for what `roles` leave open."""
     header = batches.header
-    prepare_for(network, header, target, roles, None)  # Names a missing column before any reading.
+    prepare_for(network, header, target, roles)  # Names a missing column before any reading.
     by, counted = list(map(header.find, by)), dict[str, Census]()
 
     def rows() -> Iterator[tuple[Table, Dataset]]:

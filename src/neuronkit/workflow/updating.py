@@ -154,7 +154,7 @@ def refit(
     parts = list(Batches.of(table, reading))
     whole, old = join_tables(parts[0].name, parts), Measuring(card, target, None)
     settled, goal = old.preview(Batches([whole]), row_weight, group, weighting, by), old.target
-    dataset, _ = prepare_for(card, whole, goal, settled.roles, settled.roles.weighting)
+    dataset, _ = prepare_for(card, whole, goal, settled.roles)
     if isinstance(goal, EventTarget):
         require_horizons(dataset.answers, goal.horizons, goal.name)
     before = _before(card, predictions_of(card, learner.in_population(dataset)), goal)

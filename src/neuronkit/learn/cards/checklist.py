@@ -104,7 +104,7 @@ class ChecklistLearner(CardLearner[ChecklistSettings]):
 
     def learn(self, dataset: Dataset, progress: Progress | None = None) -> ChecklistFit:
         # Validation goes on to compare the list with the reference model.
-        with reference_compiling(lambda: LogLoss(np.empty(0), np.empty(0))):
+        with reference_compiling():
             return learn_checklist(dataset, self.settings, progress)
 
     def learn_sample(self, sample: Dataset, recount: Recount, progress: Progress | None) -> Fit:

@@ -29,10 +29,11 @@ from neuronkit.learn.cards.calibration import (
     with_fitted_risks,
 )
 from neuronkit.learn.cards.controls import Controls
-from neuronkit.learn.cards.decision import DecisionRule
+from neuronkit.learn.cards.decision import CardLearner, DecisionRule
 from neuronkit.learn.cards.exact import exact_card, looks_clean
 from neuronkit.learn.cards.reference import Reference, fit_reference
 from neuronkit.learn.cards.scorecard_search import MAX_COLUMN_CUTS, CardSearch, Points
+from neuronkit.learn.registry import Settings
 
 _KINDS: dict[TargetKind, str] = {
     "binary": "outcomes:TwoClasses",
@@ -131,6 +132,14 @@ def outcome_type(target: Target) -> type[CardOutcome]:
     name = _KINDS.get(target.kind, _KINDS["binary"])
     found: type[CardOutcome] = resolve_name(f"neuronkit.learn.cards.{name}")
     return found
+
+
+class OutcomeLearner(CardLearner[Settings]):
+    """A learner of points, which also passes on what the kind of outcome cautions against."""
+
+    def cautions(self, dataset: Dataset, network: Network) -> tuple[str, ...]:
+        outcome = outcome_type(dataset.target)(dataset, self.decision)
+        return (*super().cautions(dataset, network), *outcome.cautions(network))
 
 
 def expected_answers(answers: NDArray[Any], smooth: FloatArray, reference: Reference) -> FloatArray:

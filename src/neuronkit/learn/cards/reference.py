@@ -17,7 +17,7 @@ from neuronkit.core.columns import Columns
 from neuronkit.core.inputs import row_count
 from neuronkit.kernels.additive import UNORDERED, VARIANCES, Bins, null_predictions, smooth_columns
 from neuronkit.kernels.compiling import Calls, compiling_ahead
-from neuronkit.kernels.losses import Loss
+from neuronkit.kernels.losses import LogLoss, Loss
 from neuronkit.learn.cards.binning import BinnedTable
 
 # The step of each backfitting sweep. Short steps keep the first column from taking the credit for
@@ -101,13 +101,14 @@ def fit_reference(
     return Reference(ReferenceModel(table.without_rows(), intercept, effects), predictions, loss)
 
 
-def reference_compiling(loss: Callable[[], Loss]) -> AbstractContextManager[None]:
-    """On a first fit, compiles the reference model's kernel beside the block."""
+def reference_compiling() -> AbstractContextManager[None]:
+    """On a first fit, compiles the kernel of a two-class reference model beside the block."""
 
     def calls() -> Calls:
         bins = Bins.empty()
         line, table = bins.entry_costs, bins.rows
-        return {smooth_columns: (bins, loss(), line, bins.counts, 0.0, line, table, table, line)}
+        loss = LogLoss(line, line)
+        return {smooth_columns: (bins, loss, line, bins.counts, 0.0, line, table, table, line)}
 
     return compiling_ahead(smooth_columns, calls)
 

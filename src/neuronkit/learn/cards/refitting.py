@@ -15,8 +15,8 @@ from neuronkit.core.network import Network
 from neuronkit.data.dataset import Dataset
 from neuronkit.learn.cards.calibration import answers_for
 from neuronkit.learn.cards.controls import MAX_OWN_CUTS, Controls
-from neuronkit.learn.cards.decision import CardLearner, DecisionRule
-from neuronkit.learn.cards.outcomes import outcome_type
+from neuronkit.learn.cards.decision import DecisionRule
+from neuronkit.learn.cards.outcomes import OutcomeLearner
 from neuronkit.learn.cards.scaling import Scaling
 from neuronkit.learn.cards.scorecard import ScorecardSettings, learn_scorecard
 from neuronkit.learn.registry import Fit, Progress
@@ -30,7 +30,7 @@ class RefitSettings:
     scaling: Scaling = field(default_factory=Scaling)
 
 
-class RefitLearner(CardLearner[RefitSettings]):
+class RefitLearner(OutcomeLearner[RefitSettings]):
     """`learn_points` as a learner, so that it can be cross-validated."""
 
     name, settings_type = "scorecard", RefitSettings
@@ -40,10 +40,6 @@ class RefitLearner(CardLearner[RefitSettings]):
         return learn_points(
             settings.card, dataset, settings.max_points, settings.decision, settings.scaling
         )
-
-    def cautions(self, dataset: Dataset, network: Network) -> tuple[str, ...]:
-        outcome = outcome_type(dataset.target)(dataset, self.decision)
-        return (*super().cautions(dataset, network), *outcome.cautions(network))
 
 
 def learn_points(

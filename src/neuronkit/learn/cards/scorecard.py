@@ -19,8 +19,15 @@ from neuronkit.kernels.bands import Limits
 from neuronkit.learn.cards.assembly import Assembly, assemble
 from neuronkit.learn.cards.binning import BinnedTable, bin_table
 from neuronkit.learn.cards.controls import Controls
-from neuronkit.learn.cards.decision import CardLearner, DecisionRule
-from neuronkit.learn.cards.outcomes import CARD_KINDS, CardOutcome, Detail, Finished, outcome_type
+from neuronkit.learn.cards.decision import DecisionRule
+from neuronkit.learn.cards.outcomes import (
+    CARD_KINDS,
+    CardOutcome,
+    Detail,
+    Finished,
+    OutcomeLearner,
+    outcome_type,
+)
 from neuronkit.learn.cards.reference import Reference, distil
 from neuronkit.learn.cards.scaling import Scaling
 from neuronkit.learn.cards.scorecard_search import (
@@ -112,15 +119,11 @@ class ScorecardFit(Fit):
         return f"The card has {counted(columns, 'column')} in {counted(bands, 'band')}."
 
 
-class ScorecardLearner(CardLearner[ScorecardSettings]):
+class ScorecardLearner(OutcomeLearner[ScorecardSettings]):
     name, targets, settings_type = "scorecard", CARD_KINDS, ScorecardSettings
 
     def learn(self, dataset: Dataset, progress: Progress | None = None) -> ScorecardFit:
         return learn_scorecard(dataset, self.settings, progress)
-
-    def cautions(self, dataset: Dataset, network: Network) -> tuple[str, ...]:
-        outcome = outcome_type(dataset.target)(dataset, self.decision)
-        return (*super().cautions(dataset, network), *outcome.cautions(network))
 
     def learn_sample(self, sample: Dataset, recount: Recount, progress: Progress | None) -> Fit:
         return learn_scorecard(sample, self.settings, progress, recount)
