@@ -118,12 +118,14 @@ def test_a_second_process_compiles_what_the_first_fit_then_loads(
     assert later[-1] == "False"  # Loading kernels does not import Numba's compiler.
 
 
-@pytest.mark.parametrize("executable", ["/missing/python3", "/usr/bin/an-application", None])
+@pytest.mark.parametrize("executable", ["missing/python3", "an-application", None])
 def test_without_a_second_process_the_kernel_compiles_when_called(
     monkeypatch, tmp_path, executable
 ):
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr(sys, "executable", executable)
+    monkeypatch.setattr(sys, "executable", executable and str(tmp_path / executable))
+    (tmp_path / "an-application").write_text(f"#!/bin/sh\n: > '{tmp_path}/started'\ncat >/dev/null")
+    (tmp_path / "an-application").chmod(0o755)
 
     @compiling.kernel()
     def double(number):
@@ -133,6 +135,7 @@ def test_without_a_second_process_the_kernel_compiles_when_called(
         pass
     assert double(21) == 42
     assert not double.stats.cache_hits
+    assert not (tmp_path / "started").exists()
 
 
 def test_an_error_in_the_block_ends_the_second_process(monkeypatch, tmp_path):
