@@ -157,7 +157,7 @@ class _ForgivingCache(caching.FunctionCache):  # type: ignore[misc]
         return False
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        # Numba would first import all that it can compile, which takes a third of a small `fit`.
+        # Numba would first import all that it can compile, which takes a quarter of a small `fit`.
         rtsys.initialize(context)
         try:
             return self._load_overload(signature, context)

@@ -33,7 +33,7 @@ SETS_AT_ONCE = 4096
 # They are dealt into this many shares, a thread each, however many cores there are, so that the
 # result is the same. A share needs its own memory, so a table with more different rows gets one.
 SHARES, MOST_SHARED_ROWS = 2, 50_000
-# Until a search has done this much work, as a fold's never does, threads cost more than they save.
+# Until a search has done this much work, a fold's usual limit, threads cost more than they save.
 LEAST_THREADED_WORK = 100_000_000
 # What a call from Python costs, in words.
 CALL_OVERHEAD = 50_000
